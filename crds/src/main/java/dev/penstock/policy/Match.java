@@ -1,0 +1,29 @@
+package dev.penstock.policy;
+
+import com.google.re2j.Pattern;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Conditions that must all hold for a request. A null or empty field asks for nothing.
+ *
+ * @param methods in upper case
+ * @param host in lower case, without a port or a final dot; {@code *.} may lead it
+ */
+public record Match(
+    @Nullable PathPattern path,
+    List<String> methods,
+    @Nullable String host,
+    List<Header> headers,
+    List<IpRange> clientIps) {
+
+  public static final Match EVERY_REQUEST = new Match(null, List.of(), null, List.of(), List.of());
+
+  /**
+   * A header that is present and, if one of the two is set, equals {@code value} or fits {@code
+   * regex} as a whole.
+   *
+   * @param name in lower case
+   */
+  public record Header(String name, @Nullable String value, @Nullable Pattern regex) {}
+}
