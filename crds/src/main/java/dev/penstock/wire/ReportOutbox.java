@@ -1,0 +1,96 @@
+package dev.penstock.wire;
+
+import dev.penstock.policy.LimitId;
+import dev.penstock.report.Report;
+import dev.penstock.report.Report.LimitReport;
+import dev.penstock.report.Report.PolicyReport;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod's half of counting each request at most once, whichever operator leads.
+ *
+ * <p>A report carries only what earlier ones did not, so the operator just adds it up and stores
+ * nothing for each pod. Counts that were clearly not taken ride with the next report, so an absent
+ * operator loses nothing. A report of unknown fate is sent again, marked as repeated: the leader
+ * that knew this instance can tell by the sequence whether it has counted it, and a new leader
+ * leaves its counts out.
+ *
+ * <p>Not thread-safe. Follow each {@link #next} with one of {@link #answered}, {@link #notSent} or
+ * {@link #unanswered}.
+ */
+public final class ReportOutbox {
+  /** Keeps a report well within {@link PodReport#MAX_BYTES}; other keys wait for the next. */
+  private static final int MAX_KEYS_IN_A_REPORT = 500;
+
+  private record Draft(PodReport message, Report source, Map<LimitId, Delivered> delivered) {}
+
+  private final String instance;
+  private long sequence;
+  private Map<LimitId, Delivered> delivered = Map.of();
+  private @Nullable Report lastDelivered;
+  private @Nullable Draft draft;
+  private boolean inDoubt;
+
+  public ReportOutbox(String instance) {
+    this.instance = instance;
+  }
+
+  /** Whether the operator has yet to hear some of this. */
+  public boolean hasNews(Report current) {
+    return inDoubt || !current.equals(lastDelivered);
+  }
+
+  /** The report to send now, given the engine's running totals. */
+  public PodReport next(Report current) {
+    if (inDoubt && draft != null) {
+      return new PodReport(instance, sequence, true, draft.message().news());
+    }
+    var after = new HashMap<LimitId, Delivered>();
+    var policies = new ArrayList<PolicyReport>();
+    int room = MAX_KEYS_IN_A_REPORT;
+    for (PolicyReport policy : current.policies()) {
+      List<LimitReport> limits = new ArrayList<>();
+      for (LimitReport limit : policy.limits()) {
+        var id = new LimitId(policy.name(), limit.name());
+        Delivered.Step step = Delivered.advance(delivered.get(id), limit, room);
+        room -= step.news().violations().size();
+        limits.add(step.news());
+        after.put(id, step.after());
+      }
+      policies.add(new PolicyReport(policy.name(), policy.generation(), policy.error(), limits));
+    }
+    var message = new PodReport(instance, ++sequence, false, new Report(policies));
+    draft = new Draft(message, room > 0 ? current : new Report(List.of()), after);
+    return message;
+  }
+
+  /** Takes the HTTP status of the answer, and says whether the report was accepted. */
+  public boolean answered(int status) {
+    if (status / 100 == 2 && draft != null) {
+      delivered = draft.delivered();
+      lastDelivered = draft.source();
+      draft = null;
+      inDoubt = false;
+      return true;
+    }
+    // With 4xx and 503 the operator promises that it has counted nothing.
+    inDoubt |= status / 100 != 4 && status != 503;
+    return false;
+  }
+
+  /** No connection was made, so nobody has seen this copy. */
+  public void notSent() {
+    if (!inDoubt) {
+      draft = null;
+    }
+  }
+
+  /** The report may have left, but no answer came. */
+  public void unanswered() {
+    inDoubt = true;
+  }
+}

@@ -1,0 +1,8 @@
+package dev.penstock.operator.http;
+
+import java.util.concurrent.CompletionStage;
+
+/** Runs on a worker thread. It may block on the API server, but waits for all else by its stage. */
+public interface Handler {
+  CompletionStage<Answer> handle(Call call);
+}
