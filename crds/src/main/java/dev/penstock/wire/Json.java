@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * A JSON object from an untrusted peer, read without databind, which would slow an enforcer's
  * start. Errors name the field and never quote its value.
  */
-final class Json {
+public final class Json {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
@@ -31,11 +31,13 @@ final class Json {
 
   private final Map<String, Object> fields = new HashMap<>();
 
-  interface Fields {
+  private Json() {}
+
+  public interface Fields {
     void writeTo(JsonGenerator out) throws IOException;
   }
 
-  static byte[] object(Fields fields) {
+  public static byte[] object(Fields fields) {
     var bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
       out.writeStartObject();
@@ -47,7 +49,7 @@ final class Json {
     return bytes.toByteArray();
   }
 
-  static Json parse(byte[] bytes) {
+  public static Json parse(byte[] bytes) {
     try (JsonParser in = FACTORY.createParser(bytes)) {
       if (in.nextToken() != null && read(in) instanceof Json json && in.nextToken() == null) {
         return json;
@@ -86,7 +88,7 @@ final class Json {
     };
   }
 
-  void requireVersion(int supported) {
+  public void requireVersion(int supported) {
     long version = count("version");
     if (version != supported) {
       throw new IllegalArgumentException(
@@ -94,15 +96,15 @@ final class Json {
     }
   }
 
-  boolean has(String name) {
+  public boolean has(String name) {
     return fields.containsKey(name);
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     return has(name) && as(Boolean.class, name, fields.get(name));
   }
 
-  long count(String name) {
+  public long count(String name) {
     long count = as(Long.class, name, fields.get(name));
     if (count < 0) {
       throw new IllegalArgumentException(name + ": is negative");
@@ -110,11 +112,11 @@ final class Json {
     return count;
   }
 
-  String text(String name) {
+  public String text(String name) {
     return as(String.class, name, fields.get(name));
   }
 
-  Instant time(String name) {
+  public Instant time(String name) {
     try {
       return Instant.parse(text(name));
     } catch (DateTimeParseException e) {
@@ -122,7 +124,7 @@ final class Json {
     }
   }
 
-  <E extends Enum<E>> E choice(String name, E[] choices, Function<E, String> spelling) {
+  public <E extends Enum<E>> E choice(String name, E[] choices, Function<E, String> spelling) {
     for (E choice : choices) {
       if (spelling.apply(choice).equals(text(name))) {
         return choice;
@@ -131,17 +133,17 @@ final class Json {
     throw new IllegalArgumentException(name + ": is not a known value");
   }
 
-  Json child(String name) {
+  public Json child(String name) {
     return as(Json.class, name, fields.get(name));
   }
 
   /** An absent list is an empty one. */
-  <T> List<T> list(String name, Class<T> itemType) {
+  public <T> List<T> list(String name, Class<T> itemType) {
     List<?> items = as(List.class, name, fields.getOrDefault(name, List.of()));
     return items.stream().map(item -> as(itemType, name, item)).toList();
   }
 
-  <T> List<T> objects(String name, Function<Json, T> reader) {
+  public <T> List<T> objects(String name, Function<Json, T> reader) {
     return list(name, Json.class).stream().map(reader).toList();
   }
 
