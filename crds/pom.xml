@@ -22,6 +22,12 @@
       <version>1.8</version>
     </dependency>
     <dependency>
+      <!-- The version that Fabric8 brings to the operator. -->
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+      <version>2.10</version>
+    </dependency>
+    <dependency>
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
     </dependency>

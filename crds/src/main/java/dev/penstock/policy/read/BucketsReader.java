@@ -1,0 +1,85 @@
+package dev.penstock.policy.read;
+
+import dev.penstock.policy.Bucket;
+import dev.penstock.policy.Buckets;
+import dev.penstock.policy.Buckets.KeyOverride;
+import dev.penstock.policy.Buckets.Scope;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a rate and a budget have in common. */
+final class BucketsReader {
+  private static final Duration LONG_WINDOW = Duration.ofHours(1);
+  private static final Duration STAND_IN = Duration.ofSeconds(1);
+
+  private final Function<String, Long> limitParser;
+  private @Nullable Field longWindow;
+
+  BucketsReader(Function<String, Long> limitParser) {
+    this.limitParser = limitParser;
+  }
+
+  Buckets read(Field rule, KeyReader keys) {
+    Scope scope =
+        rule.get("scope")
+            .required("Pod (each pod has these buckets) or Cluster (all pods share them)")
+            .choice(Scope.values(), "Pod", "Cluster");
+    Bucket perKey = optional(keys.needingKey(rule.get("perKey")));
+    Bucket total = optional(rule.get("total"));
+    warnIfBeyondTotal(rule.get("perKey"), perKey, total);
+    List<KeyOverride> overrides = new ArrayList<>();
+    for (Field override : keys.overrides(rule)) {
+      override.withFields("keys", "limit", "per", "burst");
+      Bucket bucket = bucket(override, perKey == null ? null : perKey.per());
+      warnIfBeyondTotal(override, bucket, total);
+      overrides.add(new KeyOverride(keys.keysOf(override), bucket));
+    }
+    if (perKey == null && total == null && overrides.isEmpty()) {
+      rule.forbid("needs at least one of perKey, total, overrides");
+    }
+    if (scope == Scope.CLUSTER && longWindow != null) {
+      longWindow.warn(PolicyReader.NEEDS_STORE);
+    }
+    return new Buckets(scope, perKey, total, List.copyOf(overrides));
+  }
+
+  @Nullable Bucket optional(Field field) {
+    return field.isSet() ? bucket(field.withFields("limit", "per", "burst"), null) : null;
+  }
+
+  private Bucket bucket(Field field, @Nullable Duration inheritedPer) {
+    long limit = field.get("limit").required().quantity(limitParser, 1L);
+    Field perField = field.get("per");
+    if (inheritedPer == null) {
+      perField.required("the time in which the bucket gains its limit, such as 1s");
+    }
+    Duration per = perField.duration(inheritedPer == null ? STAND_IN : inheritedPer);
+    if (per.isZero()) {
+      perField.forbid("must be longer than 0");
+    }
+    if (longWindow == null && limit > 0 && per.compareTo(LONG_WINDOW) >= 0) {
+      longWindow = perField;
+    }
+    Field burstField = field.get("burst");
+    long burst = burstField.amount(0, Long.MAX_VALUE, limit);
+    if (limit == 0 && burst > 0) {
+      burstField.warn("has no effect: with limit 0 the bucket is always empty");
+    } else if (limit > 0 && burst == 0) {
+      burstField.error("must be at least 1: it is all that the bucket holds, not an extra");
+    }
+    return new Bucket(limit, per, limit == 0 ? 0 : burst);
+  }
+
+  private static void warnIfBeyondTotal(Field field, @Nullable Bucket own, @Nullable Bucket total) {
+    if (own != null && total != null && own.burst() >= total.burst() && rate(own) > rate(total)) {
+      field.warn("is never reached: total allows less");
+    }
+  }
+
+  private static double rate(Bucket bucket) {
+    return (double) bucket.limit() / bucket.per().toNanos();
+  }
+}

@@ -1,0 +1,292 @@
+package dev.penstock.policy.read;
+
+import dev.penstock.policy.read.Node.Entry;
+import dev.penstock.policy.read.Node.Mapping;
+import dev.penstock.policy.read.Node.Scalar;
+import dev.penstock.policy.read.Node.Sequence;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place in a document, which may hold nothing. A read returns its {@code otherwise} when the
+ * field is not set, and also when it is wrong, after recording why.
+ */
+final class Field {
+  private static final int LONGEST_NAME_SHOWN = 80;
+
+  private final Findings findings;
+  private final String path;
+  private final int line;
+  private final @Nullable Node node;
+  // Under a parent that is missing or no mapping, the parent's own error has said it all.
+  private final boolean muted;
+  // A misspelt field is read as what it resembles, which then is not reported missing as well.
+  private final Map<String, Entry> guessed = new HashMap<>();
+
+  Field(Findings findings, Node root) {
+    this(findings, "", root.line(), root, false);
+  }
+
+  private Field(Findings findings, String path, int line, @Nullable Node node, boolean muted) {
+    this.findings = findings;
+    this.path = path;
+    this.line = line;
+    // The API server drops nulls, so they cannot mean anything.
+    this.node = node instanceof Scalar scalar && scalar.type() == Node.Type.NULL ? null : node;
+    this.muted = muted;
+  }
+
+  @Nullable Node node() {
+    return node;
+  }
+
+  int line() {
+    return line;
+  }
+
+  boolean isSet() {
+    return node != null;
+  }
+
+  void error(String cause) {
+    if (!muted) {
+      findings.error(line, path, cause);
+    }
+  }
+
+  void warn(String cause) {
+    findings.warn(line, path, cause);
+  }
+
+  /** How many errors the policy has so far; tells whether a value just read is a stand-in. */
+  int errorCount() {
+    return findings.errorCount();
+  }
+
+  Field required() {
+    return required("");
+  }
+
+  Field required(String hint) {
+    if (!isSet()) {
+      error(hint.isEmpty() ? "is required" : "is required: " + hint);
+    }
+    return this;
+  }
+
+  void forbid(String cause) {
+    if (isSet()) {
+      error(cause);
+    }
+  }
+
+  /** Declares this a mapping that has no fields but these. */
+  Field withFields(String... names) {
+    List<String> known = List.of(names);
+    if (node != null && !(node instanceof Mapping)) {
+      error("must be a mapping with the fields " + String.join(", ", known) + ", not " + found());
+    }
+    if (node instanceof Mapping mapping) {
+      rejectRepeats(mapping);
+      for (Entry entry : mapping.entries().values()) {
+        String name = entry.key().text();
+        if (!known.contains(name)) {
+          child(entry).error("unknown field; " + Spelling.suggest(name, known));
+          String meant = Spelling.closest(name, known);
+          if (meant != null) {
+            guessed.put(meant, entry);
+          }
+        }
+      }
+    }
+    return this;
+  }
+
+  Field get(String name) {
+    Entry entry = node instanceof Mapping mapping ? mapping.entries().get(name) : null;
+    if (entry == null) {
+      entry = guessed.get(name);
+    }
+    return entry != null
+        ? child(entry)
+        : new Field(findings, pathOf(name), line, null, !(node instanceof Mapping));
+  }
+
+  /** Which one of {@code names} is set; null unless exactly one is. */
+  @Nullable String oneOf(String... names) {
+    List<String> set = new ArrayList<>();
+    for (String name : names) {
+      if (get(name).isSet()) {
+        set.add(name);
+      }
+    }
+    if (set.size() == 1) {
+      return set.get(0);
+    }
+    String has = set.isEmpty() ? "" : ", but has " + String.join(" and ", set);
+    error("needs exactly one of " + String.join(", ", names) + has);
+    return null;
+  }
+
+  /** The entries of a mapping whose names are the user's to choose, and {@code check}'s to pass. */
+  Map<String, Field> entries(int max, Function<String, String> check) {
+    Map<String, Field> entries = new LinkedHashMap<>();
+    if (!(node instanceof Mapping mapping)) {
+      forbid("must be a mapping, not " + found());
+    } else if (fits(mapping.entries().size(), max)) {
+      rejectRepeats(mapping);
+      for (Entry entry : mapping.entries().values()) {
+        var key =
+            new Field(findings, pathOf(entry.key().text()), entry.key().line(), entry.key(), false);
+        entries.put(key.required().textOrInteger(check, ""), child(entry).required("a value"));
+      }
+    }
+    return entries;
+  }
+
+  List<Field> items(int max) {
+    List<Field> items = new ArrayList<>();
+    if (!(node instanceof Sequence sequence)) {
+      forbid("must be a list, not " + found());
+    } else if (fits(sequence.items().size(), max)) {
+      for (Node item : sequence.items()) {
+        var field = new Field(findings, path + "[" + items.size() + "]", item.line(), item, false);
+        if (!field.isSet()) {
+          field.error("is empty");
+        }
+        items.add(field);
+      }
+    }
+    return items;
+  }
+
+  /** As {@link #items}, where an empty list could be taken for "all" as well as for "none". */
+  List<Field> someItems(int max, String hint) {
+    if (node instanceof Sequence sequence && sequence.items().isEmpty()) {
+      error("must not be empty: " + hint);
+    }
+    return items(max);
+  }
+
+  /** Reads a string through a parser that throws {@link IllegalArgumentException}. */
+  <T> @Nullable T text(Function<String, T> parser) {
+    if (node instanceof Scalar scalar) {
+      if (scalar.type() == Node.Type.STRING) {
+        return parse(scalar.text(), parser);
+      }
+      error("must be text, but YAML reads it as " + found() + "; put it in quotes");
+    }
+    forbid("must be text, not " + found());
+    return null;
+  }
+
+  <T> T text(Function<String, T> parser, T otherwise) {
+    return orElse(text(parser), otherwise);
+  }
+
+  /** As {@link #text}, but an integer will do if it reaches the cluster as it was written. */
+  <T> T textOrInteger(Function<String, T> parser, T otherwise) {
+    return node instanceof Scalar scalar && scalar.text().matches("0|[1-9]\\d{0,14}")
+        ? orElse(parse(scalar.text(), parser), otherwise)
+        : text(parser, otherwise);
+  }
+
+  /** Reads what may be written as a number or as a string, to the same effect. */
+  <T> T quantity(Function<String, T> parser, T otherwise) {
+    if (node instanceof Scalar scalar) {
+      if (scalar.type() != Node.Type.NUMBER) {
+        return orElse(parse(scalar.text(), parser), otherwise);
+      }
+      if (Scalars.isDecimal(scalar)) {
+        return orElse(parse(Scalars.normalized(scalar), parser), otherwise);
+      }
+      error(Spelling.quote(scalar.text()) + " must be a decimal number without leading zeros");
+    }
+    forbid("must be a single value, not " + found());
+    return otherwise;
+  }
+
+  long amount(long min, long max, long otherwise) {
+    return quantity(text -> Amounts.between(min, max, Amounts.parse(text)), otherwise);
+  }
+
+  int count(int min, int max, int otherwise) {
+    return (int) amount(min, max, otherwise);
+  }
+
+  Duration duration(Duration otherwise) {
+    return quantity(Durations::parse, otherwise);
+  }
+
+  boolean flag(boolean otherwise) {
+    if (node instanceof Scalar scalar && scalar.type() == Node.Type.BOOLEAN) {
+      return Scalars.isTrue(scalar);
+    }
+    forbid("must be true or false, without quotes, not " + found());
+    return otherwise;
+  }
+
+  /** The constant at the position of the spelling that was used, or else the first. */
+  <E> E choice(E[] constants, String... spellings) {
+    List<String> known = List.of(spellings);
+    int index = node instanceof Scalar scalar ? known.indexOf(scalar.text()) : -1;
+    if (index < 0) {
+      String written = node instanceof Scalar scalar ? scalar.text() : "";
+      forbid("cannot be " + found() + "; " + Spelling.suggest(written, known));
+    }
+    return constants[Math.max(index, 0)];
+  }
+
+  private <T> @Nullable T parse(String text, Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      error(String.valueOf(e.getMessage()));
+      return null;
+    }
+  }
+
+  private static <T> T orElse(@Nullable T value, T otherwise) {
+    return value != null ? value : otherwise;
+  }
+
+  private boolean fits(int size, int max) {
+    if (size > max) {
+      error("has " + size + " entries; the most is " + max);
+    }
+    return size <= max;
+  }
+
+  private void rejectRepeats(Mapping mapping) {
+    for (Scalar key : mapping.repeats()) {
+      findings.error(key.line(), pathOf(key.text()), "is given twice");
+    }
+  }
+
+  private Field child(Entry entry) {
+    return new Field(
+        findings, pathOf(entry.key().text()), entry.key().line(), entry.value(), false);
+  }
+
+  private String pathOf(String name) {
+    String shown = Spelling.printable(name, LONGEST_NAME_SHOWN);
+    return path.isEmpty() ? shown : path + "." + shown;
+  }
+
+  private String found() {
+    if (!(node instanceof Scalar scalar)) {
+      return node instanceof Sequence ? "a list" : "a mapping";
+    }
+    return switch (scalar.type()) {
+      case NUMBER -> "the number " + Spelling.printable(scalar.text(), LONGEST_NAME_SHOWN);
+      case BOOLEAN -> "the boolean " + Scalars.isTrue(scalar);
+      case STRING, NULL -> Spelling.quote(scalar.text());
+    };
+  }
+}

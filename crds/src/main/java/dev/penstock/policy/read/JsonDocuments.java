@@ -1,0 +1,68 @@
+package dev.penstock.policy.read;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import dev.penstock.policy.read.Node.Scalar;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+
+/** Parses JSON, which the YAML parser would refuse for a tab in its indentation. */
+final class JsonDocuments {
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxNestingDepth(Node.MAX_DEPTH).build())
+          .build();
+
+  private JsonDocuments() {}
+
+  static List<Node> parse(String text) throws IOException {
+    List<Node> documents = new ArrayList<>();
+    try (JsonParser parser = JSON.createParser(text)) {
+      while (parser.nextToken() != null) {
+        documents.add(node(parser));
+      }
+    }
+    return documents;
+  }
+
+  private static Node node(JsonParser parser) throws IOException {
+    int line = parser.currentTokenLocation().getLineNr();
+    switch (parser.currentToken()) {
+      case START_OBJECT -> {
+        var mapping = new Node.Mapping(line, new LinkedHashMap<>(), new ArrayList<>());
+        while (parser.nextToken() != JsonToken.END_OBJECT) {
+          Scalar key = scalar(parser);
+          parser.nextToken();
+          mapping.add(key, node(parser));
+        }
+        return mapping;
+      }
+      case START_ARRAY -> {
+        List<Node> items = new ArrayList<>();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          items.add(node(parser));
+        }
+        return new Node.Sequence(line, items);
+      }
+      default -> {
+        return scalar(parser);
+      }
+    }
+  }
+
+  private static Scalar scalar(JsonParser parser) throws IOException {
+    Node.Type type =
+        switch (parser.currentToken()) {
+          case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Node.Type.NUMBER;
+          case VALUE_TRUE, VALUE_FALSE -> Node.Type.BOOLEAN;
+          case VALUE_NULL -> Node.Type.NULL;
+          default -> Node.Type.STRING;
+        };
+    return new Scalar(parser.currentTokenLocation().getLineNr(), type, parser.getText());
+  }
+}

@@ -1,0 +1,107 @@
+package dev.penstock.policy.read;
+
+import dev.penstock.policy.IpRange;
+import dev.penstock.policy.Match;
+import dev.penstock.policy.PathPattern;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads the lists of matches of one policy, wherever they stand. */
+final class MatchReader {
+  private static final int MAX_MATCHES = 1000;
+  private static final int MAX_CONDITIONS = 32;
+  private static final int MAX_RANGES = 10_000;
+  private static final List<String> USUAL_METHODS =
+      List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE");
+
+  private final Regexes regexes = new Regexes();
+  private boolean usesClientAddresses;
+
+  boolean usesClientAddresses() {
+    return usesClientAddresses;
+  }
+
+  List<Match> list(Field list) {
+    return matches(list.items(MAX_MATCHES));
+  }
+
+  /** A limit's {@code match}, which is every request unless it is set. */
+  List<Match> listOrEveryRequest(Field list) {
+    return list.isSet()
+        ? matches(list.someItems(MAX_MATCHES, "leave it out to match every request"))
+        : List.of(Match.EVERY_REQUEST);
+  }
+
+  static List<IpRange> ranges(Field list) {
+    List<IpRange> ranges = new ArrayList<>();
+    for (Field item : list.items(MAX_RANGES)) {
+      IpRange range = item.text(Addresses::range);
+      if (range != null) {
+        ranges.add(range);
+      }
+    }
+    return List.copyOf(ranges);
+  }
+
+  static String headerName(Field field) {
+    String name = field.text(Names::lowerCaseHeader, "");
+    if (name.startsWith("penstock-")) {
+      field.warn("is never present: Penstock-* headers from clients are dropped");
+    }
+    return name;
+  }
+
+  private List<Match> matches(List<Field> entries) {
+    List<Match> matches = new ArrayList<>();
+    for (Field entry : entries) {
+      entry.withFields("path", "methods", "host", "headers", "clientIPs");
+      Field clientIps = entry.get("clientIPs");
+      clientIps.someItems(MAX_RANGES, "leave it out to match every client");
+      usesClientAddresses |= clientIps.isSet();
+      PathPattern path = entry.get("path").text(PathPatterns::parse);
+      if (path != null && path.text().contains("/:")) {
+        entry.get("path").warn("matches the colon itself; a parameter is written {name}");
+      }
+      matches.add(
+          new Match(
+              path,
+              methods(entry.get("methods")),
+              entry.get("host").text(Names::host),
+              headers(entry.get("headers")),
+              ranges(clientIps)));
+    }
+    return List.copyOf(matches);
+  }
+
+  private static List<String> methods(Field list) {
+    Set<String> methods = new LinkedHashSet<>();
+    for (Field item : list.someItems(MAX_CONDITIONS, "leave it out to match every method")) {
+      String method = item.text(Names::method, "GET");
+      String usual = Spelling.closest(method, USUAL_METHODS);
+      if (usual != null && !usual.equals(method)) {
+        item.warn("is an unusual method; " + Spelling.suggest(method, USUAL_METHODS));
+      }
+      methods.add(method);
+    }
+    return List.copyOf(methods);
+  }
+
+  private List<Match.Header> headers(Field list) {
+    List<Match.Header> headers = new ArrayList<>();
+    for (Field item : list.items(MAX_CONDITIONS)) {
+      item.withFields("name", "value", "regex");
+      Field value = item.get("value");
+      if (value.isSet()) {
+        item.get("regex").forbid("cannot be combined with value");
+      }
+      headers.add(
+          new Match.Header(
+              headerName(item.get("name").required()),
+              value.isSet() ? value.textOrInteger(text -> text, "") : null,
+              item.get("regex").text(regexes::compile)));
+    }
+    return List.copyOf(headers);
+  }
+}

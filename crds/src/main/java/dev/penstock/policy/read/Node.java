@@ -1,0 +1,41 @@
+package dev.penstock.policy.read;
+
+import java.util.List;
+import java.util.Map;
+
+/** A value of a YAML or JSON document, with aliases and merge keys already resolved. */
+sealed interface Node {
+  int MAX_DEPTH = 100;
+
+  int line();
+
+  enum Type {
+    STRING,
+    NUMBER,
+    BOOLEAN,
+    NULL
+  }
+
+  /** A single value, with its text as it was written. */
+  record Scalar(int line, Type type, String text) implements Node {}
+
+  record Sequence(int line, List<Node> items) implements Node {}
+
+  /**
+   * Entries by the text of their keys.
+   *
+   * @param repeats keys that were given again; a fault only in a document that is ours to judge
+   */
+  record Mapping(int line, Map<String, Entry> entries, List<Scalar> repeats) implements Node {
+    void add(Scalar key, Node value) {
+      if (entries.putIfAbsent(key.text(), new Entry(key, value)) != null) {
+        repeats.add(key);
+      }
+    }
+  }
+
+  record Entry(Scalar key, Node value) {}
+
+  /** Stands for a document that could not be parsed. Never part of another node. */
+  record Unreadable(int line, String cause) implements Node {}
+}

@@ -1,0 +1,20 @@
+package dev.penstock.policy.read;
+
+import dev.penstock.policy.Policy;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What became of one policy in a text. */
+public sealed interface Reading {
+  /** A policy that can be enforced. Warnings name what is allowed but unlikely to be meant. */
+  record Valid(Policy policy, List<Problem> warnings) implements Reading {}
+
+  /**
+   * A policy that must not replace its last good version.
+   *
+   * @param name null if not even that could be read, so that it may be any policy of its source
+   * @param problems at least one, in the order of their lines
+   */
+  record Invalid(@Nullable String name, long generation, List<Problem> problems)
+      implements Reading {}
+}

@@ -1,0 +1,178 @@
+package dev.penstock.policy.read;
+
+import dev.penstock.policy.IpRange;
+import dev.penstock.policy.KeyPart;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.Match;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.Rate;
+import dev.penstock.policy.Rule;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one policy's {@code spec}, and holds the rules that span its limits. */
+final class SpecReader {
+  private static final int MAX_LIMITS = 256;
+  private static final int DEFAULT_MAX_KEYS = 1_000_000;
+  private static final int MOST_KEYS = 1_000_000_000;
+  private static final String RFC_3339 =
+      "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[-+]\\d\\d:\\d\\d)";
+
+  private final Field spec;
+  private final MatchReader matches = new MatchReader();
+  private final PoolReader pools = new PoolReader();
+  private final Set<String> limitNames = new HashSet<>();
+  private boolean keyedByAddress;
+  private int overrideKeys;
+
+  SpecReader(Field spec) {
+    this.spec = spec;
+  }
+
+  Policy read(String name, long generation) {
+    spec.withFields(
+        "selector", "mode", "expiresAt", "exempt", "trustedProxies", "rateLimitHeaders", "limits");
+    Mode mode = mode(spec);
+    List<Match> exempt = matches.list(spec.get("exempt"));
+    var revisions = new Revisions(mode, spec.get("exempt"), spec.get("trustedProxies"));
+    Field limitList = spec.get("limits").required();
+    List<Limit> limits = new ArrayList<>();
+    for (Field field : limitList.items(MAX_LIMITS)) {
+      Limit limit = limit(field, revisions.of(field));
+      if (Coverage.covers(exempt, limit.match())) {
+        field.warn("never applies: spec.exempt takes in every request that it matches");
+      }
+      limits.add(limit);
+    }
+    pools.checkNesting();
+    if (limits.isEmpty()) {
+      limitList.warn("is empty, so this policy does nothing");
+    }
+    if (overrideKeys > KeyReader.MAX_OVERRIDE_KEYS) {
+      limitList.error("has " + overrideKeys + " override keys; the most is 10000 a policy");
+    }
+    return new Policy(
+        name,
+        generation,
+        SelectorReader.read(spec.get("selector")),
+        mode,
+        expiry(spec.get("expiresAt")),
+        exempt,
+        trustedProxies(spec.get("trustedProxies")),
+        spec.get("rateLimitHeaders").flag(false),
+        List.copyOf(limits));
+  }
+
+  private Limit limit(Field limit, String revision) {
+    limit.withFields(
+        "name",
+        "mode",
+        "match",
+        "except",
+        "key",
+        "maxKeys",
+        "refusal",
+        "rate",
+        "budget",
+        "concurrency",
+        "pool");
+    String name = limit.get("name").required().text(Names::dnsLabel, "");
+    if (!name.isEmpty() && !limitNames.add(name)) {
+      limit.get("name").error("another limit of this policy is named " + Spelling.quote(name));
+    }
+    boolean isPool = "pool".equals(limit.oneOf("rate", "budget", "concurrency", "pool"));
+    if (isPool) {
+      for (String field : List.of("match", "except", "key", "maxKeys")) {
+        limit.get(field).forbid("a pool takes none: it counts holds, not requests");
+      }
+    }
+
+    int errorsBefore = limit.errorCount();
+    List<Match> match = isPool ? List.of() : matches.listOrEveryRequest(limit.get("match"));
+    var keys = new KeyReader(limit.get("key"), match, limit.errorCount() == errorsBefore);
+    List<Match> except = matches.list(limit.get("except"));
+    if (Coverage.covers(except, match)) {
+      limit.get("except").warn("takes in every request of match, so this limit never applies");
+    }
+    Rule rule = rule(name, limit, keys);
+    overrideKeys += keys.overrideKeyCount();
+    for (KeyPart part : keys.parts()) {
+      keyedByAddress |= part.source() == KeyPart.Source.CLIENT_IP;
+    }
+    return new Limit(
+        name,
+        revision,
+        mode(limit),
+        match,
+        except,
+        keys.parts(),
+        keys.needingKey(limit.get("maxKeys")).count(1, MOST_KEYS, DEFAULT_MAX_KEYS),
+        RefusalReader.read(limit.get("refusal")),
+        rule);
+  }
+
+  private Rule rule(String name, Field limit, KeyReader keys) {
+    if (limit.get("pool").isSet()) {
+      return pools.read(name, limit.get("pool"), matches);
+    }
+    if (limit.get("concurrency").isSet()) {
+      return ConcurrencyReader.read(limit.get("concurrency"), keys, matches);
+    }
+    if (limit.get("budget").isSet()) {
+      return BudgetReader.read(limit.get("budget"), keys);
+    }
+    Field rate = limit.get("rate").withFields("scope", "perKey", "total", "overrides", "maxDelay");
+    return new Rate(
+        new BucketsReader(Amounts::parse).read(rate, keys),
+        rate.get("maxDelay").duration(Duration.ZERO));
+  }
+
+  private List<IpRange> trustedProxies(Field field) {
+    if (keyedByAddress || matches.usesClientAddresses()) {
+      field.required(
+          "this policy uses client addresses, so list the proxies in front of the pods, or [] for"
+              + " none");
+    }
+    List<IpRange> ranges = MatchReader.ranges(field);
+    for (IpRange range : ranges) {
+      if (Addresses.isEveryAddress(range)) {
+        field.warn("trusts every peer, so any client can choose its own address");
+        break;
+      }
+    }
+    return ranges;
+  }
+
+  private static Mode mode(Field parent) {
+    return parent.get("mode").choice(Mode.values(), "Enforce", "DryRun", "Disabled");
+  }
+
+  private static @Nullable Instant expiry(Field field) {
+    Instant expiry = field.text(SpecReader::instant);
+    if (expiry != null && expiry.isBefore(Instant.now())) {
+      field.warn("has passed, so this policy is disabled");
+    }
+    return expiry;
+  }
+
+  private static Instant instant(String text) {
+    String cause =
+        Spelling.quote(text) + " is not a time with a zone, such as 2030-01-02T12:00:00Z";
+    if (!text.matches(RFC_3339)) {
+      throw new IllegalArgumentException(cause);
+    }
+    try {
+      return OffsetDateTime.parse(text).toInstant();
+    } catch (DateTimeParseException e) {
+      throw new IllegalArgumentException(cause, e);
+    }
+  }
+}
