@@ -19,6 +19,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <!-- Maps and lists of primitives, so that a look-up boxes nothing. -->
+      <groupId>org.agrona</groupId>
+      <artifactId>agrona</artifactId>
+      <version>2.4.1</version>
+    </dependency>
+    <dependency>
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
     </dependency>

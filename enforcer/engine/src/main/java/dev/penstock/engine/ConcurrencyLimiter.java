@@ -1,0 +1,49 @@
+package dev.penstock.engine;
+
+import dev.penstock.engine.queue.Gate;
+import dev.penstock.policy.Concurrency;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import java.util.function.LongConsumer;
+
+/** The state of a concurrency limit. */
+final class ConcurrencyLimiter extends Limiter {
+  final Gate gate;
+
+  ConcurrencyLimiter(Services services, LimitId id, Limit limit) {
+    super(services, id, limit);
+    this.gate = new Gate(settingsOf(limit));
+  }
+
+  private static Gate.Settings settingsOf(Limit limit) {
+    return new Gate.Settings((Concurrency) limit.rule(), !limit.key().isEmpty());
+  }
+
+  @Override
+  LongConsumer prepareRule(Limit next, Mode nextMode) {
+    Gate.Settings settings = settingsOf(next);
+    return now -> gate.change(settings, nextMode, now);
+  }
+
+  @Override
+  void retire() {
+    super.retire();
+    gate.open();
+  }
+
+  @Override
+  public int inFlight() {
+    return gate.inFlight();
+  }
+
+  @Override
+  public int queued() {
+    return gate.queued();
+  }
+
+  @Override
+  public int slots() {
+    return gate.limit();
+  }
+}

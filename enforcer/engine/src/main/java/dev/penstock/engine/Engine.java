@@ -1,0 +1,242 @@
+package dev.penstock.engine;
+
+import dev.penstock.engine.bucket.Bank;
+import dev.penstock.engine.bucket.KeyMemory;
+import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.match.Subject;
+import dev.penstock.engine.queue.Scheduler;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import dev.penstock.report.Report;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongConsumer;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides every request under a set of policies. It does no I/O, has no threads of its own, and is
+ * safe from any number of others. Requests go through a {@link Ticket}.
+ */
+public final class Engine {
+  /** The time of day may jump, so an expiry that is far off is looked at this often. */
+  private static final Duration EXPIRY_CHECK = Duration.ofSeconds(10);
+
+  private final Services services;
+  private final LongAdder unknownCosts = new LongAdder();
+
+  /** Replaced only under all locks. */
+  private volatile Plan plan = new Plan(List.of(), List.of());
+
+  // Guarded by this, which puts changes in a row.
+  private Map<LimitId, Limiter> limiters = Map.of();
+  private ToIntFunction<String> pods = policy -> 1;
+  private Set<LimitId> pausedPools = Set.of();
+  private Clock.@Nullable Alarm expiry;
+
+  /** An engine with no policy, whose keys may take half of the heap. */
+  public Engine(Clock clock) {
+    this(clock, Observer.NONE, Runtime.getRuntime().maxMemory() / 2);
+  }
+
+  public Engine(Clock clock, Observer observer, long keyMemoryBytes) {
+    Locks locks = new Locks();
+    Bank bank = new Bank(clock, locks, new KeyMemory(keyMemoryBytes));
+    this.services = new Services(clock, observer, locks, bank, new Scheduler(clock, locks));
+  }
+
+  /**
+   * A ticket for any number of requests, one after another.
+   *
+   * @param wake tells the ticket's owner to {@link Ticket#poll}; it runs with no lock held
+   */
+  public Ticket newTicket(Runnable wake) {
+    return new Ticket(this, services, wake);
+  }
+
+  /** Replaces all policies in one step. A limit of the same name, kind and key keeps its state. */
+  public synchronized void apply(List<Policy> policies) {
+    Instant today = services.clock().instant();
+    Map<LimitId, Limiter> leaving = new HashMap<>(limiters);
+    Map<LimitId, Limiter> staying = new HashMap<>();
+    List<Guard> guards = new ArrayList<>();
+    List<LongConsumer> changes = new ArrayList<>();
+    for (Policy policy : policies) {
+      for (Limit limit : policy.limits()) {
+        LimitId id = new LimitId(policy.name(), limit.name());
+        Limiter limiter = leaving.get(id);
+        if (limiter == null || !limiter.canBecome(limit)) {
+          limiter = Limiter.of(services, id, limit);
+        }
+        if (staying.put(id, limiter) != null) {
+          throw new IllegalArgumentException("two limits are named " + id);
+        }
+        leaving.remove(id, limiter);
+        Mode mode = policy.modeOf(limit, today);
+        guards.add(new Guard(policy, limit, mode, limiter));
+        changes.add(limiter.prepare(limit, mode));
+      }
+    }
+    Plan next = new Plan(List.copyOf(policies), guards);
+    limiters = staying;
+    underAllLocks(
+        now -> {
+          leaving.values().forEach(Limiter::retire);
+          changes.forEach(change -> change.accept(now));
+          plan = next;
+        });
+    watchExpiry(today);
+  }
+
+  /** Says how many pods each policy, by name, selects. Limits of Cluster scope share by that. */
+  public synchronized void setPods(ToIntFunction<String> podsOfPolicy) {
+    pods = podsOfPolicy;
+    underAllLocks(now -> {});
+  }
+
+  /** Says which pools are paused, themselves or from above. */
+  public synchronized void setPaused(Set<LimitId> pools) {
+    pausedPools = Set.copyOf(pools);
+    underAllLocks(now -> {});
+  }
+
+  /** Shares the buckets of Cluster scope through a store, whenever it is available. */
+  public void useStore(Store store) {
+    services.bank().useStore(store);
+  }
+
+  /** Hands the store all that this pod has leased from it or owes it, as before an exit. */
+  public void endLeases() {
+    for (Guard guard : plan.guards) {
+      if (guard.limiter instanceof BucketLimiter limiter) {
+        limiter.buckets.endLeases();
+      }
+    }
+  }
+
+  /** Counts the ledger's verdict on a hold among its pool's. */
+  public void countHold(LimitId pool, boolean refused) {
+    for (Guard guard : plan.guards) {
+      if (guard.limiter.id().equals(pool)) {
+        Outcome refusal = guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE;
+        services.locks().run(Locks.POD, () -> count(guard, refused ? refusal : Outcome.ADMITTED));
+      }
+    }
+  }
+
+  private static void count(Guard guard, Outcome outcome) {
+    guard.limiter.tally.countMatch(Locks.POD);
+    guard.limiter.tally.count(Locks.POD, outcome);
+  }
+
+  /** The counts since each limit last changed. No policy has an error: those never get here. */
+  public synchronized Report report() {
+    Map<String, List<Report.LimitReport>> byPolicy =
+        plan.guards.stream()
+            .collect(
+                Collectors.groupingBy(
+                    guard -> guard.policy.name(),
+                    Collectors.mapping(
+                        guard -> guard.limiter.tally.report(guard.limiter, guard.mode),
+                        Collectors.toList())));
+    return new Report(
+        plan.policies.stream()
+            .map(
+                policy ->
+                    new Report.PolicyReport(
+                        policy.name(),
+                        policy.generation(),
+                        null,
+                        byPolicy.getOrDefault(policy.name(), List.of())))
+            .toList());
+  }
+
+  /** One view for each limit, which stays the same object for as long as the limit keeps state. */
+  public List<LimitStats> stats() {
+    return plan.guards.stream().<LimitStats>map(guard -> guard.limiter).toList();
+  }
+
+  /** How many costs were reported under a name that no budget weighs. */
+  public long unknownCosts() {
+    return unknownCosts.sum();
+  }
+
+  /** Says of every limit whether it applies to a request, and how. Changes nothing. */
+  public List<Explanation> explain(Request request) {
+    Subject subject = new Subject();
+    subject.set(request);
+    return plan.guards.stream().map(guard -> Explanation.of(guard, subject)).toList();
+  }
+
+  Plan plan() {
+    return plan;
+  }
+
+  void countUnknownCost() {
+    unknownCosts.increment();
+  }
+
+  /** Makes a change, then brings every limit and every waiter up to date, as one step. */
+  private void underAllLocks(LongConsumer change) {
+    services
+        .locks()
+        .run(
+            Locks.ALL,
+            () -> {
+              long now = services.clock().nanos();
+              change.accept(now);
+              limiters.values().forEach(this::inform);
+              services.scheduler().reconsider(now);
+            });
+  }
+
+  private void inform(Limiter limiter) {
+    if (limiter instanceof BucketLimiter buckets) {
+      buckets.buckets.setPods(pods.applyAsInt(limiter.id().policy()));
+    } else if (limiter instanceof PoolLimiter pool) {
+      pool.paused = pausedPools.contains(limiter.id());
+    }
+  }
+
+  private void watchExpiry(Instant appliedAt) {
+    if (expiry != null) {
+      expiry.cancel();
+    }
+    expiry =
+        plan.policies.stream()
+            .map(Policy::expiresAt)
+            .filter(time -> time != null && time.isAfter(appliedAt))
+            .min(Instant::compareTo)
+            .map(this::alarmFor)
+            .orElse(null);
+  }
+
+  private Clock.Alarm alarmFor(Instant due) {
+    Duration left = Duration.between(services.clock().instant(), due);
+    Duration delay = left.compareTo(EXPIRY_CHECK) < 0 ? left : EXPIRY_CHECK;
+    Plan watched = plan;
+    return services.clock().after(delay.toNanos(), () -> checkExpiry(watched, due));
+  }
+
+  private synchronized void checkExpiry(Plan watched, Instant due) {
+    if (!watched.equals(plan)) {
+      return;
+    }
+    if (services.clock().instant().isBefore(due)) {
+      expiry = alarmFor(due);
+    } else {
+      apply(plan.policies);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.penstock.engine;
+
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.policy.Budget;
+import dev.penstock.policy.Concurrency;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Rate;
+import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
+
+/**
+ * The state of one limit. It outlives every edit that keeps the limit's name, kind and key.
+ *
+ * <p>A limiter only says what would happen. Whether that binds the request, or is merely counted as
+ * in dry run, is the caller's business.
+ */
+abstract sealed class Limiter implements LimitStats
+    permits BucketLimiter, ConcurrencyLimiter, PoolLimiter {
+  final Tally tally;
+  private final LimitId id;
+
+  // Both change only under all locks.
+  private volatile Limit limit;
+  private Mode mode = Mode.DISABLED;
+  private boolean started;
+
+  Limiter(Services services, LimitId id, Limit limit) {
+    this.id = id;
+    this.limit = limit;
+    this.tally = new Tally(services, id);
+  }
+
+  static Limiter of(Services services, LimitId id, Limit limit) {
+    if (limit.rule() instanceof Rate || limit.rule() instanceof Budget) {
+      return new BucketLimiter(services, id, limit);
+    }
+    if (limit.rule() instanceof Concurrency) {
+      return new ConcurrencyLimiter(services, id, limit);
+    }
+    return new PoolLimiter(services, id, limit);
+  }
+
+  /** What must stay the same, beside its name, for a limit to keep its state. */
+  static String lineageOf(Limit limit) {
+    return limit.key().stream()
+        .map(part -> part.source() + "=" + part.name())
+        .collect(Collectors.joining(",", limit.rule().getClass().getSimpleName() + "(", ")"));
+  }
+
+  final boolean canBecome(Limit next) {
+    return lineageOf(next).equals(lineageOf(limit));
+  }
+
+  /** Does the slow part of a change. The rest cannot fail, and takes the time and all locks. */
+  final LongConsumer prepare(Limit next, Mode nextMode) {
+    boolean edited = !started || !next.revision().equals(limit.revision());
+    LongConsumer change = edited || nextMode != mode ? prepareRule(next, nextMode) : now -> {};
+    return now -> {
+      limit = next;
+      mode = nextMode;
+      started = true;
+      change.accept(now);
+      if (edited) {
+        tally.restart();
+      }
+    };
+  }
+
+  abstract LongConsumer prepareRule(Limit next, Mode nextMode);
+
+  /** Lets waiters go and frees memory. Needs all locks. Running requests may still call in. */
+  void retire() {
+    mode = Mode.DISABLED;
+  }
+
+  /** The locks that a request of this key needs on arrival. */
+  int locksFor(Key key, Limit limit) {
+    return Locks.POD;
+  }
+
+  /** Needs any lock. */
+  final Mode mode() {
+    return mode;
+  }
+
+  @Override
+  public final LimitId id() {
+    return id;
+  }
+
+  @Override
+  public final Limit limit() {
+    return limit;
+  }
+
+  @Override
+  public final long count(Outcome outcome) {
+    return tally.total(outcome);
+  }
+}

@@ -1,0 +1,21 @@
+package dev.penstock.engine;
+
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import java.util.function.LongConsumer;
+
+/** What a pod knows of a pool: whether it is paused. The holds are the ledger's. */
+final class PoolLimiter extends Limiter {
+  /** Guarded by the pod lock. */
+  boolean paused;
+
+  PoolLimiter(Services services, LimitId id, Limit limit) {
+    super(services, id, limit);
+  }
+
+  @Override
+  LongConsumer prepareRule(Limit next, Mode nextMode) {
+    return now -> {};
+  }
+}

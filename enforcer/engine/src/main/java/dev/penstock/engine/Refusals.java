@@ -1,0 +1,86 @@
+package dev.penstock.engine;
+
+import dev.penstock.engine.bucket.Shape;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.RefusalStyle;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one limit's objections into answers. A flood gets the same one, so the last is kept. */
+final class Refusals {
+  private static final long SECOND = Duration.ofSeconds(1).toNanos();
+
+  private record Rendered(Objection objection, Refusal refusal) {
+    boolean answers(Objection other) {
+      return objection.cause() == other.cause()
+          && Objects.equals(objection.bucket(), other.bucket())
+          && Refusal.secondsOf(objection.retryNanos()) == Refusal.secondsOf(other.retryNanos());
+    }
+  }
+
+  /** An objection, and whose it is. */
+  record Raised(Refusals by, Objection objection) {}
+
+  private final LimitId id;
+  private final RefusalStyle style;
+  private volatile @Nullable Rendered last;
+
+  Refusals(LimitId id, RefusalStyle style) {
+    this.id = id;
+    this.style = style;
+  }
+
+  Refusal answer(Objection objection) {
+    Rendered known = last;
+    if (known == null || !known.answers(objection)) {
+      known = new Rendered(objection, answerAll(List.of(new Raised(this, objection))));
+      last = known;
+    }
+    return known.refusal().retryingAfter(objection.retryNanos());
+  }
+
+  /** Names every limit. The one that takes longest to pass sets the status and the wait. */
+  static Refusal answerAll(List<Raised> all) {
+    Raised worst =
+        all.stream().max(Comparator.comparingLong(r -> r.objection().retryNanos())).orElseThrow();
+    Map<String, String> headers = new LinkedHashMap<>();
+    for (Raised raised : all) {
+      Shape bucket = raised.objection().bucket();
+      if (bucket != null) {
+        new Quota(raised.by().id, bucket, 0, raised.objection().retryNanos()).addTo(headers);
+      }
+    }
+    Cause cause = worst.objection().cause();
+    return new Refusal(
+        cause.status,
+        cause.detail + " " + worst.by().id + ".",
+        all.stream().map(raised -> raised.by().id).toList(),
+        styleFor(cause, worst.by().style),
+        worst.objection().retryNanos(),
+        headers);
+  }
+
+  /** What can never fit stays a 422: another status would invite the client to try again. */
+  static RefusalStyle styleFor(Cause cause, RefusalStyle style) {
+    return cause == Cause.CHARGE_TOO_LARGE
+        ? new RefusalStyle(null, style.type(), style.headers())
+        : style;
+  }
+
+  /** Up to twice an estimate, so that those who were refused together do not return together. */
+  static long jittered(long estimateNanos) {
+    long nanos = Math.max(SECOND, Math.min(60 * SECOND, estimateNanos));
+    return ThreadLocalRandom.current().nextLong(nanos, 2 * nanos);
+  }
+
+  /** Nothing tells how soon a pipeline will drain. */
+  static long poolRetryNanos() {
+    return jittered(5 * SECOND);
+  }
+}

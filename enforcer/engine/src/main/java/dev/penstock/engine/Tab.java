@@ -1,0 +1,194 @@
+package dev.penstock.engine;
+
+import dev.penstock.engine.bucket.Account;
+import dev.penstock.engine.bucket.Purse;
+import dev.penstock.engine.bucket.Saturating;
+import dev.penstock.engine.bucket.Shape;
+import dev.penstock.engine.bucket.Share;
+import dev.penstock.engine.key.Key;
+import dev.penstock.policy.Budget.WhenSpent;
+import dev.penstock.policy.Mode;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one request has run up under one budget, on the terms that it was admitted under. Guarded by
+ * its bill's locks.
+ */
+final class Tab {
+  /** A paced stream sends this much of its bucket's refill at a time. */
+  private static final long SLICE_NANOS = Duration.ofMillis(10).toNanos();
+
+  private static final long MAX_PAUSE_NANOS = Duration.ofDays(1).toNanos();
+
+  Guard guard;
+  Tariff tariff;
+  private BucketLimiter limiter;
+  private Key key;
+
+  /** The request's own bucket, where the budget has {@code freePerRequest}. */
+  private @Nullable Share allowance;
+
+  /** What was taken upfront and no charge has used yet. */
+  private long deposit;
+
+  /** The fraction of a token that charges have left over, in billionths. */
+  private long carry;
+
+  private boolean reportCame;
+  private boolean paced;
+
+  /** Set once a dry run would have refused or stopped the request: it would do no more work. */
+  private boolean muted;
+
+  Tab(Claim claim, Tariff tariff) {
+    this.guard = claim.guard;
+    this.tariff = tariff;
+    this.limiter = (BucketLimiter) claim.guard.limiter;
+    this.key = claim.key;
+  }
+
+  /** Takes the deposit over from the claim. */
+  void open(Claim claim, Tariff tariff) {
+    this.guard = claim.guard;
+    this.tariff = tariff;
+    this.limiter = (BucketLimiter) claim.guard.limiter;
+    this.key = claim.key;
+    deposit = claim.reserved;
+    claim.reserved = 0;
+    carry = 0;
+    reportCame = false;
+    paced = false;
+    muted = claim.objection != null;
+    if (tariff.freePerRequest == null) {
+      allowance = null;
+    } else if (allowance == null) {
+      allowance = new Share(tariff.freePerRequest);
+    } else {
+      allowance.reset(tariff.freePerRequest);
+    }
+  }
+
+  void keepKey() {
+    key = key.copy();
+  }
+
+  int locks() {
+    return limiter.everyLockFor(key);
+  }
+
+  long price(long amount, Tariff.Weight weight) {
+    long billionths = amount % Tariff.BILLION * weight.billionths() + carry;
+    carry = billionths % Tariff.BILLION;
+    long ofFraction = amount / Tariff.BILLION * weight.billionths() + billionths / Tariff.BILLION;
+    return Saturating.add(Saturating.multiply(amount, weight.whole()), ofFraction);
+  }
+
+  long price(Map<String, Long> costs) {
+    long tokens = 0;
+    for (Map.Entry<String, Long> cost : costs.entrySet()) {
+      Tariff.Weight weight = tariff.reported.get(cost.getKey());
+      if (weight != null) {
+        reportCame = true;
+        tokens = Saturating.add(tokens, price(cost.getValue(), weight));
+      }
+    }
+    return tokens;
+  }
+
+  /**
+   * Lands a charge on every bucket.
+   *
+   * @return why the request must stop, which it never must in dry run or unless {@code mayStop}
+   */
+  @Nullable Objection charge(long tokens, boolean mayStop, Purse purse, long now) {
+    if (tokens == 0 || muted) {
+      return null;
+    }
+    limiter.countCost(tokens);
+    if (allowance != null) {
+      allowance.take(tokens, now);
+    }
+    long due = tokens - Math.min(tokens, deposit);
+    deposit -= tokens - due;
+    if (due == 0) {
+      return null;
+    }
+    limiter.buckets.open(key, purse, now);
+    purse.take(due, now);
+    boolean stops = mayStop && mustStop(purse, now);
+    if (tariff.whenSpent == WhenSpent.PACE) {
+      pace(purse, now);
+    }
+    purse.capDebt(tariff.maxDebtNanos, now);
+    return stops ? stop(tokens, purse, now) : null;
+  }
+
+  private boolean mustStop(Purse purse, long now) {
+    return tariff.whenSpent == WhenSpent.INTERRUPT
+        && limiter.mode() != Mode.DISABLED
+        && (allowance == null || allowance.nanosUntilOutOfDebt(now) > 0)
+        && purse.nanosUntilOutOfDebt(now) > 0;
+  }
+
+  private @Nullable Objection stop(long tokens, Purse purse, long now) {
+    muted = !binds();
+    limiter.tally.count(locks(), muted ? Outcome.WOULD_REFUSE : Outcome.INTERRUPTED);
+    limiter.tally.blame(key, muted ? Mode.DRY_RUN : Mode.ENFORCE, now);
+    if (muted) {
+      return null;
+    }
+    Account tightest = purse.tightest(now);
+    Shape bucket = tightest == null ? null : tightest.shape();
+    return tokens > purse.smallestBurst()
+        ? new Objection(Cause.CHARGE_TOO_LARGE, Shape.NEVER, bucket)
+        : new Objection(Cause.BUDGET, purse.nanosUntilOpen(now), bucket);
+  }
+
+  private void pace(Purse purse, long now) {
+    if (!paced && purse.nanosUntilOutOfDebt(now) > 0) {
+      paced = true;
+      limiter.tally.count(locks(), Outcome.DELAYED);
+    }
+    if (!binds()) {
+      // Enforced, the stream would have waited this debt out.
+      purse.capDebt(0, now);
+    }
+  }
+
+  /**
+   * A request that began in dry run is never held to the limit, nor is any once it is not enforced.
+   */
+  private boolean binds() {
+    return guard.isEnforced() && limiter.mode() == Mode.ENFORCE;
+  }
+
+  boolean isPaced() {
+    return tariff.whenSpent == WhenSpent.PACE && guard.isEnforced();
+  }
+
+  /** Each stream waits out the debt of those before it, so streams of equal slices take turns. */
+  long pauseNanos(Purse purse, long now) {
+    if (!isPaced() || !binds()) {
+      return 0;
+    }
+    limiter.buckets.open(key, purse, now);
+    return Math.min(MAX_PAUSE_NANOS, purse.nanosUntilOutOfDebt(now));
+  }
+
+  long sliceBytes(Purse purse, long now) {
+    limiter.buckets.open(key, purse, now);
+    long heaviest = Math.max(tariff.requestBytes.whole(), tariff.responseBytes.whole());
+    return purse.smallestRefillIn(SLICE_NANOS) / Math.max(1, heaviest);
+  }
+
+  /** Returns the deposit, unless work was done and a cost that should be reported has not come. */
+  void settle(boolean served, Purse purse, long now) {
+    if (deposit > 0 && (!served || reportCame || tariff.reported.isEmpty())) {
+      limiter.buckets.open(key, purse, now);
+      purse.give(deposit, now);
+      deposit = 0;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package dev.penstock.engine.bucket;
+
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.policy.Buckets;
+import dev.penstock.policy.LimitId;
+import dev.penstock.report.Report.Sharing;
+import org.jspecify.annotations.Nullable;
+
+/** All the buckets of one rate or budget. It lives on across changes of policy. */
+public final class BucketSet {
+  /** A policy's wishes, worked out before any lock is taken. */
+  public static final class Settings {
+    private final KeyBuckets.Settings keys;
+    private final @Nullable Shape total;
+    private final boolean clusterScope;
+    private final long maxDebtNanos;
+
+    public Settings(Buckets buckets, int maxKeys, long maxDebtNanos) {
+      this.keys = new KeyBuckets.Settings(buckets, maxKeys);
+      this.total = buckets.total() == null ? null : Shape.of(buckets.total());
+      this.clusterScope = buckets.scope() == Buckets.Scope.CLUSTER;
+      this.maxDebtNanos = maxDebtNanos;
+    }
+  }
+
+  private final Bank bank;
+  private final LimitId id;
+  private final String lineage;
+  private final KeyBuckets keys;
+  private final long[] totalCells = new long[Shape.CELLS];
+
+  // These change only under all locks.
+  private @Nullable Shape total;
+  private volatile @Nullable Leases leases;
+  private int pods = 1;
+
+  /**
+   * Starts with every bucket full.
+   *
+   * @param lineage differs between limits of one name that may not share state
+   */
+  public BucketSet(Bank bank, LimitId id, String lineage, Settings settings) {
+    this.bank = bank;
+    this.id = id;
+    this.lineage = lineage;
+    this.keys = new KeyBuckets(bank, settings.keys);
+    changeAllButKeys(settings, 0);
+  }
+
+  /** The stripe that guards a key's bucket. The total, if there is one, needs the pod lock too. */
+  public int stripeOf(Key key) {
+    return keys.stripeOf(key.fingerprint());
+  }
+
+  public void open(Key key, Purse purse, long now) {
+    Leases shared = sharedLeases();
+    purse.clear();
+    Share own = keys.open(key, pods, purse.keyView, now);
+    if (own != null) {
+      purse.add(own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now));
+    }
+    if (total != null) {
+      Share all = purse.totalView.view(total, totalCells, 0, pods);
+      purse.add(all, shared == null ? null : shared.ofTotal(total, now));
+    }
+  }
+
+  private @Nullable Leases sharedLeases() {
+    Leases current = leases;
+    return current == null || bank.availableStore() == null ? null : current;
+  }
+
+  /** Needs {@link Locks#ALL}, as do {@link #setPods} and {@link #retire}. */
+  public void change(Settings settings, long now) {
+    keys.change(settings.keys, now);
+    changeAllButKeys(settings, now);
+  }
+
+  private void changeAllButKeys(Settings settings, long now) {
+    if (settings.total != null && total != null) {
+      settings.total.adopt(total, totalCells, 0, now);
+    } else {
+      Int128.set(totalCells, 0, 0, 0, 0, 0);
+    }
+    total = settings.total;
+    Leases next = leases;
+    if (settings.clusterScope) {
+      next = next == null ? new Leases(bank, id, lineage) : next;
+      next.maxDebtNanos = settings.maxDebtNanos;
+    }
+    leases = settings.clusterScope ? next : null;
+  }
+
+  /** The number of pods that the policy selects, which counts in Cluster scope alone. */
+  public void setPods(int selected) {
+    Leases current = leases;
+    pods = current == null ? 1 : Math.max(1, selected);
+    if (current != null) {
+      current.pods = pods;
+    }
+  }
+
+  public void retire() {
+    keys.retire();
+    total = null;
+    leases = null;
+  }
+
+  /** Gives the store all that this pod holds of it or owes it. Takes the locks that it needs. */
+  public void endLeases() {
+    Leases current = leases;
+    if (current != null) {
+      current.settle(Long.MAX_VALUE);
+    }
+  }
+
+  public int keys() {
+    return keys.keys();
+  }
+
+  public boolean hasOverflowed() {
+    return keys.hasOverflowed();
+  }
+
+  /** Null in Pod scope. */
+  public @Nullable Sharing sharing() {
+    if (leases == null) {
+      return null;
+    }
+    return sharedLeases() == null ? Sharing.EVEN_SHARES : Sharing.STORE;
+  }
+}

@@ -1,0 +1,241 @@
+package dev.penstock.engine.bucket;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One shard of a limit's per-key buckets, guarded by one stripe.
+ *
+ * <p>It is a single array, probed linearly. A slot is 24 bytes, a fingerprint and a bucket's mark,
+ * and a table of live keys is between 53% and 80% full, so a key takes 30 to 45 bytes.
+ *
+ * <p>Only full buckets are ever dropped. A key that finds no room uses one of a few overflow
+ * buckets, and one that finds room starts as its overflow bucket stands. So no flood of made-up
+ * keys resets anyone's bucket.
+ */
+final class KeyTable {
+  private static final int SLOT = 1 + Shape.CELLS;
+  private static final int FIRST_CAPACITY = 16;
+
+  /** Up to this many slots, keeping full buckets costs less than sweeping them. */
+  private static final int SMALL = 1024;
+
+  private static final int OVERFLOW_BUCKETS = 64;
+
+  /** After a sweep in vain, the next waits this long for each slot: about 20 times its cost. */
+  private static final long REST_NANOS_PER_SLOT = 100;
+
+  /** How many keys the shards of one limit hold together, and may hold. */
+  static final class Quota {
+    final AtomicInteger keys = new AtomicInteger();
+    final int shards;
+    int maxKeys;
+
+    Quota(int shards) {
+      this.shards = shards;
+    }
+  }
+
+  private final Quota quota;
+  private final KeyMemory memory;
+  private long[] slots = new long[FIRST_CAPACITY * SLOT];
+  private int capacity = FIRST_CAPACITY;
+  private int size;
+  private long @Nullable [] overflow;
+  private long restsUntil;
+
+  KeyTable(Quota quota, KeyMemory memory) {
+    this.quota = quota;
+    this.memory = memory;
+  }
+
+  /** Points {@code share} at a key's bucket, which is made if need be. */
+  Share open(long fingerprint, Shape shape, int pods, Share share, long now) {
+    int at = probe(fingerprint);
+    if (slots[at] == 0) {
+      at = insert(fingerprint, shape, now);
+    }
+    if (at >= 0) {
+      return share.view(shape, slots, at + 1, pods);
+    }
+    if (overflow == null) {
+      overflow = new long[OVERFLOW_BUCKETS * Shape.CELLS];
+    }
+    return share.view(shape, overflow, overflowOf(fingerprint), pods);
+  }
+
+  /** Moves a key's bucket, if it has one, out to {@code cells}. */
+  void moveOut(long fingerprint, long[] cells) {
+    int at = probe(fingerprint);
+    if (slots[at] != 0) {
+      System.arraycopy(slots, at + 1, cells, 0, Shape.CELLS);
+      remove(at);
+      quota.keys.decrementAndGet();
+    }
+  }
+
+  void moveIn(long fingerprint, long[] cells, Shape shape, long now) {
+    int at = probe(fingerprint);
+    if (slots[at] == 0) {
+      at = insert(fingerprint, shape, now);
+    }
+    if (at >= 0) {
+      System.arraycopy(cells, 0, slots, at + 1, Shape.CELLS);
+    }
+  }
+
+  boolean hasOverflowed() {
+    return overflow != null;
+  }
+
+  void reshape(Shape old, Shape shape, long now) {
+    for (int at = 0; at < slots.length; at += SLOT) {
+      if (slots[at] != 0) {
+        shape.adopt(old, slots, at + 1, now);
+      }
+    }
+    for (int at = 0; overflow != null && at < overflow.length; at += Shape.CELLS) {
+      shape.adopt(old, overflow, at, now);
+    }
+  }
+
+  /** Forgets what can be forgotten, and gives back memory that is no longer needed. */
+  void tidy(Shape shape, long now) {
+    sweep(shape, now);
+    if (capacity > SMALL && size < capacity / 4) {
+      int smaller = Math.max(SMALL, 2 * size);
+      memory.giveBack(bytesOf(capacity - smaller));
+      resize(smaller);
+    }
+    boolean allFull = true;
+    for (int at = 0; overflow != null && at < overflow.length; at += Shape.CELLS) {
+      allFull &= shape.isFull(overflow, at, now);
+    }
+    if (allFull) {
+      overflow = null;
+    }
+  }
+
+  void clear() {
+    memory.giveBack(bytesOf(capacity - FIRST_CAPACITY));
+    quota.keys.addAndGet(-size);
+    slots = new long[FIRST_CAPACITY * SLOT];
+    capacity = FIRST_CAPACITY;
+    size = 0;
+    overflow = null;
+  }
+
+  /** The slot that holds the fingerprint, or the free one where it would go. */
+  private int probe(long fingerprint) {
+    int at = homeOf(fingerprint);
+    while (slots[at] != fingerprint && slots[at] != 0) {
+      at = next(at);
+    }
+    return at;
+  }
+
+  /** The new key's slot, or -1 if there is no room. */
+  private int insert(long fingerprint, Shape shape, long now) {
+    if (!hasRoom() && !makeRoom(shape, now)) {
+      return -1;
+    }
+    int at = probe(fingerprint);
+    slots[at] = fingerprint;
+    if (overflow != null) {
+      System.arraycopy(overflow, overflowOf(fingerprint), slots, at + 1, Shape.CELLS);
+    }
+    size++;
+    quota.keys.incrementAndGet();
+    return at;
+  }
+
+  private boolean hasRoom() {
+    return size < capacity * 4L / 5 && quota.keys.get() < quota.maxKeys;
+  }
+
+  private boolean makeRoom(Shape shape, long now) {
+    if (capacity < SMALL && memory.isPlentiful() && grow()) {
+      return true;
+    }
+    if (now < restsUntil) {
+      return false;
+    }
+    int before = size;
+    sweep(shape, now);
+    boolean inVain = before - size <= before / 4;
+    if (inVain && !grow() && capacity > FIRST_CAPACITY) {
+      restsUntil = now + capacity * REST_NANOS_PER_SLOT;
+    }
+    return hasRoom();
+  }
+
+  private boolean grow() {
+    if (quota.keys.get() >= quota.maxKeys) {
+      return false;
+    }
+    // Enough for this shard's part of maxKeys, with a margin for chance.
+    long enough = quota.maxKeys * 13L / 10 / quota.shards + FIRST_CAPACITY;
+    int larger = (int) Math.min(capacity * 3L / 2, capacity < enough ? enough : Integer.MAX_VALUE);
+    if (!memory.tryTake(bytesOf(larger - capacity), capacity < SMALL)) {
+      return false;
+    }
+    resize(larger);
+    return hasRoom();
+  }
+
+  private void resize(int newCapacity) {
+    long[] old = slots;
+    slots = new long[newCapacity * SLOT];
+    capacity = newCapacity;
+    for (int at = 0; at < old.length; at += SLOT) {
+      if (old[at] != 0) {
+        System.arraycopy(old, at, slots, probe(old[at]), SLOT);
+      }
+    }
+  }
+
+  private void sweep(Shape shape, long now) {
+    int before = size;
+    // Backwards, so that closing a gap mostly meets slots that are free already.
+    for (int at = slots.length - SLOT; at >= 0; at -= SLOT) {
+      while (slots[at] != 0 && shape.isFull(slots, at + 1, now)) {
+        remove(at);
+      }
+    }
+    quota.keys.addAndGet(size - before);
+  }
+
+  /** Closes the gap with later keys that probed past it, so that no tombstone is needed. */
+  private void remove(int slot) {
+    int gap = slot;
+    for (int at = next(gap); slots[at] != 0; at = next(at)) {
+      if (distance(homeOf(slots[at]), at) >= distance(gap, at)) {
+        System.arraycopy(slots, at, slots, gap, SLOT);
+        gap = at;
+      }
+    }
+    slots[gap] = 0;
+    Int128.set(slots, gap + 1, 0, 0, 0, 0);
+    size--;
+  }
+
+  private int homeOf(long fingerprint) {
+    return (int) (((fingerprint & 0xffff_ffffL) * capacity) >>> 32) * SLOT;
+  }
+
+  private int next(int at) {
+    return at + SLOT == slots.length ? 0 : at + SLOT;
+  }
+
+  private int distance(int from, int to) {
+    return to >= from ? to - from : to - from + slots.length;
+  }
+
+  private static int overflowOf(long fingerprint) {
+    return (int) ((fingerprint >>> 32) & (OVERFLOW_BUCKETS - 1)) * Shape.CELLS;
+  }
+
+  private static long bytesOf(int slotCount) {
+    return (long) slotCount * SLOT * Long.BYTES;
+  }
+}

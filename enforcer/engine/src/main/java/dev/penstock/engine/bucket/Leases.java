@@ -1,0 +1,108 @@
+package dev.penstock.engine.bucket;
+
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.policy.LimitId;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One limit's leases on shared buckets. A lease lives only while its key is busy. */
+final class Leases {
+  private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final int BYTES_PER_LEASE = 400;
+  private static final int TOTAL = Locks.STRIPES;
+
+  final Bank bank;
+
+  /** Both change only under all locks. */
+  int pods = 1;
+
+  long maxDebtNanos = Shape.NEVER;
+
+  private final LimitId limit;
+  private final String lineage;
+  private final AtomicBoolean settlePlanned = new AtomicBoolean();
+  private final AtomicInteger count = new AtomicInteger();
+
+  /** One map for each lock, by fingerprint. The pod lock's has the total. */
+  private final List<Long2ObjectHashMap<Lease>> byLock =
+      Stream.generate(Long2ObjectHashMap<Lease>::new).limit(TOTAL + 1).toList();
+
+  Leases(Bank bank, LimitId limit, String lineage) {
+    this.bank = bank;
+    this.limit = limit;
+    this.lineage = lineage;
+  }
+
+  /** Null if there is no memory for another lease. */
+  @Nullable Lease ofKey(Key key, int stripe, Shape shape, long now) {
+    Lease lease = byLock.get(stripe).get(key.fingerprint());
+    if (lease == null) {
+      lease = add(stripe, key.fingerprint(), HexFormat.of().toHexDigits(key.digest()), shape, now);
+    }
+    return lease == null ? null : lease.open(shape, now);
+  }
+
+  @Nullable Lease ofTotal(Shape shape, long now) {
+    Lease lease = byLock.get(TOTAL).get(0);
+    if (lease == null) {
+      lease = add(TOTAL, 0, "total", shape, now);
+    }
+    return lease == null ? null : lease.open(shape, now);
+  }
+
+  private @Nullable Lease add(int lock, long fingerprint, String name, Shape shape, long now) {
+    if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < 1024)) {
+      return null;
+    }
+    Lease lease = new Lease(this, name, 1 << lock, shape, now);
+    byLock.get(lock).put(fingerprint, lease);
+    count.incrementAndGet();
+    planSettle();
+    return lease;
+  }
+
+  Store.Trade describe(String name, Shape shape, long owed, long wanted) {
+    return new Store.Trade(limit, lineage + ":" + name, shape, owed, wanted, maxDebtNanos);
+  }
+
+  private void planSettle() {
+    if (settlePlanned.compareAndSet(false, true)) {
+      bank.clock.after(
+          SETTLE_NANOS,
+          () -> {
+            settlePlanned.set(false);
+            settle(bank.clock.nanos() - SETTLE_NANOS);
+            if (count.get() > 0) {
+              planSettle();
+            }
+          });
+    }
+  }
+
+  /** Pays debts, and ends the leases that have not been used since that time. */
+  void settle(long idleSince) {
+    for (int lock = 0; lock <= TOTAL; lock++) {
+      Long2ObjectHashMap<Lease> leases = byLock.get(lock);
+      bank.locks.run(
+          1 << lock,
+          () -> {
+            long now = bank.clock.nanos();
+            int before = leases.size();
+            leases.values().removeIf(lease -> lease.settle(idleSince, now));
+            int ended = before - leases.size();
+            count.addAndGet(-ended);
+            bank.memory.giveBack((long) ended * BYTES_PER_LEASE);
+            if (ended > leases.size()) {
+              leases.compact();
+            }
+          });
+    }
+  }
+}

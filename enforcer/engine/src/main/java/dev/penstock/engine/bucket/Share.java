@@ -1,0 +1,78 @@
+package dev.penstock.engine.bucket;
+
+/**
+ * This pod's even share of a bucket, which in Pod scope is all of it: a movable view of some cells.
+ *
+ * <p>The cells hold the whole bucket, and each token that this pod takes counts once for every pod.
+ * So no fraction of a share is lost, and when the number of pods changes, balances scale with it.
+ */
+public final class Share implements Account {
+  private Shape shape;
+  private long[] cells = new long[Shape.CELLS];
+  private int at;
+  private int pods = 1;
+
+  /** A full bucket with cells of its own. */
+  public Share(Shape shape) {
+    this.shape = shape;
+  }
+
+  /** Makes a bucket that has cells of its own full again, in a new shape. */
+  public void reset(Shape shape) {
+    this.shape = shape;
+    shape.setFullAfter(cells, at, 0, 0);
+  }
+
+  Share view(Shape shape, long[] cells, int at, int pods) {
+    this.shape = shape;
+    this.cells = cells;
+    this.at = at;
+    this.pods = pods;
+    return this;
+  }
+
+  void setFullAfter(long nanos, long now) {
+    shape.setFullAfter(cells, at, nanos, now);
+  }
+
+  @Override
+  public Shape shape() {
+    return shape;
+  }
+
+  /** A share that is smaller than one token opens when it is full. */
+  @Override
+  public long nanosUntilOpen(long now) {
+    return shape.nanosUntil(cells, at, Math.max(1, Math.min(pods, shape.burst())), now);
+  }
+
+  @Override
+  public long nanosUntilOutOfDebt(long now) {
+    return shape.nanosUntil(cells, at, 0, now);
+  }
+
+  @Override
+  public long nanosUntilFull(long now) {
+    return shape.nanosUntil(cells, at, shape.burst(), now);
+  }
+
+  @Override
+  public long balance(long now) {
+    return Math.floorDiv(shape.balance(cells, at, now), pods);
+  }
+
+  @Override
+  public void take(long tokens, long now) {
+    shape.take(cells, at, Saturating.multiply(tokens, pods), now);
+  }
+
+  @Override
+  public void give(long tokens, long now) {
+    shape.give(cells, at, Saturating.multiply(tokens, pods));
+  }
+
+  @Override
+  public void capDebt(long maxDebtNanos, long now) {
+    shape.capDebt(cells, at, maxDebtNanos, now);
+  }
+}

@@ -1,0 +1,32 @@
+package dev.penstock.engine.bucket;
+
+import dev.penstock.policy.LimitId;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the buckets that all pods share. Called under the engine's locks, so it never blocks. */
+public interface Store {
+  /**
+   * One atomic step on a shared bucket: refill it, book {@code owed}, then grant as many of {@code
+   * wanted} as it has in whole tokens.
+   *
+   * @param bucket names the bucket within its limit, and gives no key away
+   * @param owed tokens that were used without a grant or, if negative, granted and not used
+   * @param maxDebtNanos caps the debt at that much refill; {@link Shape#NEVER} for no cap
+   */
+  record Trade(
+      LimitId limit, String bucket, Shape shape, long owed, long wanted, long maxDebtNanos) {}
+
+  /**
+   * The outcome of a trade.
+   *
+   * @param nanosUntilFull the bucket's state after the trade
+   */
+  record Grant(long tokens, long nanosUntilFull) {}
+
+  /** While this is false, pods keep to even shares. */
+  boolean isAvailable();
+
+  /** Calls {@code done} once, soon, and never within this call: with null if the trade failed. */
+  void trade(Trade trade, Consumer<@Nullable Grant> done);
+}

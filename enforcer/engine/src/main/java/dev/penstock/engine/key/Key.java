@@ -1,0 +1,123 @@
+package dev.penstock.engine.key;
+
+import dev.penstock.policy.KeyHash;
+import dev.penstock.policy.KeyPart;
+import dev.penstock.policy.WrittenKey;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.LongStream;
+
+/**
+ * The caller that one request belongs to under one limit. Reused from request to request, so
+ * whoever keeps it takes a {@link #copy}. Only {@link #shown} may leave the engine.
+ */
+public final class Key {
+  private static final int MAX_SHOWN_LENGTH = 128;
+
+  private final List<CharSequence> values = new ArrayList<>(1);
+  private final List<StringBuilder> buffers = new ArrayList<>(0);
+  private List<KeyPart> parts = List.of();
+  private long fingerprint;
+
+  /** 0 until asked for. */
+  private long digest;
+
+  void start(List<KeyPart> parts) {
+    this.parts = parts;
+    values.clear();
+    digest = 0;
+  }
+
+  /** An empty buffer for the next value, for one that is not in the request as it stands. */
+  StringBuilder buffer() {
+    while (buffers.size() <= values.size()) {
+      buffers.add(new StringBuilder());
+    }
+    StringBuilder buffer = buffers.get(values.size());
+    buffer.setLength(0);
+    return buffer;
+  }
+
+  void add(CharSequence value) {
+    values.add(value);
+  }
+
+  /** A key that lacks any of its parts is the shared key {@code (none)}. */
+  void finish() {
+    if (values.size() < parts.size()) {
+      values.clear();
+    }
+    fingerprint = fingerprintOf(values);
+  }
+
+  /** Names this key within this process. */
+  public long fingerprint() {
+    return fingerprint;
+  }
+
+  /** Names this key in every process. Costs a SHA-256 for each part, the first time. */
+  public long digest() {
+    if (digest == 0) {
+      digest = digestOf(values.stream().mapToLong(value -> KeyHash.bitsOf(value.toString())));
+    }
+    return digest;
+  }
+
+  public Key copy() {
+    Key copy = new Key();
+    copy.parts = parts;
+    values.forEach(value -> copy.values.add(value.toString()));
+    copy.fingerprint = fingerprint;
+    copy.digest = digest;
+    return copy;
+  }
+
+  /** This key for reports and logs: secrets hashed, the rest cut short and made printable. */
+  public String shown() {
+    StringJoiner text = new StringJoiner(WrittenKey.PART_SEPARATOR);
+    for (int i = 0; i < values.size(); i++) {
+      String value = values.get(i).toString();
+      text.add(parts.get(i).show() ? printable(value) : KeyHash.of(value));
+    }
+    return text.setEmptyValue(WrittenKey.NONE_TEXT).toString();
+  }
+
+  private static String printable(String value) {
+    StringBuilder text = new StringBuilder();
+    for (int at = 0; at < value.length(); at = value.offsetByCodePoints(at, 1)) {
+      int c = value.codePointAt(at);
+      String piece = isPrintable(c) ? Character.toString(c) : String.format("\\u%04x", c);
+      if (text.length() + piece.length() > MAX_SHOWN_LENGTH) {
+        break;
+      }
+      text.append(piece);
+    }
+    return text.toString();
+  }
+
+  private static boolean isPrintable(int c) {
+    return switch (Character.getType(c)) {
+      case Character.CONTROL,
+          Character.FORMAT,
+          Character.SURROGATE,
+          Character.LINE_SEPARATOR,
+          Character.PARAGRAPH_SEPARATOR ->
+          false;
+      default -> true;
+    };
+  }
+
+  static long fingerprintOf(List<? extends CharSequence> values) {
+    long hash = Fingerprint.START;
+    for (int i = 0; i < values.size(); i++) {
+      hash = Fingerprint.addPart(hash, values.get(i));
+    }
+    return Fingerprint.finish(hash);
+  }
+
+  /** Keys in the store are named by this, so it may never change. */
+  static long digestOf(LongStream partHashes) {
+    return partHashes.reduce(1, (digest, part) -> digest * 0x9e3779b97f4a7c15L + part);
+  }
+}

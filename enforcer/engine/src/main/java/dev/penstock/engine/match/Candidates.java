@@ -1,0 +1,96 @@
+package dev.penstock.engine.match;
+
+import dev.penstock.engine.Request;
+import dev.penstock.policy.Match;
+import java.util.ArrayList;
+import java.util.List;
+import org.agrona.collections.IntArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The match entries that share a path. One that names a header's value or a host is looked up by
+ * it. Those that differ only in method, address or regex are tried in turn.
+ */
+final class Candidates {
+  private record Candidate(int id, Matcher matcher, Match entry) {}
+
+  private record HeaderIndex(String name, SliceMap<List<Candidate>> byValue) {}
+
+  private final List<HeaderIndex> byHeader = new ArrayList<>(0);
+
+  /** A wildcard is filed under its suffix, dot included. */
+  private final SliceMap<List<Candidate>> byHost = new SliceMap<>();
+
+  private final List<Candidate> others = new ArrayList<>(1);
+
+  void add(int id, Matcher matcher, Match entry) {
+    shelfOf(entry).add(new Candidate(id, matcher, entry));
+  }
+
+  private List<Candidate> shelfOf(Match entry) {
+    for (Match.Header header : entry.headers()) {
+      if (header.value() != null) {
+        return indexOf(header.name()).byValue().getOrAdd(header.value(), ArrayList::new);
+      }
+    }
+    String host = entry.host();
+    return host == null ? others : byHost.getOrAdd(host.replace("*", ""), ArrayList::new);
+  }
+
+  private HeaderIndex indexOf(String name) {
+    for (HeaderIndex index : byHeader) {
+      if (index.name().equals(name)) {
+        return index;
+      }
+    }
+    HeaderIndex index = new HeaderIndex(name, new SliceMap<>());
+    byHeader.add(index);
+    return index;
+  }
+
+  void find(Subject subject, IntArrayList found) {
+    Request request = subject.request();
+    tryEach(others, subject, found);
+    for (int i = 0; i < byHeader.size(); i++) {
+      findByHeader(byHeader.get(i), subject, found);
+    }
+    String host = byHost.isEmpty() ? null : request.host();
+    if (host != null) {
+      findByHost(host, subject, found);
+    }
+  }
+
+  private static void findByHeader(HeaderIndex index, Subject subject, IntArrayList found) {
+    for (int i = 0; ; i++) {
+      CharSequence value = subject.request().header(index.name(), i);
+      if (value == null) {
+        return;
+      }
+      tryEach(index.byValue().get(value, 0, value.length()), subject, found);
+    }
+  }
+
+  private void findByHost(String host, Subject subject, IntArrayList found) {
+    int end = Subject.hostEnd(host);
+    // No name in DNS is longer, which keeps a Host made of dots from costing its length squared.
+    for (int at = Math.max(0, end - 255); at < end; at = Text.find(host, '.', at + 1, end)) {
+      tryEach(byHost.get(host, at, end), subject, found);
+    }
+  }
+
+  private static void tryEach(
+      @Nullable List<Candidate> candidates, Subject subject, IntArrayList found) {
+    for (int i = 0; candidates != null && i < candidates.size(); i++) {
+      Candidate candidate = candidates.get(i);
+      int at = found.size();
+      while (at > 0 && found.getInt(at - 1) > candidate.id()) {
+        at--;
+      }
+      boolean known = at > 0 && found.getInt(at - 1) == candidate.id();
+      if (!known
+          && candidate.matcher().missBesidesPath(candidate.entry(), subject, false) == null) {
+        found.addInt(at, candidate.id());
+      }
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.penstock.engine.queue;
+
+import dev.penstock.engine.key.Key;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One key's requests at one gate. Exists only while it has some, or is behind on its turn. */
+final class Flow {
+  /** What a policy allows one key. */
+  record Terms(int limit, int weight) {}
+
+  long fingerprint;
+  Terms terms;
+  int inFlight;
+
+  /** Requests that wait or run. */
+  int users;
+
+  /** How long this key's requests tend to hold a slot; 0 before the first has. */
+  long holdNanos;
+
+  boolean lingering;
+
+  /**
+   * Kept from the first time that a request waits, to look up new terms when the policy changes.
+   */
+  @Nullable Key key;
+
+  /** Lanes that wait for this key to get below its own limit. */
+  final List<Lane> parked = new ArrayList<>(0);
+
+  final Map<Priority, Backlog> backlogs = new EnumMap<>(Priority.class);
+  final VirtualTime used = new VirtualTime();
+
+  Flow(Terms terms) {
+    this.terms = terms;
+  }
+
+  boolean isAtLimit() {
+    return inFlight >= terms.limit();
+  }
+}

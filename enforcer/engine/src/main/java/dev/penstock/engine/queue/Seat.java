@@ -1,0 +1,52 @@
+package dev.penstock.engine.queue;
+
+/** What one request needs of one gate. Reused with its {@link Demand}. */
+public final class Seat {
+  /** Why a request cannot have a gate's slot. */
+  public enum Block {
+    NONE,
+    /** Its own key is at its limit. */
+    KEY,
+    TOTAL
+  }
+
+  Gate gate;
+  Flow flow;
+  Priority priority;
+
+  /** The slot time that was booked in advance, to be put right when the slot is freed. */
+  long bookedNanos;
+
+  Block block = Block.NONE;
+
+  Seat(Gate gate, Flow flow, Priority priority) {
+    this.gate = gate;
+    this.flow = flow;
+    this.priority = priority;
+  }
+
+  /** What made the request wait or, once it is refused, what refused it. */
+  public Block block() {
+    return block;
+  }
+
+  /** Whether there is no slot at all for this key, so that waiting cannot help. */
+  public boolean isClosed() {
+    return gate.slotsFor(flow) == 0;
+  }
+
+  long virtualTime() {
+    return flow.used.at(priority);
+  }
+
+  /** A gate that is not enforced lets real requests by, and one that is not dry their shadows. */
+  Block blockNow(boolean shadow) {
+    if (!gate.binds(shadow)) {
+      return Block.NONE;
+    }
+    if (flow.isAtLimit()) {
+      return Block.KEY;
+    }
+    return gate.isFull() ? Block.TOTAL : Block.NONE;
+  }
+}
