@@ -1,0 +1,339 @@
+package dev.penstock.sidecar.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Refusal;
+import dev.penstock.engine.Ticket;
+import dev.penstock.engine.Ticket.Ending;
+import io.netty.handler.codec.http2.Http2Error;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request and its response, in either protocol. The path is {@link #start}, {@link #onVerdict},
+ * {@link #onConnected}, {@link #onResponse} and {@link #onRelayed}; every other method is a way to
+ * leave it.
+ *
+ * <p>Every way out goes through {@link #settle}, which gives the ticket back. It forgets the ticket
+ * as it does so, which is why a slot is freed exactly once, however many things go wrong at once.
+ */
+final class Exchange<H extends Head> {
+  private enum Phase {
+    WAITING,
+    CONNECTING,
+    FORWARDED,
+    ANSWERED,
+    OVER
+  }
+
+  final Worker worker;
+  final ClientRequest<H> request;
+  final Relay<H> upload = new Relay<>(this, true);
+  final Relay<H> download = new Relay<>(this, false);
+
+  private final End.Client<H> client;
+  private final Upstream<H> upstream;
+  private End.@Nullable Application<H> application;
+  private @Nullable Admission admission;
+  private @Nullable Meter meter;
+  private @Nullable Patience patience;
+
+  private Phase phase = Phase.WAITING;
+  private Ending ending = Ending.NEVER_SERVED;
+  private boolean applicationFailed;
+  private boolean repeated;
+
+  /** A response's head, kept until its first bytes are paid for, so that they can be refused. */
+  private @Nullable H heldHead;
+
+  Exchange(Worker worker, ClientRequest<H> request, End.Client<H> client, Upstream<H> upstream) {
+    this.worker = worker;
+    this.request = request;
+    this.client = client;
+    this.upstream = upstream;
+  }
+
+  void start() {
+    worker.commons.requestBegan();
+    upload.readFrom(client);
+    if (request.bodyless) {
+      upload.close();
+    }
+    Admission taken = worker.takeAdmission();
+    admission = taken;
+    Ticket.State verdict = taken.ticket().admit(request);
+    if (verdict == Ticket.State.WAITING) {
+      taken.waitFor(this);
+      onStalled(upload);
+      upload.pump();
+    } else {
+      onVerdict(verdict);
+    }
+  }
+
+  void onVerdict(Ticket.State verdict) {
+    Ticket ticket = ticket();
+    if (verdict == Ticket.State.REFUSED) {
+      refuse(ticket.refusal());
+      return;
+    }
+    phase = Phase.CONNECTING;
+    OwnFields.appendForwardedFor(request.head, request.from.text());
+    if (ticket.bill() != null) {
+      meter = new Meter(worker.commons, ticket.keepBill(), request.head);
+    }
+    upstream.connect(this, false);
+    if (phase == Phase.CONNECTING) {
+      upload.pump();
+    }
+  }
+
+  void onConnected(End.Application<H> connected) {
+    phase = Phase.FORWARDED;
+    ending = Ending.FAILED;
+    application = connected;
+    download.readFrom(connected);
+    connected.sendHead(request.head, request.bodyless);
+    upload.sendTo(connected, bill());
+    passOnHangUp();
+  }
+
+  void onInterim(H head) {
+    inspect(head, false);
+    client.sendInterim(head);
+  }
+
+  void onResponse(H head, boolean last) {
+    phase = Phase.ANSWERED;
+    applicationFailed = head.status() >= 500;
+    inspect(head, false);
+    if (patience != null && patience.isClientGone()) {
+      if (meter != null && !last) {
+        meter.chargeDropped(head);
+      }
+      abort(Http2Error.CANCEL.code());
+      return;
+    }
+    ticket().addHeaders(head::add);
+    if (last) {
+      client.sendHead(head, true);
+      download.close();
+      onRelayed();
+      return;
+    }
+    heldHead = head;
+    if (meter == null) {
+      releaseHead();
+    } else {
+      worker.defer(this::releaseHead);
+    }
+    download.sendTo(client, bill());
+    passOnHangUp();
+  }
+
+  /** One of the two bodies has been passed on whole. */
+  void onRelayed() {
+    if (phase == Phase.ANSWERED && download.isDone()) {
+      ending = applicationFailed ? Ending.FAILED : Ending.SERVED;
+      // An application may answer first and read afterwards, but its slot is for the answer.
+      settle();
+      if (upload.isDone()) {
+        end();
+        requireNonNull(application).release();
+        client.release();
+      }
+    }
+    passOnHangUp();
+  }
+
+  /** Takes from a head or trailers what is meant for the enforcer alone. */
+  void inspect(H fields, boolean fromClient) {
+    if (meter != null && !fromClient) {
+      meter.chargeReported(fields);
+    }
+    OwnFields.strip(fields);
+  }
+
+  void releaseHead() {
+    H head = heldHead;
+    if (head != null) {
+      heldHead = null;
+      client.sendHead(head, false);
+    }
+  }
+
+  /** The response just given has switched both connections to another protocol. */
+  void onTunnel() {
+    releaseHead();
+    if (!isOver()) {
+      upload.reopen();
+    }
+  }
+
+  /** A body is held up, and takes memory. */
+  void onStalled(Relay<H> relay) {
+    long bytes = relay.heldBytes();
+    boolean fits =
+        phase == Phase.WAITING
+            ? requireNonNull(admission).hold(bytes)
+            : relay.claim(bytes) || request.head instanceof Http1Head; // Its reads shrink instead.
+    if (!fits) {
+      fail(Fault.OUT_OF_BUFFER);
+    }
+  }
+
+  void onUnreachable() {
+    if (!isOver()) {
+      fail(Fault.APPLICATION_UNREACHABLE);
+    }
+  }
+
+  /**
+   * Sends the request once more, on a new connection, unless it was sent twice already or its body
+   * is gone. The caller knows that this does no harm, and has let go of the exchange.
+   */
+  boolean repeat() {
+    if (repeated || !request.bodyless || phase != Phase.FORWARDED || patience().hasHungUp()) {
+      return false;
+    }
+    repeated = true;
+    phase = Phase.CONNECTING;
+    application = null;
+    upstream.connect(this, true);
+    return true;
+  }
+
+  /** The application has closed its connection, or sent what is not HTTP. */
+  void onApplicationLost() {
+    if (download.hasEnded() || !patience().hasHungUp()) {
+      endUploadOr(() -> fail(Fault.APPLICATION_BROKE_OFF));
+    } else {
+      abort(Http2Error.CANCEL.code());
+    }
+  }
+
+  void onApplicationReset(long errorCode) {
+    endUploadOr(() -> abort(errorCode));
+  }
+
+  /** An application that has answered in full may stop listening. */
+  private void endUploadOr(Runnable otherwise) {
+    if (download.hasEnded()) {
+      upload.close();
+      onRelayed();
+    } else {
+      otherwise.run();
+    }
+  }
+
+  /**
+   * An HTTP/1 client has closed its side of the connection. Unless it is known to be {@code gone},
+   * it may still be reading.
+   */
+  void onClientHungUp(boolean gone) {
+    boolean graced = holdsSlot() && phase == Phase.FORWARDED && upload.isDone();
+    long waitNanos = holdsSlot() ? ticket().hangUpGraceNanos() : Patience.USUAL_NANOS;
+    if (phase == Phase.WAITING
+        || (gone && !graced)
+        || (waitNanos == 0 && phase != Phase.ANSWERED)) {
+      abort(Http2Error.CANCEL.code());
+    } else {
+      patience().onHangUp(gone, waitNanos);
+      passOnHangUp();
+    }
+  }
+
+  /** Told of a hang-up, many applications would drop the connection, free our slot and work on. */
+  private void passOnHangUp() {
+    if (patience != null
+        && patience.hasHungUp()
+        && application != null
+        && upload.isDone()
+        && (phase == Phase.ANSWERED || (phase == Phase.FORWARDED && !holdsSlot()))) {
+      application.passOnHangUp();
+    }
+  }
+
+  void sweep(long nowNanos) {
+    if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
+      patience().sweep(nowNanos, holdsSlot() && !client.isConversation());
+    }
+  }
+
+  void fail(Fault fault) {
+    refuse(worker.commons.refusalFor(fault));
+  }
+
+  void refuse(Refusal refusal) {
+    if (breakOff(Http2Error.CANCEL.code())) {
+      client.refuse(refusal);
+    }
+  }
+
+  void abort(long errorCode) {
+    if (breakOff(errorCode)) {
+      client.abort(errorCode);
+    }
+  }
+
+  private boolean breakOff(long errorCode) {
+    if (isOver()) {
+      return false;
+    }
+    end();
+    if (application != null) {
+      application.abort(errorCode);
+    }
+    return true;
+  }
+
+  private void end() {
+    phase = Phase.OVER;
+    heldHead = null;
+    upload.close();
+    download.close();
+    if (patience != null) {
+      patience.stop();
+    }
+    settle();
+    worker.commons.requestEnded();
+  }
+
+  private void settle() {
+    Admission settled = admission;
+    if (settled != null) {
+      admission = null;
+      if (meter != null) {
+        meter.stop(ending != Ending.NEVER_SERVED);
+      }
+      settled.finish(ending);
+    }
+  }
+
+  boolean isAnswered() {
+    return phase == Phase.ANSWERED;
+  }
+
+  boolean isOver() {
+    return phase == Phase.OVER;
+  }
+
+  private boolean holdsSlot() {
+    return admission != null && admission.ticket().holdsSlot();
+  }
+
+  private Ticket ticket() {
+    return requireNonNull(admission).ticket();
+  }
+
+  private @Nullable Bill bill() {
+    return meter == null ? null : meter.bill;
+  }
+
+  private Patience patience() {
+    if (patience == null) {
+      patience = new Patience(this);
+    }
+    return patience;
+  }
+}

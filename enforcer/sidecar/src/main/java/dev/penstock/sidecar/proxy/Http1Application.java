@@ -1,0 +1,278 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpObjectEncoder;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import java.nio.channels.NotYetConnectedException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** An HTTP/1 connection to the application: on one exchange, or idle in its pool. */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+final class Http1Application extends Http1Connection implements End.Application<Http1Head> {
+  private static final Pattern KEEP_ALIVE_TIMEOUT = Pattern.compile("(?i)timeout=(\\d{1,9})");
+
+  private final Http1Pool pool;
+  private final Http1Codecs.RequestEncoder encoder = new Http1Codecs.RequestEncoder();
+  private final Http1Codecs.ResponseDecoder decoder = new Http1Codecs.ResponseDecoder();
+
+  /** When it last entered the pool. */
+  long idleSinceNanos;
+
+  /** How long the application says that it keeps an idle connection. */
+  long keptNanos = Long.MAX_VALUE;
+
+  private @Nullable String keepAliveField;
+  private boolean reused;
+  private boolean reusable = true;
+  private boolean broken;
+  private boolean hangUpPassedOn;
+
+  // Of the current exchange.
+  private boolean upgradeAsked;
+  private boolean requestSent;
+  private boolean heard;
+  private boolean responseEndsWithConnection;
+
+  Http1Application(Http1Pool pool) {
+    super(pool.dialer.worker());
+    this.pool = pool;
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    super.handlerAdded(context);
+    // A write that fails must leave an early answer, such as a 413, there to be read.
+    ctx.channel().config().setAutoClose(false);
+  }
+
+  void serve(Exchange<Http1Head> next) {
+    exchange = next;
+    heard = false;
+    responseEndsWithConnection = false;
+    next.onConnected(this);
+  }
+
+  @Override
+  public void sendHead(Http1Head head, boolean last) {
+    decoder.method = ((HttpRequest) head.message()).method();
+    upgradeAsked =
+        head.headers().contains(HttpHeaderNames.UPGRADE)
+            || decoder.method.equals(HttpMethod.CONNECT);
+    // An application may take a request in HTTP/1.0 as the last, and still answer in 1.1.
+    reusable &= ((HttpRequest) head.message()).protocolVersion().isKeepAliveDefault();
+    requestSent = last;
+    writeHead(head.message(), last);
+  }
+
+  @Override
+  public void sendData(ByteBuf data, boolean last) {
+    requestSent = last;
+    if (broken) {
+      data.release();
+    } else {
+      super.sendData(data, last);
+    }
+  }
+
+  @Override
+  public void sendTrailers(Http1Head trailers) {
+    requestSent = true;
+    super.sendTrailers(trailers);
+  }
+
+  @Override
+  public int room() {
+    return broken ? Integer.MAX_VALUE : super.room();
+  }
+
+  @Override
+  public void passOnHangUp() {
+    if (!hangUpPassedOn) {
+      hangUpPassedOn = true;
+      reusable = false;
+      shutdownOutput();
+    }
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+    heard = true;
+    if (exchange == null) {
+      ReferenceCountUtil.release(bytes);
+      onClosedWhileIdle(); // Some say 408 first.
+    } else {
+      super.channelRead(context, bytes);
+    }
+  }
+
+  @Override
+  boolean wantsInput() {
+    return true;
+  }
+
+  @Override
+  void onHead(HttpMessage message, boolean last) {
+    HttpResponse response = (HttpResponse) message;
+    Exchange<Http1Head> current = exchange;
+    boolean opensTunnel = Http1Codecs.opensTunnel(decoder.method, response);
+    if (current == null
+        || current.isAnswered()
+        || (opensTunnel && !(upgradeAsked && requestSent))) {
+      lose();
+      return;
+    }
+    readKeepAlive(response.headers().get(HopByHop.KEEP_ALIVE));
+    boolean keepAlive = HopByHop.stripResponse(response);
+    if (opensTunnel) {
+      tunnel = true;
+      reusable = false;
+      current.onResponse(new Http1Head(response), false);
+      current.onTunnel();
+    } else if (response.status().code() < 200) {
+      current.onInterim(new Http1Head(response));
+    } else {
+      responseEndsWithConnection = !last && Http1Codecs.endsWithConnection(response);
+      // One that answers before it has the whole request may leave the rest unread.
+      reusable &= keepAlive && !responseEndsWithConnection && requestSent;
+      current.onResponse(new Http1Head(response), last);
+    }
+  }
+
+  private void readKeepAlive(@Nullable String field) {
+    if (field != null && !field.equals(keepAliveField)) {
+      keepAliveField = field;
+      Matcher timeout = KEEP_ALIVE_TIMEOUT.matcher(field);
+      if (timeout.find()) {
+        keptNanos = TimeUnit.SECONDS.toNanos(Long.parseLong(timeout.group(1)));
+      }
+    }
+  }
+
+  @Override
+  void onBodyEnd() {}
+
+  @Override
+  void onMalformed(Throwable cause) {
+    lose();
+  }
+
+  @Override
+  void onInputEnded() {
+    reusable = false;
+    if (exchange == null) {
+      onClosedWhileIdle();
+    } else {
+      super.onInputEnded();
+    }
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    onInputEnded();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    broken = true;
+    reusable = false;
+    catchUpLater();
+    if (!(cause instanceof IOException || cause instanceof NotYetConnectedException)) {
+      Worker.report(cause);
+      lose();
+    }
+  }
+
+  @Override
+  void onStarved() {
+    Exchange<Http1Head> current = exchange;
+    if (!inputEnded || current == null) {
+      return;
+    }
+    if ((tunnel || responseEndsWithConnection) && !broken && !current.download.hasEnded()) {
+      onData(Unpooled.EMPTY_BUFFER, true);
+    }
+    if (tunnel && !broken) {
+      return; // The other direction goes on.
+    }
+    if (reused && !heard && current.request.isRepeatable()) {
+      // It was closed as idle just as the request went out.
+      abort(Http2Error.CANCEL.code());
+      if (!current.repeat()) {
+        current.onApplicationLost();
+      }
+    } else {
+      lose();
+    }
+  }
+
+  private void lose() {
+    Exchange<Http1Head> current = exchange;
+    abort(Http2Error.CANCEL.code());
+    if (current != null) {
+      current.onApplicationLost();
+    }
+  }
+
+  private void onClosedWhileIdle() {
+    pool.onClosedByApplication(this);
+    ctx.close();
+  }
+
+  @Override
+  public void release() {
+    if (reusable && unreadBytes() == 0) {
+      detach();
+      reused = true;
+      setReading(true);
+      pool.add(this);
+    } else if (requestSent) {
+      detach();
+      dropUnread();
+      flushAll().addListener(ChannelFutureListener.CLOSE);
+    } else {
+      abort(Http2Error.CANCEL.code());
+    }
+  }
+
+  @Override
+  public void abort(long errorCode) {
+    detach();
+    dropUnread();
+    reusable = false;
+    ctx.close();
+  }
+
+  @Override
+  void decode(ByteBuf in, List<Object> out) throws Exception {
+    decoder.decode(ctx, in, out);
+  }
+
+  @Override
+  HttpObjectEncoder<?> encoder() {
+    return encoder;
+  }
+
+  @Override
+  Relay<Http1Head> inbound(Exchange<Http1Head> of) {
+    return of.download;
+  }
+
+  @Override
+  Relay<Http1Head> outbound(Exchange<Http1Head> of) {
+    return of.upload;
+  }
+}

@@ -1,0 +1,383 @@
+package dev.penstock.sidecar.proxy;
+
+import dev.penstock.engine.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMessageDecoderResult;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpObjectEncoder;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.util.ReferenceCountUtil;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+final class Http1Client extends Http1Connection implements End.Client<Http1Head>, Worker.Resident {
+  /** The largest body of a refused request that is read to its end to keep the connection. */
+  private static final int SKIPPED_BODY_BYTES = 64 << 10;
+
+  /** A decoder keeps a buffer as large as its longest line, so it is replaced after a long head. */
+  private static final int LONG_HEAD_BYTES = 4 << 10;
+
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
+  private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private enum State {
+    IDLE,
+    /** Part of a head has come. */
+    HEAD,
+    BODY,
+    /** The whole request has come. */
+    ANSWERING,
+    /** The last response is on its way out. */
+    CLOSING,
+    /** It is out. A close with bytes unread would reset the connection, and might wipe it. */
+    LINGERING
+  }
+
+  private final Http1Pool pool;
+  private final Peer peer;
+  private final Commons commons;
+  private final Http1Codecs.ResponseEncoder encoder = new Http1Codecs.ResponseEncoder();
+  private Http1Codecs.RequestDecoder decoder;
+
+  private State state = State.IDLE;
+  private long sinceNanos;
+  private long heardNanos;
+  private long claimedBytes;
+
+  // Of the current request.
+  private boolean longHead;
+  private boolean wantsClose;
+  private boolean keepAlive;
+  private boolean keepAliveIsDefault;
+  private boolean bodySkippable;
+  private boolean responseBegun;
+  private boolean responseEndsWithConnection;
+
+  Http1Client(Http1Pool pool, Peer peer) {
+    super(pool.dialer.worker());
+    this.pool = pool;
+    this.peer = peer;
+    this.commons = worker.commons;
+    this.decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
+    this.sinceNanos = worker.nanos();
+    worker.add(this);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+    if (isClosing()) {
+      heardNanos = worker.nanos();
+      ReferenceCountUtil.release(bytes);
+    } else {
+      super.channelRead(context, bytes);
+    }
+  }
+
+  @Override
+  boolean wantsInput() {
+    return switch (state) {
+      case IDLE, HEAD -> room() > 0; // A client that reads no answers gets no more of them.
+      case ANSWERING -> tunnel;
+      case BODY, CLOSING, LINGERING -> true;
+    };
+  }
+
+  @Override
+  void onHead(HttpMessage message, boolean last) {
+    HttpRequest head = (HttpRequest) message;
+    claim(0);
+    state = last ? State.ANSWERING : State.BODY;
+    longHead = ((HttpMessageDecoderResult) head.decoderResult()).totalSize() > LONG_HEAD_BYTES;
+    encoder.method = head.method();
+    keepAliveIsDefault = head.protocolVersion().isKeepAliveDefault();
+    keepAlive = HopByHop.stripRequest(head);
+    wantsClose = !keepAlive;
+    bodySkippable =
+        !last
+            && !HttpUtil.is100ContinueExpected(head)
+            && HttpUtil.getContentLength(head, Long.MAX_VALUE) <= SKIPPED_BODY_BYTES;
+    if (peer.surplus()) {
+      refuseAndClose(commons.refusalFor(Fault.TOO_MANY_CONNECTIONS));
+      return;
+    }
+    ClientRequest<Http1Head> request;
+    try {
+      request = ClientRequest.of(head, peer, last);
+    } catch (IllegalArgumentException malformed) {
+      onMalformed(malformed);
+      return;
+    }
+    exchange = new Exchange<>(worker, request, this, pool);
+    exchange.start();
+    if (inputEnded && exchange != null) {
+      exchange.onClientHungUp(false);
+    }
+  }
+
+  @Override
+  void onBodyEnd() {
+    if (state == State.BODY) {
+      state = State.ANSWERING;
+      if (exchange == null) {
+        awaitRequest();
+      }
+    }
+  }
+
+  @Override
+  void onMalformed(Throwable cause) {
+    Refusal refusal =
+        cause instanceof TooLongFrameException
+            ? commons.refusalFor(
+                Fault.HEADER_TOO_LARGE, "the limit is " + commons.limits.headerBytes() + " bytes")
+            : commons.refusalFor(
+                Fault.MALFORMED_REQUEST,
+                Objects.requireNonNullElse(cause.getMessage(), "a line does not end in CRLF"));
+    refuseAndClose(refusal);
+  }
+
+  @Override
+  void onStarved() {
+    if (inputEnded) {
+      onLastByteRead();
+    } else if (state == State.IDLE || state == State.HEAD) {
+      long held = unreadBytes() + decoder.unfinishedWeight();
+      if (held > 0 && state == State.IDLE) {
+        enter(State.HEAD);
+      }
+      if (!claim(held)) {
+        refuseAndClose(commons.refusalFor(Fault.OUT_OF_BUFFER));
+      }
+    }
+  }
+
+  private void onLastByteRead() {
+    if (exchange == null) {
+      closeWhenFlushed();
+    } else if (!tunnel) {
+      exchange.abort(Http2Error.CANCEL.code()); // In the middle of its body.
+    } else if (!exchange.upload.hasEnded()) {
+      onData(Unpooled.EMPTY_BUFFER, true);
+    }
+  }
+
+  @Override
+  void onInputEnded() {
+    super.onInputEnded();
+    if (exchange != null && !tunnel) {
+      exchange.onClientHungUp(false);
+    }
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    stopReadingRequests();
+    if (exchange != null) {
+      exchange.onClientHungUp(true);
+    }
+    if (exchange == null) {
+      worker.remove(this);
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    Worker.report(cause);
+    dropUnread();
+    ctx.close();
+  }
+
+  @Override
+  public void sendInterim(Http1Head head) {
+    writeHead(head.message(), true);
+  }
+
+  @Override
+  public void sendHead(Http1Head head, boolean last) {
+    HttpResponse response = (HttpResponse) head.message();
+    responseBegun = true;
+    tunnel = Http1Codecs.opensTunnel(encoder.method, response);
+    responseEndsWithConnection = tunnel || (!last && Http1Codecs.endsWithConnection(response));
+    // Once answered, a client may or may not send the rest of its body.
+    keepAlive &= !responseEndsWithConnection && state != State.BODY;
+    if (!tunnel) {
+      announceKeepAlive(response);
+    }
+    writeHead(response, last);
+  }
+
+  private void announceKeepAlive(HttpResponse response) {
+    keepAlive &= !commons.isRetiring();
+    if (!keepAlive) {
+      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+    } else if (!keepAliveIsDefault || !response.protocolVersion().isKeepAliveDefault()) {
+      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.KEEP_ALIVE);
+    }
+  }
+
+  private void refuseAndClose(Refusal refusal) {
+    keepAlive = false;
+    wantsClose = false;
+    if (exchange != null) {
+      exchange.refuse(refusal);
+    } else if (state == State.BODY && responseBegun) {
+      linger(); // It has its answer, and we were only skipping its body.
+    } else {
+      refuse(refusal);
+    }
+  }
+
+  @Override
+  public void refuse(Refusal refusal) {
+    if (responseBegun || !ctx.channel().isActive()) {
+      abort(Http2Error.INTERNAL_ERROR.code());
+      return;
+    }
+    responseBegun = true;
+    keepAlive &= state == State.ANSWERING || bodySkippable;
+    HttpResponse response = Refusals.toHttp1(refusal);
+    announceKeepAlive(response);
+    write(response);
+    release();
+  }
+
+  @Override
+  public void release() {
+    detach();
+    if (keepAlive && state == State.BODY) {
+      sinceNanos = worker.nanos();
+    } else if (keepAlive && state == State.ANSWERING) {
+      awaitRequest();
+    } else if (wantsClose && state == State.ANSWERING && unreadBytes() == 0) {
+      closeWhenFlushed();
+    } else {
+      linger();
+    }
+    catchUpLater();
+  }
+
+  private void awaitRequest() {
+    enter(State.IDLE);
+    responseBegun = false;
+    encoder.method = HttpMethod.GET;
+    if (longHead) {
+      decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
+    }
+  }
+
+  @Override
+  public void abort(long errorCode) {
+    detach();
+    stopReadingRequests();
+    worker.remove(this);
+    ctx.flush();
+    if (responseEndsWithConnection && ctx.channel().isActive()) {
+      // An orderly close is how such a response ends well, so this one must be a reset.
+      ctx.channel().config().setOption(ChannelOption.SO_LINGER, 0);
+    }
+    ctx.close();
+  }
+
+  private void linger() {
+    stopReadingRequests();
+    shutdownOutput();
+    flushAll()
+        .addListener(
+            flushed -> {
+              enter(State.LINGERING);
+              heardNanos = sinceNanos;
+            });
+  }
+
+  private void closeWhenFlushed() {
+    stopReadingRequests();
+    flushAll().addListener(ChannelFutureListener.CLOSE);
+  }
+
+  private void stopReadingRequests() {
+    if (!isClosing()) {
+      enter(State.CLOSING);
+    }
+    dropUnread();
+    claim(0);
+  }
+
+  @Override
+  public void sweep(long nowNanos) {
+    long nanos = nowNanos - sinceNanos;
+    if (exchange != null) {
+      exchange.sweep(nowNanos);
+    } else if (state == State.HEAD && nanos >= commons.headerTimeoutNanos()) {
+      refuseAndClose(commons.refusalFor(Fault.HEADER_TIMEOUT));
+    } else if ((state == State.IDLE && nanos >= commons.idleTimeoutNanos())
+        || (state == State.BODY && nanos >= commons.headerTimeoutNanos())) {
+      closeWhenFlushed();
+    } else if ((state == State.CLOSING && nanos >= commons.limits.idleTimeout().toNanos())
+        || (state == State.LINGERING
+            && (nanos >= LINGER_NANOS || nowNanos - heardNanos >= LINGER_QUIET_NANOS))) {
+      close();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (exchange != null) {
+      exchange.abort(Http2Error.CANCEL.code());
+    }
+    ctx.close();
+  }
+
+  private void enter(State next) {
+    state = next;
+    sinceNanos = worker.nanos();
+  }
+
+  private boolean isClosing() {
+    return state == State.CLOSING || state == State.LINGERING;
+  }
+
+  private boolean claim(long bytes) {
+    long before = claimedBytes;
+    claimedBytes = bytes;
+    return commons.unfinishedHeads.reclaim(before, bytes);
+  }
+
+  @Override
+  public boolean isConversation() {
+    return tunnel;
+  }
+
+  @Override
+  void decode(ByteBuf in, List<Object> out) throws Exception {
+    decoder.decode(ctx, in, out);
+  }
+
+  @Override
+  HttpObjectEncoder<?> encoder() {
+    return encoder;
+  }
+
+  @Override
+  Relay<Http1Head> inbound(Exchange<Http1Head> of) {
+    return of.upload;
+  }
+
+  @Override
+  Relay<Http1Head> outbound(Exchange<Http1Head> of) {
+    return of.download;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.penstock.sidecar.proxy;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.handler.codec.http.HttpRequestEncoder;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseDecoder;
+import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpUtil;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Netty's HTTP/1 codecs, with every check on. A connection calls them itself, outside the pipeline,
+ * so that it decodes one piece at a time and leaves the bytes that it is not ready for untouched.
+ */
+final class Http1Codecs {
+  /** The application is trusted; this only bounds one that has gone astray. */
+  static final int RESPONSE_HEADER_BYTES = 1 << 20;
+
+  private Http1Codecs() {}
+
+  private static HttpDecoderConfig config(int headerBytes) {
+    return new HttpDecoderConfig()
+        .setMaxInitialLineLength(headerBytes)
+        .setMaxHeaderSize(headerBytes)
+        .setMaxChunkSize(Integer.MAX_VALUE);
+  }
+
+  /** Whether the bytes after this response's head belong to another protocol. */
+  static boolean opensTunnel(HttpMethod method, HttpResponse response) {
+    int status = response.status().code();
+    return status == 101 || (status / 100 == 2 && method.equals(HttpMethod.CONNECT));
+  }
+
+  private static boolean hasNoBody(HttpMethod method, HttpResponse response) {
+    return method.equals(HttpMethod.HEAD) || opensTunnel(method, response);
+  }
+
+  /** Whether only the end of the connection ends this response's body. */
+  static boolean endsWithConnection(HttpResponse response) {
+    return !HttpUtil.isContentLengthSet(response) && !HttpUtil.isTransferEncodingChunked(response);
+  }
+
+  static final class RequestDecoder extends HttpRequestDecoder {
+    private @Nullable HttpRequest unfinished;
+
+    RequestDecoder(int headerBytes) {
+      super(config(headerBytes));
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out)
+        throws Exception {
+      super.decode(ctx, in, out);
+      if (!out.isEmpty()) {
+        unfinished = null;
+      }
+    }
+
+    @Override
+    protected HttpMessage createMessage(String[] initialLine) throws Exception {
+      unfinished = (HttpRequest) super.createMessage(initialLine);
+      return unfinished;
+    }
+
+    /** The memory taken by a head that has been decoded in part, or 0 if there is none. */
+    long unfinishedWeight() {
+      return unfinished == null
+          ? 0
+          : unfinished.uri().length() + new Http1Head(unfinished).weight();
+    }
+  }
+
+  static final class ResponseDecoder extends HttpResponseDecoder {
+    HttpMethod method = HttpMethod.GET;
+
+    ResponseDecoder() {
+      super(config(RESPONSE_HEADER_BYTES));
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out)
+        throws Exception {
+      super.decode(ctx, in, out);
+    }
+
+    @Override
+    protected boolean isContentAlwaysEmpty(HttpMessage message) {
+      return hasNoBody(method, (HttpResponse) message) || super.isContentAlwaysEmpty(message);
+    }
+  }
+
+  static final class RequestEncoder extends HttpRequestEncoder {
+    /** Sends the target byte for byte: Netty's own method would encode it a second time. */
+    @Override
+    protected void encodeInitialLine(ByteBuf out, HttpRequest request) {
+      ByteBufUtil.copy(request.method().asciiName(), out);
+      out.writeByte(' ').writeCharSequence(request.uri(), ISO_8859_1);
+      out.writeByte(' ').writeCharSequence(request.protocolVersion().text(), ISO_8859_1);
+      out.writeByte('\r').writeByte('\n');
+    }
+  }
+
+  static final class ResponseEncoder extends HttpResponseEncoder {
+    HttpMethod method = HttpMethod.GET;
+
+    @Override
+    protected boolean isContentAlwaysEmpty(HttpResponse response) {
+      return hasNoBody(method, response) || super.isContentAlwaysEmpty(response);
+    }
+  }
+}

@@ -1,0 +1,305 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpObjectEncoder;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the two kinds of HTTP/1 connection share: decoding only as far as is wanted, flushing once a
+ * turn, and carrying plain bytes after an upgrade.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+abstract class Http1Connection extends ChannelInboundHandlerAdapter implements End<Http1Head> {
+  /** Past this much unsent, a write is flushed at once, and the source paused if it does not go. */
+  private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(4 << 10, 8 << 10);
+
+  final Worker worker;
+  @Nullable Exchange<Http1Head> exchange;
+
+  @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded before anything else.
+  ChannelHandlerContext ctx;
+
+  boolean tunnel;
+  boolean inputEnded;
+
+  private final List<Object> decoded = new ArrayList<>(2);
+  private final Runnable catchUp = this::catchUp;
+  private @Nullable ByteBuf unread;
+  private boolean paused;
+  private boolean reading = true;
+  private boolean roomAwaited;
+  private boolean catchUpScheduled;
+
+  Http1Connection(Worker worker) {
+    this.worker = worker;
+  }
+
+  abstract void decode(ByteBuf in, List<Object> out) throws Exception;
+
+  abstract HttpObjectEncoder<?> encoder();
+
+  /** The relay that this connection's bodies go to. */
+  abstract Relay<Http1Head> inbound(Exchange<Http1Head> of);
+
+  abstract Relay<Http1Head> outbound(Exchange<Http1Head> of);
+
+  /** Whether the next piece is wanted now, back-pressure aside. */
+  abstract boolean wantsInput();
+
+  abstract void onHead(HttpMessage message, boolean last);
+
+  /** A body is over, and is about to be passed on as such. */
+  abstract void onBodyEnd();
+
+  abstract void onMalformed(Throwable cause);
+
+  /** All that has arrived is decoded, as far as it can be. */
+  abstract void onStarved();
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    ctx = context;
+    ((SocketChannel) ctx.channel())
+        .config()
+        .setAllowHalfClosure(true)
+        .setWriteBufferWaterMark(UNSENT);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+    unread = unread == null ? (ByteBuf) bytes : Buffers.join(unread, (ByteBuf) bytes);
+    read();
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {}
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      onInputEnded();
+    }
+  }
+
+  void onInputEnded() {
+    inputEnded = true;
+    catchUpLater();
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (roomAwaited) {
+      catchUpLater();
+    }
+  }
+
+  private void read() throws Exception {
+    boolean progress = true;
+    while (progress && unread != null && !paused && wantsInput()) {
+      progress = readPiece(unread);
+    }
+    if (!paused && wantsInput()) {
+      setReading(true);
+      onStarved();
+    } else if (unread != null) {
+      // Until now it cost nothing to leave the socket on, and most clients send nothing more.
+      setReading(false);
+      if (exchange != null) {
+        inbound(exchange).pump();
+      }
+    }
+  }
+
+  private boolean readPiece(ByteBuf in) throws Exception {
+    int before = in.readableBytes();
+    if (tunnel) {
+      unread = null;
+      onData(in, false);
+      return true;
+    }
+    decode(in, decoded);
+    boolean progress = in.readableBytes() < before || !decoded.isEmpty();
+    if (!in.isReadable()) {
+      dropUnread();
+    }
+    try {
+      for (int i = 0; i < decoded.size(); i++) {
+        HttpObject piece = (HttpObject) decoded.get(i);
+        if (piece.decoderResult().isFailure()) {
+          ReferenceCountUtil.release(piece);
+          onMalformed(piece.decoderResult().cause());
+        } else if (piece instanceof HttpMessage message) {
+          onHead(message, decoded.size() > 1); // A head comes with its end, or alone.
+          break;
+        } else {
+          onContent((HttpContent) piece);
+        }
+      }
+    } finally {
+      decoded.clear();
+    }
+    return progress;
+  }
+
+  private void onContent(HttpContent content) {
+    if (!(content instanceof LastHttpContent last)) {
+      onData(content.content(), false);
+      return;
+    }
+    onBodyEnd();
+    if (last.trailingHeaders().isEmpty() || exchange == null) {
+      onData(last.content(), true);
+    } else {
+      inbound(exchange).onTrailers(new Http1Head(last, last.trailingHeaders()));
+    }
+  }
+
+  final void onData(ByteBuf data, boolean last) {
+    if (exchange != null) {
+      inbound(exchange).onData(data, last);
+    } else {
+      data.release();
+    }
+  }
+
+  final void dropUnread() {
+    if (unread != null) {
+      unread.release();
+      unread = null;
+    }
+  }
+
+  final void setReading(boolean on) {
+    if (reading != on) {
+      reading = on;
+      ctx.channel().config().setAutoRead(on);
+    }
+  }
+
+  /** Has the connection flushed, and read as far as is wanted by then, at the end of this turn. */
+  final void catchUpLater() {
+    if (!catchUpScheduled) {
+      catchUpScheduled = true;
+      worker.defer(catchUp);
+    }
+  }
+
+  private void catchUp() {
+    catchUpScheduled = false;
+    try {
+      ctx.flush();
+      if (roomAwaited && room() > 0) {
+        roomAwaited = false;
+        if (exchange != null) {
+          outbound(exchange).pump();
+        }
+      }
+      read();
+    } catch (Exception | OutOfMemoryError e) {
+      ctx.pipeline().fireExceptionCaught(e);
+    }
+  }
+
+  /** Lets go of the exchange, and of its back-pressure. */
+  final void detach() {
+    exchange = null;
+    paused = false;
+  }
+
+  final void write(Object piece) {
+    try {
+      encoder().write(ctx, piece, ctx.voidPromise());
+    } catch (Exception e) {
+      Worker.report(e);
+      ctx.close();
+    }
+    catchUpLater();
+  }
+
+  final void writeHead(HttpObject head, boolean last) {
+    write(head);
+    if (last) {
+      write(LastHttpContent.EMPTY_LAST_CONTENT);
+    }
+  }
+
+  @Override
+  public void sendData(ByteBuf data, boolean last) {
+    if (tunnel) {
+      ctx.write(data, ctx.voidPromise());
+      catchUpLater();
+      if (last) {
+        shutdownOutput();
+      }
+    } else {
+      write(last ? new DefaultLastHttpContent(data, EmptyHttpHeaders.INSTANCE) : data);
+    }
+    if (!last && !ctx.channel().isWritable()) {
+      ctx.flush();
+    }
+  }
+
+  @Override
+  public void sendTrailers(Http1Head trailers) {
+    write(trailers.message());
+  }
+
+  /** Completes when all that was written has gone to the kernel, or never can. */
+  final ChannelFuture flushAll() {
+    return ctx.writeAndFlush(Unpooled.EMPTY_BUFFER);
+  }
+
+  final void shutdownOutput() {
+    flushAll().addListener(flushed -> ((SocketChannel) ctx.channel()).shutdownOutput());
+  }
+
+  @Override
+  public int room() {
+    if (ctx.channel().isWritable()) {
+      return Integer.MAX_VALUE;
+    }
+    roomAwaited = true;
+    return 0;
+  }
+
+  @Override
+  public void setPaused(boolean pause) {
+    paused = pause;
+    if (pause) {
+      setReading(false);
+    } else {
+      catchUpLater();
+    }
+  }
+
+  @Override
+  public void passedOn(int bytes) {}
+
+  @Override
+  public long unreadBytes() {
+    return unread == null ? 0 : unread.capacity();
+  }
+
+  @Override
+  public long unsentBytes() {
+    ChannelOutboundBuffer unsent = ctx.channel().unsafe().outboundBuffer();
+    return unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();
+  }
+}

@@ -1,0 +1,90 @@
+package dev.penstock.sidecar.proxy;
+
+import dev.penstock.engine.Refusal;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.handler.codec.http2.Http2Stream;
+
+/** A client's HTTP/2 stream. */
+final class Http2ClientStream extends Http2End implements End.Client<Http2Head> {
+  private final boolean grpc;
+  private final boolean headOnly;
+  private boolean responseBegun;
+
+  Http2ClientStream(Http2Link link, Http2Stream stream, Http2Headers request) {
+    super(link, stream);
+    this.grpc = Refusals.isGrpc(request);
+    this.headOnly = HttpMethod.HEAD.asciiName().contentEquals(request.method());
+  }
+
+  @Override
+  void onHeaders(Http2Head trailers, boolean last) {
+    onLastHeaders();
+    if (exchange != null) {
+      exchange.upload.onTrailers(trailers);
+    }
+  }
+
+  @Override
+  void onReset(long errorCode) {
+    if (exchange != null) {
+      exchange.abort(errorCode);
+    }
+  }
+
+  @Override
+  void onClosed() {
+    onReset(Http2Error.CANCEL.code());
+  }
+
+  @Override
+  public void sendInterim(Http2Head head) {
+    super.sendHead(head, false);
+  }
+
+  @Override
+  public void sendHead(Http2Head head, boolean last) {
+    responseBegun = true;
+    super.sendHead(head, last);
+  }
+
+  @Override
+  public void refuse(Refusal refusal) {
+    boolean applicationFailed = refusal.status() == HttpResponseStatus.BAD_GATEWAY.code();
+    if (!responseBegun && grpc) {
+      sendHead(new Http2Head(Refusals.toGrpc(refusal)), true);
+    } else if (!responseBegun) {
+      byte[] body = refusal.body();
+      sendHead(new Http2Head(Refusals.toHttp2(refusal, body.length)), headOnly);
+      if (!headOnly) {
+        sendData(Unpooled.wrappedBuffer(body), true);
+      }
+    } else if (grpc && applicationFailed) {
+      // UNAVAILABLE, as without the proxy. No reset code says that.
+      sendTrailers(new Http2Head(Refusals.toGrpcTrailers(refusal)));
+    } else {
+      // gRPC reads the second as RESOURCE_EXHAUSTED.
+      abort((applicationFailed ? Http2Error.INTERNAL_ERROR : Http2Error.ENHANCE_YOUR_CALM).code());
+      return;
+    }
+    release();
+  }
+
+  @Override
+  public boolean isConversation() {
+    return grpc;
+  }
+
+  @Override
+  Relay<Http2Head> inbound(Exchange<Http2Head> of) {
+    return of.upload;
+  }
+
+  @Override
+  Relay<Http2Head> outbound(Exchange<Http2Head> of) {
+    return of.download;
+  }
+}

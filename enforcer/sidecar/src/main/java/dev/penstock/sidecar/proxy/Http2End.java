@@ -1,0 +1,179 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http2.Http2CodecUtil;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2LocalFlowController;
+import io.netty.handler.codec.http2.Http2RemoteFlowController;
+import io.netty.handler.codec.http2.Http2Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One HTTP/2 stream as the end of an exchange. */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+abstract class Http2End implements End<Http2Head> {
+  /** Streams start with the protocol's 64 KiB, which is all that a waiting one can make us hold. */
+  private static final int WIDE_WINDOW = 1 << 20;
+
+  final Http2Link link;
+  final Http2Stream stream;
+  @Nullable Exchange<Http2Head> exchange;
+
+  private @Nullable ChannelFuture lastWrite;
+  private boolean receivedAll;
+  private boolean roomAwaited;
+  private long bytesPassedOn;
+  private boolean widened;
+
+  Http2End(Http2Link link, Http2Stream stream) {
+    this.link = link;
+    this.stream = stream;
+  }
+
+  abstract Relay<Http2Head> inbound(Exchange<Http2Head> of);
+
+  abstract Relay<Http2Head> outbound(Exchange<Http2Head> of);
+
+  abstract void onHeaders(Http2Head head, boolean last);
+
+  abstract void onReset(long errorCode);
+
+  /** The stream is closed, in whatever way. */
+  abstract void onClosed();
+
+  /** Returns false if nobody wants the data. */
+  final boolean onData(ByteBuf data, boolean last) {
+    receivedAll = last;
+    if (exchange == null) {
+      return false;
+    }
+    inbound(exchange).onData(data.retain(), last);
+    return true;
+  }
+
+  final void onWritabilityChanged() {
+    if (roomAwaited) {
+      roomAwaited = false;
+      link.worker.defer(
+          () -> {
+            if (exchange != null) {
+              outbound(exchange).pump();
+            }
+          });
+    }
+  }
+
+  final boolean canSend() {
+    return stream.state().localSideOpen() && !stream.isResetSent();
+  }
+
+  @Override
+  public void sendHead(Http2Head head, boolean last) {
+    if (canSend()) {
+      ChannelHandlerContext ctx = link.ctx;
+      lastWrite =
+          link.encoder().writeHeaders(ctx, stream.id(), head.headers(), 0, last, ctx.newPromise());
+      link.wrote(0);
+    }
+  }
+
+  @Override
+  public final void sendData(ByteBuf data, boolean last) {
+    if (canSend()) {
+      int bytes = data.readableBytes();
+      lastWrite =
+          link.encoder().writeData(link.ctx, stream.id(), data, 0, last, link.ctx.newPromise());
+      link.wrote(bytes);
+    } else {
+      data.release();
+    }
+  }
+
+  @Override
+  public final void sendTrailers(Http2Head trailers) {
+    sendHead(trailers, true);
+  }
+
+  @Override
+  public final int room() {
+    Http2RemoteFlowController flow = link.encoder().flowController();
+    if (canSend() && flow.isWritable(stream)) {
+      return flow.windowSize(stream);
+    }
+    roomAwaited = true;
+    return 0;
+  }
+
+  @Override
+  public final void setPaused(boolean paused) {}
+
+  @Override
+  public final void passedOn(int bytes) {
+    if (receivedAll || !stream.state().remoteSideOpen()) {
+      return;
+    }
+    Http2LocalFlowController flow = link.connection().local().flowController();
+    bytesPassedOn += bytes;
+    try {
+      boolean updated = flow.consumeBytes(stream, bytes);
+      if (!widened
+          && bytesPassedOn >= Http2CodecUtil.DEFAULT_WINDOW_SIZE / 2
+          && !link.worker.commons.stalled.isTight()) {
+        widened = true;
+        flow.incrementWindowSize(stream, WIDE_WINDOW - flow.initialWindowSize(stream));
+        updated = true;
+      }
+      if (updated) {
+        link.wrote(0);
+      }
+    } catch (Http2Exception e) {
+      link.worker.defer(() -> link.ctx.pipeline().fireExceptionCaught(e));
+    }
+  }
+
+  @Override
+  public final long unreadBytes() {
+    return 0;
+  }
+
+  @Override
+  public final long unsentBytes() {
+    return 0;
+  }
+
+  /** Once the last frame is out, tells a peer that is still sending to stop (RFC 9113, 8.1). */
+  @Override
+  public final void release() {
+    exchange = null;
+    if (lastWrite != null && stream.state() != Http2Stream.State.CLOSED && !receivedAll) {
+      lastWrite.addListener(written -> link.worker.defer(() -> reset(Http2Error.NO_ERROR.code())));
+    }
+  }
+
+  final void onLastHeaders() {
+    receivedAll = true;
+  }
+
+  @Override
+  public final void abort(long errorCode) {
+    exchange = null;
+    reset(errorCode);
+  }
+
+  private void reset(long errorCode) {
+    if (stream.state() != Http2Stream.State.CLOSED && !stream.isResetSent()) {
+      // After the reads of this turn, and the data before it, which a reset would discard.
+      link.worker.defer(
+          () -> {
+            link.flushNow();
+            if (stream.state() != Http2Stream.State.CLOSED) {
+              link.encoder()
+                  .writeRstStream(link.ctx, stream.id(), errorCode, link.ctx.newPromise());
+              link.wrote(0);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2Stream;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The HTTP/2 connections to the application that serve one client's connection. Clients share none,
+ * so that one's resets or unread streams cannot cost another anything. Mostly there is one; more
+ * are opened when the application takes fewer streams than the client sends.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+final class Http2Pool implements Upstream<Http2Head> {
+  private final Dialer dialer;
+  private final List<Connection> open = new ArrayList<>(1);
+  private final ArrayDeque<Exchange<Http2Head>> pending = new ArrayDeque<>(1);
+  private @Nullable Connection opening;
+
+  Http2Pool(Dialer dialer) {
+    this.dialer = dialer;
+  }
+
+  @Override
+  public void connect(Exchange<Http2Head> exchange, boolean fresh) {
+    for (int i = 0; i < open.size(); i++) {
+      if (open.get(i).serve(exchange)) {
+        return;
+      }
+    }
+    pending.add(exchange);
+    dial();
+  }
+
+  private void dial() {
+    if (opening == null) {
+      Connection connection = new Connection();
+      opening = connection;
+      dialer
+          .dial(connection.handler())
+          .addListener(
+              dialled -> {
+                if (!dialled.isSuccess()) {
+                  connection.onClosed();
+                }
+              });
+    }
+  }
+
+  void close() {
+    List.copyOf(open).forEach(Connection::closeWhenDone);
+    if (opening != null) {
+      opening.closeWhenDone();
+    }
+  }
+
+  private final class Connection extends Http2Link {
+    Connection() {
+      super(
+          dialer.worker(),
+          false,
+          new Http2Settings()
+              .pushEnabled(false)
+              .maxHeaderListSize(Http1Codecs.RESPONSE_HEADER_BYTES));
+    }
+
+    /** Only now is it known that the application speaks HTTP/2, and how many streams it takes. */
+    @Override
+    public void onSettingsRead(ChannelHandlerContext context, Http2Settings settings)
+        throws Http2Exception {
+      if (opening != this) {
+        return;
+      }
+      widenWindow();
+      if (!connection().local().canOpenStream()) {
+        closeWhenDone();
+        return;
+      }
+      opening = null;
+      open.add(this);
+      while (!pending.isEmpty() && (pending.element().isOver() || serve(pending.element()))) {
+        pending.remove();
+      }
+      if (!pending.isEmpty()) {
+        dial();
+      }
+    }
+
+    boolean serve(Exchange<Http2Head> exchange) {
+      var local = connection().local();
+      if (connection().goAwayReceived()
+          || connection().goAwaySent()
+          || !ctx.channel().isActive()
+          || !local.canOpenStream()) {
+        return false;
+      }
+      Http2Stream stream;
+      try {
+        stream = local.createStream(local.incrementAndGetNextStreamId(), false);
+      } catch (Http2Exception outOfStreamIds) {
+        closeWhenDone();
+        return false;
+      }
+      Http2ApplicationStream end = new Http2ApplicationStream(this, stream);
+      attach(stream, end);
+      end.exchange = exchange;
+      exchange.onConnected(end);
+      return true;
+    }
+
+    @Override
+    public void onGoAwayRead(ChannelHandlerContext context, int last, long code, ByteBuf debug) {
+      worker.defer(this::closeWhenDone);
+    }
+
+    @Override
+    void onClosed() {
+      open.remove(this);
+      if (opening == this) {
+        opening = null;
+        while (!pending.isEmpty()) {
+          pending.remove().onUnreachable();
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.penstock.sidecar.proxy;
+
+import dev.penstock.engine.Refusal;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.util.AsciiString;
+import java.util.Map;
+
+/** Puts a refusal into each protocol's form. */
+final class Refusals {
+  private static final AsciiString GRPC = AsciiString.cached("application/grpc");
+
+  private Refusals() {}
+
+  static FullHttpResponse toHttp1(Refusal refusal) {
+    byte[] body = refusal.body();
+    FullHttpResponse response =
+        new DefaultFullHttpResponse(
+            HttpVersion.HTTP_1_1,
+            HttpResponseStatus.valueOf(refusal.status()),
+            Unpooled.wrappedBuffer(body),
+            DefaultHttpHeadersFactory.headersFactory().newHeaders(),
+            EmptyHttpHeaders.INSTANCE);
+    refusal.headers().forEach(response.headers()::add);
+    response.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, body.length);
+    return response;
+  }
+
+  static Http2Headers toHttp2(Refusal refusal, int bodyBytes) {
+    return fields(refusal.headers())
+        .status(Integer.toString(refusal.status()))
+        .setInt(HttpHeaderNames.CONTENT_LENGTH, bodyBytes);
+  }
+
+  /** A whole "trailers-only" response. */
+  static Http2Headers toGrpc(Refusal refusal) {
+    return fields(refusal.grpcHeaders()).status(HttpResponseStatus.OK.codeAsText());
+  }
+
+  static Http2Headers toGrpcTrailers(Refusal refusal) {
+    Http2Headers trailers = fields(refusal.grpcHeaders());
+    trailers.remove(HttpHeaderNames.CONTENT_TYPE);
+    return trailers;
+  }
+
+  /** Not gRPC-Web, whose clients read an HTTP status. */
+  static boolean isGrpc(Http2Headers request) {
+    CharSequence type = request.get(HttpHeaderNames.CONTENT_TYPE);
+    return type != null
+        && AsciiString.regionMatchesAscii(type, true, 0, GRPC, 0, GRPC.length())
+        && (type.length() == GRPC.length() || type.charAt(GRPC.length()) != '-');
+  }
+
+  private static Http2Headers fields(Map<String, String> fields) {
+    Http2Headers headers = new DefaultHttp2Headers();
+    fields.forEach(headers::add);
+    return headers;
+  }
+}

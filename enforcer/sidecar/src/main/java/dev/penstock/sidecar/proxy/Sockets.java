@@ -1,0 +1,108 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.vertx.core.Vertx;
+import io.vertx.core.internal.VertxInternal;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/** Listens and dials, on the transport that Vert.x chose: epoll where there is one, else NIO. */
+final class Sockets {
+  static final PooledByteBufAllocator ALLOCATOR = new PooledByteBufAllocator(true);
+
+  private static final System.Logger LOG = System.getLogger(Sockets.class.getName());
+  private static final long WARNING_GAP_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final int CONNECT_TIMEOUT_MILLIS = 30_000;
+
+  /** Once a peer has closed, Netty reads all that the kernel holds, wanted or not. */
+  private static final int APPLICATION_RECEIVE_BYTES = 256 << 10;
+
+  /** Keeps the kernel from hiding megabytes, and with them how fast a client really reads. */
+  private static final long CLIENT_UNSENT_BYTES = 16 << 10;
+
+  private final VertxInternal vertx;
+  private final Commons commons;
+  private final RecvByteBufAllocator readSizes;
+  private final AtomicLong nextWarningNanos = new AtomicLong();
+
+  Sockets(Vertx vertx, Commons commons) {
+    this.vertx = (VertxInternal) vertx;
+    this.commons = commons;
+    this.readSizes = new ReadSizes(commons.stalled);
+  }
+
+  EventLoopGroup loops() {
+    return vertx.nettyEventLoopGroup();
+  }
+
+  ChannelFuture listen(InetSocketAddress address, Consumer<SocketChannel> accepted) {
+    return new ServerBootstrap()
+        .group(loops())
+        .channelFactory(vertx.transport().serverChannelFactory(false))
+        .option(ChannelOption.SO_REUSEADDR, true)
+        .childHandler(
+            new ChannelInitializer<SocketChannel>() {
+              @Override
+              protected void initChannel(SocketChannel channel) {
+                configure(channel);
+                // Finds clients that vanished without a word, which no timeout of ours does.
+                channel.config().setKeepAlive(true);
+                if (channel instanceof EpollSocketChannel epoll) {
+                  epoll.config().setTcpNotSentLowAt(CLIENT_UNSENT_BYTES);
+                }
+                accepted.accept(channel);
+              }
+            })
+        .bind(address);
+  }
+
+  ChannelFuture dial(EventLoop loop, InetSocketAddress address, ChannelHandler handler) {
+    return new Bootstrap()
+        .group(loop)
+        .channelFactory(vertx.transport().channelFactory(false))
+        .disableResolver()
+        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
+        .option(ChannelOption.SO_RCVBUF, APPLICATION_RECEIVE_BYTES)
+        .handler(
+            new ChannelInitializer<SocketChannel>() {
+              @Override
+              protected void initChannel(SocketChannel channel) {
+                configure(channel);
+                channel.pipeline().addLast(handler);
+              }
+            })
+        .connect(address)
+        .addListener(
+            dialled -> {
+              if (!dialled.isSuccess()) {
+                warn(dialled.cause());
+              }
+            });
+  }
+
+  private void configure(SocketChannel channel) {
+    channel.config().setTcpNoDelay(true).setAllocator(ALLOCATOR).setRecvByteBufAllocator(readSizes);
+  }
+
+  private void warn(Throwable cause) {
+    long now = commons.clock.nanos();
+    long due = nextWarningNanos.get();
+    if (now >= due && nextWarningNanos.compareAndSet(due, now + WARNING_GAP_NANOS)) {
+      LOG.log(Level.WARNING, "Cannot reach the application: " + cause.getMessage());
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package dev.penstock.sidecar.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Applications that are down, close idle connections, or die half way. */
+class ApplicationFaultsTest {
+  private static final String POST = "POST / HTTP/1.1\nHost: a\nContent-Length: 2\n\nhi";
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  @Test
+  void oneThatIsDownGives502AndCostsNoToken() throws IOException {
+    rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1h}}}")
+        .start()
+        .stopApplication();
+    Wire client = rig.connect();
+    for (int i = 0; i < 2; i++) {
+      assertThat(client.get("/").message()).startsWith("HTTP/1.1 502").contains("problem+json");
+    }
+    assertThat(rig.faults).containsOnly(Fault.APPLICATION_UNREACHABLE);
+  }
+
+  /** Returns the application's side of a connection that is now in the pool. */
+  private Wire warmUp(Wire client, String field) throws IOException {
+    client.get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 204 No Content\n" + field + "\n");
+    client.head();
+    return app;
+  }
+
+  @Test
+  void aGetThatMeetsAClosingConnectionIsSentAgain() throws IOException {
+    Wire client = rig.start().connect();
+    Wire app = warmUp(client, "");
+    client.get("/twice");
+    String first = app.head();
+    app.close();
+    assertThat(rig.accept().answer("ok")).isEqualTo(first);
+    assertThat(client.message()).endsWith("ok");
+  }
+
+  @Test
+  void aPostIsNeverSentAgain() throws IOException {
+    Wire client = rig.start().connect();
+    Wire app = warmUp(client, "");
+    client.send("POST / HTTP/1.1\nHost: a\n\n");
+    app.head();
+    app.close();
+    assertThat(client.message()).startsWith("HTTP/1.1 502");
+    client.get("/next");
+    assertThat(rig.accept().head()).startsWith("GET /next");
+  }
+
+  @Test
+  void aPostDoesNotRiskAConnectionThatHasBeenIdle() throws IOException {
+    Wire client = rig.start().connect();
+    Wire idle = warmUp(client, "");
+    rig.pass(1);
+    client.send(POST);
+    assertThat(rig.accept().message()).endsWith("hi");
+    assertThat(idle.rest()).isEmpty();
+  }
+
+  @Test
+  void itLearnsHowSoonAnApplicationCloses() throws IOException {
+    Wire client = rig.start().connect();
+    Wire first = warmUp(client, "");
+    rig.pass(Duration.ofMillis(100));
+    first.socket.shutdownOutput();
+    assertThat(first.rest()).isEmpty();
+    Wire second = warmUp(client, "");
+    rig.pass(Duration.ofMillis(90));
+    client.send(POST);
+    assertThat(second.rest()).isEmpty();
+    assertThat(rig.accept().message()).endsWith("hi");
+  }
+
+  @Test
+  void itClosesAConnectionBeforeTheKeepAliveTimeout() throws IOException {
+    Wire app = warmUp(rig.start().connect(), "Keep-Alive: timeout=5, max=100\n");
+    rig.pass(4);
+    assertThat(app.rest()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Content-Length: 9\n\nhalf", "Transfer-Encoding: chunked\n\n4\nhalf\n"})
+  void oneThatDiesHalfWayLeavesTheResponseUnfinished(String partial) throws IOException {
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 200 OK\n" + partial).close();
+    assertThat(client.rest()).isEqualTo("HTTP/1.1 200 OK\n" + partial);
+    assertThat(rig.faults).containsExactly(Fault.APPLICATION_BROKE_OFF);
+  }
+
+  @Test
+  void aResetStaysAResetWhereOnlyTheCloseEndsTheBody() throws IOException {
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 200 OK\n\nhalf");
+    client.until("half");
+    app.reset();
+    assertThatThrownBy(client::rest).isInstanceOf(SocketException.class);
+  }
+
+  @Test
+  void anAnswerThatIsNotHttpGives502() throws IOException {
+    Wire client = rig.start().connect().get("/");
+    rig.accept().send("-ERR unknown command\n");
+    assertThat(client.message()).startsWith("HTTP/1.1 502");
+  }
+
+  @Test
+  void bytesAfterAResponseNeverReachTheNextClient() throws IOException {
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 204 No Content\n\nHTTP/1.1 200 OK\nContent-Length: 5\n\nstray");
+    client.head();
+    client.get("/");
+    rig.accept().answer("mine");
+    assertThat(client.message()).endsWith("mine");
+  }
+
+  @Test
+  void aClientThatIsStillUploadingGetsTheApplicationsRefusal() throws IOException {
+    Wire client =
+        rig.start().connect().send("POST / HTTP/1.1\nHost: a\nContent-Length: 50000000\n\n");
+    CompletableFuture<Void> upload = client.pour(50_000_000);
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 413 Too Large\nContent-Length: 0\n\n").close();
+    upload.join();
+    assertThat(client.rest()).startsWith("HTTP/1.1 413");
+  }
+
+  @Test
+  void noTimeoutCutsALongRequestOrAQuietStream() throws IOException {
+    rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    rig.pass(2);
+    rig.pass(Duration.ofDays(1));
+    app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\n");
+    client.head();
+    rig.pass(2);
+    rig.pass(Duration.ofDays(1));
+    app.send("ok");
+    assertThat(client.read(2)).isEqualTo("ok");
+  }
+}

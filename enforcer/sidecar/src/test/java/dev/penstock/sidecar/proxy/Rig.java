@@ -1,0 +1,208 @@
+package dev.penstock.sidecar.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Engine;
+import dev.penstock.engine.LimitStats;
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.policy.read.Reading;
+import io.netty.channel.EventLoop;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.internal.VertxInternal;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * A proxy with a real engine and a clock that the test moves. After each test it checks that no
+ * slot, claim or buffer is left behind.
+ */
+final class Rig implements AfterEachCallback, ProxyObserver {
+  static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+
+  /** For the tests' own clients and servers. */
+  static final Vertx PEERS = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2));
+
+  // One loop each, so that every client shares one pool of connections to the application.
+  private static final Vertx NATIVE =
+      Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setPreferNativeTransport(true));
+  private static final Vertx NIO = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+
+  final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
+  final Engine engine = new Engine(clock);
+  final List<Fault> faults = new CopyOnWriteArrayList<>();
+  final Map<String, Bill> openBills = new ConcurrentHashMap<>();
+  ProxyLimits limits = ProxyLimits.DEFAULTS;
+  Proxy proxy;
+
+  private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
+  private Vertx vertx = NATIVE;
+  private ServerSocket application;
+
+  Rig onNio() {
+    vertx = NIO;
+    return this;
+  }
+
+  /** Puts the proxy before a socket that the test answers from, by {@link #accept}. */
+  Rig start() throws IOException {
+    application = closing(new ServerSocket(0, 1000, LOOPBACK));
+    application.setSoTimeout(30_000);
+    return start(application.getLocalPort());
+  }
+
+  Rig start(int applicationPort) {
+    return start(
+        List.of(
+            new Route(
+                new InetSocketAddress(LOOPBACK, 0),
+                new InetSocketAddress(LOOPBACK, applicationPort))));
+  }
+
+  Rig start(List<Route> routes) {
+    proxy = join(Proxy.start(vertx, engine, clock, routes, limits, this));
+    return this;
+  }
+
+  /** Applies a policy named shop with these limits, each a YAML map on one line. */
+  Rig limit(String... limits) {
+    String yaml =
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec: {selector: {}, trustedProxies: [], limits: [%s]}
+        """
+            .formatted(String.join(", ", limits));
+    Reading reading = PolicyReader.read("test", yaml).get(0);
+    assertThat(reading).isInstanceOf(Reading.Valid.class);
+    engine.apply(List.of(((Reading.Valid) reading).policy()));
+    return this;
+  }
+
+  int port() {
+    return proxy.addresses().get(0).getPort();
+  }
+
+  Wire connect() throws IOException {
+    return closing(new Wire(new Socket(LOOPBACK, port())));
+  }
+
+  Wire accept() throws IOException {
+    return closing(new Wire(application.accept()));
+  }
+
+  void stopApplication() throws IOException {
+    application.close();
+  }
+
+  <T extends AutoCloseable> T closing(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  /** Lets time pass a second at a time, so that the proxy sweeps as it would. */
+  void pass(int seconds) {
+    for (int i = 0; i < seconds; i++) {
+      pass(Duration.ofSeconds(1));
+    }
+  }
+
+  void pass(Duration time) {
+    settle();
+    clock.advance(time);
+    settle();
+  }
+
+  /** Waits for a few turns of the proxy's loop, in which it reads what has been sent to it. */
+  void settle() {
+    EventLoop loop = ((VertxInternal) vertx).nettyEventLoopGroup().next();
+    for (int turn = 0; turn < 3; turn++) {
+      loop.schedule(() -> {}, 1, TimeUnit.MILLISECONDS).syncUninterruptibly();
+    }
+  }
+
+  /** Waits only for the tasks that the loop has now. */
+  void catchUp() {
+    ((VertxInternal) vertx).nettyEventLoopGroup().submit(() -> {}).syncUninterruptibly();
+  }
+
+  int inFlight() {
+    return engine.stats().stream().mapToInt(LimitStats::inFlight).sum();
+  }
+
+  int queued() {
+    return engine.stats().stream().mapToInt(LimitStats::queued).sum();
+  }
+
+  long cost() {
+    return engine.stats().stream().mapToLong(LimitStats::cost).sum();
+  }
+
+  static void until(Callable<Boolean> condition) {
+    await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30)).until(condition);
+  }
+
+  static <T> T join(Future<T> future) {
+    return future.toCompletionStage().toCompletableFuture().orTimeout(60, TimeUnit.SECONDS).join();
+  }
+
+  @Override
+  public String requestBegan(Bill bill) {
+    String id = UUID.randomUUID().toString();
+    openBills.put(id, bill);
+    return id;
+  }
+
+  @Override
+  public void requestEnded(String id) {
+    openBills.remove(id);
+  }
+
+  @Override
+  public void faulted(Fault fault) {
+    faults.add(fault);
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    if (proxy != null) {
+      join(proxy.close());
+    }
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+    if (proxy != null) {
+      await()
+          .pollInterval(Duration.ofMillis(5))
+          .untilAsserted(
+              () -> {
+                assertThat(inFlight() + queued()).as("slots and waiters").isZero();
+                assertThat(openBills).isEmpty();
+                assertThat(proxy.heldBytes()).as("claimed bytes").isZero();
+                assertThat(proxy.openConnections()).as("connections").isZero();
+                assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).as("buffers").isZero();
+              });
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package dev.penstock.sidecar.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** How long a request keeps its slot, and what waiting for one may cost. */
+class SlotsTest {
+  @RegisterExtension final Rig rig = new Rig();
+
+  private Wire holder;
+  private Wire app;
+
+  private void takeTheOnlySlot(String request) throws IOException {
+    rig.limit(
+        "{name: one, concurrency: {total: {limit: 1}, queue: {timeout: 1h}, hangUpGrace: 20s}}");
+    holder = rig.start().connect().send(request);
+    app = rig.accept();
+    app.head();
+  }
+
+  private void takeTheOnlySlot() throws IOException {
+    takeTheOnlySlot("GET / HTTP/1.1\n\n");
+  }
+
+  @Test
+  void aWaiterIsServedWholeOnceTheLastByteIsOut() throws IOException {
+    takeTheOnlySlot();
+    Wire waiter =
+        rig.connect().send("PUT / HTTP/1.1\nExpect: 100-continue\nContent-Length: 9000000\n\n");
+    CompletableFuture<Void> upload = waiter.pour(9_000_000);
+    Rig.until(() -> rig.queued() == 1);
+    app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\no");
+    holder.until("\n\no");
+    rig.pass(2);
+    assertThat(rig.queued()).isEqualTo(1);
+    assertThat(waiter.available()).as("no 100 yet").isZero();
+    assertThat(rig.proxy.heldBytes()).as("its body is not buffered").isLessThan(8 << 10);
+
+    app.send("k");
+    assertThat(app.head()).startsWith("PUT");
+    app.skip(9_000_000);
+    upload.join();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aWaiterThatLeavesNeverReachesTheApplication(boolean reset) throws IOException {
+    takeTheOnlySlot();
+    Wire waiter = rig.connect().send("POST /left HTTP/1.1\nContent-Length: 2\n\nhi");
+    Rig.until(() -> rig.queued() == 1);
+    leave(waiter, reset);
+    Rig.until(() -> rig.queued() == 0);
+    app.send("HTTP/1.1 204 No Content\n\n");
+    holder.head();
+    holder.get("/next");
+    assertThat(app.head()).startsWith("GET /next");
+  }
+
+  @Test
+  void waitersShareAByteBudget() throws IOException {
+    ProxyLimits usual = ProxyLimits.DEFAULTS;
+    rig.limits =
+        new ProxyLimits(
+            usual.headerBytes(), usual.headerTimeout(), usual.idleTimeout(), 100, 1, 1, 50_000, 0);
+    takeTheOnlySlot();
+    String large = "GET / HTTP/1.1\nCookie: " + "c".repeat(30_000) + "\n\n";
+    rig.connect().send(large);
+    Rig.until(() -> rig.queued() == 1);
+    assertThat(rig.connect().send(large).message()).startsWith("HTTP/1.1 503");
+    assertThat(rig.queued()).isEqualTo(1);
+    assertThat(rig.faults).containsExactly(Fault.OUT_OF_BUFFER);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void afterAHangUpTheSlotLastsUntilTheAnswer(boolean reset) throws IOException {
+    takeTheOnlySlot();
+    leave(holder, reset);
+    rig.pass(19);
+    assertThat(rig.inFlight()).isEqualTo(1);
+    app.socket.setSoTimeout(1);
+    assertThatThrownBy(() -> app.read(1))
+        .as("still open")
+        .isInstanceOf(SocketTimeoutException.class);
+    app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\nok");
+    Rig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void orUntilTheGraceEnds(boolean reset) throws IOException {
+    takeTheOnlySlot();
+    leave(holder, reset);
+    rig.pass(21);
+    assertThat(app.rest()).isEmpty();
+    assertThat(rig.inFlight()).isZero();
+  }
+
+  @Test
+  void aRequestThatWasNotSentWholeGetsNoGrace() throws IOException {
+    takeTheOnlySlot("POST / HTTP/1.1\nContent-Length: 9\n\nhalf");
+    holder.close();
+    assertThat(app.rest()).isEqualTo("half");
+    Rig.until(() -> rig.inFlight() == 0);
+  }
+
+  @Test
+  void aStreamEndsWhenItsClientLeaves() throws IOException {
+    takeTheOnlySlot();
+    app.send("HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n");
+    holder.head();
+    holder.close();
+    assertThat(app.rest()).isEmpty();
+    rig.pass(2);
+    assertThat(rig.inFlight()).isZero();
+  }
+
+  @Test
+  void aTricklingUploadIsCut() throws IOException {
+    takeTheOnlySlot("POST / HTTP/1.1\nContent-Length: 1000000\n\n");
+    upload(20, 1100);
+    assertThat(rig.inFlight()).as("above 1 KiB/s").isEqualTo(1);
+    for (int second = 0; second < 20 && rig.inFlight() > 0; second++) {
+      holder.send("x".repeat(500));
+      rig.pass(1);
+    }
+    assertThat(holder.message()).startsWith("HTTP/1.1 408");
+    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+  }
+
+  private void upload(int seconds, int bytesEach) throws IOException {
+    for (int second = 0; second < seconds; second++) {
+      holder.send("x".repeat(bytesEach));
+      app.skip(bytesEach);
+      rig.pass(1);
+    }
+  }
+
+  @Test
+  void aClientThatDoesNotReadIsCut() throws IOException {
+    takeTheOnlySlot();
+    CompletableFuture<Void> download =
+        app.send("HTTP/1.1 200 OK\nContent-Length: 99000000\n\n").pour(99_000_000);
+    Rig.until(
+        () -> {
+          rig.pass(1);
+          return rig.inFlight() == 0;
+        });
+    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+    assertThatThrownBy(download::join).hasRootCauseInstanceOf(SocketException.class);
+  }
+
+  @Test
+  void aTrickleIsLeftAloneWhereItHoldsNoSlot() throws IOException {
+    rig.limit("{name: one, mode: DryRun, concurrency: {total: {limit: 1}}}");
+    holder = rig.start().connect().send("POST / HTTP/1.1\nContent-Length: 100\n\n");
+    app = rig.accept();
+    app.head();
+    upload(30, 1);
+    assertThat(rig.faults).isEmpty();
+  }
+
+  private void leave(Wire client, boolean reset) throws IOException {
+    if (reset) {
+      client.reset();
+    } else {
+      client.close();
+    }
+    rig.settle();
+  }
+}
