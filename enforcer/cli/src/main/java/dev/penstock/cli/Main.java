@@ -1,5 +1,8 @@
 package dev.penstock.cli;
 
+import dev.penstock.cli.run.PodCommand;
+import dev.penstock.cli.run.RunCommand;
+import dev.penstock.cli.run.TrainCommand;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -7,7 +10,7 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The {@code penstock} command. */
 public final class Main {
-  private static final List<String> COMMANDS = List.of("completion");
+  private static final List<String> COMMANDS = List.of("run", "completion");
 
   private Main() {}
 
@@ -32,6 +35,9 @@ public final class Main {
 
   private static @Nullable Object command(String name) {
     return switch (name) {
+      case "run" -> new RunCommand();
+      case "pod" -> new PodCommand();
+      case "train" -> new TrainCommand();
       case "completion" -> new picocli.AutoComplete.GenerateCompletion();
       default -> null;
     };

@@ -1,0 +1,67 @@
+package dev.penstock.cli.run;
+
+import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.SidecarSettings;
+import dev.penstock.sidecar.proxy.Route;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "run",
+    description = "Enforces policies from files, in front of one application.",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    abbreviateSynopsis = true)
+public final class RunCommand implements Callable<Integer> {
+  @Option(
+      names = "--policy",
+      required = true,
+      paramLabel = "PATH",
+      description = "A file or folder of policies, watched for changes.")
+  Path policy = Path.of("");
+
+  @Option(
+      names = "--listen",
+      required = true,
+      paramLabel = "HOST:PORT",
+      description = "Where clients connect.")
+  String listen = "";
+
+  @Option(
+      names = "--upstream",
+      required = true,
+      paramLabel = "HOST:PORT",
+      description = "Where the application listens.")
+  String upstream = "";
+
+  @Option(names = "--state", paramLabel = "DIR", description = "Holds the pools' ledger.")
+  @Nullable Path state;
+
+  @Option(
+      names = "--pods",
+      paramLabel = "N",
+      description = "How many enforcers share buckets of Cluster scope. Default: 1.")
+  int pods = 1;
+
+  @Mixin SidecarOptions options = new SidecarOptions();
+
+  @Override
+  public Integer call() throws InterruptedException {
+    return SidecarProcess.run(options, this::settings);
+  }
+
+  SidecarSettings settings() {
+    Route route =
+        new Route(
+            SidecarOptions.read("--listen", listen, Addresses::parse),
+            SidecarOptions.read("--upstream", upstream, Addresses::parse));
+    return options.settings(new FromFiles(policy, pods, state), List.of(route), Map.of());
+  }
+}

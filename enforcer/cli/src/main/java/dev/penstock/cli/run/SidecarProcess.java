@@ -1,0 +1,64 @@
+package dev.penstock.cli.run;
+
+import dev.penstock.runtime.StartException;
+import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.Sidecar;
+import dev.penstock.sidecar.SidecarSettings;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** A sidecar as the whole of a process: it runs until SIGTERM, drains, reports and exits. */
+final class SidecarProcess {
+  private static final int UNUSABLE = 2;
+
+  private SidecarProcess() {}
+
+  /** Returns only if the sidecar cannot start, with the exit code. */
+  static int run(SidecarOptions options, Supplier<SidecarSettings> settings)
+      throws InterruptedException {
+    logOneLineEach();
+    Duration drainTimeout;
+    Sidecar sidecar;
+    try {
+      drainTimeout = options.drainTimeout();
+      sidecar = Sidecar.start(settings.get());
+    } catch (IllegalArgumentException | StartException e) {
+      System.err.println(e.getMessage());
+      return UNUSABLE;
+    }
+    Runtime.getRuntime()
+        .addShutdownHook(new Thread(() -> stop(sidecar, drainTimeout), "penstock-stop"));
+    System.getLogger(SidecarProcess.class.getName()).log(Level.INFO, readyLine(sidecar));
+    new CountDownLatch(1).await();
+    return 0;
+  }
+
+  static void logOneLineEach() {
+    System.getProperties()
+        .putIfAbsent(
+            "java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT.%1$tL%1$tz %4$s %5$s%6$s%n");
+  }
+
+  static String readyLine(Sidecar sidecar) {
+    return sidecar.proxyAddresses().stream()
+            .map(address -> " listen=" + Addresses.format(address))
+            .collect(Collectors.joining("", "Ready", ""))
+        + " admin="
+        + Addresses.format(sidecar.adminAddress())
+        + " api="
+        + Addresses.format(sidecar.apiAddress());
+  }
+
+  private static void stop(Sidecar sidecar, Duration drainTimeout) {
+    if (!sidecar.drain(drainTimeout)) {
+      // The log has a shutdown hook of its own, and is closed by now.
+      System.err.println("Breaking off the requests that outlasted --drain-timeout");
+    }
+    sidecar.close();
+    // The JVM would exit with 143, which supervisors take for a failure.
+    Runtime.getRuntime().halt(0);
+  }
+}

@@ -1,0 +1,209 @@
+package dev.penstock.runtime;
+
+import dev.penstock.engine.Engine;
+import dev.penstock.engine.Observer;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.engine.time.SystemClock;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import dev.penstock.report.Report;
+import dev.penstock.report.Report.PolicyReport;
+import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.runtime.Settings.FromPod;
+import dev.penstock.runtime.link.OperatorClient;
+import dev.penstock.runtime.link.Reporter;
+import dev.penstock.runtime.source.FileSource;
+import dev.penstock.runtime.source.InForce;
+import dev.penstock.runtime.source.PodSource;
+import dev.penstock.runtime.source.PolicySource;
+import dev.penstock.runtime.source.Surroundings;
+import io.vertx.core.Vertx;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An engine and all that keeps it current. The sidecar and the library both stand on one. */
+public final class Enforcer implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(Enforcer.class.getName());
+
+  /** The share of the heap that keys may take, before new ones share overflow buckets. */
+  private static final double KEY_SHARE_OF_HEAP = 0.4;
+
+  /** Hears what metrics cannot read from the engine when they are asked. */
+  public interface Listener {
+    /** The policies in force have changed. Runs on the keeper. */
+    void changed();
+
+    /** A request has waited. Runs on any thread, and must not block. */
+    void waited(LimitId limit, long nanos);
+  }
+
+  private final Worker keeper = new Worker("penstock-keeper");
+  // Apart from the keeper, so that reading a large policy delays no waiting request.
+  private final Worker alarms = new Worker("penstock-alarms");
+  private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+  private final Clock clock;
+  private final Engine engine;
+  private final PolicySource source;
+  private final @Nullable OperatorClient operator;
+  private final @Nullable Reporter reporter;
+  private volatile InForce inForce = InForce.NOTHING;
+
+  private Enforcer(Settings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
+    clock = givenClock != null ? givenClock : new SystemClock(alarms.executor());
+    long keyMemory = (long) (Runtime.getRuntime().maxMemory() * KEY_SHARE_OF_HEAP);
+    engine = new Engine(clock, new Events(), keyMemory);
+    if (settings.origin() instanceof FromFiles files) {
+      source = new FileSource(files, settings.store() != null, keeper, this::apply);
+      operator = null;
+      reporter = null;
+    } else {
+      Surroundings pod = ((FromPod) settings.origin()).surroundings();
+      source = new PodSource(pod, vertx.get(), keeper, this::apply);
+      operator = new OperatorClient(vertx.get(), pod.operatorToken());
+      reporter = new Reporter(operator, keeper, this::report);
+    }
+  }
+
+  /**
+   * Blocks until the first policies are in force. Call {@link #keepCurrent} next, once whatever
+   * else is needed to serve has started.
+   *
+   * @param vertx asked only if the settings need a network; always gives the same instance
+   * @throws StartException if the policies or the surroundings are unusable
+   */
+  public static Enforcer load(Settings settings, Supplier<Vertx> vertx) {
+    return load(settings, vertx, null);
+  }
+
+  /** The same, with the engine on a given clock. */
+  public static Enforcer load(Settings settings, Supplier<Vertx> vertx, @Nullable Clock clock) {
+    Enforcer enforcer = new Enforcer(settings, vertx, clock);
+    try {
+      CompletableFuture.completedFuture(enforcer.source)
+          .thenComposeAsync(PolicySource::load, enforcer.keeper)
+          .join();
+      return enforcer;
+    } catch (CompletionException e) {
+      enforcer.close();
+      throw e.getCause() instanceof StartException cause ? cause : e;
+    }
+  }
+
+  /** From now on, changes apply and the operator gets reports. */
+  public void keepCurrent() {
+    keeper.execute(
+        () -> {
+          source.follow();
+          if (reporter != null) {
+            reporter.start();
+          }
+        });
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Clock clock() {
+    return clock;
+  }
+
+  public InForce inForce() {
+    return inForce;
+  }
+
+  /** For short tasks that a waiting request depends on. */
+  public Executor wakeUps() {
+    return alarms;
+  }
+
+  /** For slow tasks that must not run beside a change of policies. */
+  public Worker keeper() {
+    return keeper;
+  }
+
+  public void addListener(Listener listener) {
+    listeners.add(listener);
+  }
+
+  /** The engine's counts, and for each policy why its newest version is not in force. */
+  public Report report() {
+    Map<String, String> errors = inForce.errors();
+    Map<String, PolicyReport> byName = new TreeMap<>();
+    errors.forEach((name, error) -> byName.put(name, new PolicyReport(name, 0, error, List.of())));
+    for (PolicyReport policy : engine.report().policies()) {
+      String name = policy.name();
+      byName.put(
+          name, new PolicyReport(name, policy.generation(), errors.get(name), policy.limits()));
+    }
+    return new Report(List.copyOf(byName.values()));
+  }
+
+  /** Sends a last report, for which it waits a few seconds at most. Not for an event loop. */
+  @Override
+  public void close() {
+    keeper.execute(source::close);
+    if (reporter != null) {
+      reporter.finish().join();
+    }
+    if (operator != null) {
+      operator.close();
+    }
+    keeper.close();
+    alarms.close();
+  }
+
+  private void apply(InForce next) {
+    InForce last = inForce;
+    boolean policiesChanged = !next.policies().equals(last.policies());
+    if (!next.pods().equals(last.pods())) {
+      engine.setPods(next::podsOf);
+    }
+    if (policiesChanged) {
+      engine.apply(next.policies());
+    }
+    inForce = next;
+    if (operator != null && reporter != null) {
+      engine.setPaused(next.pausedPools());
+      boolean moved = operator.pointAt(next.operator());
+      if (moved || policiesChanged || !next.errors().equals(last.errors())) {
+        reporter.sendNow();
+      }
+    }
+    listeners.forEach(Listener::changed);
+    next.changesSince(last).forEach(change -> LOG.log(Level.INFO, change));
+  }
+
+  private final class Events implements Observer {
+    @Override
+    public void waited(LimitId limit, long nanos) {
+      for (Listener listener : listeners) {
+        listener.waited(limit, nanos);
+      }
+    }
+
+    @Override
+    public void violated(LimitId limit, Mode mode, String shownKey, long sinceLastSample) {
+      // Writing may block, which the thread of a request must not.
+      keeper.execute(
+          () ->
+              LOG.log(
+                  Level.INFO,
+                  "%s policy=%s limit=%s count=%s key=\"%s\""
+                      .formatted(
+                          mode == Mode.DRY_RUN ? "Would refuse" : "Refused",
+                          limit.policy(),
+                          limit.limit(),
+                          sinceLastSample,
+                          shownKey.replace("\\", "\\\\").replace("\"", "\\\""))));
+    }
+  }
+}

@@ -1,0 +1,166 @@
+package dev.penstock.runtime.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.link.Backoff;
+import dev.penstock.wire.Bulletin;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.lang.System.Logger.Level;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the namespace's ConfigMap: list, then watch from there. A watch that runs its course goes
+ * on from the last version that it saw. After anything else, 410 included, it lists again, which
+ * also recovers from an etcd that was restored. Confined to the keeper.
+ */
+final class ConfigMapWatch {
+  private static final System.Logger LOG = System.getLogger(ConfigMapWatch.class.getName());
+
+  /** A watch that ends sooner has failed, whatever it says, and is not repeated at once. */
+  private static final long SHORTEST_HEALTHY_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private final Worker keeper;
+  private final Consumer<Bulletin> consumer;
+  private final ApiServer api;
+  private final String path;
+  private final Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
+  private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+
+  private String resourceVersion = "";
+  private boolean started;
+  private boolean connected;
+  private boolean closed;
+  private @Nullable String lastTrouble;
+
+  ConfigMapWatch(Surroundings pod, Vertx vertx, Worker keeper, Consumer<Bulletin> consumer) {
+    this.keeper = keeper;
+    this.consumer = consumer;
+    api = new ApiServer(pod, vertx, keeper);
+    // The enforcer's role names this one ConfigMap, which allows no other list or watch.
+    path =
+        "/api/v1/namespaces/"
+            + pod.namespace()
+            + "/configmaps?fieldSelector=metadata.name%3D"
+            + Bulletin.CONFIG_MAP;
+  }
+
+  void start() {
+    if (!started) {
+      started = true;
+      list();
+    }
+  }
+
+  /** Completes when the first list has been delivered, or has failed. */
+  CompletableFuture<Void> firstAttempt() {
+    return firstAttempt;
+  }
+
+  boolean isConnected() {
+    return connected;
+  }
+
+  void close() {
+    closed = true;
+    api.close();
+  }
+
+  private void list() {
+    if (!closed) {
+      api.getWhole(path, this::listed, failure -> then(failure, this::watch));
+    }
+  }
+
+  private void listed(Buffer body) {
+    JsonObject list = new JsonObject(body);
+    resourceVersion = versionOf(list);
+    connected = true;
+    JsonArray items = list.getJsonArray("items");
+    if (items != null && !items.isEmpty()) {
+      deliver(items.getJsonObject(0));
+    }
+  }
+
+  private void watch() {
+    long began = System.nanoTime();
+    // Spread out, so that pods that started together do not all come back together.
+    int seconds = ThreadLocalRandom.current().nextInt(300, 600);
+    String query =
+        "&watch=true&allowWatchBookmarks=true&timeoutSeconds="
+            + seconds
+            + "&resourceVersion="
+            + URLEncoder.encode(resourceVersion, UTF_8);
+    api.getLines(
+        path + query,
+        this::happened,
+        failure -> {
+          if (System.nanoTime() - began < SHORTEST_HEALTHY_NANOS) {
+            failed(failure == null ? "the watch ended at once" : failure);
+            return;
+          }
+          backoff.reset();
+          lastTrouble = null;
+          then(failure, this::watch);
+        });
+  }
+
+  private void happened(Buffer line) {
+    JsonObject event = new JsonObject(line);
+    JsonObject object = event.getJsonObject("object");
+    String type = event.getString("type");
+    if (type.equals("ERROR")) {
+      throw new IllegalStateException(object.getValue("code") + " " + object.getValue("message"));
+    }
+    resourceVersion = versionOf(object);
+    // A deleted ConfigMap means "keep what you have", and a bookmark only moves the version.
+    if (type.equals("ADDED") || type.equals("MODIFIED")) {
+      deliver(object);
+    }
+  }
+
+  private void deliver(JsonObject configMap) {
+    Bulletin bulletin;
+    try {
+      bulletin = BulletinFiles.decode(configMap.getJsonObject("data", new JsonObject()));
+    } catch (IllegalArgumentException e) {
+      LOG.log(Level.WARNING, "Ignoring this version of the ConfigMap: " + e.getMessage());
+      return;
+    }
+    consumer.accept(bulletin);
+  }
+
+  private void then(@Nullable String failure, Runnable next) {
+    firstAttempt.complete(null);
+    if (failure != null) {
+      failed(failure);
+    } else if (!closed) {
+      next.run();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void failed(String trouble) {
+    connected = false;
+    if (closed) {
+      return;
+    }
+    if (!trouble.equals(lastTrouble)) {
+      lastTrouble = trouble;
+      LOG.log(Level.WARNING, "Cannot watch the ConfigMap, and will keep trying: " + trouble);
+    }
+    keeper.after(backoff.next(), this::list);
+  }
+
+  private static String versionOf(JsonObject object) {
+    return object.getJsonObject("metadata").getString("resourceVersion");
+  }
+}

@@ -1,0 +1,199 @@
+package dev.penstock.runtime.source;
+
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.Pool;
+import dev.penstock.policy.read.PolicyFiles;
+import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.policy.read.Problem;
+import dev.penstock.policy.read.Reading;
+import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.runtime.StartException;
+import dev.penstock.runtime.Worker;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * The policies of a file or folder.
+ *
+ * <p>A change counts once the files have been still for a moment. An editor may move a file away
+ * before it writes the new one, and what lies between must not pass for a deletion, which would
+ * refill every bucket.
+ */
+public final class FileSource implements PolicySource {
+  private static final System.Logger LOG = System.getLogger(FileSource.class.getName());
+
+  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Duration STILLNESS = Duration.ofMillis(100);
+
+  private final FromFiles settings;
+  private final boolean hasStore;
+  private final Worker keeper;
+  private final Consumer<InForce> consumer;
+
+  private Map<Path, Stamp> seen = Map.of();
+  // Each file's stamp as of its readings; absent if the file may have changed under that stamp.
+  private Map<Path, Stamp> settled = Map.of();
+  private Map<Path, List<Reading>> readings = Map.of();
+  private LastGood lastGood = LastGood.NONE;
+  private List<String> logged = List.of();
+
+  public FileSource(
+      FromFiles settings, boolean hasStore, Worker keeper, Consumer<InForce> consumer) {
+    this.settings = settings;
+    this.hasStore = hasStore;
+    this.keeper = keeper;
+    this.consumer = consumer;
+  }
+
+  @Override
+  public CompletableFuture<Void> load() {
+    try {
+      seen = stamps();
+    } catch (IOException e) {
+      throw new StartException(unreadable(settings.path(), e).toString(), e);
+    }
+    readings = read(seen);
+    lastGood = lastGood.after(readings);
+    if (!lastGood.problems().isEmpty()) {
+      throw new StartException(String.join("\n", lastGood.problems()));
+    }
+    if (lastGood.policies().isEmpty() && !Files.isDirectory(settings.path())) {
+      throw new StartException(settings.path() + ": holds no ThrottlePolicy");
+    }
+    publish();
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public void follow() {
+    Duration pause = POLL;
+    try {
+      pause = poll() ? POLL : STILLNESS;
+    } catch (IOException e) {
+      seen = Map.of();
+      warn(List.of(unreadable(settings.path(), e).toString()));
+    } finally {
+      keeper.after(pause, this::follow);
+    }
+  }
+
+  /** Returns false while the files are moving. */
+  private boolean poll() throws IOException {
+    Map<Path, Stamp> now = stamps();
+    if (!now.equals(seen)) {
+      seen = now;
+      return false;
+    }
+    if (!now.equals(settled) || now.size() != readings.size()) {
+      Map<Path, List<Reading>> next = read(now);
+      if (!now.equals(stamps())) {
+        settled = Map.of();
+        return false;
+      }
+      if (!next.equals(readings)) {
+        readings = next;
+        lastGood = lastGood.after(readings);
+        publish();
+      }
+    }
+    return true;
+  }
+
+  private Map<Path, Stamp> stamps() throws IOException {
+    Map<Path, Stamp> stamps = new LinkedHashMap<>();
+    for (Path file : PolicyFiles.in(settings.path())) {
+      stamps.put(file, Stamp.of(file));
+    }
+    return stamps;
+  }
+
+  private Map<Path, List<Reading>> read(Map<Path, Stamp> stamps) {
+    Map<Path, List<Reading>> next = new LinkedHashMap<>();
+    Map<Path, Stamp> trusted = new LinkedHashMap<>();
+    stamps.forEach(
+        (file, stamp) -> {
+          boolean fresh = stamp.isFresh();
+          try {
+            next.put(file, stamp.equals(settled.get(file)) ? readings.get(file) : read(file));
+            if (!fresh) {
+              trusted.put(file, stamp);
+            }
+          } catch (IOException e) {
+            next.put(file, List.of(new Reading.Invalid(null, 0, List.of(unreadable(file, e)))));
+          }
+        });
+    settled = trusted;
+    return next;
+  }
+
+  private List<Reading> read(Path file) throws IOException {
+    return PolicyReader.read(file).stream().map(reading -> checkPools(file, reading)).toList();
+  }
+
+  private Reading checkPools(Path file, Reading reading) {
+    if (settings.state() == null && reading instanceof Reading.Valid valid) {
+      Policy policy = valid.policy();
+      for (int i = 0; i < policy.limits().size(); i++) {
+        if (policy.limits().get(i).rule() instanceof Pool) {
+          String cause = "a pool needs a folder for its ledger: start with --state DIR";
+          Problem problem = new Problem(file.toString(), 1, "spec.limits[" + i + "].pool", cause);
+          return new Reading.Invalid(policy.name(), policy.generation(), List.of(problem));
+        }
+      }
+    }
+    return reading;
+  }
+
+  private void publish() {
+    List<Policy> policies = lastGood.policies();
+    Map<String, Integer> pods =
+        policies.stream().collect(Collectors.toMap(Policy::name, policy -> settings.pods()));
+    consumer.accept(new InForce(policies, lastGood.errors(), pods, Set.of(), null));
+    warn(warnings());
+  }
+
+  private List<String> warnings() {
+    List<String> lines = new ArrayList<>();
+    lastGood.problems().forEach(problem -> lines.add("Not applied: " + problem));
+    for (Reading reading : readings.values().stream().flatMap(List::stream).toList()) {
+      if (reading instanceof Reading.Valid valid) {
+        valid.warnings().stream()
+            .filter(warning -> !(hasStore && warning.cause().equals(PolicyReader.NEEDS_STORE)))
+            .forEach(warning -> lines.add(warning.toString()));
+      }
+    }
+    if (lastGood.policies().isEmpty()) {
+      lines.add(settings.path() + ": no policy is in force");
+    }
+    return lines;
+  }
+
+  /** Says each thing once, for as long as it stays true. */
+  private void warn(List<String> lines) {
+    Set<String> said = Set.copyOf(logged);
+    lines.stream().filter(line -> !said.contains(line)).forEach(l -> LOG.log(Level.WARNING, l));
+    logged = lines;
+  }
+
+  private static Problem unreadable(Path path, IOException e) {
+    String why =
+        e instanceof NoSuchFileException
+            ? "no such file or folder"
+            : e instanceof AccessDeniedException ? "permission denied" : e.toString();
+    return new Problem(path.toString(), 1, "", "cannot be read: " + why);
+  }
+}

@@ -1,0 +1,195 @@
+package dev.penstock.runtime.source;
+
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.policy.read.Problem;
+import dev.penstock.policy.read.Reading;
+import dev.penstock.runtime.Worker;
+import dev.penstock.wire.Bulletin;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod's policies: those of the namespace's ConfigMap that select its labels.
+ *
+ * <p>The watch wins while it is connected. The mounted volume lags by a minute or so, and counts
+ * only at the start and when it changes while the watch is down. Versions are told apart by their
+ * content, since a restore of etcd turns counters back. Whatever is missing or damaged changes
+ * nothing.
+ */
+public final class PodSource implements PolicySource {
+  private static final System.Logger LOG = System.getLogger(PodSource.class.getName());
+
+  /** The kubelet is far slower than this to change a volume. */
+  private static final Duration POLL = Duration.ofSeconds(2);
+
+  /** With nothing on disk, how long the application's start may wait for the API server. */
+  private static final Duration FIRST_LIST_PATIENCE = Duration.ofSeconds(3);
+
+  private record Good(String json, Policy policy) {}
+
+  private record Entry(String newestJson, @Nullable Good lastGood, @Nullable String error) {}
+
+  private final Surroundings pod;
+  private final Worker keeper;
+  private final Consumer<InForce> consumer;
+  private final BulletinFiles files;
+  private final ConfigMapWatch watch;
+
+  private @Nullable Bulletin bulletin;
+  private SortedMap<String, Entry> entries = new TreeMap<>();
+  private Map<String, String> labels = Map.of();
+  private Stamp labelsStamp = Stamp.MISSING;
+  private Stamp mountedStamp = Stamp.MISSING;
+
+  public PodSource(Surroundings pod, Vertx vertx, Worker keeper, Consumer<InForce> consumer) {
+    this.pod = pod;
+    this.keeper = keeper;
+    this.consumer = consumer;
+    files = new BulletinFiles(pod);
+    watch = new ConfigMapWatch(pod, vertx, keeper, this::takeAndKeep);
+  }
+
+  @Override
+  public CompletableFuture<Void> load() {
+    try {
+      readLabels();
+    } catch (IOException e) {
+      throw Surroundings.notInjected(e);
+    }
+    // The copy comes first in any case: it has the last good version of each policy.
+    take(files.readCopy());
+    mountedStamp = files.mountedStamp();
+    if (bulletin == null || files.mountedIsNewerThanCopy()) {
+      take(files.readMounted());
+    }
+    if (bulletin != null) {
+      publish();
+      return CompletableFuture.completedFuture(null);
+    }
+    watch.start();
+    return watch
+        .firstAttempt()
+        .completeOnTimeout(null, FIRST_LIST_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public void follow() {
+    watch.start();
+    keepCopy();
+    keeper.every(POLL, this::poll);
+  }
+
+  @Override
+  public void close() {
+    watch.close();
+  }
+
+  private void poll() {
+    Stamp stamp = files.mountedStamp();
+    if (!stamp.equals(mountedStamp)) {
+      mountedStamp = stamp;
+      if (watch.isConnected()) {
+        // Otherwise a restart would prefer the volume, which lags, for being newer.
+        keepCopy();
+      } else {
+        takeAndKeep(files.readMounted());
+      }
+    }
+    if (!Stamp.of(pod.labelsFile()).equals(labelsStamp)) {
+      try {
+        readLabels();
+        publish();
+      } catch (IOException e) {
+        LOG.log(Level.WARNING, "Keeping the pod's last labels: " + e);
+      }
+    }
+  }
+
+  private void readLabels() throws IOException {
+    labelsStamp = Stamp.of(pod.labelsFile());
+    labels = pod.labels();
+  }
+
+  private void takeAndKeep(@Nullable Bulletin next) {
+    if (next != null && !next.equals(bulletin)) {
+      take(next);
+      publish();
+      keepCopy();
+    }
+  }
+
+  private void take(@Nullable Bulletin next) {
+    if (next == null) {
+      return;
+    }
+    SortedMap<String, Entry> read = new TreeMap<>();
+    next.policies().forEach((name, json) -> read.put(name, read(name, json, entries.get(name))));
+    entries = read;
+    bulletin = next;
+  }
+
+  private static Entry read(String name, String json, @Nullable Entry last) {
+    if (last != null && last.newestJson().equals(json)) {
+      return last;
+    }
+    String error = "the entry does not hold this one policy";
+    List<Reading> readings = PolicyReader.read(Bulletin.entryOf(name), json);
+    Reading reading = readings.size() == 1 ? readings.get(0) : null;
+    if (reading instanceof Reading.Valid valid && valid.policy().name().equals(name)) {
+      return new Entry(json, new Good(json, valid.policy()), null);
+    } else if (reading instanceof Reading.Invalid invalid) {
+      error = invalid.problems().stream().map(Problem::message).collect(Collectors.joining("; "));
+    }
+    LOG.log(Level.WARNING, "Not applying policy=" + name + ": " + error);
+    return new Entry(json, last == null ? null : last.lastGood(), error);
+  }
+
+  private void publish() {
+    if (bulletin == null) {
+      return;
+    }
+    List<Policy> selecting = new ArrayList<>();
+    Map<String, String> errors = new HashMap<>();
+    entries.forEach(
+        (name, entry) -> {
+          Good good = entry.lastGood();
+          if (good != null && good.policy().selector().selects(labels)) {
+            selecting.add(good.policy());
+          }
+          // Whom an unreadable version selects is not known, so it may be this pod.
+          if (entry.error() != null) {
+            errors.put(name, entry.error());
+          }
+        });
+    consumer.accept(
+        new InForce(
+            selecting, errors, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
+  }
+
+  private void keepCopy() {
+    if (bulletin == null) {
+      return;
+    }
+    Map<String, String> good = new HashMap<>();
+    entries.forEach(
+        (name, entry) ->
+            good.put(
+                name, entry.lastGood() == null ? entry.newestJson() : entry.lastGood().json()));
+    files.writeCopy(
+        new Bulletin(good, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
+  }
+}

@@ -1,0 +1,196 @@
+package dev.penstock.sidecar;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.runtime.Enforcer;
+import dev.penstock.runtime.Settings.FromPod;
+import dev.penstock.runtime.StartException;
+import dev.penstock.sidecar.admin.AdminPort;
+import dev.penstock.sidecar.admin.Faults;
+import dev.penstock.sidecar.admin.MetricsPage;
+import dev.penstock.sidecar.api.LocalApi;
+import dev.penstock.sidecar.api.RequestIds;
+import dev.penstock.sidecar.proxy.Fault;
+import dev.penstock.sidecar.proxy.Proxy;
+import dev.penstock.sidecar.proxy.ProxyObserver;
+import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** An enforcer with its three kinds of port: the proxy's, the admin port and the local API. */
+public final class Sidecar implements AutoCloseable {
+  private static final int MAX_EVENT_LOOPS = 4;
+
+  /** Room for a hold's id of 1,024 bytes, each of them escaped. */
+  private static final int MAX_REQUEST_LINE = 8192;
+
+  private static final int ADMIN_IDLE_SECONDS = 120;
+
+  private final Vertx vertx;
+  private final Enforcer enforcer;
+  private final Proxy proxy;
+  private final InetSocketAddress apiAddress;
+  private final AdminPort admin;
+  private final InetSocketAddress adminAddress;
+
+  private Sidecar(Vertx vertx, Enforcer enforcer, SidecarSettings settings) {
+    this.vertx = vertx;
+    this.enforcer = enforcer;
+    RequestIds ids = new RequestIds(enforcer.clock());
+    Faults faults = new Faults();
+    proxy =
+        await(
+            Proxy.start(
+                vertx,
+                enforcer.engine(),
+                enforcer.clock(),
+                settings.routes(),
+                settings.limits(),
+                new Events(ids, faults)));
+    MetricsPage metrics = new MetricsPage(enforcer, proxy, ids, faults);
+    enforcer.addListener(metrics);
+    LocalApi api = new LocalApi(vertx, enforcer, ids, () -> faults.count(Fault.BAD_COST));
+    apiAddress = listen(settings.api(), new HttpServerOptions(), api);
+    if (settings.enforcer().origin() instanceof FromPod pod) {
+      StoppingMark.watch(pod.surroundings(), enforcer.keeper(), proxy::retireConnections);
+    }
+    // Last, so that whoever can ask whether it is ready finds everything else listening.
+    admin = new AdminPort(vertx, metrics, settings.probes());
+    adminAddress =
+        listen(settings.admin(), new HttpServerOptions().setIdleTimeout(ADMIN_IDLE_SECONDS), admin);
+    enforcer.keepCurrent();
+  }
+
+  /**
+   * Blocks until the policies are in force and every port listens.
+   *
+   * @throws StartException with the cause
+   */
+  public static Sidecar start(SidecarSettings settings) {
+    return start(settings, null);
+  }
+
+  /** The same, with the limits on a given clock. */
+  public static Sidecar start(SidecarSettings settings, @Nullable Clock clock) {
+    // Policy files are read while Vert.x starts.
+    CompletableFuture<Vertx> vertx = CompletableFuture.supplyAsync(Sidecar::newVertx);
+    Enforcer enforcer = null;
+    try {
+      enforcer = Enforcer.load(settings.enforcer(), vertx::join, clock);
+      return new Sidecar(vertx.join(), enforcer, settings);
+    } catch (RuntimeException e) {
+      if (enforcer != null) {
+        enforcer.close();
+      }
+      await(vertx.join().close());
+      throw e;
+    }
+  }
+
+  /** Where the proxy listens, in the order of the routes. */
+  public List<InetSocketAddress> proxyAddresses() {
+    return proxy.addresses();
+  }
+
+  public InetSocketAddress adminAddress() {
+    return adminAddress;
+  }
+
+  public InetSocketAddress apiAddress() {
+    return apiAddress;
+  }
+
+  /**
+   * Stops being ready, and lets running and waiting requests finish. Probes and the local API go on
+   * until {@link #close}.
+   *
+   * @return false if that took longer than {@code patience}
+   */
+  public boolean drain(Duration patience) {
+    admin.drain();
+    return await(
+        proxy
+            .drain()
+            .map(true)
+            .timeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+            .otherwise(false));
+  }
+
+  /** Breaks off what still runs, and sends the last report. */
+  @Override
+  public void close() {
+    await(proxy.close());
+    enforcer.close();
+    await(vertx.close());
+  }
+
+  private InetSocketAddress listen(
+      InetSocketAddress address, HttpServerOptions options, Handler<HttpServerRequest> handler) {
+    options.setHttp2ClearTextEnabled(false).setMaxInitialLineLength(MAX_REQUEST_LINE);
+    options.setHandle100ContinueAutomatically(true);
+    Future<HttpServer> listening =
+        vertx.createHttpServer(options).requestHandler(handler).listen(Addresses.toVertx(address));
+    String failure = "cannot listen on " + Addresses.format(address) + ": ";
+    HttpServer server =
+        await(
+            listening.recover(e -> Future.failedFuture(new IOException(failure + e.getMessage()))));
+    return new InetSocketAddress(address.getAddress(), server.actualPort());
+  }
+
+  private static <T> T await(Future<T> future) {
+    try {
+      return future.toCompletionStage().toCompletableFuture().join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof IOException cause) {
+        throw new StartException(String.valueOf(cause.getMessage()), cause);
+      }
+      throw e;
+    }
+  }
+
+  private static Vertx newVertx() {
+    int cores = Runtime.getRuntime().availableProcessors();
+    return Vertx.vertx(
+        new VertxOptions()
+            .setPreferNativeTransport(true)
+            .setEventLoopPoolSize(Math.min(cores, MAX_EVENT_LOOPS))
+            .setWorkerPoolSize(2)
+            .setInternalBlockingPoolSize(2)
+            // An idle enforcer should sleep.
+            .setBlockedThreadCheckInterval(Duration.ofSeconds(30).toMillis())
+            .setFileSystemOptions(
+                new FileSystemOptions()
+                    .setClassPathResolvingEnabled(false)
+                    .setFileCachingEnabled(false)));
+  }
+
+  private record Events(RequestIds ids, Faults faults) implements ProxyObserver {
+    @Override
+    public String requestBegan(Bill bill) {
+      return ids.open(bill);
+    }
+
+    @Override
+    public void requestEnded(String id) {
+      ids.end(id);
+    }
+
+    @Override
+    public void faulted(Fault fault) {
+      faults.count(fault);
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package dev.penstock.sidecar;
+
+import dev.penstock.runtime.StartException;
+import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.source.Surroundings;
+import java.io.File;
+import java.time.Duration;
+
+/**
+ * Notices that the pod is ending. The kubelet signals a sidecar only after the application has
+ * stopped, too late to send kept-alive clients elsewhere, so a preStop hook leaves a file.
+ */
+final class StoppingMark {
+  private static final Duration POLL = Duration.ofMillis(250);
+
+  private StoppingMark() {}
+
+  static void watch(Surroundings pod, Worker keeper, Runnable onStopping) {
+    File mark = pod.stoppingMark().toFile();
+    // The hook also runs before a container is restarted.
+    if (mark.exists() && !mark.delete()) {
+      throw new StartException("cannot delete " + mark);
+    }
+    poll(mark, keeper, onStopping);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private static void poll(File mark, Worker keeper, Runnable onStopping) {
+    if (mark.exists()) {
+      onStopping.run();
+    } else {
+      keeper.after(POLL, () -> poll(mark, keeper, onStopping));
+    }
+  }
+}

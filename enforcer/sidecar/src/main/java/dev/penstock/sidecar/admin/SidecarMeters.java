@@ -1,0 +1,48 @@
+package dev.penstock.sidecar.admin;
+
+import dev.penstock.runtime.Enforcer;
+import dev.penstock.runtime.metrics.Meters;
+import dev.penstock.sidecar.api.RequestIds;
+import dev.penstock.sidecar.proxy.Fault;
+import dev.penstock.sidecar.proxy.Proxy;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.buffer.Buffer;
+import java.util.Locale;
+
+/** The limits' meters and the sidecar's own, in a Prometheus registry. */
+final class SidecarMeters {
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Meters limits;
+
+  SidecarMeters(Enforcer enforcer, Proxy proxy, RequestIds ids, Faults faults) {
+    limits = new Meters(enforcer, registry);
+    for (Fault fault : Fault.values()) {
+      FunctionCounter.builder("penstock.proxy.faults", faults, counts -> counts.of(fault))
+          .description("Requests and connections that went wrong through no limit's doing")
+          .tag("cause", fault.name().toLowerCase(Locale.ROOT))
+          .register(registry);
+    }
+    Gauge.builder("penstock.proxy.connections", proxy, Proxy::openConnections)
+        .description("Clients' open connections")
+        .register(registry);
+    Gauge.builder("penstock.proxy.held", proxy, Proxy::heldBytes)
+        .description("Memory held for unfinished heads, waiting requests and stalled bodies")
+        .baseUnit("bytes")
+        .register(registry);
+    FunctionCounter.builder("penstock.request.ids.dropped", ids, RequestIds::droppedEarly)
+        .description("Ids of ended requests that were forgotten early, for want of memory")
+        .register(registry);
+  }
+
+  Meters limits() {
+    return limits;
+  }
+
+  Buffer scrape() {
+    return Buffer.buffer(registry.scrape());
+  }
+}

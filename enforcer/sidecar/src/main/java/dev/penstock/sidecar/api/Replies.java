@@ -1,0 +1,46 @@
+package dev.penstock.sidecar.api;
+
+import dev.penstock.engine.Refusal;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.json.JsonObject;
+import java.lang.System.Logger.Level;
+
+/** The ways in which a call is answered. Every error is a problem document. */
+public final class Replies {
+  private Replies() {}
+
+  public static void json(HttpServerRequest request, int status, JsonObject body) {
+    json(request, status, body.toBuffer());
+  }
+
+  static void json(HttpServerRequest request, int status, Buffer body) {
+    request
+        .response()
+        .setStatusCode(status)
+        .putHeader("content-type", "application/json")
+        .end(body.appendString("\n"));
+  }
+
+  public static void empty(HttpServerRequest request, int status) {
+    request.response().setStatusCode(status).end();
+  }
+
+  public static void refuse(HttpServerRequest request, Refusal refusal) {
+    HttpServerResponse response = request.response().setStatusCode(refusal.status());
+    refusal.headers().forEach(response::putHeader);
+    response.end(Buffer.buffer(refusal.body()));
+  }
+
+  public static void wrongMethod(HttpServerRequest request, String allowed) {
+    request.response().putHeader("allow", allowed);
+    refuse(request, Refusal.of(405, "This path takes " + allowed + "."));
+  }
+
+  /** For a fault of the enforcer's own. */
+  public static void failed(HttpServerRequest request, Throwable cause) {
+    System.getLogger(Replies.class.getName()).log(Level.ERROR, "A call failed", cause);
+    refuse(request, Refusal.of(500, "The enforcer failed; its log says why."));
+  }
+}

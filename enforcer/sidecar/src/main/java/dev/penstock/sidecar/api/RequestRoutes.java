@@ -1,0 +1,231 @@
+package dev.penstock.sidecar.api;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Costs;
+import dev.penstock.engine.Refusal;
+import dev.penstock.engine.Ticket;
+import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.runtime.Enforcer;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.json.JsonObject;
+import java.math.BigDecimal;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The calls under {@code /v1/requests}. Confined to the local API's event loop. */
+final class RequestRoutes {
+  /** Keeps an application that never ends its work from filling the heap. */
+  static final int MAX_OPEN_WORK = 10_000;
+
+  private static final long NANOS_PER_MILLI = 1_000_000;
+
+  private final Vertx vertx;
+  private final Enforcer enforcer;
+  private final Clock clock;
+  private final RequestIds ids;
+  private final Runnable onBadCost;
+  private final Map<String, Work> running = new HashMap<>();
+  private int waiting;
+
+  RequestRoutes(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
+    this.vertx = vertx;
+    this.enforcer = enforcer;
+    this.clock = enforcer.clock();
+    this.ids = ids;
+    this.onBadCost = onBadCost;
+  }
+
+  void admit(HttpServerRequest call, Buffer body) {
+    WorkOrder order = WorkOrder.of(JsonBody.parse(body));
+    if (waiting + running.size() >= MAX_OPEN_WORK) {
+      String detail = MAX_OPEN_WORK + " requests are open already. DELETE each when it is done.";
+      Replies.refuse(call, Refusal.of(503, detail));
+    } else {
+      new Work(order.timeout().toNanos()).arrive(call, order);
+    }
+  }
+
+  void charge(HttpServerRequest call, String id, Buffer body) {
+    Map<String, Long> costs = costsOf(body);
+    RequestIds.Entry entry = ids.find(id);
+    if (entry == null) {
+      unknown(call);
+      return;
+    }
+    Work work = running.get(id);
+    if (work != null) {
+      work.lastCallNanos = clock.nanos();
+    }
+    Bill bill = entry.bill;
+    if (bill == null) {
+      Replies.empty(call, 204);
+    } else if (work == null) {
+      answerCharge(call, bill.report(costs));
+    } else {
+      work.charge(call, bill, costs);
+    }
+  }
+
+  void end(HttpServerRequest call, String id) {
+    RequestIds.Entry entry = ids.find(id);
+    Work work = running.get(id);
+    if (entry == null) {
+      unknown(call);
+    } else if (work == null && !ids.hasEnded(entry)) {
+      Replies.refuse(call, Refusal.of(409, "A request from the proxy ends with its response."));
+    } else {
+      if (work != null) {
+        work.end(Ending.SERVED);
+      }
+      Replies.empty(call, 204);
+    }
+  }
+
+  private Map<String, Long> costsOf(Buffer body) {
+    try {
+      JsonBody json = JsonBody.parse(body);
+      Map<String, Long> costs = new HashMap<>();
+      for (String name : json.names()) {
+        long amount = wholeNumber(name, Objects.requireNonNull(json.text(name)));
+        Costs.check(name, amount);
+        costs.put(name, amount);
+      }
+      return costs;
+    } catch (IllegalArgumentException e) {
+      onBadCost.run();
+      throw e;
+    }
+  }
+
+  /** Languages whose numbers are all floats write 1024 as 1024.0, and a million as 1e+06. */
+  private static long wholeNumber(String name, String text) {
+    try {
+      if (text.length() <= 40) {
+        return new BigDecimal(text).longValueExact();
+      }
+    } catch (ArithmeticException | NumberFormatException e) {
+      // The same answer as for a text that is too long to be worth reading.
+    }
+    throw JsonBody.fault(name, "the amount must be a whole number, from 0 to " + Costs.MAX_AMOUNT);
+  }
+
+  private static void answerCharge(HttpServerRequest call, @Nullable Refusal stop) {
+    if (stop == null) {
+      Replies.empty(call, 204);
+    } else {
+      Replies.refuse(call, stop);
+    }
+  }
+
+  private static void unknown(HttpServerRequest call) {
+    Replies.refuse(call, Refusal.of(404, "No request has this id, or it ended over 60 s ago."));
+  }
+
+  /** Work that does not pass the proxy, from its arrival to its end. */
+  private final class Work {
+    private final Context eventLoop = vertx.getOrCreateContext();
+    private final Ticket ticket = enforcer.engine().newTicket(onEventLoop(this::poll));
+    private final long timeoutNanos;
+
+    // Set for as long as it waits.
+    private @Nullable HttpServerRequest caller;
+    private String id = "";
+    private long startedNanos;
+    private long lastCallNanos;
+    private Clock.@Nullable Alarm timeout;
+
+    Work(long timeoutNanos) {
+      this.timeoutNanos = timeoutNanos;
+    }
+
+    void arrive(HttpServerRequest call, WorkOrder order) {
+      ticket.admit(order.request());
+      caller = call;
+      waiting++;
+      call.response().closeHandler(closed -> stopWaiting());
+      poll();
+    }
+
+    private void stopWaiting() {
+      if (caller != null) {
+        caller = null;
+        waiting--;
+        ticket.finish(Ending.NEVER_SERVED);
+      }
+    }
+
+    private void poll() {
+      HttpServerRequest call = caller;
+      Ticket.State state = ticket.poll();
+      if (call == null || state == Ticket.State.WAITING) {
+        return;
+      }
+      if (state == Ticket.State.REFUSED) {
+        Replies.refuse(call, ticket.refusal());
+        stopWaiting();
+        return;
+      }
+      caller = null;
+      waiting--;
+      id = ids.open(ticket.bill() == null ? null : ticket.keepBill());
+      running.put(id, this);
+      startedNanos = clock.nanos();
+      lastCallNanos = startedNanos;
+      checkTimeout();
+      ticket.addHeaders(call.response()::putHeader);
+      call.response().putHeader("location", "/v1/requests/" + id);
+      Replies.json(call, 201, new JsonObject().put("id", id));
+    }
+
+    /** No proxy sees this work's bytes, so the application may name them as costs. */
+    void charge(HttpServerRequest call, Bill bill, Map<String, Long> costs) {
+      Long requestBytes = costs.remove("requestBytes");
+      Long responseBytes = costs.remove("responseBytes");
+      bill.requestBytes(requestBytes == null ? 0 : requestBytes);
+      bill.responseBytes(responseBytes == null ? 0 : responseBytes);
+      Refusal stop = bill.report(costs);
+      long pause = stop == null ? bill.pauseNanos() : 0;
+      if (pause == 0) {
+        answerCharge(call, stop);
+      } else {
+        lastCallNanos += pause;
+        clock.after(pause, onEventLoop(() -> answerCharge(call, null)));
+      }
+    }
+
+    private void checkTimeout() {
+      if (!running.containsKey(id)) {
+        return;
+      }
+      long left = lastCallNanos + timeoutNanos - clock.nanos();
+      if (left > 0) {
+        timeout = clock.after(left, onEventLoop(this::checkTimeout));
+      } else {
+        end(Ending.FAILED);
+      }
+    }
+
+    void end(Ending ending) {
+      running.remove(id);
+      if (timeout != null) {
+        timeout.cancel();
+      }
+      Bill bill = ticket.bill();
+      if (bill != null) {
+        bill.upstreamMillis((clock.nanos() - startedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
+      }
+      ticket.finish(ending);
+      ids.end(id);
+    }
+
+    private Runnable onEventLoop(Runnable task) {
+      return () -> eventLoop.runOnContext(unused -> task.run());
+    }
+  }
+}
