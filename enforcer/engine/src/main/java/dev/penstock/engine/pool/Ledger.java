@@ -1,0 +1,243 @@
+package dev.penstock.engine.pool;
+
+import dev.penstock.engine.pool.PoolAnswer.Refused;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Policy;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One namespace's pools: decides calls in arrival order, and answers only once they are durable.
+ * Thread-safe.
+ *
+ * <p>Work goes in rounds, one at a time. A round decides the calls that came during the last one,
+ * commits them together, and then answers, so the cost of a commit is shared by as many callers as
+ * it kept waiting. Nothing is ever undone: if the storage fails, every caller is refused, memory is
+ * dropped and the storage is read again.
+ */
+public final class Ledger {
+  /** A call is dropped once it is this far behind, as its caller is about to give up on it. */
+  public static final Duration MAX_LATENESS = Duration.ofSeconds(5);
+
+  private static final int CALLS_PER_ROUND = 256;
+  private static final Duration RETRY = Duration.ofSeconds(1);
+
+  /** The time of day may jump, so no alarm for it is set further ahead than this. */
+  private static final Duration LONGEST_SLEEP = Duration.ofMinutes(1);
+
+  /** Hears of the ledger's state, one call at a time, before any caller does. */
+  public interface Listener {
+    /** The durable state of every pool in force. */
+    void changed(Map<LimitId, PoolState> states);
+
+    /** The ledger is out of reach until {@link #changed} is called again. */
+    void failed(Exception cause);
+  }
+
+  private final Storage storage;
+  private final Clock clock;
+  private final Executor executor;
+  private final Listener listener;
+
+  private final Queue<Caller> inbox = new ConcurrentLinkedQueue<>();
+  private final Set<Caller> unanswered = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean someoneLeft = new AtomicBoolean();
+  private final AtomicInteger wakeUps = new AtomicInteger();
+  private final CompletableFuture<Void> closed = new CompletableFuture<>();
+  private volatile List<Policy> policies = List.of();
+  private volatile boolean closing;
+
+  // Confined to rounds.
+  private @Nullable Session session;
+  private Clock.@Nullable Alarm alarm;
+  private long retryAtNanos;
+  private String lastFailure = "";
+
+  /**
+   * The storage is opened when the first policies or the first call come.
+   *
+   * @param executor runs the rounds, which block on the storage
+   */
+  public Ledger(Storage storage, Clock clock, Executor executor, Listener listener) {
+    this.storage = storage;
+    this.clock = clock;
+    this.executor = executor;
+    this.listener = listener;
+  }
+
+  /** Replaces the policies, for all later calls. No hold is lost by it. */
+  public void apply(List<Policy> all) {
+    policies = List.copyOf(all);
+    wake();
+  }
+
+  /** Never fails. Cancelling the result withdraws a call that is not yet decided. */
+  public CompletableFuture<PoolAnswer> call(PoolCall call) {
+    Caller caller = new Caller(call, clock.nanos());
+    unanswered.add(caller);
+    var unused =
+        caller.future.whenComplete(
+            (answer, cancelled) -> {
+              unanswered.remove(caller);
+              if (cancelled != null) {
+                someoneLeft.set(true);
+                wake();
+              }
+            });
+    inbox.add(caller);
+    wake();
+    return caller.future;
+  }
+
+  /** Lets the current round end, refuses all other calls and closes the storage. */
+  public CompletableFuture<Void> close() {
+    closing = true;
+    wake();
+    return closed;
+  }
+
+  private void wake() {
+    if (wakeUps.getAndIncrement() == 0) {
+      executor.execute(this::runRounds);
+    }
+  }
+
+  private void runRounds() {
+    int seen;
+    do {
+      seen = wakeUps.get();
+      round();
+    } while (!inbox.isEmpty() || !wakeUps.compareAndSet(seen, 0));
+  }
+
+  private void round() {
+    if (closing) {
+      abandon("it is shutting down.");
+      closed.complete(null);
+    } else if (clock.nanos() < retryAtNanos) {
+      refuseAll(lastFailure);
+    } else {
+      try {
+        if (session == null) {
+          session = new Session(storage.open(this::wake));
+        }
+        session.round();
+        wakeIn(session.nanosUntilDue());
+      } catch (IOException | RuntimeException e) {
+        lastFailure = Objects.requireNonNullElse(e.getMessage(), e.toString());
+        retryAtNanos = clock.nanos() + RETRY.toNanos();
+        listener.failed(e);
+        abandon(lastFailure);
+        wakeIn(RETRY.toNanos());
+      }
+    }
+  }
+
+  private void abandon(String why) {
+    session = null;
+    cancelAlarm();
+    refuseAll(why);
+    storage.close();
+  }
+
+  private void refuseAll(String why) {
+    List.copyOf(unanswered).forEach(caller -> caller.future.complete(Refused.unavailable(why)));
+    inbox.removeIf(caller -> caller.future.isDone());
+  }
+
+  private void wakeIn(long nanos) {
+    cancelAlarm();
+    alarm = clock.after(nanos, this::wake);
+  }
+
+  private void cancelAlarm() {
+    if (alarm != null) {
+      alarm.cancel();
+    }
+  }
+
+  /** All that is known from one opening of the storage. */
+  private final class Session {
+    private final Book book;
+    private final Line line;
+    private Set<LimitId> savedPaused;
+    private @Nullable List<Policy> applied;
+    private @Nullable Map<LimitId, PoolState> told;
+
+    Session(Storage.Contents contents) {
+      book = new Book(contents);
+      line = new Line(book, clock);
+      savedPaused = contents.paused();
+    }
+
+    void round() throws IOException {
+      Storage.Changes outside = storage.outsideChanges();
+      applyPolicies();
+      book.adopt(outside);
+      book.expire(clock.instant(), CALLS_PER_ROUND);
+      if (someoneLeft.getAndSet(false)) {
+        line.someoneLeft();
+      }
+      for (int i = 0; i < CALLS_PER_ROUND && !inbox.isEmpty(); i++) {
+        applyPolicies();
+        line.join(inbox.remove());
+      }
+      line.advance();
+      commit();
+      Map<LimitId, PoolState> states = book.states();
+      if (!states.equals(told)) {
+        told = states;
+        listener.changed(states);
+      }
+      line.tellAnswers();
+    }
+
+    private void applyPolicies() {
+      List<Policy> latest = policies;
+      Instant now = clock.instant();
+      if (!latest.equals(applied) || !book.nextPolicyExpiry().isAfter(now)) {
+        book.apply(latest, now);
+      }
+      applied = latest;
+    }
+
+    private void commit() throws IOException {
+      Storage.Changes changes = book.takeUnsaved();
+      Set<LimitId> paused = book.paused();
+      // Deleting a hold that is not here changes nothing, but only a commit proves that no
+      // successor has granted it since.
+      if (line.promisesChange()
+          || !changes.equals(Storage.Changes.NONE)
+          || !paused.equals(savedPaused)) {
+        storage.commit(changes, paused);
+        savedPaused = paused;
+      }
+    }
+
+    long nanosUntilDue() {
+      Instant now = clock.instant();
+      Instant due = now.plus(LONGEST_SLEEP);
+      for (Instant expiry : List.of(book.nextHoldExpiry(), book.nextPolicyExpiry())) {
+        if (expiry.isBefore(due)) {
+          due = expiry.isAfter(now) ? expiry : now;
+        }
+      }
+      return Math.min(
+          Duration.between(now, due).toNanos(), line.nextDeadlineNanos() - clock.nanos());
+    }
+  }
+}

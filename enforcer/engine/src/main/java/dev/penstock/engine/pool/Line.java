@@ -1,0 +1,139 @@
+package dev.penstock.engine.pool;
+
+import dev.penstock.engine.pool.PoolAnswer.Cause;
+import dev.penstock.engine.pool.PoolAnswer.Refused;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.LimitId;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes calls to the book in arrival order, and keeps those that wait. Not thread-safe.
+ *
+ * <p>A waiting hold bars later new holds from the pools that it is stuck at, so that small items
+ * cannot starve a large one. It bars nothing else: an original that waits for {@code originals}
+ * does not keep a derivative out of the {@code storage} that they share.
+ */
+final class Line {
+  static final int MAX_WAITING = 10_000;
+
+  private final Book book;
+  private final Clock clock;
+
+  private List<Caller> waiting = new ArrayList<>();
+  private final List<Caller> answered = new ArrayList<>();
+
+  // Both describe `waiting` as it was when the book had made `seenOpenings`.
+  private final Set<LimitId> awaited = new HashSet<>();
+  private long nextDeadlineNanos = Long.MAX_VALUE;
+  private long seenOpenings = -1;
+
+  Line(Book book, Clock clock) {
+    this.book = book;
+    this.clock = clock;
+  }
+
+  void join(Caller caller) {
+    if (!(caller.call instanceof PoolCall.Delete)) {
+      advance();
+    }
+    serve(caller);
+  }
+
+  /** Has the next {@link #advance} look for callers who left. */
+  void someoneLeft() {
+    seenOpenings = -1;
+  }
+
+  /** Answers every waiting caller who can go on, or whose patience has ended. */
+  void advance() {
+    while (seenOpenings != book.openings() || nextDeadlineNanos <= clock.nanos()) {
+      seenOpenings = book.openings();
+      nextDeadlineNanos = Long.MAX_VALUE;
+      awaited.clear();
+      List<Caller> earlier = waiting;
+      waiting = new ArrayList<>();
+      earlier.forEach(this::serve);
+    }
+  }
+
+  private void serve(Caller caller) {
+    if (caller.future.isDone()) {
+      return;
+    }
+    long now = clock.nanos();
+    if (now - caller.deadlineNanos > Ledger.MAX_LATENESS.toNanos()) {
+      caller.answer = Refused.unavailable("it did not get to this call in time.");
+    } else {
+      boolean mayWait = now < caller.deadlineNanos && waiting.size() < MAX_WAITING;
+      caller.answer = decide(caller.call, mayWait);
+    }
+    if (caller.answer == null) {
+      waiting.add(caller);
+      nextDeadlineNanos = Math.min(nextDeadlineNanos, caller.deadlineNanos);
+    } else {
+      answered.add(caller);
+    }
+  }
+
+  /** Null if the caller is to wait. */
+  private @Nullable PoolAnswer decide(PoolCall call, boolean mayWait) {
+    if (call instanceof PoolCall.Delete delete) {
+      return book.delete(new HoldId(delete.pool(), delete.id()));
+    }
+    if (!book.has(call.pool())) {
+      return Refused.unknown(call.pool());
+    }
+    if (call instanceof PoolCall.Put put) {
+      return decide(put, mayWait);
+    }
+    PoolAnswer.Usage usage = book.usage(call.pool());
+    return usage.paused() && mayWait ? null : usage;
+  }
+
+  private @Nullable PoolAnswer decide(PoolCall.Put put, boolean mayWait) {
+    HoldId id = new HoldId(put.pool(), put.id());
+    List<Objection> all = book.ask(put, id, awaited);
+    List<Objection> binding = all.stream().filter(each -> each.basin().enforced()).toList();
+    if (binding.isEmpty()) {
+      return book.grant(put, id, poolsOf(all.stream()), clock.instant());
+    }
+    Objection first = binding.get(0);
+    boolean neverFits = first.reason() == Objection.Reason.NEVER_FITS;
+    if (mayWait && !neverFits) {
+      binding.forEach(each -> awaited.add(each.basin().id));
+      return null;
+    }
+    return new Refused(
+        neverFits ? Cause.NEVER_FITS : Cause.NO_ROOM,
+        first.detail(put.size()),
+        poolsOf(Stream.concat(binding.stream(), all.stream())));
+  }
+
+  private static List<LimitId> poolsOf(Stream<Objection> objections) {
+    return objections.map(each -> each.basin().id).distinct().toList();
+  }
+
+  /** Whether an answer that is yet to be told claims a change. */
+  boolean promisesChange() {
+    return answered.stream()
+        .anyMatch(
+            caller ->
+                caller.answer instanceof PoolAnswer.Held
+                    || caller.answer instanceof PoolAnswer.Released);
+  }
+
+  void tellAnswers() {
+    answered.forEach(caller -> caller.future.complete(caller.answer));
+    answered.clear();
+  }
+
+  /** {@link Long#MAX_VALUE} if nobody waits. */
+  long nextDeadlineNanos() {
+    return nextDeadlineNanos;
+  }
+}

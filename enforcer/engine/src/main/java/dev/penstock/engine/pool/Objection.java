@@ -1,0 +1,34 @@
+package dev.penstock.engine.pool;
+
+import dev.penstock.policy.Pool;
+
+/** Why one pool will not take a hold. */
+record Objection(Basin basin, Reason reason) {
+  /** From the most lasting to the least. */
+  enum Reason {
+    NEVER_FITS,
+    PAUSED,
+    NO_ROOM,
+    OTHERS_WAIT
+  }
+
+  String detail(long holdSize) {
+    String problem =
+        switch (reason) {
+          case NEVER_FITS -> "can never take a hold of size " + holdSize;
+          case PAUSED -> "is paused until it is down to " + basin.rule.resumeAtPercent() + "%";
+          case NO_ROOM -> "has no room for a hold of size " + holdSize;
+          case OTHERS_WAIT -> "keeps its room for holds that are already waiting";
+        };
+    return "The pool %s %s (items: %s; size: %s)."
+        .formatted(
+            basin.id,
+            problem,
+            share(basin.items, basin.rule.maxItems()),
+            share(basin.size, basin.rule.maxSize()));
+  }
+
+  private static String share(long used, long maximum) {
+    return maximum == Pool.UNLIMITED ? Long.toString(used) : used + " of " + maximum;
+  }
+}

@@ -1,0 +1,60 @@
+package dev.penstock.engine.pool;
+
+import dev.penstock.policy.LimitId;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What a service asks of a pool. Constructors refuse bad input, naming the field and the cause. */
+public sealed interface PoolCall {
+  Duration MAX_PATIENCE = Duration.ofMinutes(5);
+  Duration MAX_TTL = Duration.ofDays(3650);
+
+  LimitId pool();
+
+  /** How long the caller will wait for a better answer. */
+  Duration patience();
+
+  /**
+   * An item enters, or changes its size.
+   *
+   * @param ttl replaces the hold's earlier one; with null the hold stays until it is deleted
+   * @param force records the item even past a maximum or a pause
+   */
+  record Put(
+      LimitId pool, String id, long size, @Nullable Duration ttl, boolean force, Duration patience)
+      implements PoolCall {
+    public Put {
+      HoldId.check(id);
+      Hold.checkSize(size);
+      checkPatience(patience);
+      if (ttl != null && (ttl.compareTo(Duration.ofMillis(1)) < 0 || ttl.compareTo(MAX_TTL) > 0)) {
+        throw new IllegalArgumentException("ttl: must be from 1ms to 3650d");
+      }
+    }
+  }
+
+  /** An item leaves. */
+  record Delete(LimitId pool, String id) implements PoolCall {
+    public Delete {
+      HoldId.check(id);
+    }
+
+    @Override
+    public Duration patience() {
+      return Duration.ZERO;
+    }
+  }
+
+  /** Reads a pool's usage: as soon as it is open, or when patience ends. */
+  record Get(LimitId pool, Duration patience) implements PoolCall {
+    public Get {
+      checkPatience(patience);
+    }
+  }
+
+  private static void checkPatience(Duration patience) {
+    if (patience.isNegative() || patience.compareTo(MAX_PATIENCE) > 0) {
+      throw new IllegalArgumentException("wait: must be from 0s to 5m");
+    }
+  }
+}
