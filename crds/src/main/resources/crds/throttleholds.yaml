@@ -57,8 +57,8 @@ spec:
               size:
                 type: string
                 description: The item's size, as an amount such as 612M; at most 500T.
-                maxLength: 15
-                pattern: ^([0-9]{1,14}|[1-4][0-9]{14}|[0-9]{1,11}Ki?|[0-9]{1,8}Mi?|[0-9]{1,5}Gi?|[1-3]?[0-9]{1,2}Ti?|(4[0-9]{2}|500)T)$
+                maxLength: 17
+                pattern: ^[0-9]{1,15}([KMGT]i?)?$
               expiresAt:
                 type: string
                 format: date-time
@@ -84,7 +84,7 @@ spec:
                   size:
                     type: string
                     description: The earlier size.
-                    maxLength: 15
+                    maxLength: 17
                   expiresAt:
                     type: string
                     format: date-time

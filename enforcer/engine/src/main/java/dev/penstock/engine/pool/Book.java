@@ -35,13 +35,13 @@ final class Book {
   private final Holds holds = new Holds();
   private final Map<LimitId, Basin> basins = new LinkedHashMap<>();
   private final Set<HoldId> unsaved = new LinkedHashSet<>();
+  private final Set<LimitId> touched = new HashSet<>();
 
   // Invariant: a pool in force is here only if it is above resumeAt, and always if it is also at a
   // maximum. One whose policy is away stays while that policy has holds, to return as it left.
   private final Set<LimitId> paused;
 
   private Instant nextPolicyExpiry = Instant.MAX;
-  private long openings;
 
   Book(Storage.Contents contents) {
     contents.holds().forEach(holds::put);
@@ -49,6 +49,7 @@ final class Book {
   }
 
   void apply(List<Policy> policies, Instant now) {
+    touched.addAll(basins.keySet());
     basins.clear();
     nextPolicyExpiry = Instant.MAX;
     for (Policy policy : policies) {
@@ -61,7 +62,6 @@ final class Book {
     holds.all().forEach(hold -> count(hold, 1));
     basins.values().forEach(this::pauseOrResume);
     paused.removeIf(pool -> !basins.containsKey(pool) && !holds.anyOf(pool.policy()));
-    openings++;
   }
 
   private void addPools(Policy policy, Instant now) {
@@ -150,6 +150,11 @@ final class Book {
     return new PoolAnswer.Usage(pausedBy(basin, Basin::enforced) != null, basin.items, basin.size);
   }
 
+  /** The pool and those above it. */
+  List<LimitId> lineageOf(LimitId pool) {
+    return chainOf(pool).stream().map(basin -> basin.id).toList();
+  }
+
   void expire(Instant now, int atMost) {
     for (int i = 0; i < atMost && !holds.nextExpiry().isAfter(now); i++) {
       delete(holds.nextToExpire());
@@ -169,8 +174,6 @@ final class Book {
       count(old, -1);
     }
     chainOf(hold.id().pool()).forEach(this::pauseOrResume);
-    // The hold may have shrunk, or be the very one that a waiter asks for.
-    openings++;
   }
 
   private boolean remove(HoldId id) {
@@ -183,7 +186,6 @@ final class Book {
     if (!holds.anyOf(id.pool().policy())) {
       paused.removeIf(pool -> pool.policy().equals(id.pool().policy()));
     }
-    openings++;
     return true;
   }
 
@@ -191,6 +193,7 @@ final class Book {
     for (Basin basin : chainOf(hold.id().pool())) {
       basin.items += sign;
       basin.size += sign * hold.size();
+      touched.add(basin.id);
     }
   }
 
@@ -247,9 +250,11 @@ final class Book {
     return Set.copyOf(paused);
   }
 
-  /** Grows whenever a call that had to wait might now go on. */
-  long openings() {
-    return openings;
+  /** Whether the holds or the rules of any of these pools have changed since the last call. */
+  boolean takeNewsOf(Set<LimitId> pools) {
+    boolean news = !Collections.disjoint(pools, touched);
+    touched.clear();
+    return news;
   }
 
   Instant nextHoldExpiry() {

@@ -57,6 +57,7 @@ public final class Ledger {
   private final Set<Caller> unanswered = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean someoneLeft = new AtomicBoolean();
   private final AtomicInteger wakeUps = new AtomicInteger();
+  private final CompletableFuture<Void> started = new CompletableFuture<>();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
   private volatile List<Policy> policies = List.of();
   private volatile boolean closing;
@@ -103,6 +104,11 @@ public final class Ledger {
     return caller.future;
   }
 
+  /** Completes once the listener has first heard of the pools, or of a failure. */
+  public CompletableFuture<Void> started() {
+    return started;
+  }
+
   /** Lets the current round end, refuses all other calls and closes the storage. */
   public CompletableFuture<Void> close() {
     closing = true;
@@ -121,6 +127,7 @@ public final class Ledger {
     do {
       seen = wakeUps.get();
       round();
+      started.complete(null);
     } while (!inbox.isEmpty() || !wakeUps.compareAndSet(seen, 0));
   }
 

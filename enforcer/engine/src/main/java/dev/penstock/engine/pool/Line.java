@@ -27,10 +27,13 @@ final class Line {
   private List<Caller> waiting = new ArrayList<>();
   private final List<Caller> answered = new ArrayList<>();
 
-  // Both describe `waiting` as it was when the book had made `seenOpenings`.
+  /** Pools at which holds are stuck. */
   private final Set<LimitId> awaited = new HashSet<>();
+
+  // Invariant: nobody who waits can go on before one of `watched` changes, this time comes or
+  // somebody leaves. So a long line costs the calls to other pools nothing.
+  private final Set<LimitId> watched = new HashSet<>();
   private long nextDeadlineNanos = Long.MAX_VALUE;
-  private long seenOpenings = -1;
 
   Line(Book book, Clock clock) {
     this.book = book;
@@ -46,15 +49,15 @@ final class Line {
 
   /** Has the next {@link #advance} look for callers who left. */
   void someoneLeft() {
-    seenOpenings = -1;
+    nextDeadlineNanos = 0;
   }
 
   /** Answers every waiting caller who can go on, or whose patience has ended. */
   void advance() {
-    while (seenOpenings != book.openings() || nextDeadlineNanos <= clock.nanos()) {
-      seenOpenings = book.openings();
+    while (book.takeNewsOf(watched) || nextDeadlineNanos <= clock.nanos()) {
       nextDeadlineNanos = Long.MAX_VALUE;
       awaited.clear();
+      watched.clear();
       List<Caller> earlier = waiting;
       waiting = new ArrayList<>();
       earlier.forEach(this::serve);
@@ -92,7 +95,11 @@ final class Line {
       return decide(put, mayWait);
     }
     PoolAnswer.Usage usage = book.usage(call.pool());
-    return usage.paused() && mayWait ? null : usage;
+    if (usage.paused() && mayWait) {
+      watched.addAll(book.lineageOf(call.pool()));
+      return null;
+    }
+    return usage;
   }
 
   private @Nullable PoolAnswer decide(PoolCall.Put put, boolean mayWait) {
@@ -105,7 +112,9 @@ final class Line {
     Objection first = binding.get(0);
     boolean neverFits = first.reason() == Objection.Reason.NEVER_FITS;
     if (mayWait && !neverFits) {
-      binding.forEach(each -> awaited.add(each.basin().id));
+      List<LimitId> stuckAt = poolsOf(binding.stream());
+      awaited.addAll(stuckAt);
+      watched.addAll(stuckAt);
       return null;
     }
     return new Refused(

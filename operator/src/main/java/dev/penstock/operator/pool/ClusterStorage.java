@@ -1,0 +1,89 @@
+package dev.penstock.operator.pool;
+
+import dev.penstock.engine.pool.Storage;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.LimitId;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A namespace's ledger in the API server: one {@link Tenure} after another. */
+final class ClusterStorage implements Storage {
+  private final HoldApi api;
+  private final Clock clock;
+  private final Executor writers;
+  private final BooleanSupplier isLeader;
+  private volatile @Nullable Tenure tenure;
+
+  /**
+   * Makes no request yet.
+   *
+   * @param isLeader only keeps replicas from taking the ledger from each other in turn. No hold is
+   *     at risk if it is wrong.
+   */
+  ClusterStorage(HoldApi api, Clock clock, Executor writers, BooleanSupplier isLeader) {
+    this.api = api;
+    this.clock = clock;
+    this.writers = writers;
+    this.isLeader = isLeader;
+  }
+
+  @Override
+  public Contents open(Runnable onOutsideChange) throws IOException {
+    if (!isLeader.getAsBoolean()) {
+      throw new IOException("this replica of the operator no longer leads.");
+    }
+    try {
+      Tenure taken = Tenure.take(api, clock, writers, onOutsideChange);
+      tenure = taken;
+      return taken.contents();
+    } catch (KubernetesClientException e) {
+      throw explained(e);
+    }
+  }
+
+  @Override
+  public void commit(Changes changes, Set<LimitId> paused) throws IOException {
+    try {
+      Objects.requireNonNull(tenure).commit(changes, paused);
+    } catch (KubernetesClientException e) {
+      throw explained(e);
+    }
+  }
+
+  @Override
+  public Changes outsideChanges() throws IOException {
+    try {
+      return Objects.requireNonNull(tenure).outsideChanges();
+    } catch (KubernetesClientException e) {
+      throw explained(e);
+    }
+  }
+
+  /** Safe on any thread. */
+  boolean keepsHolds() {
+    Tenure current = tenure;
+    return current != null && current.keepsHolds();
+  }
+
+  @Override
+  public void close() {
+    Tenure ending = tenure;
+    tenure = null;
+    if (ending != null) {
+      ending.end();
+    }
+  }
+
+  private static IOException explained(KubernetesClientException e) {
+    String why =
+        e.getStatus() == null
+            ? "the API server does not answer."
+            : "the API server says: " + e.getStatus().getMessage();
+    return new IOException(why, e);
+  }
+}

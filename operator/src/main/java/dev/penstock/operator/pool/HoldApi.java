@@ -1,0 +1,42 @@
+package dev.penstock.operator.pool;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one namespace's ledger asks of the API server. No read is cached, no write is retried, and
+ * every write but a creation is conditional on the object's resource version. Failures are {@link
+ * io.fabric8.kubernetes.client.KubernetesClientException}s.
+ */
+interface HoldApi {
+  record Listing(List<ThrottleHold> holds, String version) {}
+
+  /** Told of changes on a thread of the client's. */
+  interface Observer {
+    void written(ThrottleHold hold);
+
+    void deleted(ThrottleHold hold);
+
+    /** Changes will be missed from now on. */
+    void lost();
+  }
+
+  @Nullable ConfigMap readFence();
+
+  /** Creates it if it has no resource version. */
+  ConfigMap writeFence(ConfigMap fence);
+
+  Listing list();
+
+  @Nullable ThrottleHold read(String name);
+
+  /** Creates it if it has no resource version. */
+  ThrottleHold write(ThrottleHold hold);
+
+  /** Does nothing if it is gone. */
+  void delete(ThrottleHold hold);
+
+  /** Returns what ends the watch. */
+  Runnable watch(String fromVersion, Observer observer);
+}

@@ -1,0 +1,109 @@
+package dev.penstock.operator.pool;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.RequestConfigBuilder;
+import io.fabric8.kubernetes.client.Watcher;
+import io.fabric8.kubernetes.client.WatcherException;
+import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@link HoldApi} through Fabric8. */
+final class KubernetesHoldApi implements HoldApi {
+  private static final int TIMEOUT_MILLIS = 5_000;
+  private static final long PAGE = 500;
+
+  private final KubernetesClient client;
+  private final String namespace;
+
+  KubernetesHoldApi(KubernetesClient shared, String namespace) {
+    // If a retry succeeded and was confirmed, the first attempt could still land afterwards, with
+    // a confirmed number, and bring a deleted hold back.
+    var noRetries =
+        new RequestConfigBuilder(shared.getConfiguration().getRequestConfig())
+            .withRequestRetryBackoffLimit(0)
+            .withRequestTimeout(TIMEOUT_MILLIS)
+            .build();
+    this.client = shared.newClient(noRetries).adapt(KubernetesClient.class);
+    this.namespace = namespace;
+  }
+
+  @Override
+  public @Nullable ConfigMap readFence() {
+    return client.configMaps().inNamespace(namespace).withName(Fence.CONFIG_MAP).get();
+  }
+
+  @Override
+  public ConfigMap writeFence(ConfigMap fence) {
+    return createOrUpdate(client.configMaps().inNamespace(namespace).resource(fence), fence);
+  }
+
+  @Override
+  public Listing list() {
+    List<ThrottleHold> all = new ArrayList<>();
+    String next = null;
+    while (true) {
+      var page = holds().list(new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
+      all.addAll(page.getItems());
+      next = page.getMetadata().getContinue();
+      if (next == null || next.isEmpty()) {
+        return new Listing(all, page.getMetadata().getResourceVersion());
+      }
+    }
+  }
+
+  @Override
+  public @Nullable ThrottleHold read(String name) {
+    return holds().withName(name).get();
+  }
+
+  @Override
+  public ThrottleHold write(ThrottleHold hold) {
+    return createOrUpdate(holds().resource(hold), hold);
+  }
+
+  @Override
+  public void delete(ThrottleHold hold) {
+    holds().withName(hold.name()).lockResourceVersion(hold.version()).delete();
+  }
+
+  @Override
+  public Runnable watch(String fromVersion, Observer observer) {
+    var options = new ListOptionsBuilder().withResourceVersion(fromVersion).build();
+    var watcher =
+        new Watcher<ThrottleHold>() {
+          @Override
+          public void eventReceived(Action action, ThrottleHold hold) {
+            if (action == Action.DELETED) {
+              observer.deleted(hold);
+            } else if (action == Action.ADDED || action == Action.MODIFIED) {
+              observer.written(hold);
+            }
+          }
+
+          @Override
+          public void onClose(WatcherException cause) {
+            observer.lost();
+          }
+        };
+    return holds().watch(options, watcher)::close;
+  }
+
+  private static <T extends HasMetadata> T createOrUpdate(Resource<T> resource, T object) {
+    return object.getMetadata().getResourceVersion() == null
+        ? resource.create()
+        : resource.update();
+  }
+
+  private NonNamespaceOperation<
+          ThrottleHold, KubernetesResourceList<ThrottleHold>, Resource<ThrottleHold>>
+      holds() {
+    return client.resources(ThrottleHold.class).inNamespace(namespace);
+  }
+}

@@ -1,0 +1,214 @@
+package dev.penstock.operator.pool;
+
+import dev.penstock.engine.pool.Hold;
+import dev.penstock.engine.pool.HoldId;
+import dev.penstock.engine.pool.Storage.Changes;
+import dev.penstock.engine.pool.Storage.Contents;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.LimitId;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One leader's use of a namespace's holds, from taking over the {@link Fence} to the first failure.
+ *
+ * <p>A lease cannot stop a leader that was frozen, or its requests that are still on their way. So
+ * each kind of write is made harmless when late:
+ *
+ * <ul>
+ *   <li>A confirmation is conditional on the fence, which the successor has rewritten. It fails, so
+ *       no caller is told of the batch.
+ *   <li>A creation or an update carries its batch, which is void, and what it replaced. Whoever
+ *       sees it undoes it, and never counts it. That covers a crash before the confirmation too.
+ *   <li>A deletion is conditional on the hold, and every put rewrites its hold. It can only take a
+ *       hold that was to be deleted and that nobody has put since.
+ * </ul>
+ */
+final class Tenure {
+  private static final Logger log = LoggerFactory.getLogger(Tenure.class);
+  private static final int PARALLEL_WRITES = 16;
+
+  private final HoldApi api;
+  private final Executor writers;
+  private final HoldWatch watch;
+  private Runnable endWatch = () -> {};
+  private Fence fence;
+  private ConfigMap fenceObject;
+
+  // By name. Invariant between batches: none of them is of a void or unconfirmed batch.
+  private final Map<String, ThrottleHold> stored = new ConcurrentHashMap<>();
+
+  private Tenure(HoldApi api, Executor writers, HoldWatch watch, Fence fence, ConfigMap object) {
+    this.api = api;
+    this.writers = writers;
+    this.watch = watch;
+    this.fence = fence;
+    this.fenceObject = object;
+  }
+
+  static Tenure take(HoldApi api, Clock clock, Executor writers, Runnable onOutsideChange)
+      throws IOException {
+    // If the fence is unchanged from before the listing until after it, no batch was confirmed
+    // meanwhile, so the listing has every confirmed one.
+    ConfigMap found = api.readFence();
+    HoldApi.Listing listing = api.list();
+    long highest = listing.holds().stream().mapToLong(ThrottleHold::batch).max().orElse(0);
+    Fence fence =
+        found == null
+            ? Fence.first(clock.instant().toEpochMilli(), highest)
+            : Fence.decode(found.getData()).takenOver(highest);
+    ConfigMap written = api.writeFence(saying(fence, found));
+
+    var tenure = new Tenure(api, writers, new HoldWatch(clock, onOutsideChange), fence, written);
+    for (ThrottleHold hold : listing.holds()) {
+      tenure.takeIn(hold);
+    }
+    tenure.endWatch = api.watch(listing.version(), tenure.watch);
+    return tenure;
+  }
+
+  private static ConfigMap saying(Fence fence, @Nullable ConfigMap current) {
+    ConfigMapBuilder builder =
+        current == null
+            ? new ConfigMapBuilder().withNewMetadata().withName(Fence.CONFIG_MAP).endMetadata()
+            : current.edit();
+    return builder.withData(fence.encode()).build();
+  }
+
+  Contents contents() {
+    return new Contents(
+        stored.values().stream().map(ThrottleHold::hold).filter(Objects::nonNull).toList(),
+        fence.paused());
+  }
+
+  boolean keepsHolds() {
+    return !stored.isEmpty();
+  }
+
+  void commit(Changes changes, Set<LimitId> paused) {
+    long batch = fence.nextBatch();
+    List<Runnable> writes = new ArrayList<>();
+    for (HoldId id : changes.removed()) {
+      ThrottleHold current = stored.remove(ThrottleHold.nameOf(id));
+      if (current != null) {
+        writes.add(() -> api.delete(current));
+      }
+    }
+    for (Hold hold : changes.written()) {
+      ThrottleHold current = stored.get(ThrottleHold.nameOf(hold.id()));
+      writes.add(() -> write(ThrottleHold.writing(hold, batch, current)));
+    }
+    runAll(writes);
+    fence = fence.confirmingNextBatch(paused);
+    fenceObject = api.writeFence(saying(fence, fenceObject));
+  }
+
+  private void write(ThrottleHold hold) {
+    ThrottleHold written = api.write(hold);
+    watch.expectEchoOf(written);
+    stored.put(written.name(), written);
+  }
+
+  /** Starts no more after a failure, and returns or throws only when none is running. */
+  private void runAll(List<Runnable> writes) {
+    Queue<Runnable> left = new ConcurrentLinkedQueue<>(writes);
+    var failure = new AtomicReference<@Nullable RuntimeException>();
+    Runnable lane =
+        () -> {
+          try {
+            for (Runnable write = left.poll(); write != null; write = left.poll()) {
+              write.run();
+            }
+          } catch (RuntimeException e) {
+            failure.compareAndSet(null, e);
+            left.clear();
+          }
+        };
+    List<CompletableFuture<Void>> others = new ArrayList<>();
+    for (int i = 1; i < Math.min(PARALLEL_WRITES, writes.size()); i++) {
+      others.add(CompletableFuture.runAsync(lane, writers));
+    }
+    lane.run();
+    others.forEach(CompletableFuture::join);
+    RuntimeException first = failure.get();
+    if (first != null) {
+      throw first;
+    }
+  }
+
+  /** Follows {@code kubectl}, restores, and the late writes of earlier leaders. */
+  Changes outsideChanges() throws IOException {
+    Map<HoldId, Optional<Hold>> outcomes = new LinkedHashMap<>();
+    for (HoldWatch.Event event : watch.takeNews()) {
+      String name = event.hold().name();
+      ThrottleHold known = stored.get(name);
+      if (event.deleted() && (known == null || !sameObject(known, event.hold()))) {
+        continue;
+      }
+      stored.remove(name);
+      // The event may be older than a write of our own, so it only says where to look.
+      ThrottleHold current = event.deleted() ? null : api.read(name);
+      Hold after = current == null ? null : takeIn(current);
+      Hold before = known == null ? null : known.hold();
+      if (after != null) {
+        outcomes.put(after.id(), Optional.of(after));
+      } else if (before != null) {
+        outcomes.put(before.id(), Optional.empty());
+      }
+    }
+    List<Hold> written = new ArrayList<>();
+    List<HoldId> removed = new ArrayList<>();
+    outcomes.forEach((id, hold) -> hold.ifPresentOrElse(written::add, () -> removed.add(id)));
+    return new Changes(written, removed);
+  }
+
+  private static boolean sameObject(ThrottleHold one, ThrottleHold other) {
+    return one.getMetadata().getUid().equals(other.getMetadata().getUid());
+  }
+
+  /** Returns the hold that an object of someone else's writing stands for, if any. */
+  private @Nullable Hold takeIn(ThrottleHold found) throws IOException {
+    if (found.batch() > fence.settled()) {
+      throw new IOException("another replica of the operator has taken it over.");
+    }
+    String name = found.getMetadata().getNamespace() + "/" + found.name();
+    ThrottleHold valid = found;
+    if (fence.isVoid(found.batch())) {
+      log.info("Undoing a write to the ThrottleHold {} that was never confirmed", name);
+      valid = found.undone();
+      if (valid == null) {
+        api.delete(found);
+        return null;
+      }
+      write(valid);
+    } else {
+      stored.put(found.name(), found);
+    }
+    Hold hold = valid.hold();
+    if (hold == null) {
+      log.warn("The ThrottleHold {} does not count: its name, id or size is not a hold's", name);
+    }
+    return hold;
+  }
+
+  void end() {
+    endWatch.run();
+  }
+}
