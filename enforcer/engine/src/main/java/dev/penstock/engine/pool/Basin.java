@@ -51,4 +51,12 @@ final class Basin {
         ? Pool.UNLIMITED
         : maximum / 100 * percent + maximum % 100 * percent / 100;
   }
+
+  static String describe(Pool rule, long items, long size) {
+    return "items: " + share(items, rule.maxItems()) + "; size: " + share(size, rule.maxSize());
+  }
+
+  private static String share(long used, long maximum) {
+    return maximum == Pool.UNLIMITED ? Long.toString(used) : used + " of " + maximum;
+  }
 }

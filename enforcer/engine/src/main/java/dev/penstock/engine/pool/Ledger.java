@@ -80,6 +80,13 @@ public final class Ledger {
     this.listener = listener;
   }
 
+  /** A thread factory for a ledger's executor. Its threads never keep the process alive. */
+  public static Thread newThread(Runnable task) {
+    Thread thread = new Thread(task, "penstock-ledger");
+    thread.setDaemon(true);
+    return thread;
+  }
+
   /** Replaces the policies, for all later calls. No hold is lost by it. */
   public void apply(List<Policy> all) {
     policies = List.copyOf(all);

@@ -1,7 +1,5 @@
 package dev.penstock.engine.pool;
 
-import dev.penstock.policy.Pool;
-
 /** Why one pool will not take a hold. */
 record Objection(Basin basin, Reason reason) {
   /** From the most lasting to the least. */
@@ -20,15 +18,7 @@ record Objection(Basin basin, Reason reason) {
           case NO_ROOM -> "has no room for a hold of size " + holdSize;
           case OTHERS_WAIT -> "keeps its room for holds that are already waiting";
         };
-    return "The pool %s %s (items: %s; size: %s)."
-        .formatted(
-            basin.id,
-            problem,
-            share(basin.items, basin.rule.maxItems()),
-            share(basin.size, basin.rule.maxSize()));
-  }
-
-  private static String share(long used, long maximum) {
-    return maximum == Pool.UNLIMITED ? Long.toString(used) : used + " of " + maximum;
+    return "The pool %s %s (%s)."
+        .formatted(basin.id, problem, Basin.describe(basin.rule, basin.items, basin.size));
   }
 }
