@@ -179,7 +179,8 @@ public final class ClusterPools implements PoolLedger {
     }
     boolean selected =
         inForce.stream()
-            .anyMatch(p -> p.name().equals(call.pool().policy()) && p.selector().selects(podLabels));
+            .anyMatch(
+                p -> p.name().equals(call.pool().policy()) && p.selector().selects(podLabels));
     return selected && namespace != null
         ? namespace.ledger.call(call)
         : CompletableFuture.completedFuture(Refused.unknown(call.pool()));

@@ -168,7 +168,9 @@ final class LedgerFile implements AutoCloseable {
         id, Long.parseLong(parts[0]), parts.length > 1 ? Instant.parse(parts[1]) : null);
   }
 
-  /** Writes nothing, so that a failed commit stays undone and every start is like one after a crash. */
+  /**
+   * Writes nothing, so that a failed commit stays undone and every start is like one after a crash.
+   */
   @Override
   public void close() {
     store.closeImmediately();

@@ -1,0 +1,137 @@
+package dev.penstock.operator.pool;
+
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * The API server's conditional writes, with what no real one does on request: a write times out for
+ * its sender and lands when the test says so. Watch events, too, wait to be delivered.
+ */
+final class UnreliableApi implements HoldApi {
+  private static final KubernetesSerialization JSON = new KubernetesSerialization();
+
+  private static final class Watch {
+    int seen;
+    Observer observer;
+  }
+
+  final Map<String, ThrottleHold> holds = new TreeMap<>();
+  final List<Supplier<?>> lateWrites = new ArrayList<>();
+  ConfigMap fence;
+  BooleanSupplier delaysNextWrite = () -> false;
+
+  /** Runs before each write, where the writer might be frozen while others go on. */
+  Runnable beforeWrite = () -> {};
+
+  private final List<HoldWatch.Event> history = new ArrayList<>();
+  private final List<Watch> watches = new ArrayList<>();
+  private long version;
+
+  void deliverEvents() {
+    for (Watch watch : List.copyOf(watches)) {
+      while (watch.seen < history.size() && watches.contains(watch)) {
+        HoldWatch.Event event = history.get(watch.seen++);
+        if (event.deleted()) {
+          watch.observer.deleted(event.hold());
+        } else {
+          watch.observer.written(event.hold());
+        }
+      }
+    }
+  }
+
+  void land(int lateWrite) {
+    try {
+      var unused = lateWrites.remove(lateWrite).get();
+    } catch (KubernetesClientException conflict) {
+      // Its sender is no longer listening.
+    }
+  }
+
+  @Override
+  public ConfigMap readFence() {
+    return fence;
+  }
+
+  @Override
+  public ConfigMap writeFence(ConfigMap next) {
+    return perform(() -> fence = replacing(fence, next));
+  }
+
+  @Override
+  public Listing list() {
+    return new Listing(List.copyOf(holds.values()), Integer.toString(history.size()));
+  }
+
+  @Override
+  public ThrottleHold read(String name) {
+    return holds.get(name);
+  }
+
+  @Override
+  public ThrottleHold write(ThrottleHold hold) {
+    return perform(
+        () -> {
+          ThrottleHold written = replacing(holds.get(hold.name()), hold);
+          holds.put(hold.name(), written);
+          history.add(new HoldWatch.Event(written, false));
+          return written;
+        });
+  }
+
+  @Override
+  public void delete(ThrottleHold hold) {
+    perform(
+        () -> {
+          if (holds.containsKey(hold.name())) {
+            requireSameVersion(holds.get(hold.name()), hold);
+            history.add(new HoldWatch.Event(holds.remove(hold.name()), true));
+          }
+          return hold;
+        });
+  }
+
+  @Override
+  public Runnable watch(String fromVersion, Observer observer) {
+    var watch = new Watch();
+    watch.seen = Integer.parseInt(fromVersion);
+    watch.observer = observer;
+    watches.add(watch);
+    return () -> watches.remove(watch);
+  }
+
+  private <T> T perform(Supplier<T> write) {
+    beforeWrite.run();
+    if (delaysNextWrite.getAsBoolean()) {
+      lateWrites.add(write);
+      throw new KubernetesClientException("timed out");
+    }
+    return write.get();
+  }
+
+  private <T extends HasMetadata> T replacing(T current, T next) {
+    requireSameVersion(current, next);
+    T written = JSON.clone(next);
+    written.getMetadata().setResourceVersion(Long.toString(++version));
+    written
+        .getMetadata()
+        .setUid(current == null ? "uid" + version : current.getMetadata().getUid());
+    return written;
+  }
+
+  private static void requireSameVersion(HasMetadata current, HasMetadata next) {
+    String found = current == null ? null : current.getMetadata().getResourceVersion();
+    if (!Objects.equals(found, next.getMetadata().getResourceVersion())) {
+      throw new KubernetesClientException("conflict");
+    }
+  }
+}
