@@ -8,25 +8,13 @@ import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.report.Report.Sharing;
 import dev.penstock.report.Report.Violation;
 import java.io.IOException;
-import java.util.Map;
 
 /** A {@link Report} as UTF-8 JSON: the same for the local API, replay and the operator. */
 public final class ReportJson {
   private ReportJson() {}
 
   public static byte[] encode(Report report) {
-    return encode(Map.of(), report);
-  }
-
-  /** The report, after some numbers of the caller's own, in the map's order. */
-  public static byte[] encode(Map<String, Long> leading, Report report) {
-    return Json.object(
-        out -> {
-          for (var field : leading.entrySet()) {
-            out.writeNumberField(field.getKey(), field.getValue());
-          }
-          write(out, report);
-        });
+    return Json.object(out -> write(out, report));
   }
 
   /** Throws {@link IllegalArgumentException} with the cause if this is no report. */
@@ -34,7 +22,8 @@ public final class ReportJson {
     return read(Json.parse(json));
   }
 
-  static void write(JsonGenerator out, Report report) throws IOException {
+  /** Writes the report's fields into an object that the caller has opened. */
+  public static void write(JsonGenerator out, Report report) throws IOException {
     out.writeArrayFieldStart("policies");
     for (PolicyReport policy : report.policies()) {
       out.writeStartObject();
