@@ -12,13 +12,16 @@ import dev.penstock.runtime.Settings.FromFiles;
 import dev.penstock.runtime.Settings.FromPod;
 import dev.penstock.runtime.link.OperatorClient;
 import dev.penstock.runtime.link.Reporter;
+import dev.penstock.runtime.pool.Pools;
 import dev.penstock.runtime.source.FileSource;
 import dev.penstock.runtime.source.InForce;
 import dev.penstock.runtime.source.PodSource;
 import dev.penstock.runtime.source.PolicySource;
 import dev.penstock.runtime.source.Surroundings;
 import io.vertx.core.Vertx;
+import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -52,6 +55,7 @@ public final class Enforcer implements AutoCloseable {
   private final Clock clock;
   private final Engine engine;
   private final PolicySource source;
+  private final Pools pools;
   private final @Nullable OperatorClient operator;
   private final @Nullable Reporter reporter;
   private volatile InForce inForce = InForce.NOTHING;
@@ -61,6 +65,7 @@ public final class Enforcer implements AutoCloseable {
     long keyMemory = (long) (Runtime.getRuntime().maxMemory() * KEY_SHARE_OF_HEAP);
     engine = new Engine(clock, new Events(), keyMemory);
     if (settings.origin() instanceof FromFiles files) {
+      pools = files.state() == null ? Pools.none(engine) : localPools(engine, clock, files.state());
       source = new FileSource(files, settings.store() != null, keeper, this::apply);
       operator = null;
       reporter = null;
@@ -69,6 +74,15 @@ public final class Enforcer implements AutoCloseable {
       source = new PodSource(pod, vertx.get(), keeper, this::apply);
       operator = new OperatorClient(vertx.get(), pod.operatorToken());
       reporter = new Reporter(operator, keeper, this::report);
+      pools = Pools.remote(engine, clock, operator);
+    }
+  }
+
+  private static Pools localPools(Engine engine, Clock clock, Path state) {
+    try {
+      return Pools.local(engine, clock, state);
+    } catch (IOException e) {
+      throw new StartException(String.valueOf(e.getMessage()), e);
     }
   }
 
@@ -112,6 +126,10 @@ public final class Enforcer implements AutoCloseable {
     return engine;
   }
 
+  public Pools pools() {
+    return pools;
+  }
+
   public Clock clock() {
     return clock;
   }
@@ -151,6 +169,7 @@ public final class Enforcer implements AutoCloseable {
   @Override
   public void close() {
     keeper.execute(source::close);
+    pools.close();
     if (reporter != null) {
       reporter.finish().join();
     }
@@ -169,6 +188,7 @@ public final class Enforcer implements AutoCloseable {
     }
     if (policiesChanged) {
       engine.apply(next.policies());
+      pools.apply(next.policies());
     }
     inForce = next;
     if (operator != null && reporter != null) {

@@ -93,9 +93,9 @@ public final class ClusterPools implements PoolLedger {
   @Override
   public void setPolicies(String name, List<Policy> inForce) {
     Namespace namespace = apply(name, inForce);
-    if (namespace != null && hasPools(inForce)) {
+    if (namespace != null && namespace.states == null && hasPools(inForce)) {
       // Until then nothing is known to be paused, and pods must not be told so.
-      namespace.ledger.started().join();
+      namespace.ledger.caughtUp().join();
       if (namespace.states == null) {
         throw new IllegalStateException("Cannot read the holds: " + namespace.failure);
       }

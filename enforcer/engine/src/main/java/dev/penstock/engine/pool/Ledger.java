@@ -7,15 +7,18 @@ import dev.penstock.policy.Policy;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +60,7 @@ public final class Ledger {
   private final Set<Caller> unanswered = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean someoneLeft = new AtomicBoolean();
   private final AtomicInteger wakeUps = new AtomicInteger();
-  private final CompletableFuture<Void> started = new CompletableFuture<>();
+  private final BlockingQueue<CompletableFuture<Void>> nextRound = new LinkedBlockingQueue<>();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
   private volatile List<Policy> policies = List.of();
   private volatile boolean closing;
@@ -111,9 +114,12 @@ public final class Ledger {
     return caller.future;
   }
 
-  /** Completes once the listener has first heard of the pools, or of a failure. */
-  public CompletableFuture<Void> started() {
-    return started;
+  /** Completes once the listener has heard what the policies given so far led to, or a failure. */
+  public CompletableFuture<Void> caughtUp() {
+    var done = new CompletableFuture<Void>();
+    nextRound.add(done);
+    wake();
+    return done;
   }
 
   /** Lets the current round end, refuses all other calls and closes the storage. */
@@ -133,8 +139,10 @@ public final class Ledger {
     int seen;
     do {
       seen = wakeUps.get();
+      List<CompletableFuture<Void>> awaiting = new ArrayList<>();
+      nextRound.drainTo(awaiting);
       round();
-      started.complete(null);
+      awaiting.forEach(done -> done.complete(null));
     } while (!inbox.isEmpty() || !wakeUps.compareAndSet(seen, 0));
   }
 

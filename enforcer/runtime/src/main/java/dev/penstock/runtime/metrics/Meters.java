@@ -5,6 +5,7 @@ import dev.penstock.engine.LimitStats;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.runtime.Enforcer;
+import dev.penstock.runtime.pool.PoolMeters;
 import dev.penstock.runtime.source.InForce;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -25,6 +26,7 @@ public final class Meters implements Enforcer.Listener {
 
   private final Enforcer enforcer;
   private final MeterRegistry registry;
+  private final PoolMeters pools;
   private final Map<LimitId, LimitMeters> limits = new ConcurrentHashMap<>();
   private final Map<String, List<Meter>> policies = new HashMap<>();
   private volatile Map<String, Standing> standings = Map.of();
@@ -35,6 +37,7 @@ public final class Meters implements Enforcer.Listener {
   public Meters(Enforcer enforcer, MeterRegistry registry) {
     this.enforcer = enforcer;
     this.registry = registry;
+    pools = new PoolMeters(enforcer.pools(), registry);
     FunctionCounter.builder("penstock.unknown.costs", enforcer.engine(), Engine::unknownCosts)
         .description("Costs reported under a name that no budget weighs")
         .register(registry);
@@ -45,6 +48,7 @@ public final class Meters implements Enforcer.Listener {
   public synchronized void changed() {
     followLimits(enforcer.engine().stats());
     followPolicies(enforcer.inForce());
+    pools.follow();
   }
 
   @Override

@@ -40,7 +40,7 @@ final class LocalLedger implements Backend, Ledger.Listener {
   public void apply(List<Policy> inForce) {
     ledger.apply(inForce);
     // A pool that was paused must be so again before the first request is let in.
-    ledger.started().join();
+    ledger.caughtUp().join();
   }
 
   @Override

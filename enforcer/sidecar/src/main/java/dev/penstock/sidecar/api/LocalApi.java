@@ -2,6 +2,7 @@ package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.runtime.Enforcer;
+import dev.penstock.sidecar.pool.PoolRoutes;
 import dev.penstock.wire.ReportJson;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -18,11 +19,13 @@ public final class LocalApi implements Handler<HttpServerRequest> {
 
   private final Enforcer enforcer;
   private final RequestRoutes requests;
+  private final PoolRoutes pools;
 
   /** Its server must have one event loop, to which all that is behind it is confined. */
   public LocalApi(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
     this.enforcer = enforcer;
     this.requests = new RequestRoutes(vertx, enforcer, ids, onBadCost);
+    this.pools = new PoolRoutes(enforcer.pools());
   }
 
   @Override
@@ -66,6 +69,8 @@ public final class LocalApi implements Handler<HttpServerRequest> {
       on(HttpMethod.DELETE, request, () -> requests.end(request, one.group(1)));
     } else if (path.equals("/v1/requests")) {
       on(HttpMethod.POST, request, () -> requests.admit(request, body));
+    } else if (path.startsWith(PoolRoutes.PREFIX)) {
+      pools.handle(request, body);
     } else if (path.equals("/v1/report")) {
       on(HttpMethod.GET, request, () -> report(request));
     } else {

@@ -1,0 +1,120 @@
+package dev.penstock.runtime.pool;
+
+import dev.penstock.engine.Engine;
+import dev.penstock.engine.Refusal;
+import dev.penstock.engine.pool.PoolAnswer;
+import dev.penstock.engine.pool.PoolAnswer.Cause;
+import dev.penstock.engine.pool.PoolAnswer.Refused;
+import dev.penstock.engine.pool.PoolCall;
+import dev.penstock.engine.pool.PoolState;
+import dev.penstock.engine.pool.PoolWire;
+import dev.penstock.engine.pool.Relay;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.Pool;
+import dev.penstock.policy.RefusalStyle;
+import dev.penstock.runtime.link.OperatorClient;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** An enforcer's way to the pools, wherever their ledger is. Thread-safe. */
+public final class Pools implements AutoCloseable {
+  private final Engine engine;
+  private final Backend ledger;
+  private volatile Map<LimitId, RefusalStyle> styles = Map.of();
+
+  Pools(Engine engine, Backend ledger) {
+    this.engine = engine;
+    this.ledger = ledger;
+  }
+
+  /**
+   * With a ledger of this process's own, which also tells the engine of pauses.
+   *
+   * @throws IOException with a message for the user, if the folder is damaged or in use
+   */
+  public static Pools local(Engine engine, Clock clock, Path folder) throws IOException {
+    return new Pools(engine, new LocalLedger(StateFolder.claim(folder), clock, engine::setPaused));
+  }
+
+  /** With the operator's ledger. Pauses reach the engine through the ConfigMap. */
+  public static Pools remote(Engine engine, Clock clock, OperatorClient operator) {
+    OperatorLedger.Post post =
+        (json, timeout) ->
+            operator.send(HttpMethod.POST, PoolWire.PATH, Buffer.buffer(json), timeout);
+    return new Pools(engine, new OperatorLedger(post, clock));
+  }
+
+  /** With no ledger, for an enforcer that therefore accepts no policy with a pool. */
+  public static Pools none(Engine engine) {
+    return new Pools(
+        engine, call -> CompletableFuture.completedFuture(Refused.unknown(call.pool())));
+  }
+
+  /** Takes the engine's new policies. Blocks until a ledger of our own has taken them too. */
+  public void apply(List<Policy> inForce) {
+    Map<LimitId, RefusalStyle> latest = new HashMap<>();
+    for (Policy policy : inForce) {
+      for (Limit limit : policy.limits()) {
+        if (limit.rule() instanceof Pool) {
+          latest.put(new LimitId(policy.name(), limit.name()), limit.refusal());
+        }
+      }
+    }
+    ledger.apply(inForce);
+    styles = latest;
+  }
+
+  /** Completes on any thread, and never fails. Cancelling the result ends a wait. */
+  public CompletableFuture<PoolAnswer> call(PoolCall call) {
+    // A delete goes on regardless: a hold can outlive its pool.
+    if (!styles.containsKey(call.pool()) && !(call instanceof PoolCall.Delete)) {
+      return CompletableFuture.completedFuture(Refused.unknown(call.pool()));
+    }
+    return Relay.map(ledger.call(call), answer -> counted(call.pool(), answer));
+  }
+
+  private PoolAnswer counted(LimitId pool, PoolAnswer answer) {
+    if (answer instanceof PoolAnswer.Held held) {
+      held.objectors().forEach(objector -> engine.countHold(objector, true));
+      if (!held.objectors().contains(pool)) {
+        engine.countHold(pool, false);
+      }
+    } else if (answer instanceof Refused refused) {
+      refused.objectors().forEach(objector -> engine.countHold(objector, true));
+    }
+    return answer;
+  }
+
+  /** What a client is told, in the style of the pool that refused. */
+  public Refusal refusal(PoolCall call, Refused refused) {
+    if (refused.cause() == Cause.UNKNOWN_POOL) {
+      return Refusal.of(404, refused.detail());
+    }
+    if (refused.objectors().isEmpty()) {
+      return Refusal.ofPool(call.pool(), RefusalStyle.DEFAULT, false, refused.detail());
+    }
+    LimitId pool = refused.objectors().get(0);
+    RefusalStyle style = styles.getOrDefault(pool, RefusalStyle.DEFAULT);
+    return Refusal.ofPool(pool, style, refused.cause() == Cause.NEVER_FITS, refused.detail());
+  }
+
+  /** For metrics. Empty in a pod, whose pools the operator measures. */
+  public Map<LimitId, PoolState> states() {
+    return ledger.states();
+  }
+
+  /** Blocks until the commit under way has ended. */
+  @Override
+  public void close() {
+    ledger.close();
+  }
+}
