@@ -1,0 +1,60 @@
+package dev.penstock.bench;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+
+/** {@code bin/penstock run}, as a user starts it, on the measured core. */
+public record Enforcer(Server proxy, Server admin, Server api) {
+  /**
+   * Starts one with a policy named {@code bench}, and returns once it is ready.
+   *
+   * @param limits the policy's limits, each a YAML map on one line
+   */
+  public static Enforcer start(Lab lab, String name, int applicationPort, List<String> limits)
+      throws IOException, InterruptedException {
+    int port = Lab.freePort();
+    int adminPort = Lab.freePort();
+    int apiPort = Lab.freePort();
+    String policy =
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: bench}
+        spec:
+          selector: {}
+          limits: [%s]
+        """
+            .formatted(String.join(",\n    ", limits));
+    Server proxy =
+        lab.start(
+            name,
+            Lab.Core.MEASURED,
+            port,
+            Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
+            "run",
+            "--policy=" + lab.write(port + ".yaml", policy),
+            "--listen=127.0.0.1:" + port,
+            "--upstream=127.0.0.1:" + applicationPort,
+            "--admin=127.0.0.1:" + adminPort,
+            "--api=127.0.0.1:" + apiPort);
+    Server admin = new Server(name, proxy.process(), adminPort);
+    while (!isReady(admin)) {
+      if (!proxy.process().isAlive()) {
+        throw new IOException(name + " ended before it was ready");
+      }
+      Thread.sleep(2);
+    }
+    return new Enforcer(proxy, admin, new Server(name, proxy.process(), apiPort));
+  }
+
+  private static boolean isReady(Server admin) {
+    try {
+      URI.create(admin.url("/readyz")).toURL().openStream().close();
+      return true;
+    } catch (IOException notYet) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package dev.penstock.bench;
+
+import java.io.IOException;
+
+/** Starts the proxies that Penstock is compared with, each as one process that logs nothing. */
+public final class Peers {
+  private Peers() {}
+
+  /**
+   * @param http directives for the {@code http} block
+   * @param server directives for its one {@code server} block
+   */
+  public static Server nginx(Lab lab, Lab.Core core, String http, String server)
+      throws IOException, InterruptedException {
+    int port = Lab.freePort();
+    String config =
+        """
+        daemon off;
+        master_process off;
+        %s
+        pid %2$d.pid;
+        events { worker_connections 16384; }
+        http {
+          access_log off;
+          keepalive_requests 1000000000;
+          client_body_temp_path body;
+          proxy_temp_path proxy;
+          fastcgi_temp_path fastcgi;
+          scgi_temp_path scgi;
+          uwsgi_temp_path uwsgi;
+          %3$s
+          server {
+            listen 127.0.0.1:%2$d backlog=4096;
+            %4$s
+          }
+        }
+        """
+            .formatted(
+                System.getProperty("user.name").equals("root") ? "user root root;" : "",
+                port,
+                http,
+                server);
+    String file = lab.write(port + ".conf", config).toString();
+    return lab.start(
+        "nginx", core, port, "nginx", "-e", "stderr", "-p", lab.folder().toString(), "-c", file);
+  }
+
+  /**
+   * @param listen directives for its one {@code listen} section, the server's line included
+   */
+  public static Server haproxy(Lab lab, String listen) throws IOException, InterruptedException {
+    int port = Lab.freePort();
+    String config =
+        """
+        global
+          nbthread 1
+          maxconn 8000
+        listen bench
+          mode http
+          bind 127.0.0.1:%d
+          timeout connect 30s
+          timeout client 60s
+          timeout server 60s
+          http-reuse always
+          option forwardfor
+        %s
+        """
+            .formatted(port, listen);
+    String file = lab.write(port + ".cfg", config).toString();
+    return lab.start("HAProxy", Lab.Core.MEASURED, port, "haproxy", "-db", "-f", file);
+  }
+
+  /**
+   * @param dynamic its dynamic configuration, in YAML
+   */
+  public static Server traefik(Lab lab, String dynamic) throws IOException, InterruptedException {
+    int port = Lab.freePort();
+    return lab.start(
+        "Traefik",
+        Lab.Core.MEASURED,
+        port,
+        "traefik",
+        "--global.checknewversion=false",
+        "--global.sendanonymoususage=false",
+        "--entrypoints.web.address=127.0.0.1:" + port,
+        "--providers.file.filename=" + lab.write(port + ".yaml", dynamic));
+  }
+
+  /**
+   * @param site directives for its one site
+   */
+  public static Server caddy(Lab lab, String site) throws IOException, InterruptedException {
+    int port = Lab.freePort();
+    String config =
+        """
+        {
+          admin off
+          auto_https off
+        }
+        :%d {
+          bind 127.0.0.1
+          %s
+        }
+        """
+            .formatted(port, site);
+    String file = lab.write(port + ".caddy", config).toString();
+    return lab.start(
+        "Caddy", Lab.Core.MEASURED, port, "caddy", "run", "--adapter=caddyfile", "--config=" + file);
+  }
+}

@@ -1,0 +1,134 @@
+package dev.penstock.bench.proxy;
+
+import dev.penstock.bench.Enforcer;
+import dev.penstock.bench.Lab;
+import dev.penstock.bench.Peers;
+import dev.penstock.bench.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * An application, and each proxy set up before it for the same job: a rate for each {@code
+ * X-Tenant}, a limit on requests in flight, and {@code X-Forwarded-For}.
+ */
+final class Contenders {
+  /** How the rate is set. */
+  enum Verdict {
+    ADMIT_ALL,
+    REFUSE_ALL
+  }
+
+  static final String IN_FLIGHT = "{name: in-flight, concurrency: {total: {limit: 1000}}}";
+
+  private final Lab lab;
+  private final int port;
+  private final boolean admit;
+
+  Contenders(Lab lab, int applicationPort, Verdict verdict) {
+    this.lab = lab;
+    this.port = applicationPort;
+    this.admit = verdict == Verdict.ADMIT_ALL;
+  }
+
+  /** Answers {@code /files/N} with that many bytes, if asked to here, and all else with three. */
+  static Server application(Lab lab, int... fileSizes) throws IOException, InterruptedException {
+    Path files = Files.createDirectories(lab.folder().resolve("files"));
+    for (int size : fileSizes) {
+      Files.write(files.resolve(Integer.toString(size)), new byte[size]);
+    }
+    return Peers.nginx(
+        lab,
+        Lab.Core.LOAD,
+        "sendfile on; open_file_cache max=10;",
+        "location / { return 200 \"ok\\n\"; } location /files/ { root .; }");
+  }
+
+  /** It refills so slowly that no key is forgotten during a run. */
+  static String ratePerTenant(String name, String path, long burst) {
+    return "{name: %s, match: [{path: %s}], key: [{header: X-Tenant}], rate: {scope: Pod, perKey: {limit: 1, per: 1h, burst: %d}}}"
+        .formatted(name, path, burst);
+  }
+
+  Server penstock() throws IOException, InterruptedException {
+    String rate = ratePerTenant("tenants", "/*", admit ? 1_000_000_000 : 1);
+    return Enforcer.start(lab, "Penstock", port, List.of(rate, IN_FLIGHT)).proxy();
+  }
+
+  Server nginx() throws IOException, InterruptedException {
+    // Large buffers and no spooling to disk are what make it cheapest for large bodies.
+    return nginx(
+        """
+        proxy_pass http://application;
+        proxy_http_version 1.1;
+        proxy_set_header Connection "";
+        proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+        proxy_buffers 8 128k;
+        proxy_max_temp_file_size 0;
+        """);
+  }
+
+  Server nginxForGrpc() throws IOException, InterruptedException {
+    return nginx(
+        """
+        grpc_pass grpc://application;
+        grpc_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+        """);
+  }
+
+  private Server nginx(String forwarding) throws IOException, InterruptedException {
+    return Peers.nginx(
+        lab,
+        Lab.Core.MEASURED,
+        """
+        limit_req_zone $http_x_tenant zone=tenants:16m rate=%s;
+        limit_conn_zone $server_port zone=in_flight:1m;
+        limit_req_status 429;
+        limit_req_log_level info;
+        upstream application { server 127.0.0.1:%d; keepalive 256; keepalive_requests 1000000000; }
+        """
+            .formatted(admit ? "1000000r/s" : "1r/m", port),
+        "http2 on; location / { limit_req zone=tenants %s; limit_conn in_flight 1000; %s }"
+            .formatted(admit ? "burst=1000000 nodelay" : "", forwarding));
+  }
+
+  Server haproxy() throws IOException, InterruptedException {
+    return Peers.haproxy(
+        lab,
+        """
+        stick-table type string size 100k expire 1h store http_req_rate(1h)
+        http-request track-sc0 req.hdr(x-tenant)
+        http-request deny deny_status 429 if { sc_http_req_rate(0) gt %d }
+        server application 127.0.0.1:%d maxconn 1000
+        """
+            .formatted(admit ? 1_000_000_000 : 1, port));
+  }
+
+  Server traefik() throws IOException, InterruptedException {
+    return Peers.traefik(
+        lab,
+        """
+        http:
+          routers:
+            all: {rule: "PathPrefix(`/`)", middlewares: [tenants, in-flight], service: application}
+          middlewares:
+            tenants:
+              rateLimit: {average: 1, period: 1h, burst: %d, sourceCriterion: {requestHeaderName: X-Tenant}}
+            in-flight:
+              inFlightReq: {amount: 1000}
+          services:
+            application:
+              loadBalancer: {servers: [{url: "http://127.0.0.1:%d"}]}
+        """
+            .formatted(admit ? 1_000_000_000 : 1, port));
+  }
+
+  /** Its standard build has no limiter, so it only forwards. */
+  Server caddy() throws IOException, InterruptedException {
+    return Peers.caddy(
+        lab,
+        "reverse_proxy 127.0.0.1:%d {\ntransport http {\nkeepalive_idle_conns_per_host 256\n}\n}"
+            .formatted(port));
+  }
+}

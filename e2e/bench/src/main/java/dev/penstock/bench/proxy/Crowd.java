@@ -1,0 +1,141 @@
+package dev.penstock.bench.proxy;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.penstock.bench.Enforcer;
+import dev.penstock.bench.Lab;
+import dev.penstock.bench.Server;
+import dev.penstock.bench.Table;
+import java.io.DataInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "crowd", description = "Peak memory with huge bodies and with crowds of clients.")
+public final class Crowd implements Callable<Integer> {
+  private static final long HUGE_BYTES = 2L << 30;
+  private static final int DOWNLOAD_BYTES = 10_000_000;
+  private static final String ONE_SLOT =
+      "{name: one, match: [{path: /queue}], concurrency: {total: {limit: 1}, queue: {size: 100000, timeout: 1h}}}";
+
+  @Option(names = "--clients", description = "Idle connections, and again waiting requests (default: 10000).")
+  int clients = 10_000;
+
+  private final List<SocketChannel> open = new ArrayList<>();
+
+  @Override
+  public Integer call() throws Exception {
+    try (Lab lab = new Lab();
+        ServerSocket deaf = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Table table = new Table("Peak memory", "", "outcome", "peak resident MiB");
+      Server echoing = Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT)).proxy();
+      table.row("2 GiB up and 2 GiB down", echo(deaf, echoing) + " bytes back", echoing.peakResidentMiB());
+
+      String upload = "POST /queue HTTP/1.1\r\nHost: a\r\nContent-Length: 1000000\r\n\r\n" + "x".repeat(16_000);
+      gather(echoing, clients, "");
+      table.row(clients + " idle connections", outcomes(0), echoing.peakResidentMiB());
+      gather(echoing, clients, upload);
+      table.row("and " + clients + " waiting uploads", outcomes(clients), echoing.peakResidentMiB());
+      disperse();
+      echoing.stop();
+
+      Server serving =
+          Enforcer.start(lab, "Penstock", Contenders.application(lab, DOWNLOAD_BYTES).port(), List.of(ONE_SLOT))
+              .proxy();
+      gather(serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
+      table.row(clients / 5 + " downloads that are not read", outcomes(0), serving.peakResidentMiB());
+    } finally {
+      disperse();
+    }
+    return 0;
+  }
+
+  /** Plays an application that sends a request's body back as it comes, and its client. */
+  private static long echo(ServerSocket application, Server proxy) throws Exception {
+    String length = "Content-Length: " + HUGE_BYTES + "\r\n\r\n";
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try (Socket client = new Socket(InetAddress.getLoopbackAddress(), proxy.port())) {
+      client.getOutputStream().write(("PUT / HTTP/1.1\r\nConnection: close\r\n" + length).getBytes(US_ASCII));
+      try (Socket served = application.accept()) {
+        skipHead(served.getInputStream());
+        served.getOutputStream().write(("HTTP/1.1 200 OK\r\n" + length).getBytes(US_ASCII));
+        var up = threads.submit(() -> copy(new FileInputStream("/dev/zero"), client.getOutputStream()));
+        var back = threads.submit(() -> copy(served.getInputStream(), served.getOutputStream()));
+        skipHead(client.getInputStream());
+        long received = copy(client.getInputStream(), OutputStream.nullOutputStream());
+        up.get();
+        back.get();
+        return received;
+      }
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  private static long copy(InputStream from, OutputStream to) throws IOException {
+    byte[] piece = new byte[1 << 17];
+    long copied = 0;
+    for (int read; copied < HUGE_BYTES && (read = from.read(piece)) > 0; copied += read) {
+      to.write(piece, 0, read);
+    }
+    return copied;
+  }
+
+  private static void skipHead(InputStream in) throws IOException {
+    for (int lastFour = 0; lastFour != 0x0d0a0d0a; ) {
+      lastFour = lastFour << 8 | new DataInputStream(in).readUnsignedByte();
+    }
+  }
+
+  private void gather(Server proxy, int count, String request) throws IOException, InterruptedException {
+    for (int i = 0; i < count; i++) {
+      SocketChannel channel =
+          SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), proxy.port()));
+      open.add(channel);
+      channel.configureBlocking(false);
+      channel.write(ByteBuffer.wrap(request.getBytes(US_ASCII)));
+      Thread.sleep(i % 100 == 0 ? 20 : 0);
+    }
+    Thread.sleep(3000);
+  }
+
+  /** Counts what the connections from that one on have been told. */
+  private Map<String, Integer> outcomes(int first) {
+    Map<String, Integer> counts = new TreeMap<>();
+    for (SocketChannel channel : open.subList(first, open.size())) {
+      ByteBuffer start = ByteBuffer.allocate("HTTP/1.1 200".length());
+      String outcome;
+      try {
+        int read = channel.read(start);
+        outcome = read == 0 ? "held" : read < 0 ? "closed" : new String(start.array(), US_ASCII);
+      } catch (IOException e) {
+        outcome = "reset";
+      }
+      counts.merge(outcome, 1, Integer::sum);
+    }
+    return counts;
+  }
+
+  private void disperse() throws IOException {
+    for (SocketChannel channel : open) {
+      channel.close();
+    }
+    open.clear();
+  }
+}

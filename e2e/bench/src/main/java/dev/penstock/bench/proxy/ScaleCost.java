@@ -1,0 +1,61 @@
+package dev.penstock.bench.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.penstock.bench.Enforcer;
+import dev.penstock.bench.Lab;
+import dev.penstock.bench.Server;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "scale", description = "CPU with 200 limits and a million keys, against one and one.")
+public final class ScaleCost implements Callable<Integer> {
+  private static final int LIMITS = 200;
+  private static final int KEYS = 1_000_000;
+  private static final String PATH = "/api/r0/items/7";
+
+  @Mixin final Race race = new Race();
+
+  @Override
+  public Integer call() throws Exception {
+    try (Lab lab = new Lab()) {
+      int port = Contenders.application(lab).port();
+      List<String> limits =
+          IntStream.range(0, LIMITS)
+              .mapToObj(i -> Contenders.ratePerTenant("r" + i, "/api/r" + i + "/*", 1_000_000_000))
+              .toList();
+      Enforcer large = Enforcer.start(lab, "200 limits, 1,000,000 keys", port, limits);
+      Server small = Enforcer.start(lab, "1 limit, 1 key", port, limits.subList(0, 1)).proxy();
+      Load manyKeys = Load.admitted(lab, PATH, 64, Load.tenants(KEYS));
+      Load oneKey = Load.admitted(lab, PATH, 64, Load.tenants(1));
+      for (int run = 0; keys(large) < KEYS * 0.99; run++) {
+        if (run == 20) {
+          throw new IOException("the enforcer holds only " + keys(large) + " keys");
+        }
+        manyKeys.run(large.proxy(), 5);
+      }
+      race.print(
+          "A small request that matches one limit: 64 connections",
+          List.of(
+              new Race.Entry(large.proxy().name(), large.proxy(), manyKeys),
+              new Race.Entry(small.name(), small, oneKey)));
+    }
+    return 0;
+  }
+
+  private static double keys(Enforcer enforcer) throws IOException {
+    try (InputStream metrics = URI.create(enforcer.admin().url("/metrics")).toURL().openStream()) {
+      return new String(metrics.readAllBytes(), UTF_8)
+          .lines()
+          .filter(line -> line.startsWith("penstock_keys{"))
+          .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+          .sum();
+    }
+  }
+}
