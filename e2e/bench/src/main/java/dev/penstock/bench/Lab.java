@@ -46,7 +46,8 @@ public final class Lab implements AutoCloseable {
 
   private static List<String> allowedCores() {
     List<String> cores = new ArrayList<>();
-    for (String range : Server.status(ProcessHandle.current(), "Cpus_allowed_list").split(",", -1)) {
+    for (String range :
+        Server.status(ProcessHandle.current(), "Cpus_allowed_list").split(",", -1)) {
       String[] ends = range.split("-", -1);
       IntStream.rangeClosed(Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1]))
           .forEach(core -> cores.add(Integer.toString(core)));
@@ -55,7 +56,7 @@ public final class Lab implements AutoCloseable {
   }
 
   private static String core(Core which) {
-    return CORES.get(which.ordinal());
+    return CORES.get(which == Core.MEASURED ? 0 : 1);
   }
 
   private void pinSelf(String cores) throws IOException, InterruptedException {

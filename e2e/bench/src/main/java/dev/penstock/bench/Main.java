@@ -10,9 +10,9 @@ import dev.penstock.bench.proxy.RefusalCost;
 import dev.penstock.bench.proxy.RequestCost;
 import dev.penstock.bench.proxy.ScaleCost;
 import java.util.concurrent.Callable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine;
 
 /** {@code bin/penstock bench}: runs one benchmark, or all of them, and prints Markdown tables. */
 @Command(

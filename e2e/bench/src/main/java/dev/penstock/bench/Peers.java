@@ -7,6 +7,8 @@ public final class Peers {
   private Peers() {}
 
   /**
+   * Starts nginx.
+   *
    * @param http directives for the {@code http} block
    * @param server directives for its one {@code server} block
    */
@@ -46,6 +48,8 @@ public final class Peers {
   }
 
   /**
+   * Starts HAProxy.
+   *
    * @param listen directives for its one {@code listen} section, the server's line included
    */
   public static Server haproxy(Lab lab, String listen) throws IOException, InterruptedException {
@@ -71,6 +75,8 @@ public final class Peers {
   }
 
   /**
+   * Starts Traefik.
+   *
    * @param dynamic its dynamic configuration, in YAML
    */
   public static Server traefik(Lab lab, String dynamic) throws IOException, InterruptedException {
@@ -87,6 +93,8 @@ public final class Peers {
   }
 
   /**
+   * Starts Caddy.
+   *
    * @param site directives for its one site
    */
   public static Server caddy(Lab lab, String site) throws IOException, InterruptedException {
@@ -105,6 +113,12 @@ public final class Peers {
             .formatted(port, site);
     String file = lab.write(port + ".caddy", config).toString();
     return lab.start(
-        "Caddy", Lab.Core.MEASURED, port, "caddy", "run", "--adapter=caddyfile", "--config=" + file);
+        "Caddy",
+        Lab.Core.MEASURED,
+        port,
+        "caddy",
+        "run",
+        "--adapter=caddyfile",
+        "--config=" + file);
   }
 }

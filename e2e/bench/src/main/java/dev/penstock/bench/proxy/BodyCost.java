@@ -17,15 +17,19 @@ public final class BodyCost implements Callable<Integer> {
   public Integer call() throws Exception {
     try (Lab lab = new Lab()) {
       var all =
-          new Contenders(lab, Contenders.application(lab, SIZES).port(), Contenders.Verdict.ADMIT_ALL);
+          new Contenders(
+              lab, Contenders.application(lab, SIZES).port(), Contenders.Verdict.ADMIT_ALL);
       Server penstock = all.penstock();
       Server nginx = all.nginx();
       for (int size : SIZES) {
         int connections = size > 1_000_000 ? 4 : 64;
         race.print(
-            String.format(Locale.ROOT, "A response of %,d bytes: %d connections", size, connections),
+            String.format(
+                Locale.ROOT, "A response of %,d bytes: %d connections", size, connections),
             Race.entries(
-                Load.admitted(lab, "/files/" + size, connections, Load.tenants(1000)), penstock, nginx));
+                Load.admitted(lab, "/files/" + size, connections, Load.tenants(1000)),
+                penstock,
+                nginx));
       }
     }
     return 0;

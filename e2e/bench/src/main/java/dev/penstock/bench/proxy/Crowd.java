@@ -34,7 +34,9 @@ public final class Crowd implements Callable<Integer> {
   private static final String ONE_SLOT =
       "{name: one, match: [{path: /queue}], concurrency: {total: {limit: 1}, queue: {size: 100000, timeout: 1h}}}";
 
-  @Option(names = "--clients", description = "Idle connections, and again waiting requests (default: 10000).")
+  @Option(
+      names = "--clients",
+      description = "Idle connections, and again waiting requests (default: 10000).")
   int clients = 10_000;
 
   private final List<SocketChannel> open = new ArrayList<>();
@@ -44,22 +46,33 @@ public final class Crowd implements Callable<Integer> {
     try (Lab lab = new Lab();
         ServerSocket deaf = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       Table table = new Table("Peak memory", "", "outcome", "peak resident MiB");
-      Server echoing = Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT)).proxy();
-      table.row("2 GiB up and 2 GiB down", echo(deaf, echoing) + " bytes back", echoing.peakResidentMiB());
+      Server echoing =
+          Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT)).proxy();
+      table.row(
+          "2 GiB up and 2 GiB down",
+          echo(deaf, echoing) + " bytes back",
+          echoing.peakResidentMiB());
 
-      String upload = "POST /queue HTTP/1.1\r\nHost: a\r\nContent-Length: 1000000\r\n\r\n" + "x".repeat(16_000);
+      String upload =
+          "POST /queue HTTP/1.1\r\nHost: a\r\nContent-Length: 1000000\r\n\r\n" + "x".repeat(16_000);
       gather(echoing, clients, "");
       table.row(clients + " idle connections", outcomes(0), echoing.peakResidentMiB());
       gather(echoing, clients, upload);
-      table.row("and " + clients + " waiting uploads", outcomes(clients), echoing.peakResidentMiB());
+      table.row(
+          "and " + clients + " waiting uploads", outcomes(clients), echoing.peakResidentMiB());
       disperse();
       echoing.stop();
 
       Server serving =
-          Enforcer.start(lab, "Penstock", Contenders.application(lab, DOWNLOAD_BYTES).port(), List.of(ONE_SLOT))
+          Enforcer.start(
+                  lab,
+                  "Penstock",
+                  Contenders.application(lab, DOWNLOAD_BYTES).port(),
+                  List.of(ONE_SLOT))
               .proxy();
       gather(serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
-      table.row(clients / 5 + " downloads that are not read", outcomes(0), serving.peakResidentMiB());
+      table.row(
+          clients / 5 + " downloads that are not read", outcomes(0), serving.peakResidentMiB());
     } finally {
       disperse();
     }
@@ -71,11 +84,14 @@ public final class Crowd implements Callable<Integer> {
     String length = "Content-Length: " + HUGE_BYTES + "\r\n\r\n";
     ExecutorService threads = Executors.newCachedThreadPool();
     try (Socket client = new Socket(InetAddress.getLoopbackAddress(), proxy.port())) {
-      client.getOutputStream().write(("PUT / HTTP/1.1\r\nConnection: close\r\n" + length).getBytes(US_ASCII));
+      client
+          .getOutputStream()
+          .write(("PUT / HTTP/1.1\r\nConnection: close\r\n" + length).getBytes(US_ASCII));
       try (Socket served = application.accept()) {
         skipHead(served.getInputStream());
         served.getOutputStream().write(("HTTP/1.1 200 OK\r\n" + length).getBytes(US_ASCII));
-        var up = threads.submit(() -> copy(new FileInputStream("/dev/zero"), client.getOutputStream()));
+        var up =
+            threads.submit(() -> copy(new FileInputStream("/dev/zero"), client.getOutputStream()));
         var back = threads.submit(() -> copy(served.getInputStream(), served.getOutputStream()));
         skipHead(client.getInputStream());
         long received = copy(client.getInputStream(), OutputStream.nullOutputStream());
@@ -103,7 +119,8 @@ public final class Crowd implements Callable<Integer> {
     }
   }
 
-  private void gather(Server proxy, int count, String request) throws IOException, InterruptedException {
+  private void gather(Server proxy, int count, String request)
+      throws IOException, InterruptedException {
     for (int i = 0; i < count; i++) {
       SocketChannel channel =
           SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), proxy.port()));

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
-@Command(name = "footprint", description = "Start to ready, the first seconds, memory and idle CPU.")
+@Command(
+    name = "footprint",
+    description = "Start to ready, the first seconds, memory and idle CPU.")
 public final class Footprint implements Callable<Integer> {
   private static final int STARTS = 5;
   private static final int IDLE_SECONDS = 10;
@@ -32,7 +34,8 @@ public final class Footprint implements Callable<Integer> {
 
       Server penstock = all.penstock();
       table.row("resident when ready, MiB", penstock.residentMiB());
-      table.row("p99 of the first 10 s at 1,000 a second, µs", OpenLoop.run(penstock, 1000, 10).p99());
+      table.row(
+          "p99 of the first 10 s at 1,000 a second, µs", OpenLoop.run(penstock, 1000, 10).p99());
       Load load = Load.admitted(lab, "/", 64, Load.tenants(1000));
       load.run(penstock, 15);
       table.row("resident under full load, 1,000 keys, MiB", penstock.residentMiB());

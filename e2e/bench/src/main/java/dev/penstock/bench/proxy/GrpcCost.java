@@ -20,7 +20,12 @@ public final class GrpcCost implements Callable<Integer> {
     Vertx vertx = Vertx.vertx();
     try (Lab lab = new Lab()) {
       int port =
-          vertx.createHttpServer().requestHandler(GrpcCost::echo).listen(0, "127.0.0.1").await().actualPort();
+          vertx
+              .createHttpServer()
+              .requestHandler(GrpcCost::echo)
+              .listen(0, "127.0.0.1")
+              .await()
+              .actualPort();
       byte[] framed = new byte[5 + MESSAGE_BYTES];
       framed[4] = MESSAGE_BYTES;
       Path message = Files.write(lab.folder().resolve("message"), framed);

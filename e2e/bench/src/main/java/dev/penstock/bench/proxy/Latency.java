@@ -49,13 +49,15 @@ public final class Latency implements Callable<Integer> {
   }
 
   private static void print(int perSecond, List<OpenLoop.Percentiles> results) {
-    String title = String.format(Locale.ROOT, "Latency in µs at %,d requests a second, open loop", perSecond);
+    String title =
+        String.format(Locale.ROOT, "Latency in µs at %,d requests a second, open loop", perSecond);
     Table table = new Table(title, "", "p50", "p99", "added p50", "added p99");
     List<String> names = List.of("no proxy", "nginx", "Penstock");
     OpenLoop.Percentiles direct = results.get(0);
     for (int i = 0; i < names.size(); i++) {
       OpenLoop.Percentiles own = results.get(i);
-      table.row(names.get(i), own.p50(), own.p99(), own.p50() - direct.p50(), own.p99() - direct.p99());
+      table.row(
+          names.get(i), own.p50(), own.p99(), own.p50() - direct.p50(), own.p99() - direct.p99());
     }
   }
 }

@@ -65,7 +65,8 @@ interface Load {
                   "--header=te: trailers",
                   "--header=x-tenant: acme",
                   server.url("/bench.Echo/Call")));
-      long calls = check(output.contains(" 0 failed, 0 errored"), server, output, "(\\d+) succeeded");
+      long calls =
+          check(output.contains(" 0 failed, 0 errored"), server, output, "(\\d+) succeeded");
       // A refused call has the HTTP status 200 too, but brings no message back.
       long echoed = check(true, server, output, "\\((\\d+)\\) data");
       check(echoed >= calls * Files.size(message), server, output, "(\\d+) succeeded");

@@ -14,7 +14,9 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "metering", description = "What a budget adds to a download, and the CPU for a charge.")
+@Command(
+    name = "metering",
+    description = "What a budget adds to a download, and the CPU for a charge.")
 public final class MeteringCost implements Callable<Integer> {
   private static final int DOWNLOAD_BYTES = 10_000_000;
   private static final String BUDGET =
@@ -47,9 +49,12 @@ public final class MeteringCost implements Callable<Integer> {
       race.print(
           "A download of 10 MB: 4 connections",
           List.of(
-              new Race.Entry("metered", proxy, Load.admitted(lab, "/files/" + DOWNLOAD_BYTES, 4, tenants)),
               new Race.Entry(
-                  "not metered", proxy, Load.admitted(lab, "/files/" + (DOWNLOAD_BYTES + 1), 4, tenants))));
+                  "metered", proxy, Load.admitted(lab, "/files/" + DOWNLOAD_BYTES, 4, tenants)),
+              new Race.Entry(
+                  "not metered",
+                  proxy,
+                  Load.admitted(lab, "/files/" + (DOWNLOAD_BYTES + 1), 4, tenants))));
     }
     return 0;
   }
@@ -58,9 +63,11 @@ public final class MeteringCost implements Callable<Integer> {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(api.url("/v1/requests")))
             .version(HttpClient.Version.HTTP_1_1)
-            .POST(HttpRequest.BodyPublishers.ofString("{\"path\": \"/query\", \"timeout\": \"5m\"}"))
+            .POST(
+                HttpRequest.BodyPublishers.ofString("{\"path\": \"/query\", \"timeout\": \"5m\"}"))
             .build();
-    String answer = HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body();
+    String answer =
+        HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body();
     return new JsonObject(answer).getString("id");
   }
 }

@@ -49,7 +49,8 @@ final class OpenLoop {
   static Percentiles run(Server server, int perSecond, int seconds) throws Exception {
     long[] nanos = new OpenLoop(server).run(perSecond * seconds, 1_000_000_000L / perSecond);
     Arrays.sort(nanos);
-    return new Percentiles(nanos[nanos.length / 2] / 1000.0, nanos[nanos.length / 100 * 99] / 1000.0);
+    return new Percentiles(
+        nanos[nanos.length / 2] / 1000.0, nanos[nanos.length / 100 * 99] / 1000.0);
   }
 
   private long[] run(int requests, long gapNanos) throws Exception {
@@ -57,7 +58,8 @@ final class OpenLoop {
     try (Selector selector = Selector.open()) {
       for (int i = 0; i < CONNECTIONS; i++) {
         SocketChannel channel =
-            SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()));
+            SocketChannel.open(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()));
         channels.add(channel);
         Line line = new Line(channel);
         channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, line);
@@ -78,7 +80,8 @@ final class OpenLoop {
   }
 
   private void send(int number, long dueNanos) throws IOException, InterruptedException {
-    String request = "GET / HTTP/1.1\r\nHost: bench\r\nX-Tenant: tenant-" + number % 1000 + "\r\n\r\n";
+    String request =
+        "GET / HTTP/1.1\r\nHost: bench\r\nX-Tenant: tenant-" + number % 1000 + "\r\n\r\n";
     while (System.nanoTime() < dueNanos) {
       LockSupport.parkNanos(dueNanos - System.nanoTime());
     }
@@ -109,7 +112,8 @@ final class OpenLoop {
   private boolean isAnswered(Line line) throws IOException {
     ByteBuffer answer = line.answer;
     int statusAt = "HTTP/1.1 ".length();
-    if (line.channel.read(answer) < 0 || (answer.position() > statusAt && answer.get(statusAt) != '2')) {
+    if (line.channel.read(answer) < 0
+        || (answer.position() > statusAt && answer.get(statusAt) != '2')) {
       throw new IOException(server.name() + " did not answer with success");
     }
     // The body is "ok" and a line feed, and every line before it ends in CRLF.

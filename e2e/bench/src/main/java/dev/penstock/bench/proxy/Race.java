@@ -21,7 +21,8 @@ final class Race {
 
   record Entry(String name, Server server, Load load) {}
 
-  record Result(Entry entry, double micros, double leastMicros, double mostMicros, double perSecond) {}
+  record Result(
+      Entry entry, double micros, double leastMicros, double mostMicros, double perSecond) {}
 
   private record Sample(double micros, double perSecond) {}
 
@@ -37,7 +38,13 @@ final class Race {
     List<Result> results = run(entries);
     Table table =
         new Table(
-            title, "", "CPU, µs", "range", entries.get(0).name() + " ÷ this", "a second", "resident MiB");
+            title,
+            "",
+            "CPU, µs",
+            "range",
+            entries.get(0).name() + " ÷ this",
+            "a second",
+            "resident MiB");
     for (Result result : results) {
       table.row(
           result.entry().name(),
@@ -67,7 +74,11 @@ final class Race {
           double perSecond = Table.median(taken.stream().map(Sample::perSecond).toList());
           results.add(
               new Result(
-                  entry, Table.median(micros), Collections.min(micros), Collections.max(micros), perSecond));
+                  entry,
+                  Table.median(micros),
+                  Collections.min(micros),
+                  Collections.max(micros),
+                  perSecond));
         });
     return results;
   }

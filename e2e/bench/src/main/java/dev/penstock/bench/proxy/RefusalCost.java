@@ -12,7 +12,8 @@ public final class RefusalCost implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     try (Lab lab = new Lab()) {
-      var all = new Contenders(lab, Contenders.application(lab).port(), Contenders.Verdict.REFUSE_ALL);
+      var all =
+          new Contenders(lab, Contenders.application(lab).port(), Contenders.Verdict.REFUSE_ALL);
       race.print(
           "A refusal: 64 connections, 1,000 tenants",
           Race.entries(

@@ -14,7 +14,9 @@ import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "scale", description = "CPU with 200 limits and a million keys, against one and one.")
+@Command(
+    name = "scale",
+    description = "CPU with 200 limits and a million keys, against one and one.")
 public final class ScaleCost implements Callable<Integer> {
   private static final int LIMITS = 200;
   private static final int KEYS = 1_000_000;

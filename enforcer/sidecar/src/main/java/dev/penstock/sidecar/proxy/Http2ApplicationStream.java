@@ -47,7 +47,7 @@ final class Http2ApplicationStream extends Http2End implements End.Application<H
       onReset(Http2Error.REFUSED_STREAM.code());
     } else if (current != null) {
       exchange = null;
-      if (!(current.request.isRepeatable() && stream.id() > 1 && current.repeat())) {
+      if (!(current.request.isRepeatable() && current.repeat())) {
         current.onApplicationLost();
       }
     }

@@ -9,6 +9,7 @@ import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2LocalFlowController;
 import io.netty.handler.codec.http2.Http2RemoteFlowController;
 import io.netty.handler.codec.http2.Http2Stream;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP/2 stream as the end of an exchange. */
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 abstract class Http2End implements End<Http2Head> {
   /** Streams start with the protocol's 64 KiB, which is all that a waiting one can make us hold. */
   private static final int WIDE_WINDOW = 1 << 20;
+
+  /** Some clients, curl 7 among them, lose a response that arrives together with a reset. */
+  private static final long READING_TIME_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   final Http2Link link;
   final Http2Stream stream;
@@ -148,7 +152,13 @@ abstract class Http2End implements End<Http2Head> {
   public final void release() {
     exchange = null;
     if (lastWrite != null && stream.state() != Http2Stream.State.CLOSED && !receivedAll) {
-      lastWrite.addListener(written -> link.worker.defer(() -> reset(Http2Error.NO_ERROR.code())));
+      lastWrite.addListener(written -> link.worker.defer(this::stopSenderSoon));
+    }
+  }
+
+  private void stopSenderSoon() {
+    if (stream.state() != Http2Stream.State.CLOSED) {
+      link.worker.after(READING_TIME_NANOS, () -> reset(Http2Error.NO_ERROR.code()));
     }
   }
 

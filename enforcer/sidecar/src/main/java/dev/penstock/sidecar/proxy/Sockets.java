@@ -16,6 +16,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.internal.VertxInternal;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -88,7 +89,7 @@ final class Sockets {
         .connect(address)
         .addListener(
             dialled -> {
-              if (!dialled.isSuccess()) {
+              if (!dialled.isSuccess() && !(dialled.cause() instanceof ClosedChannelException)) {
                 warn(dialled.cause());
               }
             });

@@ -1,0 +1,199 @@
+package dev.penstock.sidecar.proxy;
+
+import static dev.penstock.sidecar.proxy.Frames.DATA;
+import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
+import static dev.penstock.sidecar.proxy.Frames.HEADERS;
+import static dev.penstock.sidecar.proxy.Frames.PING;
+import static dev.penstock.sidecar.proxy.Frames.RESET;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.handler.codec.http2.Http2Error;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** HTTP/2 at the level of frames. */
+class Http2Test {
+  /** The number of the first stream that the proxy opens to the application. */
+  private static final int FIRST = 3;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  private Frames client() throws IOException {
+    return Frames.client(rig.start().connect());
+  }
+
+  private void limits(int streams, int resetsPerSecond, long waitingBytes) {
+    ProxyLimits usual = ProxyLimits.DEFAULTS;
+    rig.limits =
+        new ProxyLimits(
+            2000,
+            usual.headerTimeout(),
+            usual.idleTimeout(),
+            99,
+            streams,
+            resetsPerSecond,
+            waitingBytes,
+            1024);
+  }
+
+  @Test
+  void carriesInterimResponsesAndTrailersWithoutPenstockFields() throws Exception {
+    Frames client = client().request(1, "PUT", false, "penstock-request", "forged");
+    Frames app = Frames.server(rig.accept());
+    assertThat(app.next(HEADERS).headers().names())
+        .map(CharSequence::toString)
+        .containsExactlyInAnyOrder(":method", ":scheme", ":authority", ":path", "x-forwarded-for");
+    app.headers(FIRST, false, ":status", "100");
+    assertThat(client.next(HEADERS).status()).isEqualTo("100");
+    client.send(DATA, 0, 1, new byte[3]).headers(1, true, "sum", "1", "penstock-cost", "a=1");
+    assertThat(app.next(DATA).payload()).hasSize(3);
+    assertThat(app.next(HEADERS).headers().names())
+        .map(CharSequence::toString)
+        .containsExactly("sum");
+    app.headers(FIRST, true, ":status", "204");
+    assertThat(client.next(HEADERS).last()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "x-a|b\r\nforged: c",
+        "x-a|b\0",
+        "host|other",
+        "connection|close",
+        "X-A|b",
+        ":path|/2"
+      })
+  void aMalformedRequestNeverReachesTheApplication(String field) throws Exception {
+    Frames client = client().request(1, "GET", true, field.split("\\|"));
+    Frames.Frame answer = client.next(HEADERS, RESET);
+    assertThat(answer.type() == RESET ? answer.error().name() : answer.status())
+        .isIn("400", "PROTOCOL_ERROR");
+    client.request(3, "DELETE", true);
+    assertThat(Frames.server(rig.accept()).next(HEADERS).headers().method()).hasToString("DELETE");
+  }
+
+  @Test
+  void aBodyOfAnotherLengthThanAnnouncedIsNotPassedOnAsWhole() throws Exception {
+    Frames client = client().request(1, "PUT", false, "content-length", "5");
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    client.send(DATA, 1, 1, new byte[3]);
+    assertThat(app.next(DATA, RESET).type()).isEqualTo(RESET);
+  }
+
+  @Test
+  void refusesTooLargeAHeadAndTooManyStreams() throws Exception {
+    limits(1, 10, 1 << 20);
+    Frames client = client();
+    client.next(Frames.SETTINGS);
+    client.send(Frames.SETTINGS, 1, 0, new byte[0]);
+    client.request(1, "GET", true, Collections.nCopies(20, "a".repeat(100)).toArray(String[]::new));
+    assertThat(client.next(HEADERS).status()).isEqualTo("431");
+    rig.settle();
+    client.request(3, "GET", true).request(5, "GET", true);
+    Frames.Frame reset = client.next(RESET);
+    reset = reset.stream() == 1 ? client.next(RESET) : reset;
+    assertThat(List.of(reset.stream(), reset.error()))
+        .containsExactly(5, Http2Error.REFUSED_STREAM);
+  }
+
+  @Test
+  void aFloodOfResetsEndsTheConnection() throws Exception {
+    limits(100, 1, 1 << 20);
+    Frames client = client();
+    for (int stream = 1; stream <= 21; stream += 2) {
+      client.request(stream, "GET", true).reset(stream, Http2Error.CANCEL);
+    }
+    assertThat(client.next(GOAWAY).error()).isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
+  }
+
+  @Test
+  void aWaitersBodyCountsAgainstTheBudget() throws Exception {
+    limits(100, 10, 20_000);
+    rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
+    Frames client = client().request(1, "GET", true).request(3, "PUT", false);
+    client.send(DATA, 0, 3, new byte[16_000]).send(DATA, 0, 3, new byte[16_000]);
+    assertThat(client.next(HEADERS).status()).isEqualTo("503");
+    assertThat(client.next(DATA).last()).isTrue();
+    Rig.until(
+        () -> {
+          rig.pass(1);
+          return client.wire.available() > 0;
+        });
+    assertThat(client.next(RESET).error()).as("stop sending").isEqualTo(Http2Error.NO_ERROR);
+  }
+
+  @Test
+  void aStreamThatTheApplicationNeverSawIsSentAgainOrHandedBack() throws Exception {
+    Frames client = client().request(1, "POST", true).request(3, "PUT", false);
+    Frames leaving = Frames.server(rig.accept());
+    leaving.next(HEADERS);
+    leaving.next(HEADERS);
+    leaving.send(GOAWAY, 0, 0, new byte[8]);
+    Frames.Frame handedBack = client.next(RESET);
+    assertThat(List.of(handedBack.stream(), handedBack.error()))
+        .containsExactly(3, Http2Error.REFUSED_STREAM);
+    Frames app = Frames.server(rig.accept());
+    assertThat(app.next(HEADERS).headers().method()).hasToString("POST");
+    app.headers(FIRST, true, ":status", "204");
+    assertThat(client.next(HEADERS).status()).isEqualTo("204");
+  }
+
+  @Test
+  void anApplicationThatDiesHalfWayResetsTheStreamAndIsNotAskedAgain() throws Exception {
+    Frames client = client().request(1, "GET", true).request(3, "POST", true);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    app.next(HEADERS);
+    app.headers(FIRST, false, ":status", "200").send(DATA, 0, FIRST, new byte[3]);
+    assertThat(client.next(DATA).last()).isFalse();
+    app.wire.close();
+    assertThat(client.next(HEADERS).status()).isEqualTo("502");
+    assertThat(client.next(RESET).error()).isEqualTo(Http2Error.INTERNAL_ERROR);
+  }
+
+  @Test
+  void anApplicationWithoutHttp2Gives502() throws Exception {
+    Frames client = client().request(1, "GET", true);
+    rig.accept().send("HTTP/1.1 400 Bad Request\nContent-Length: 0\n\n");
+    assertThat(client.next(HEADERS).status()).isEqualTo("502");
+  }
+
+  @Test
+  void aSlotHolderThatGivesNoWindowIsCut() throws Exception {
+    rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
+    Frames client = client().request(1, "GET", true);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    app.headers(FIRST, false, ":status", "200");
+    for (int i = 0; i < 5; i++) {
+      app.send(DATA, 0, FIRST, new byte[16_000]);
+      client.next(DATA);
+    }
+    rig.pass(13);
+    assertThat(app.next(RESET).error()).isEqualTo(Http2Error.CANCEL);
+    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+  }
+
+  @Test
+  void goingAwayLosesNoStreamThatWasOnItsWay() throws Exception {
+    Frames client = client();
+    client.next(Frames.SETTINGS);
+    Rig.join(rig.proxy.retireConnections());
+    client.next(GOAWAY);
+    Frames.Frame ping = client.next(PING);
+    client.request(1, "GET", true).send(PING, 1, 0, ping.payload());
+    assertThat(client.next(GOAWAY).payload()).startsWith(0, 0, 0, 1);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    app.headers(FIRST, true, ":status", "204");
+    assertThat(client.next(HEADERS).status()).isEqualTo("204");
+    Rig.until(() -> rig.proxy.openConnections() == 0);
+  }
+}
