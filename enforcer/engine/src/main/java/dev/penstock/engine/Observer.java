@@ -7,6 +7,12 @@ import dev.penstock.policy.Mode;
 public interface Observer {
   Observer NONE = new Observer() {};
 
+  /** A request fits a limit. */
+  default void matched(LimitId limit) {}
+
+  /** Every refusal, or in dry run every one that would be, with its key as reports show it. */
+  default void blamed(LimitId limit, Mode mode, String shownKey) {}
+
   /** Every outcome, as it is counted. */
   default void decided(LimitId limit, Outcome outcome) {}
 

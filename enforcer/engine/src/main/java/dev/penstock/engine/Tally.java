@@ -45,6 +45,7 @@ final class Tally {
   /** The caller holds every lock in {@code locks}. */
   void countMatch(int locks) {
     increment(locks, MATCHED);
+    services.observer().matched(id);
   }
 
   void count(int locks, Outcome outcome) {
@@ -72,6 +73,7 @@ final class Tally {
   /** Notes whom a refusal hit, or in dry run would have. */
   synchronized void blame(Key key, Mode mode, long now) {
     String shown = worstKeys.add(key, services.clock().instant());
+    services.observer().blamed(id, mode, shown);
     sinceLastSample++;
     if (now >= nextSampleAt) {
       long count = sinceLastSample;

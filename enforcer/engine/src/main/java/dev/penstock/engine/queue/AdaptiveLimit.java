@@ -1,46 +1,42 @@
 package dev.penstock.engine.queue;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds the number of slots beyond which an application gets no more done.
  *
  * <p>While the slots are all in use, throughput is slots divided by latency (Little's law). So the
- * limit climbs that curve: it moves a step, measures latency, and heads up only if the higher of
- * the two limits got clearly more done. Steps double while the direction holds, and are never
- * smaller than the noise in the measurement can tell apart.
+ * limit climbs that curve. It compares the last two limits that it tried: if the higher got clearly
+ * more done it tries above that one, and if not, below the lower. Steps grow while the direction
+ * holds, and are never smaller than the noise in the measurement can tell apart.
  *
  * <p>Vegas and gradient limiters instead compare latency with an unloaded baseline, which they lose
  * under lasting overload and when the application itself gets slower. This needs none.
  */
 final class AdaptiveLimit {
-  private static final long MIN_WINDOW_NANOS = 100_000_000;
-
-  /** A window ends this early only if its mean is known to {@link #WANTED_ERROR}. */
-  private static final long PATIENT_WINDOW_NANOS = 500_000_000;
-
-  private static final double WANTED_ERROR = 0.02;
-  private static final int MIN_SAMPLES = 8;
   private static final double MIN_STEP = 0.04;
-  private static final double MAX_STEP = 0.5;
+  private static final double MAX_STEP_UP = 0.5;
+  private static final double MAX_STEP_DOWN = 1;
 
   /** The part of a relative rise in slots that must come back as throughput. */
-  private static final double WORTHWHILE = 0.4;
+  private static final double WORTHWHILE = 0.35;
 
+  /** What the application did with that many slots, all in use. */
+  private record Trial(int slots, double latency) {
+    double throughput() {
+      return slots / latency;
+    }
+  }
+
+  private final LatencyWindow window;
   private int min;
   private int max;
   private int limit;
-
-  private long windowStart;
   private int peak;
-  private int samples;
-  private double sum;
-  private double sumOfSquares;
+  private @Nullable Trial last;
 
-  /** The last window in which the slots were all in use; 0 slots if the one before was not. */
-  private int lastSlots;
-
-  private double lastLatency;
-  private boolean rising;
-  private double step = MAX_STEP;
+  /** How many moves in a row went up or, if negative, down. */
+  private int streak;
 
   /** About the least latency seen lately. It only tells when an unused limit needs a look. */
   private double calmLatency = Double.MAX_VALUE;
@@ -49,7 +45,7 @@ final class AdaptiveLimit {
     this.min = min;
     this.max = max;
     this.limit = max;
-    this.windowStart = now;
+    this.window = new LatencyWindow(now);
   }
 
   int limit() {
@@ -67,62 +63,56 @@ final class AdaptiveLimit {
   }
 
   void sample(long startedAt, long now) {
-    // What started under the limit before says nothing about this one.
-    if (startedAt < windowStart) {
-      return;
-    }
-    double latency = Math.max(1, now - startedAt);
-    samples++;
-    sum += latency;
-    sumOfSquares += latency * latency;
-    double mean = sum / samples;
-    double error = Math.sqrt(Math.max(0, sumOfSquares / samples - mean * mean) / samples) / mean;
-    long age = now - windowStart;
-    if (samples >= MIN_SAMPLES
-        && age >= Math.max(MIN_WINDOW_NANOS, 2 * mean)
-        && (error <= WANTED_ERROR || age >= Math.max(PATIENT_WINDOW_NANOS, 4 * mean))) {
-      adjust(mean, error);
-      windowStart = now;
+    if (window.add(startedAt, now)) {
+      limit = bounded(next(window.mean(), Math.max(MIN_STEP, 4 * window.relativeError())));
+      window.restart(now);
       peak = 0;
-      samples = 0;
-      sum = 0;
-      sumOfSquares = 0;
     }
   }
 
-  private void adjust(double latency, double error) {
+  private long next(double latency, double finestStep) {
+    Trial before = last;
     calmLatency = Math.min(latency, calmLatency * 1.02);
-    if (peak < limit && (lastSlots != 0 || latency < 2 * calmLatency)) {
+    boolean slow = latency >= 2 * calmLatency;
+    if (peak < limit && (before != null || !slow)) {
       // Demand sets the pace, not the limit, which only has to leave room for it to grow.
-      limit = bounded(Math.max(limit, Math.min(2L * peak, limit + 1L + limit / 8)));
-      lastSlots = 0;
-      return;
+      last = null;
+      return Math.max(limit, Math.min(2L * peak, limit + 1L + limit / 8));
     }
-    int slots = Math.min(peak, limit);
-    boolean comparable = lastSlots != 0 && slots != lastSlots;
-    boolean rise = comparable ? isWorthwhile(slots, latency) : slots <= min;
-    boolean onward = lastSlots != 0 && rise == rising;
-    if (lastSlots == 0) {
-      step = (slots == max || latency >= 2 * calmLatency) ? MAX_STEP : MIN_STEP;
-    } else {
-      step = onward ? 2 * step : step / 4;
+    Trial trial = new Trial(Math.min(peak, limit), latency);
+    last = trial;
+    if (before == null || before.slots() == trial.slots()) {
+      // Nothing to compare yet. A first overload is likely a deep one.
+      streak = before == null && (slow || limit == max) ? -6 : 0;
+      return move(trial, trial.slots() <= min, finestStep);
     }
-    step = Math.min(MAX_STEP, Math.max(step, Math.max(MIN_STEP, 3 * error)));
-    rising = rise;
-    lastSlots = slots;
-    lastLatency = latency;
-    long moved = Math.round(rise ? slots * (1 + step) : slots / (1 + step));
-    limit = bounded(rise ? Math.max(moved, slots + 1L) : Math.min(moved, slots - 1L));
-    if (limit == slots) {
-      // At a bound, the only thing left to try is a small step back.
-      step = 0;
+    Trial low = before.slots() < trial.slots() ? before : trial;
+    Trial high = before.slots() < trial.slots() ? trial : before;
+    double span = Math.log((double) high.slots() / low.slots());
+    double gain = Math.log(high.throughput() / low.throughput()) / span;
+    boolean wide = span > 2 * finestStep && high.slots() - low.slots() > 2;
+    if (wide && gain > 0 && gain < 0.8) {
+      // The bend lies between them: where the best throughput meets the best latency.
+      streak = 0;
+      return Math.round(high.throughput() * low.latency());
     }
+    boolean up = gain > WORTHWHILE;
+    Trial better = up ? high : low;
+    if (better.equals(before) && (up ? streak < 0 : streak > 0)) {
+      // The last move was a mistake. Most time should be spent at the best limit known.
+      streak = 0;
+      return better.slots();
+    }
+    return move(better, up, finestStep);
   }
 
-  private boolean isWorthwhile(int slots, double latency) {
-    double slotGain = Math.log((double) slots / lastSlots);
-    double throughputGain = slotGain - Math.log(latency / lastLatency);
-    return throughputGain / slotGain > WORTHWHILE;
+  private long move(Trial from, boolean up, double finestStep) {
+    streak = up ? Math.max(streak, 0) + 1 : Math.min(streak, 0) - 1;
+    double grown = finestStep * Math.pow(2, Math.max(0, Math.abs(streak) - 2));
+    double step = Math.min(up ? MAX_STEP_UP : MAX_STEP_DOWN, grown);
+    return up
+        ? Math.max(from.slots() + 1L, Math.round(from.slots() * (1 + step)))
+        : Math.min(from.slots() - 1L, Math.round(from.slots() / (1 + step)));
   }
 
   private int bounded(long slots) {

@@ -2,9 +2,7 @@ package dev.penstock.engine.queue;
 
 import dev.penstock.engine.key.Key;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One key's requests at one gate. Exists only while it has some, or is behind on its turn. */
@@ -19,8 +17,7 @@ final class Flow {
   /** Requests that wait or run. */
   int users;
 
-  /** How long this key's requests tend to hold a slot; 0 before the first has. */
-  long holdNanos;
+  final HoldTime holdTime = new HoldTime();
 
   boolean lingering;
 
@@ -32,7 +29,6 @@ final class Flow {
   /** Lanes that wait for this key to get below its own limit. */
   final List<Lane> parked = new ArrayList<>(0);
 
-  final Map<Priority, Backlog> backlogs = new EnumMap<>(Priority.class);
   final VirtualTime used = new VirtualTime();
 
   Flow(Terms terms) {

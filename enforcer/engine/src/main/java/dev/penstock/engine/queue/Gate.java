@@ -5,6 +5,8 @@ import dev.penstock.engine.key.Overrides;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Mode;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.TreeSet;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Gate {
   private static final long FIRST_GUESS_NANOS = 1_000_000;
-  private static final int SAMPLES_TO_TRUST = 3;
+
   private static final int MAX_SPARE_FLOWS = 256;
 
   /** A policy's wishes, worked out before any lock is taken. */
@@ -55,6 +57,7 @@ public final class Gate {
   /** Flows with no request that have used more than their share, which must not be forgotten. */
   private final Queue<Flow> lingering = new ArrayDeque<>();
 
+  private final Map<Backlog.Owner, Backlog> backlogsByOwner = new HashMap<>();
   private final TreeSet<Backlog> backlogs = new TreeSet<>(Backlog.SHEDDING_ORDER);
   private final VirtualTime virtualNow = new VirtualTime();
   private Settings settings;
@@ -62,8 +65,7 @@ public final class Gate {
   private @Nullable AdaptiveLimit adaptive;
   private int inFlight;
   private int queued;
-  private long holdNanos = FIRST_GUESS_NANOS;
-  private int samples;
+  private final HoldTime holdTime = new HoldTime();
 
   public Gate(Settings settings) {
     this.settings = settings;
@@ -114,7 +116,7 @@ public final class Gate {
 
   /** About how long the queue takes to clear. */
   public long drainNanos() {
-    return (long) ((queued + 1.0) * holdNanos / Math.max(1, limit()));
+    return (long) ((queued + 1.0) * holdTime.atLeast() / Math.max(1, limit()));
   }
 
   boolean binds(boolean shadow) {
@@ -136,11 +138,12 @@ public final class Gate {
 
   /** A cautious guess at how long this flow's requests hold a slot; 0 until there is evidence. */
   long surelyHeldNanos(Flow flow) {
-    return samples < SAMPLES_TO_TRUST ? 0 : Math.min(holdNanos, expectedHold(flow));
+    return Math.min(holdTime.atLeast(), expectedHold(flow));
   }
 
   private long expectedHold(Flow flow) {
-    return flow.holdNanos == 0 ? holdNanos : flow.holdNanos;
+    long known = flow.holdTime.mean() == 0 ? holdTime.mean() : flow.holdTime.mean();
+    return known == 0 ? FIRST_GUESS_NANOS : known;
   }
 
   Flow join(Key key) {
@@ -148,7 +151,7 @@ public final class Gate {
     if (flow == null) {
       flow = spare.isEmpty() ? new Flow(settings.usual) : spare.remove();
       flow.fingerprint = key.fingerprint();
-      flow.holdNanos = 0;
+      flow.holdTime.clear();
       flow.used.setAll(virtualNow);
       flows.put(flow.fingerprint, flow);
     }
@@ -188,12 +191,17 @@ public final class Gate {
     }
   }
 
-  void enqueue(Demand demand, Seat seat, Key key) {
+  /**
+   * A gate with no key of its own tells a flood from the rest by {@code caller}, another gate's.
+   */
+  void enqueue(Demand demand, Seat seat, Key key, Flow caller) {
     Flow flow = seat.flow;
     if (flow.key == null) {
       flow.key = key.copy();
     }
-    Backlog backlog = flow.backlogs.computeIfAbsent(seat.priority, Backlog::new);
+    Backlog.Owner owner = new Backlog.Owner(isKeyed() ? flow : caller, seat.priority);
+    Backlog backlog = backlogsByOwner.computeIfAbsent(owner, Backlog::new);
+    seat.backlog = backlog;
     if (backlog.demands.isEmpty()) {
       flow.used.raiseTo(seat.priority, virtualNow.at(seat.priority));
     } else {
@@ -205,10 +213,12 @@ public final class Gate {
   }
 
   void dequeue(Demand demand, Seat seat) {
-    Backlog backlog = Objects.requireNonNull(seat.flow.backlogs.get(seat.priority));
+    Backlog backlog = Objects.requireNonNull(seat.backlog);
     backlogs.remove(backlog);
     backlog.demands.remove(demand);
-    if (!backlog.demands.isEmpty()) {
+    if (backlog.demands.isEmpty()) {
+      backlogsByOwner.remove(backlog.owner);
+    } else {
       backlogs.add(backlog);
     }
     queued--;
@@ -221,7 +231,7 @@ public final class Gate {
 
   void take(Seat seat) {
     Flow flow = seat.flow;
-    seat.bookedNanos = expectedHold(flow);
+    seat.bookedNanos = Math.min(expectedHold(flow), settings.rule.queueTimeout().toNanos());
     // A key that something else held back catches up by a few requests, not by all that it missed.
     flow.used.raiseTo(seat.priority, virtualNow.at(seat.priority) - 4 * seat.bookedNanos);
     virtualNow.raiseTo(seat.priority, seat.virtualTime());
@@ -241,9 +251,8 @@ public final class Gate {
     flow.inFlight--;
     inFlight--;
     if (served) {
-      flow.holdNanos = flow.holdNanos == 0 ? held : averaged(flow.holdNanos, held);
-      holdNanos = samples == 0 ? held : averaged(holdNanos, held);
-      samples = Math.min(samples + 1, SAMPLES_TO_TRUST);
+      flow.holdTime.add(held);
+      holdTime.add(held);
       if (adaptive != null) {
         adaptive.sample(grantedAt, now);
       }
@@ -257,11 +266,5 @@ public final class Gate {
         seat.virtualTime() - virtualNow.at(seat.priority) + nanos / seat.flow.terms.weight();
     long maxLead = (long) Math.min(gateNanos, 1L << 60);
     seat.flow.used.set(seat.priority, virtualNow.at(seat.priority) + Math.min(lead, maxLead));
-  }
-
-  /** A moving average that one long stream cannot drag far up, and that recovers if it was one. */
-  private static long averaged(long mean, long sample) {
-    long recent = sample < mean / 64 ? mean / 2 : mean;
-    return Math.max(1, recent + (Math.min(sample, 4 * recent) - recent) / 8);
   }
 }

@@ -41,6 +41,11 @@ final class Route {
     this.lead = best;
   }
 
+  /** The key whose turn a request waits for. */
+  Flow callerOf(Demand demand) {
+    return demand.seat(lead).flow;
+  }
+
   boolean isEmpty() {
     return lanes.isEmpty();
   }

@@ -99,10 +99,11 @@ public final class Scheduler {
   private Lane join(Demand demand) {
     demand.arrival = arrivals++;
     demand.state = Demand.State.QUEUED;
+    Route route = routes.computeIfAbsent(Route.Id.of(demand), Route::new);
     for (int i = 0; i < demand.size(); i++) {
-      demand.seat(i).gate.enqueue(demand, demand.seat(i), demand.key(i));
+      demand.seat(i).gate.enqueue(demand, demand.seat(i), demand.key(i), route.callerOf(demand));
     }
-    demand.lane = routes.computeIfAbsent(Route.Id.of(demand), Route::new).add(demand);
+    demand.lane = route.add(demand);
     return demand.lane;
   }
 

@@ -1,5 +1,7 @@
 package dev.penstock.engine.queue;
 
+import org.jspecify.annotations.Nullable;
+
 /** What one request needs of one gate. Reused with its {@link Demand}. */
 public final class Seat {
   /** Why a request cannot have a gate's slot. */
@@ -18,6 +20,7 @@ public final class Seat {
   long bookedNanos;
 
   Block block = Block.NONE;
+  @Nullable Backlog backlog;
 
   Seat(Gate gate, Flow flow, Priority priority) {
     this.gate = gate;

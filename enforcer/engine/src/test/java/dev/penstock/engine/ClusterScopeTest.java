@@ -1,0 +1,199 @@
+package dev.penstock.engine;
+
+import static dev.penstock.engine.Rig.tenant;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.report.Report.Sharing;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClusterScopeTest {
+  private static final Request ACME = tenant("acme");
+
+  private final SimulatedClock clock = new SimulatedClock(Rig.START);
+  private final MemoryStore store = new MemoryStore(clock);
+  private final Random random = new Random(9);
+
+  private static String limit(String kind, String fields) {
+    return "name: api, key: [{header: X-Tenant}], " + kind + ": {scope: Cluster, " + fields + "}";
+  }
+
+  private List<Rig> pods(int count, String limit) {
+    List<Rig> pods = Stream.generate(() -> new Rig(clock, limit)).limit(count).toList();
+    pods.forEach(pod -> pod.engine.setPods(policy -> count));
+    return pods;
+  }
+
+  private List<Rig> podsWithStore(int count, String limit) {
+    List<Rig> pods = pods(count, limit);
+    pods.forEach(pod -> pod.engine.useStore(store));
+    return pods;
+  }
+
+  /** Poisson arrivals, split 90/5/5 over three pods. */
+  private List<Rig.Call> skewedLoad(List<Rig> pods, int perSecond, int seconds) {
+    List<Rig.Call> calls = new ArrayList<>();
+    for (long end = clock.nanos() + seconds * 1_000_000_000L; clock.nanos() < end; ) {
+      int dice = random.nextInt(100);
+      calls.add(pods.get(dice < 90 ? 0 : dice < 95 ? 1 : 2).send(ACME, Duration.ZERO));
+      clock.advance(Duration.ofNanos((long) (random.nextExponential() * 1e9 / perSecond)));
+    }
+    return calls;
+  }
+
+  private static long admitted(List<Rig.Call> calls) {
+    return calls.stream().filter(Rig.Call::admitted).count();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"200K, 50000", "20000*reject*100, 5000", "'20000*delay*100,20000*reject*100', 5000"})
+  void pegasusDividesATablesLimitAmongFourPartitions(String amount, int each) {
+    Rig pod = pods(4, limit("budget", "perKey: {limit: '" + amount + "', per: 1s}")).get(0);
+
+    int bytes = 0;
+    for (Rig.Call call = pod.send(ACME); call.admitted(); call = pod.send(ACME)) {
+      call.bill().responseBytes(100);
+      bytes += 100;
+    }
+    assertThat(bytes).isEqualTo(each);
+  }
+
+  @Test
+  void aShareSmallerThanOneTokenNeitherBecomesZeroNorAddsUp() {
+    List<Rig> pods = pods(6, limit("rate", "perKey: {limit: 5, per: 1m}"));
+
+    int admitted = 0;
+    for (int second = 0; second < 3600; second++) {
+      admitted += pods.stream().mapToInt(pod -> pod.admitted(1, ACME)).sum();
+      clock.advance(Duration.ofSeconds(1));
+    }
+    assertThat(admitted).isEqualTo(300);
+  }
+
+  @Test
+  void balancesScaleWithTheShare() {
+    Rig pod = pods(2, limit("rate", "perKey: {limit: 100, per: 1h}")).get(0);
+    pod.admitted(25, ACME);
+
+    pod.engine.setPods(policy -> 10);
+
+    assertThat(pod.admitted(100, ACME)).isEqualTo(5);
+    assertThat(pod.report("api").sharing()).isEqualTo(Sharing.EVEN_SHARES);
+  }
+
+  @Test
+  void whatCanNeverFitIsJudgedAgainstTheUndividedBurst() {
+    Rig pod =
+        pods(
+                4,
+                limit(
+                    "budget",
+                    "whenSpent: Interrupt, cost: {reported: {rows: 1}}, perKey: {limit: 100, per: 1s}"))
+            .get(0);
+
+    assertThat(pod.send(tenant("a")).bill().report(Map.of("rows", 100L)).status()).isEqualTo(429);
+    assertThat(pod.send(tenant("b")).bill().report(Map.of("rows", 101L)).status()).isEqualTo(422);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"perKey", "total"})
+  void unevenTrafficGetsTheWholeLimitFromAStore(String bucket) {
+    List<Rig> pods = podsWithStore(3, limit("rate", bucket + ": {limit: 1000, per: 1s}"));
+
+    List<Rig.Call> calls = skewedLoad(pods, 3000, 20);
+
+    assertThat(admitted(calls)).isBetween(21_000L * 98 / 100, 21_000L);
+    assertThat(store.trades).isLessThan(calls.size() / 100);
+    assertThat(pods.get(0).report("api").sharing()).isEqualTo(Sharing.STORE);
+  }
+
+  @Test
+  void aBusyKeyWithinItsLimitHardlyEverWaitsAndIsNeverRefused() {
+    List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 3000, per: 1s}"));
+
+    List<Rig.Call> calls = skewedLoad(pods, 2000, 20);
+
+    assertThat(calls).noneMatch(Rig.Call::refused);
+    assertThat(calls)
+        .filteredOn(call -> call.decidedAt != call.sentAt)
+        .hasSizeLessThan(calls.size() / 500);
+    assertThat(store.trades).isLessThan(calls.size() / 100);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0", "1", "700"})
+  void fiveAnHourIsExactlyFiveWhicheverPodsAreCalled(int gapMillis) {
+    List<Rig.Call> calls = new ArrayList<>();
+    for (int restart = 0; restart < 3; restart++) {
+      List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 5, per: 1h}"));
+      for (int i = 0; i < (restart == 0 ? 3 : 20); i++) {
+        calls.add(pods.get(random.nextInt(3)).send(ACME, Duration.ZERO));
+        clock.advance(Duration.ofMillis(gapMillis));
+      }
+      clock.advance(Duration.ofMillis(10));
+    }
+
+    assertThat(admitted(calls)).isEqualTo(5);
+    assertThat(calls).noneMatch(Rig.Call::waiting);
+  }
+
+  @Test
+  void debtsReachTheStoreAndUnusedTokensGoBack() {
+    List<Rig> pods =
+        podsWithStore(2, limit("budget", "upfront: 50, perKey: {limit: 100, per: 1h}"));
+    Rig.Call cheap = pods.get(0).send(ACME);
+    clock.advance(Duration.ofMillis(10));
+    cheap.finish();
+    clock.advance(Duration.ofSeconds(3));
+
+    Rig.Call heavy = pods.get(1).send(ACME);
+    clock.advance(Duration.ofMillis(10));
+    heavy.bill().responseBytes(99);
+    heavy.finish();
+    clock.advance(Duration.ofSeconds(3));
+
+    List<Rig.Call> last = new ArrayList<>();
+    for (int i = 0; i < 2; i++) {
+      last.add(pods.get(i).send(ACME));
+      clock.advance(Duration.ofMillis(10));
+    }
+    assertThat(last).extracting(Rig.Call::status).containsExactly(0, 429);
+  }
+
+  @Test
+  void withoutTheStorePodsKeepToEvenSharesAndComeBack() {
+    List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 300, per: 1s}"));
+    skewedLoad(pods, 3000, 5);
+
+    store.available = false;
+    List<Rig.Call> alone = skewedLoad(pods, 3000, 10);
+    store.available = true;
+    skewedLoad(pods, 3000, 2);
+    List<Rig.Call> back = skewedLoad(pods, 3000, 10);
+
+    assertThat(alone).noneMatch(Rig.Call::waiting);
+    assertThat(admitted(alone)).isCloseTo(3000, withinPercentage(7));
+    assertThat(admitted(back)).isCloseTo(3000, withinPercentage(3));
+  }
+
+  @Test
+  void aDryRunNeverWaitsForTheStore() {
+    List<Rig> pods =
+        podsWithStore(3, limit("rate", "perKey: {limit: 1000, per: 1s}") + ", mode: DryRun");
+
+    List<Rig.Call> calls = skewedLoad(pods, 3000, 10);
+
+    assertThat(calls).allMatch(call -> call.admitted() && call.decidedAt == call.sentAt);
+    long wouldRefuse = pods.stream().mapToLong(pod -> pod.report("api").wouldRefuse()).sum();
+    assertThat(calls.size() - wouldRefuse).isCloseTo(11_000, withinPercentage(3));
+  }
+}

@@ -1,0 +1,216 @@
+package dev.penstock.engine;
+
+import static dev.penstock.engine.Rig.request;
+import static dev.penstock.engine.Rig.tenant;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.report.Report.Violation;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class KeysTest {
+  private static final String TEST_HASH = "sha256:9f86d081884c7d65";
+  private static final String ONE_AN_HOUR = "rate: {scope: Pod, perKey: {limit: 1, per: 1h}}";
+  private static final String BY_TENANT = "name: a, key: [{header: X-Tenant, show: true}], ";
+
+  private static String keyOf(String fields, Request request) {
+    Rig rig = new Rig();
+    rig.applyWith("trustedProxies: [10.0.0.0/8]", "name: a, " + fields + ", " + ONE_AN_HOUR);
+    return rig.engine.explain(request).get(0).key();
+  }
+
+  @Test
+  void aHeaderThatIsMissingEmptyOrAmbiguousIsTheSharedKey() {
+    String key = "key: [{header: X-Tenant, show: true}]";
+
+    assertThat(keyOf(key, request("/", "x-tenant", "a", "X-TENANT", "a"))).isEqualTo("a");
+    assertThat(keyOf(key, request("/", "x-tenant", "a", "x-tenant", "b"))).isEqualTo("(none)");
+    assertThat(keyOf(key, tenant(""))).isEqualTo("(none)");
+
+    Rig rig = new Rig(BY_TENANT + ONE_AN_HOUR);
+    assertThat(rig.admitted(1, request("/")) + rig.admitted(1, tenant(""))).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/?user=ann, ann",
+    "/?x=1&%75ser=%61nn&y, ann",
+    "/?user=ann+lee, ann lee",
+    "/?user=ann&user=%61nn, ann",
+    "/?user=ann#x, ann",
+    "/?user=ann&user=bob, (none)",
+    "/?user=&user=ann, (none)",
+    "/?user, (none)",
+    "/?username=ann, (none)",
+    "/user=ann, (none)"
+  })
+  void queryValuesCountAfterDecoding(String target, String key) {
+    assertThat(keyOf("key: [{query: user, show: true}]", request(target))).isEqualTo(key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a=1; sid=xyz; b=2, xyz",
+    "sid=\"xyz\", xyz",
+    "sid = %78yz ;sid=xyz, xyz",
+    "sid=a; sid=b, (none)",
+    "xsid=a; sid, (none)"
+  })
+  void cookies(String cookies, String key) {
+    assertThat(keyOf("key: [{cookie: sid, show: true}]", request("/", "cookie", cookies)))
+        .isEqualTo(key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/t/orders/1",
+    "/t/ORDERS",
+    "/t/%6frders;v=2/1",
+    "/t/made-up/../orders/1",
+    "//t//orders/"
+  })
+  void everySpellingOfAPathValueIsOneKey(String target) {
+    assertThat(keyOf("match: [{path: '/t/{table}/*'}], key: [{pathParam: table}]", request(target)))
+        .isEqualTo("orders");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          192.0.2.1          | 203.0.113.9                        | 192.0.2.1
+          10.0.0.1           | 1.1.1.1, 203.0.113.9:443, 10.0.0.2 | 203.0.113.9
+          10.0.0.1           | 10.0.0.3, 10.0.0.2                 | 10.0.0.3
+          10.0.0.1           | ''                                 | 10.0.0.1
+          10.0.0.1           | 1.1.1.1, unknown                   | (none)
+          10.0.0.1           | [2001:db8:1:2:3::4]:80             | 2001:db8:1:2::/64
+          ::ffff:192.0.2.200 | ''                                 | 192.0.2.200
+          """)
+  void theClientIsTheLastAddressThatNoTrustedProxyVouchesFor(String peer, String hops, String key) {
+    Request request = request("GET", peer, "/", List.of("x-forwarded-for", hops));
+    assertThat(keyOf("key: [{clientIP: true}]", request)).isEqualTo(key);
+  }
+
+  @Test
+  void aClientCannotHideBehindAForwardedForLineOfItsOwn() {
+    List<String> lines = List.of("x-forwarded-for", "1.1.1.1", "x-forwarded-for", "203.0.113.9");
+    assertThat(keyOf("key: [{clientIP: true}]", request("GET", "10.0.0.1", "/", lines)))
+        .isEqualTo("203.0.113.9");
+  }
+
+  @Test
+  void secretsAreHashedAndShownValuesAreTamed() {
+    String key = "key: [{header: X-Key}, {header: X-Tenant, show: true}]";
+
+    assertThat(keyOf(key, request("/", "x-key", "test", "x-tenant", "a\nb\u202e")))
+        .isEqualTo(TEST_HASH + " / a\\u000ab\\u202e");
+    assertThat(keyOf("key: [{header: X-Tenant, show: true}]", tenant("x".repeat(500))))
+        .hasSize(128);
+  }
+
+  @Test
+  void partsDoNotRunIntoEachOther() {
+    Rig rig = new Rig("name: a, key: [{header: A}, {header: B}], " + ONE_AN_HOUR);
+
+    assertThat(rig.admitted(2, request("/", "a", "xy", "b", "z"))).isEqualTo(1);
+    assertThat(rig.admitted(2, request("/", "a", "x", "b", "yz"))).isEqualTo(1);
+  }
+
+  @Test
+  void overridesNameKeysPlainOrHashedAndEachHasItsOwnBucket() {
+    Rig rig =
+        new Rig(
+            BY_TENANT
+                + "rate: {scope: Pod, perKey: {limit: 1, per: 1h}, overrides: [{keys: [acme, '%s', (none)], limit: 3}]}"
+                    .formatted(TEST_HASH));
+
+    assertThat(rig.admitted(9, tenant("acme"))).isEqualTo(3);
+    assertThat(rig.admitted(9, tenant("test"))).isEqualTo(3);
+    assertThat(rig.admitted(9, request("/"))).isEqualTo(3);
+    assertThat(rig.admitted(9, tenant("other"))).isEqualTo(1);
+    assertThat(rig.admitted(9, tenant(TEST_HASH)))
+        .as("knowing the hash is not having the key")
+        .isOne();
+    assertThat(rig.engine.explain(tenant("test")).get(0).override()).isZero();
+  }
+
+  @Test
+  void anOverrideAloneThrottlesOneOffender() {
+    Rig rig =
+        new Rig(BY_TENANT + "rate: {scope: Pod, overrides: [{keys: [acme], limit: 2, per: 1h}]}");
+
+    assertThat(rig.admitted(9, tenant("acme"))).isEqualTo(2);
+    assertThat(rig.admitted(9, tenant("other"))).isEqualTo(9);
+  }
+
+  @Test
+  void madeUpKeysResetNobodyAndShareOverflowBuckets() {
+    Rig rig = new Rig(BY_TENANT + "maxKeys: 100, " + ONE_AN_HOUR);
+    rig.admitted(1, tenant("acme"));
+
+    int admitted = 0;
+    for (int i = 0; i < 20_000; i++) {
+      admitted += rig.admitted(1, tenant("made-up-" + i));
+    }
+
+    assertThat(admitted).isEqualTo(99 + 64);
+    assertThat(rig.admitted(1, tenant("acme"))).isZero();
+    assertThat(rig.stats("a").keys()).isEqualTo(100);
+    assertThat(rig.report("a").keysOverflowed()).isTrue();
+
+    rig.advance(3_620_000);
+    assertThat(rig.stats("a").keys()).isZero();
+    assertThat(rig.report("a").keysOverflowed()).isFalse();
+  }
+
+  @Test
+  void aKeyWhoseBucketIsFullMakesRoomAtOnce() {
+    Rig rig = new Rig(BY_TENANT + "maxKeys: 2, rate: {scope: Pod, perKey: {limit: 1, per: 1s}}");
+
+    for (int i = 0; i < 50; i++) {
+      assertThat(rig.admitted(2, tenant("a" + i)) + rig.admitted(2, tenant("b" + i))).isEqualTo(2);
+      rig.advance(1000);
+    }
+    assertThat(rig.report("a").keysOverflowed()).isFalse();
+  }
+
+  @Test
+  void aFloodOfKeysStaysWithinItsMemoryAndLeavesRoomForOtherLimits() {
+    SimulatedClock clock = new SimulatedClock(Rig.START);
+    Rig rig = new Rig(clock, new Engine(clock, Observer.NONE, 2_000_000));
+    rig.apply(
+        BY_TENANT + "match: [{path: /}], " + ONE_AN_HOUR,
+        "name: b, match: [{path: /b}], key: [{header: X-Tenant}], " + ONE_AN_HOUR);
+    rig.admitted(1, tenant("acme"));
+
+    for (int i = 0; i < 200_000; i++) {
+      rig.admitted(1, tenant("made-up-" + i));
+    }
+    for (int i = 0; i < 2000; i++) {
+      assertThat(rig.admitted(2, request("/b", "x-tenant", "user-" + i))).isOne();
+    }
+
+    assertThat(rig.stats("a").keys()).isBetween(2_000_000 / 48, 2_000_000 / 24);
+    assertThat(rig.admitted(1, tenant("acme"))).isZero();
+  }
+
+  @Test
+  void heavyCallersStandOutAmongOneOffKeys() {
+    Rig rig = new Rig(BY_TENANT + "mode: DryRun, rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
+
+    for (int i = 0; i < 100_000; i++) {
+      rig.admitted(1, tenant("once-" + i));
+      rig.admitted(i % 50 == 0 ? 1 : 0, tenant("acme"));
+      rig.admitted(i % 100 == 0 ? 1 : 0, tenant("globex"));
+      rig.admitted(i % 200 == 0 ? 1 : 0, tenant("initech"));
+    }
+
+    List<Violation> worst = rig.report("a").violations().subList(0, 3);
+    assertThat(worst).extracting(Violation::key).containsExactly("acme", "globex", "initech");
+    assertThat(worst).extracting(Violation::count).containsExactly(2000L, 1000L, 500L);
+  }
+}
