@@ -20,6 +20,9 @@ import dev.penstock.runtime.source.PolicySource;
 import dev.penstock.runtime.source.Surroundings;
 import io.vertx.core.Vertx;
 import java.io.IOException;
+import java.net.URI;
+import dev.penstock.runtime.store.StoreAddress;
+import dev.penstock.runtime.store.ValkeyStore;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.List;
@@ -58,6 +61,7 @@ public final class Enforcer implements AutoCloseable {
   private final Pools pools;
   private final @Nullable OperatorClient operator;
   private final @Nullable Reporter reporter;
+private final @Nullable ValkeyStore store;
   private volatile InForce inForce = InForce.NOTHING;
 
   private Enforcer(Settings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
@@ -76,6 +80,7 @@ public final class Enforcer implements AutoCloseable {
       reporter = new Reporter(operator, keeper, this::report);
       pools = Pools.remote(engine, clock, operator);
     }
+store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
   }
 
   private static Pools localPools(Engine engine, Clock clock, Path state) {
@@ -85,6 +90,13 @@ public final class Enforcer implements AutoCloseable {
       throw new StartException(String.valueOf(e.getMessage()), e);
     }
   }
+
+private ValkeyStore shareThrough(URI url, Settings settings, Vertx vertx) {
+String namespace = settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
+ValkeyStore shared = new ValkeyStore(vertx, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
+engine.useStore(shared);
+return shared;
+}
 
   /**
    * Blocks until the first policies are in force. Call {@link #keepCurrent} next, once whatever
@@ -104,7 +116,11 @@ public final class Enforcer implements AutoCloseable {
       CompletableFuture.completedFuture(enforcer.source)
           .thenComposeAsync(PolicySource::load, enforcer.keeper)
           .join();
-      return enforcer;
+if (enforcer.store != null) {
+// Even shares in the first moments would hand out what the store has already spent.
+enforcer.store.firstAttempt().join();
+}
+return enforcer;
     } catch (CompletionException e) {
       enforcer.close();
       throw e.getCause() instanceof StartException cause ? cause : e;
@@ -170,6 +186,10 @@ public final class Enforcer implements AutoCloseable {
   public void close() {
     keeper.execute(source::close);
     pools.close();
+if (store != null) {
+engine.endLeases();
+store.close().join();
+}
     if (reporter != null) {
       reporter.finish().join();
     }

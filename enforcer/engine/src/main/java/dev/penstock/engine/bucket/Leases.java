@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Leases {
   private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
   private static final int BYTES_PER_LEASE = 400;
-  private static final int TOTAL = Locks.STRIPES;
+  private static final int FEW_LEASES = 1024;
+private static final int TOTAL = Locks.STRIPES;
 
   final Bank bank;
 
@@ -40,33 +41,33 @@ final class Leases {
     this.lineage = lineage;
   }
 
-  /** Null if there is no memory for another lease. */
+  /** Null if the bucket is always empty, or there is no memory for another lease. */
   @Nullable Lease ofKey(Key key, int stripe, Shape shape, long now) {
-    Lease lease = byLock.get(stripe).get(key.fingerprint());
-    if (lease == null) {
-      lease = add(stripe, key.fingerprint(), HexFormat.of().toHexDigits(key.digest()), shape, now);
-    }
-    return lease == null ? null : lease.open(shape, now);
+    return open(stripe, key, shape, now);
   }
 
   @Nullable Lease ofTotal(Shape shape, long now) {
-    Lease lease = byLock.get(TOTAL).get(0);
-    if (lease == null) {
-      lease = add(TOTAL, 0, "total", shape, now);
-    }
-    return lease == null ? null : lease.open(shape, now);
+    return open(TOTAL, null, shape, now);
   }
 
-  private @Nullable Lease add(int lock, long fingerprint, String name, Shape shape, long now) {
-    if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < 1024)) {
-      return null;
-    }
-    Lease lease = new Lease(this, name, 1 << lock, shape, now);
-    byLock.get(lock).put(fingerprint, lease);
-    count.incrementAndGet();
-    planSettle();
-    return lease;
-  }
+  private @Nullable Lease open(int lock, @Nullable Key key, Shape shape, long now) {
+if (shape.limit() == 0) {
+return null;
+}
+long fingerprint = key == null ? 0 : key.fingerprint();
+Lease lease = byLock.get(lock).get(fingerprint);
+if (lease == null) {
+if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
+return null;
+}
+String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());
+lease = new Lease(this, name, 1 << lock, shape, now);
+byLock.get(lock).put(fingerprint, lease);
+count.incrementAndGet();
+planSettle();
+}
+return lease.open(shape, now);
+}
 
   Store.Trade describe(String name, Shape shape, long owed, long wanted) {
     return new Store.Trade(limit, lineage + ":" + name, shape, owed, wanted, maxDebtNanos);

@@ -1,0 +1,190 @@
+package dev.penstock.runtime.store;
+
+import dev.penstock.engine.bucket.Shape;
+import dev.penstock.engine.bucket.Store;
+import dev.penstock.policy.LimitId;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.NetClientOptions;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.redis.client.Redis;
+import io.vertx.redis.client.RedisClientType;
+import io.vertx.redis.client.RedisConnection;
+import io.vertx.redis.client.RedisOptions;
+import io.vertx.redis.client.Response;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import dev.penstock.runtime.link.Backoff;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shared buckets in Valkey or Redis.
+ *
+ * <p>One call that fails or is late makes the store unavailable, so that no further request waits
+ * for it. It is available again once a new connection has carried out a probe in time. A new
+ * connection also finds the new master after a failover.
+ */
+public final class ValkeyStore implements Store {
+  private static final System.Logger LOG = System.getLogger(ValkeyStore.class.getName());
+  private static final long CONNECT_MILLIS = 2000;
+  private static final long PROBE_EVERY_MILLIS = 5000;
+  
+
+  /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
+  private static final Trade PROBE =
+      new Trade(new LimitId("", "probe"), "", new Shape(1, 1_000_000_000, 1), 0, 0, 0);
+
+  private final Vertx vertx;
+  private final Context context;
+  private final StoreAddress address;
+  private final RedisOptions options;
+  private final Trades trades;
+  private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+
+  /** Null while the store is unavailable. Written, like all below, only on the context. */
+  private volatile @Nullable RedisConnection connection;
+
+  private @Nullable Redis client;
+  private final Backoff retries = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(2));
+  private long timer = -1;
+  private boolean outageLogged;
+  private boolean closed;
+
+  /**
+   * Starts to connect.
+   *
+   * @param namespace keeps apart the keys of policies that have the same name
+   * @param trustedPem the certificates to trust in place of the JVM's
+   */
+  public ValkeyStore(Vertx vertx, StoreAddress address, String namespace, @Nullable String trustedPem) {
+    this.vertx = vertx;
+    this.context = vertx.getOrCreateContext();
+    this.address = address;
+    this.options = optionsOf(address, trustedPem);
+    this.trades = new Trades(namespace);
+    context.runOnContext(unused -> connect());
+  }
+
+  private static RedisOptions optionsOf(StoreAddress address, @Nullable String trustedPem) {
+    NetClientOptions net = new NetClientOptions().setTcpNoDelay(true).setTcpKeepAlive(true);
+    net.setSsl(address.tls()).setHostnameVerificationAlgorithm("HTTPS");
+    if (trustedPem != null && !trustedPem.isBlank()) {
+      net.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(trustedPem)));
+    }
+    RedisOptions options = new RedisOptions().setNetClientOptions(net);
+    address.endpoints().forEach(options::addConnectionString);
+    if (address.sentinelMaster() != null) {
+      options.setType(RedisClientType.SENTINEL).setMasterName(address.sentinelMaster());
+    } else if (address.cluster()) {
+      options.setType(RedisClientType.CLUSTER);
+    }
+    return options;
+  }
+
+  /** Completes within a few seconds, when the store has first answered or failed to. */
+  public CompletableFuture<Void> firstAttempt() {
+    return firstAttempt;
+  }
+
+  @Override
+  public boolean isAvailable() {
+    return connection != null;
+  }
+
+  @Override
+  public void trade(Trade trade, Consumer<@Nullable Grant> done) {
+    context.runOnContext(
+        unused ->
+            send(trade).onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null)));
+  }
+
+  /** Completes when the trades made so far have been answered, and the connection is closed. */
+  public CompletableFuture<Void> close() {
+    Promise<Void> done = Promise.promise();
+    context.runOnContext(
+        unused -> {
+          closed = true;
+          send(PROBE)
+              .onComplete(
+                  last -> {
+                    disconnect();
+                    done.complete();
+                  });
+        });
+    return done.future().toCompletionStage().toCompletableFuture();
+  }
+
+  private Future<Grant> send(Trade trade) {
+    RedisConnection current = connection;
+    return current == null
+        ? Future.failedFuture("the store is unavailable")
+        : sendInTime(current, trade).map(Trades::grantOf).onFailure(cause -> lose(current, cause));
+  }
+
+  private Future<Response> sendInTime(RedisConnection to, Trade trade) {
+    return to.send(trades.call(trade)).timeout(address.timeout().toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private void connect() {
+    if (closed) {
+      return;
+    }
+    client = Redis.createClient(vertx, options);
+    client
+        .connect()
+        // The first call pays for loading code at both ends, so it is the second that must be quick.
+        .compose(fresh -> fresh.send(trades.call(PROBE)).map(fresh))
+        .timeout(CONNECT_MILLIS, TimeUnit.MILLISECONDS)
+        .compose(fresh -> sendInTime(fresh, PROBE).map(fresh))
+        .onSuccess(this::use)
+        .onFailure(this::retryAfter)
+        .onComplete(unused -> firstAttempt.complete(null));
+  }
+
+  private void use(RedisConnection fresh) {
+    if (closed) {
+      return;
+    }
+    fresh.exceptionHandler(cause -> lose(fresh, cause));
+    fresh.endHandler(unused -> lose(fresh, new IllegalStateException("it closed the connection")));
+    connection = fresh;
+    retries.reset();
+    outageLogged = false;
+    timer = vertx.setPeriodic(PROBE_EVERY_MILLIS, unused -> send(PROBE));
+    LOG.log(Level.INFO, "Sharing buckets through the store at " + address);
+  }
+
+  private void lose(RedisConnection lost, Throwable cause) {
+    if (lost.equals(connection)) {
+      retryAfter(cause);
+    }
+  }
+
+  private void retryAfter(Throwable cause) {
+    disconnect();
+    if (closed) {
+      return;
+    }
+    if (!outageLogged) {
+      outageLogged = true;
+      String why = StoreAddress.withoutPasswords(String.valueOf(cause.getMessage()));
+      LOG.log(Level.WARNING, "Keeping to even shares, for the store at " + address + " failed: " + why);
+    }
+    timer = vertx.setTimer(retries.next().toMillis(), unused -> connect());
+  }
+
+  private void disconnect() {
+    connection = null;
+    vertx.cancelTimer(timer);
+    if (client != null) {
+      client.close();
+      client = null;
+    }
+  }
+}
