@@ -24,7 +24,8 @@ public final class Valkey implements AutoCloseable {
     try {
       this.port = freePort();
       this.folder = Files.createTempDirectory(parent, "valkey");
-      List<String> lines = new ArrayList<>(List.of("bind 127.0.0.1", "port " + port, "dir " + folder));
+      List<String> lines =
+          new ArrayList<>(List.of("bind 127.0.0.1", "port " + port, "dir " + folder));
       lines.addAll(List.of(settings));
       command.add(Programs.require("valkey-server").toString());
       command.add(folder.resolve("valkey.conf").toString());
@@ -69,7 +70,8 @@ public final class Valkey implements AutoCloseable {
 
   /** What valkey-cli prints for a command. */
   public String call(String... words) {
-    List<String> line = new ArrayList<>(List.of(Programs.require("valkey-cli").toString(), "-p", "" + port));
+    List<String> line =
+        new ArrayList<>(List.of(Programs.require("valkey-cli").toString(), "-p", "" + port));
     line.addAll(List.of(words));
     return run(line);
   }
