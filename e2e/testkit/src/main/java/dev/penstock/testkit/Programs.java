@@ -18,6 +18,7 @@ public final class Programs {
   }
 
   /** Skips the calling test for want of something that CI must have. */
+  @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.
   public static <T> T missing(String why) {
     if (Boolean.parseBoolean(System.getenv("CI"))) {
       return Assertions.fail(why);

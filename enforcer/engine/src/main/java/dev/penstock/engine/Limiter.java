@@ -43,7 +43,10 @@ abstract sealed class Limiter implements LimitStats
     return new PoolLimiter(services, id, limit);
   }
 
-  /** What must stay the same, beside its name, for a limit to keep its state. Keys in the store are named by this text too, so it may never change. */
+  /**
+   * What must stay the same, beside its name, for a limit to keep its state. Keys in the store are
+   * named by this text too, so it may never change.
+   */
   static String lineageOf(Limit limit) {
     return limit.key().stream()
         .map(part -> part.source() + "=" + part.name())

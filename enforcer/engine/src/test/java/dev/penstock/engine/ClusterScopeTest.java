@@ -186,32 +186,35 @@ class ClusterScopeTest {
   }
 
   /** Gives the figures in docs/performance.md. */
-@ParameterizedTest
-@CsvSource({"50000", "100000", "300000"})
-void aThousandPodsKeepToTheLimit(int offered) {
-List<Rig> pods = podsWithStore(1000, limit("rate", "perKey: {limit: 100K, per: 1s}"));
-long[] admitted = {0};
-long before = 0;
-for (int second = 0; second < 8; second++) {
-if (second == 3) {
-before = admitted[0];
-store.trades = 0;
-}
-for (int i = 0; i < offered; i++) {
-// The busiest tenth of the pods gets a third of the traffic.
-Rig pod = pods.get((int) (Math.pow(random.nextDouble(), 2) * pods.size()));
-Rig.Call call = pod.send(ACME);
-clock.after(10_000_000, () -> admitted[0] += call.admitted() ? 1 : 0);
-clock.advance(Duration.ofNanos(1_000_000_000 / offered));
-}
-}
+  @ParameterizedTest
+  @CsvSource({"50000", "100000", "300000"})
+  void aThousandPodsKeepToTheLimit(int offered) {
+    List<Rig> pods = podsWithStore(1000, limit("rate", "perKey: {limit: 100K, per: 1s}"));
+    long[] admitted = {0};
+    long before = 0;
+    for (int second = 0; second < 8; second++) {
+      if (second == 3) {
+        before = admitted[0];
+        store.trades = 0;
+      }
+      for (int i = 0; i < offered; i++) {
+        // The busiest tenth of the pods gets a third of the traffic.
+        Rig pod = pods.get((int) (Math.pow(random.nextDouble(), 2) * pods.size()));
+        Rig.Call call = pod.send(ACME);
+        clock.after(10_000_000, () -> admitted[0] += call.admitted() ? 1 : 0);
+        clock.advance(Duration.ofNanos(1_000_000_000 / offered));
+      }
+    }
 
-long perSecond = (admitted[0] - before) / 5;
-System.out.printf("1,000 pods, %d offered: %d admitted and %d store calls a second%n", offered, perSecond, store.trades / 5);
-assertThat(perSecond).isCloseTo(Math.min(offered, 100_000), withinPercentage(3));
-}
+    long perSecond = (admitted[0] - before) / 5;
+    System.out.printf(
+        "1,000 pods, %d offered: %d admitted and %d store calls a second%n",
+        offered, perSecond, store.trades / 5);
+    assertThat(perSecond).isCloseTo(Math.min(offered, 100_000), withinPercentage(3));
+  }
 
-@Test void aDryRunNeverWaitsForTheStore() {
+  @Test
+  void aDryRunNeverWaitsForTheStore() {
     List<Rig> pods =
         podsWithStore(3, limit("rate", "perKey: {limit: 1000, per: 1s}") + ", mode: DryRun");
 

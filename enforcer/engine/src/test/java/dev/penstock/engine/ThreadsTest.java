@@ -109,7 +109,7 @@ class ThreadsTest {
       if (states[i] == Ticket.State.ADMITTED) {
         running.decrementAndGet();
         runningOfOneKey.addAndGet(tenants[i] == 0 ? -1 : 0);
-        ticket.finish(Ticket.Ending.values()[random.nextInt(3)]);
+        ticket.finish(List.of(Ticket.Ending.values()).get(random.nextInt(3)));
         states[i] = Ticket.State.IDLE;
       } else if (last || (states[i] == Ticket.State.WAITING && random.nextInt(20) == 0)) {
         ticket.finish(Ticket.Ending.NEVER_SERVED);

@@ -18,12 +18,12 @@ import dev.penstock.runtime.source.InForce;
 import dev.penstock.runtime.source.PodSource;
 import dev.penstock.runtime.source.PolicySource;
 import dev.penstock.runtime.source.Surroundings;
-import io.vertx.core.Vertx;
-import java.io.IOException;
-import java.net.URI;
 import dev.penstock.runtime.store.StoreAddress;
 import dev.penstock.runtime.store.ValkeyStore;
+import io.vertx.core.Vertx;
+import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +61,7 @@ public final class Enforcer implements AutoCloseable {
   private final Pools pools;
   private final @Nullable OperatorClient operator;
   private final @Nullable Reporter reporter;
-private final @Nullable ValkeyStore store;
+  private final @Nullable ValkeyStore store;
   private volatile InForce inForce = InForce.NOTHING;
 
   private Enforcer(Settings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
@@ -80,7 +80,7 @@ private final @Nullable ValkeyStore store;
       reporter = new Reporter(operator, keeper, this::report);
       pools = Pools.remote(engine, clock, operator);
     }
-store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
+    store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
   }
 
   private static Pools localPools(Engine engine, Clock clock, Path state) {
@@ -91,12 +91,14 @@ store = settings.store() == null ? null : shareThrough(settings.store(), setting
     }
   }
 
-private ValkeyStore shareThrough(URI url, Settings settings, Vertx vertx) {
-String namespace = settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
-ValkeyStore shared = new ValkeyStore(vertx, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
-engine.useStore(shared);
-return shared;
-}
+  private ValkeyStore shareThrough(URI url, Settings settings, Vertx vertx) {
+    String namespace =
+        settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
+    ValkeyStore shared =
+        new ValkeyStore(vertx, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
+    engine.useStore(shared);
+    return shared;
+  }
 
   /**
    * Blocks until the first policies are in force. Call {@link #keepCurrent} next, once whatever
@@ -116,11 +118,11 @@ return shared;
       CompletableFuture.completedFuture(enforcer.source)
           .thenComposeAsync(PolicySource::load, enforcer.keeper)
           .join();
-if (enforcer.store != null) {
-// Even shares in the first moments would hand out what the store has already spent.
-enforcer.store.firstAttempt().join();
-}
-return enforcer;
+      if (enforcer.store != null) {
+        // Even shares in the first moments would hand out what the store has already spent.
+        enforcer.store.firstAttempt().join();
+      }
+      return enforcer;
     } catch (CompletionException e) {
       enforcer.close();
       throw e.getCause() instanceof StartException cause ? cause : e;
@@ -186,10 +188,10 @@ return enforcer;
   public void close() {
     keeper.execute(source::close);
     pools.close();
-if (store != null) {
-engine.endLeases();
-store.close().join();
-}
+    if (store != null) {
+      engine.endLeases();
+      store.close().join();
+    }
     if (reporter != null) {
       reporter.finish().join();
     }

@@ -1,8 +1,8 @@
 package dev.penstock.runtime;
 
 import dev.penstock.runtime.source.Surroundings;
-import java.net.URI;
 import dev.penstock.runtime.store.StoreAddress;
+import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -53,9 +53,9 @@ public record Settings(Origin origin, @Nullable URI store) {
     if (!isRedis || store.getHost() == null) {
       throw new IllegalArgumentException(expected);
     }
-// Read now only so that a bad option is an error at start.
-StoreAddress.of(store);
-return store;
+    // Read now only so that a bad option is an error at start.
+    StoreAddress.of(store);
+    return store;
   }
 
   @Override

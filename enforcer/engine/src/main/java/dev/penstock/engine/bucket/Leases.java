@@ -17,7 +17,7 @@ final class Leases {
   private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
   private static final int BYTES_PER_LEASE = 400;
   private static final int FEW_LEASES = 1024;
-private static final int TOTAL = Locks.STRIPES;
+  private static final int TOTAL = Locks.STRIPES;
 
   final Bank bank;
 
@@ -51,23 +51,23 @@ private static final int TOTAL = Locks.STRIPES;
   }
 
   private @Nullable Lease open(int lock, @Nullable Key key, Shape shape, long now) {
-if (shape.limit() == 0) {
-return null;
-}
-long fingerprint = key == null ? 0 : key.fingerprint();
-Lease lease = byLock.get(lock).get(fingerprint);
-if (lease == null) {
-if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
-return null;
-}
-String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());
-lease = new Lease(this, name, 1 << lock, shape, now);
-byLock.get(lock).put(fingerprint, lease);
-count.incrementAndGet();
-planSettle();
-}
-return lease.open(shape, now);
-}
+    if (shape.limit() == 0) {
+      return null;
+    }
+    long fingerprint = key == null ? 0 : key.fingerprint();
+    Lease lease = byLock.get(lock).get(fingerprint);
+    if (lease == null) {
+      if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
+        return null;
+      }
+      String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());
+      lease = new Lease(this, name, 1 << lock, shape, now);
+      byLock.get(lock).put(fingerprint, lease);
+      count.incrementAndGet();
+      planSettle();
+    }
+    return lease.open(shape, now);
+  }
 
   Store.Trade describe(String name, Shape shape, long owed, long wanted) {
     return new Store.Trade(limit, lineage + ":" + name, shape, owed, wanted, maxDebtNanos);

@@ -27,7 +27,8 @@ public record StoreAddress(
 
   private static final Duration DEFAULT_TIMEOUT = Duration.ofMillis(100);
   private static final Pattern DATABASE = Pattern.compile("/?|/[0-9]{1,4}");
-  private static final Pattern NODE = Pattern.compile("([-.A-Za-z0-9]+|\\[[0-9A-Fa-f:.]+])(:[0-9]{1,5})?");
+  private static final Pattern NODE =
+      Pattern.compile("([-.A-Za-z0-9]+|\\[[0-9A-Fa-f:.]+])(:[0-9]{1,5})?");
 
   /**
    * Reads the options of a URL whose scheme and host are sound.
@@ -43,16 +44,17 @@ public record StoreAddress(
     boolean cluster = false;
     String master = null;
     Duration timeout = DEFAULT_TIMEOUT;
-    for (String option : url.getRawQuery() == null ? new String[0] : url.getRawQuery().split("&", -1)) {
+    for (String option :
+        url.getRawQuery() == null ? new String[0] : url.getRawQuery().split("&", -1)) {
       String[] pair = option.split("=", 2);
       String value = pair.length < 2 ? "" : URLDecoder.decode(pair[1], UTF_8);
       switch (pair[0]) {
         case "cluster" -> {
-require(value.equals("true"), "a Cluster is asked for with cluster=true");
-cluster = true;
-}
-case "sentinel" -> master = value;
-case "node" -> nodes.add(value);
+          require(value.equals("true"), "a Cluster is asked for with cluster=true");
+          cluster = true;
+        }
+        case "sentinel" -> master = value;
+        case "node" -> nodes.add(value);
         case "timeout" -> timeout = timeoutOf(value);
         default ->
             throw new IllegalArgumentException(
@@ -62,12 +64,14 @@ case "node" -> nodes.add(value);
       }
     }
     require(!"".equals(master), "sentinel is the master's name");
-require(nodes.stream().allMatch(NODE.asMatchPredicate()), "node is HOST:PORT");
-require(!(cluster && master != null), "cluster and sentinel exclude each other");
+    require(nodes.stream().allMatch(NODE.asMatchPredicate()), "node is HOST:PORT");
+    require(!(cluster && master != null), "cluster and sentinel exclude each other");
     require(nodes.size() == 1 || cluster || master != null, "node needs cluster or sentinel");
     String credentials = url.getRawUserInfo() == null ? "" : url.getRawUserInfo() + "@";
     List<String> endpoints =
-        nodes.stream().map(node -> url.getScheme() + "://" + credentials + node + url.getRawPath()).toList();
+        nodes.stream()
+            .map(node -> url.getScheme() + "://" + credentials + node + url.getRawPath())
+            .toList();
     return new StoreAddress(endpoints, url.getScheme().equals("rediss"), cluster, master, timeout);
   }
 
@@ -86,7 +90,7 @@ require(!(cluster && master != null), "cluster and sentinel exclude each other")
     if (!holds) {
       throw new IllegalArgumentException("in the store's URL, " + rule);
     }
-}
+  }
 
   /** Removes passwords from URLs in a text, such as a library's error message. */
   static String withoutPasswords(String text) {

@@ -3,6 +3,7 @@ package dev.penstock.runtime.store;
 import dev.penstock.engine.bucket.Shape;
 import dev.penstock.engine.bucket.Store;
 import dev.penstock.policy.LimitId;
+import dev.penstock.runtime.link.Backoff;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -16,9 +17,8 @@ import io.vertx.redis.client.RedisConnection;
 import io.vertx.redis.client.RedisOptions;
 import io.vertx.redis.client.Response;
 import java.lang.System.Logger.Level;
-import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
-import dev.penstock.runtime.link.Backoff;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,6 @@ public final class ValkeyStore implements Store {
   private static final System.Logger LOG = System.getLogger(ValkeyStore.class.getName());
   private static final long CONNECT_MILLIS = 2000;
   private static final long PROBE_EVERY_MILLIS = 5000;
-  
 
   /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
   private static final Trade PROBE =
@@ -62,7 +61,8 @@ public final class ValkeyStore implements Store {
    * @param namespace keeps apart the keys of policies that have the same name
    * @param trustedPem the certificates to trust in place of the JVM's
    */
-  public ValkeyStore(Vertx vertx, StoreAddress address, String namespace, @Nullable String trustedPem) {
+  public ValkeyStore(
+      Vertx vertx, StoreAddress address, String namespace, @Nullable String trustedPem) {
     this.vertx = vertx;
     this.context = vertx.getOrCreateContext();
     this.address = address;
@@ -101,7 +101,8 @@ public final class ValkeyStore implements Store {
   public void trade(Trade trade, Consumer<@Nullable Grant> done) {
     context.runOnContext(
         unused ->
-            send(trade).onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null)));
+            send(trade)
+                .onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null)));
   }
 
   /** Completes when the trades made so far have been answered, and the connection is closed. */
@@ -138,7 +139,8 @@ public final class ValkeyStore implements Store {
     client = Redis.createClient(vertx, options);
     client
         .connect()
-        // The first call pays for loading code at both ends, so it is the second that must be quick.
+        // The first call pays for loading code at both ends, so it is the second that must be
+        // quick.
         .compose(fresh -> fresh.send(trades.call(PROBE)).map(fresh))
         .timeout(CONNECT_MILLIS, TimeUnit.MILLISECONDS)
         .compose(fresh -> sendInTime(fresh, PROBE).map(fresh))
@@ -174,7 +176,8 @@ public final class ValkeyStore implements Store {
     if (!outageLogged) {
       outageLogged = true;
       String why = StoreAddress.withoutPasswords(String.valueOf(cause.getMessage()));
-      LOG.log(Level.WARNING, "Keeping to even shares, for the store at " + address + " failed: " + why);
+      LOG.log(
+          Level.WARNING, "Keeping to even shares, for the store at " + address + " failed: " + why);
     }
     timer = vertx.setTimer(retries.next().toMillis(), unused -> connect());
   }

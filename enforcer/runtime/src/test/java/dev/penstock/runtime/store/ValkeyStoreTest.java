@@ -53,7 +53,8 @@ class ValkeyStoreTest {
   }
 
   private ValkeyStore open(String url, String namespace, String trustedPem) {
-    ValkeyStore store = new ValkeyStore(vertx, StoreAddress.of(URI.create(url)), namespace, trustedPem);
+    ValkeyStore store =
+        new ValkeyStore(vertx, StoreAddress.of(URI.create(url)), namespace, trustedPem);
     store.firstAttempt().join();
     return store;
   }
@@ -68,10 +69,13 @@ class ValkeyStoreTest {
     await().atMost(60, SECONDS).pollInterval(Duration.ofMillis(20)).until(condition);
   }
 
-  private static Store.Grant trade(Store store, String bucket, long burst, long owed, long wanted, long maxDebt) {
+  private static Store.Grant trade(
+      Store store, String bucket, long burst, long owed, long wanted, long maxDebt) {
     CompletableFuture<Store.Grant> answer = new CompletableFuture<>();
     Shape shape = new Shape(1, HOUR, burst);
-    store.trade(new Store.Trade(new LimitId("p", "l"), bucket, shape, owed, wanted, maxDebt), answer::complete);
+    store.trade(
+        new Store.Trade(new LimitId("p", "l"), bucket, shape, owed, wanted, maxDebt),
+        answer::complete);
     return answer.join();
   }
 
@@ -109,7 +113,8 @@ class ValkeyStoreTest {
     Ticket ticket = pod.newTicket(woken::release);
     int admitted = 0;
     for (int i = 0; i < requests; i++) {
-      Ticket.State state = ticket.admit(new SimpleRequest("GET", "/", Map.of("x-key", List.of(key)), null));
+      Ticket.State state =
+          ticket.admit(new SimpleRequest("GET", "/", Map.of("x-key", List.of(key)), null));
       for (; state == Ticket.State.WAITING; state = ticket.poll()) {
         woken.acquireUninterruptibly();
       }
@@ -130,10 +135,15 @@ class ValkeyStoreTest {
     assertThat(lease(store, "a", 7)).isEqualTo(3);
     assertThat(hoursUntilFull(trade(store, "a", 10, 90, 1, Shape.NEVER))).isEqualTo(100);
     assertThat(hoursUntilFull(trade(store, "a", 10, 0, 0, 5 * HOUR))).isEqualTo(15);
-    assertThat(hoursUntilFull(trade(store, "a", 4, 0, 0, Shape.NEVER))).as("debt stays").isEqualTo(9);
+    assertThat(hoursUntilFull(trade(store, "a", 4, 0, 0, Shape.NEVER)))
+        .as("debt stays")
+        .isEqualTo(9);
     assertThat(trade(store, "a", 4, -1000, 7, Shape.NEVER).tokens()).isEqualTo(4);
-    assertThat(trade(store, "a", 6, 0, 7, Shape.NEVER).tokens()).as("spent stays spent").isEqualTo(2);
-    assertThat(trade(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, Shape.NEVER).nanosUntilFull()).isPositive();
+    assertThat(trade(store, "a", 6, 0, 7, Shape.NEVER).tokens())
+        .as("spent stays spent")
+        .isEqualTo(2);
+    assertThat(trade(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, Shape.NEVER).nanosUntilFull())
+        .isPositive();
   }
 
   @Test
@@ -177,11 +187,33 @@ class ValkeyStoreTest {
   void passwordsAndTls() throws Exception {
     Path key = folder.resolve("key.pem");
     Path certificate = folder.resolve("cert.pem");
-    List<String> openssl = new ArrayList<>(List.of(Programs.require("openssl").toString(), "req", "-x509", "-nodes", "-newkey", "rsa:2048"));
-    openssl.addAll(List.of("-subj", "/CN=store", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "" + key, "-out", "" + certificate));
+    List<String> openssl =
+        new ArrayList<>(
+            List.of(
+                Programs.require("openssl").toString(),
+                "req",
+                "-x509",
+                "-nodes",
+                "-newkey",
+                "rsa:2048"));
+    openssl.addAll(
+        List.of(
+            "-subj",
+            "/CN=store",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+            "-keyout",
+            "" + key,
+            "-out",
+            "" + certificate));
     assertThat(new ProcessBuilder(openssl).start().waitFor()).isZero();
     int port = Valkey.freePort();
-    server("tls-port " + port, "tls-cert-file " + certificate, "tls-key-file " + key, "tls-auth-clients no", "requirepass p@ss/word");
+    server(
+        "tls-port " + port,
+        "tls-cert-file " + certificate,
+        "tls-key-file " + key,
+        "tls-auth-clients no",
+        "requirepass p@ss/word");
     String url = "rediss://:p%40ss%2Fword@127.0.0.1:" + port + "?" + PATIENT;
     String pem = Files.readString(certificate);
 
@@ -191,7 +223,9 @@ class ValkeyStoreTest {
     assertThat(lease(store, "a", 3)).isEqualTo(3);
     assertThat(open(url.replace("word", "wrong"), "", pem).isAvailable()).isFalse();
     assertThat(open(url, "", null).isAvailable()).as("an unknown issuer").isFalse();
-    assertThat(open(url.replace("127.0.0.1", "localhost"), "", pem).isAvailable()).as("another name").isFalse();
+    assertThat(open(url.replace("127.0.0.1", "localhost"), "", pem).isAvailable())
+        .as("another name")
+        .isFalse();
   }
 
   @Test
@@ -200,8 +234,13 @@ class ValkeyStoreTest {
     Valkey replica = server("replicaof 127.0.0.1 " + master.port());
     eventually(() -> replica.call("INFO", "replication").contains("master_link_status:up"));
     Valkey sentinel =
-        server("--sentinel", "sentinel monitor main 127.0.0.1 " + master.port() + " 1", "sentinel down-after-milliseconds main 500", "sentinel failover-timeout main 2000");
-    eventually(() -> sentinel.call("SENTINEL", "REPLICAS", "main").contains("master-link-status\nok"));
+        server(
+            "--sentinel",
+            "sentinel monitor main 127.0.0.1 " + master.port() + " 1",
+            "sentinel down-after-milliseconds main 500",
+            "sentinel failover-timeout main 2000");
+    eventually(
+        () -> sentinel.call("SENTINEL", "REPLICAS", "main").contains("master-link-status\nok"));
     Store store = connect(sentinel.url() + "?sentinel=main&" + PATIENT);
     assertThat(lease(store, "a", 7)).isEqualTo(7);
     eventually(() -> !replica.call("KEYS", "*:p:l:*").isEmpty());
@@ -220,7 +259,10 @@ class ValkeyStoreTest {
     first.call("CLUSTER", "ADDSLOTSRANGE", "0", "8191");
     second.call("CLUSTER", "ADDSLOTSRANGE", "8192", "16383");
     second.call("CLUSTER", "MEET", "127.0.0.1", "" + first.port(), "" + bus);
-    eventually(() -> servers.stream().allMatch(node -> node.call("CLUSTER", "INFO").contains("cluster_state:ok")));
+    eventually(
+        () ->
+            servers.stream()
+                .allMatch(node -> node.call("CLUSTER", "INFO").contains("cluster_state:ok")));
     Store store = connect(first.url() + "?cluster=true&" + PATIENT);
 
     for (int i = 0; i < 20; i++) {
