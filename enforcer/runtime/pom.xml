@@ -40,7 +40,7 @@
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
+      <artifactId>micrometer-core</artifactId>
       <version>${micrometer.version}</version>
     </dependency>
     <dependency>

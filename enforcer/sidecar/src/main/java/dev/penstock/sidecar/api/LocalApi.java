@@ -9,6 +9,8 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -73,6 +75,8 @@ public final class LocalApi implements Handler<HttpServerRequest> {
       pools.handle(request, body);
     } else if (path.equals("/v1/report")) {
       on(HttpMethod.GET, request, () -> report(request));
+    } else if (path.equals("/v1/openapi.yaml")) {
+      on(HttpMethod.GET, request, () -> describe(request));
     } else {
       Replies.refuse(
           request, Refusal.of(404, "The local API has /v1/requests, /v1/pools and /v1/report."));
@@ -81,6 +85,15 @@ public final class LocalApi implements Handler<HttpServerRequest> {
 
   private void report(HttpServerRequest request) {
     Replies.json(request, 200, Buffer.buffer(ReportJson.encode(enforcer.report())));
+  }
+
+  private static void describe(HttpServerRequest request) {
+    try (InputStream document = LocalApi.class.getResourceAsStream("openapi.yaml")) {
+      Buffer yaml = Buffer.buffer(document.readAllBytes());
+      request.response().putHeader("content-type", "application/yaml").end(yaml);
+    } catch (IOException e) {
+      Replies.failed(request, e);
+    }
   }
 
   private static void on(HttpMethod method, HttpServerRequest request, Runnable call) {
