@@ -180,7 +180,9 @@ final class Field {
       if (scalar.type() == Node.Type.STRING) {
         return parse(scalar.text(), parser);
       }
-      error("must be text, but YAML reads it as " + found() + "; put it in quotes");
+      // Not repeated, since it may be a secret key.
+      String type = scalar.type() == Node.Type.NUMBER ? "a number" : "a boolean";
+      error("must be text, but YAML reads it as " + type + "; put it in quotes");
     }
     forbid("must be text, not " + found());
     return null;
@@ -264,8 +266,8 @@ final class Field {
   }
 
   private void rejectRepeats(Mapping mapping) {
-    for (Scalar key : mapping.repeats()) {
-      findings.error(key.line(), pathOf(key.text()), "is given twice");
+    for (Node.Repeat repeat : mapping.repeats()) {
+      findings.error(repeat.key().line(), pathOf(repeat.key().text()), repeat.cause());
     }
   }
 

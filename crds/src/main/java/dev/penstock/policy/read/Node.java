@@ -26,15 +26,17 @@ sealed interface Node {
    *
    * @param repeats keys that were given again; a fault only in a document that is ours to judge
    */
-  record Mapping(int line, Map<String, Entry> entries, List<Scalar> repeats) implements Node {
+  record Mapping(int line, Map<String, Entry> entries, List<Repeat> repeats) implements Node {
     void add(Scalar key, Node value) {
       if (entries.putIfAbsent(key.text(), new Entry(key, value)) != null) {
-        repeats.add(key);
+        repeats.add(new Repeat(key, "is given twice"));
       }
     }
   }
 
   record Entry(Scalar key, Node value) {}
+
+  record Repeat(Scalar key, String cause) {}
 
   /** Stands for a document that could not be parsed. Never part of another node. */
   record Unreadable(int line, String cause) implements Node {}

@@ -153,7 +153,8 @@ public final class PolicyReader {
         "managedFields");
     Field nameField = metadata.get("name").required();
     String name = nameField.text(Names::dnsName);
-    String id = metadata.get("namespace").text(text -> text, "") + "/" + name;
+    String namespace = metadata.get("namespace").text(text -> text, "");
+    String id = namespace + "/" + name;
     Integer earlier = name == null ? null : lineOfPolicy.putIfAbsent(id, nameField.line());
     if (earlier != null) {
       nameField.error("the policy on line " + earlier + " has this name already");
@@ -162,7 +163,7 @@ public final class PolicyReader {
     Policy policy =
         new SpecReader(object.get("spec").required()).read(name == null ? "" : name, generation);
     return findings.errorCount() == 0
-        ? new Reading.Valid(policy, findings.warnings())
+        ? new Reading.Valid(policy, findings.warnings(), namespace, nameField.line())
         : new Reading.Invalid(name, generation, findings.errors());
   }
 

@@ -6,8 +6,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What became of one policy in a text. */
 public sealed interface Reading {
-  /** A policy that can be enforced. Warnings name what is allowed but unlikely to be meant. */
-  record Valid(Policy policy, List<Problem> warnings) implements Reading {}
+  /**
+   * A policy that can be enforced.
+   *
+   * @param warnings what is allowed, but unlikely to be meant
+   * @param namespace empty if the text names none
+   * @param line where the policy is named
+   */
+  record Valid(Policy policy, List<Problem> warnings, String namespace, int line)
+      implements Reading {}
 
   /**
    * A policy that must not replace its last good version.

@@ -196,7 +196,10 @@ final class YamlDocuments {
       for (String name : source.entries().keySet()) {
         Node.Entry above = into.entries().get(name);
         if (above != null) {
-          into.repeats().add(above.key());
+          into.repeats()
+              .add(
+                  new Node.Repeat(
+                      above.key(), "kubectl lets the << below overwrite this; put << first"));
         }
       }
     }

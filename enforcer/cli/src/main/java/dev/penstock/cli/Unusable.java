@@ -1,0 +1,29 @@
+package dev.penstock.cli;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+
+/** A command cannot work with what it was given. Its message is all the user sees; it exits 2. */
+public final class Unusable extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  public Unusable(String message) {
+    super(message);
+  }
+
+  public Unusable(Object file, IOException cause) {
+    super(describe(file, cause), cause);
+  }
+
+  private static String describe(Object file, IOException cause) {
+    if (cause instanceof NoSuchFileException missing) {
+      return missing.getFile() + ": no such file or folder";
+    }
+    if (cause instanceof AccessDeniedException denied) {
+      return denied.getFile() + ": permission denied";
+    }
+    return (cause instanceof FileSystemException ? "" : file + ": ") + cause.getMessage();
+  }
+}

@@ -1,0 +1,147 @@
+package dev.penstock.cli.explain;
+
+import static dev.penstock.policy.read.Spelling.quote;
+
+import dev.penstock.cli.HelpOption;
+import dev.penstock.cli.Needs;
+import dev.penstock.cli.PolicyOptions;
+import dev.penstock.cli.Unusable;
+import dev.penstock.engine.Engine;
+import dev.penstock.engine.Explanation;
+import dev.penstock.engine.Request;
+import dev.penstock.engine.SimpleRequest;
+import dev.penstock.engine.queue.Priority;
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.WrittenKey;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "explain",
+    description = "Say which limits apply to a request, under which key, and why others do not.")
+@SuppressWarnings("NullAway.Init")
+public final class ExplainCommand implements Runnable {
+  private static final String TOKEN = "[-\\w!#$%&'*+.^`|~]+";
+  private static final Pattern HEADER = Pattern.compile("(" + TOKEN + "):(.*)");
+
+  /** As curl reads it. java.net.URI would refuse the odd paths that are most worth explaining. */
+  private static final Pattern URL =
+      Pattern.compile("(?:[A-Za-z]+://)?(?:[^/?#@]*@)?([^/?#]*)/?([^#]*)(?:#.*)?", Pattern.DOTALL);
+
+  @Spec CommandSpec spec;
+  @Mixin HelpOption help;
+  @Mixin PolicyOptions policyOptions;
+
+  @Parameters(index = "0", paramLabel = "METHOD", description = "Such as GET.")
+  String method;
+
+  @Parameters(index = "1", paramLabel = "URL", description = "A path, or a URL with its host.")
+  String url;
+
+  @Option(
+      names = {"-H", "--header"},
+      paramLabel = "'Name: value'",
+      description = "A header of the request. May be repeated.")
+  List<String> headers = new ArrayList<>();
+
+  @Option(
+      names = "--client",
+      paramLabel = "ADDRESS",
+      description = "The address that the request comes from.")
+  @Nullable String client;
+
+  @Override
+  public void run() {
+    Request request = request();
+    List<Policy> policies = policyOptions.load();
+    var engine = new Engine(new SimulatedClock(Instant.now()));
+    engine.apply(policies);
+    List<Explanation> explanations = engine.explain(request);
+
+    PrintWriter out = spec.commandLine().getOut();
+    List<Explanation> applying = explanations.stream().filter(Explanation::applies).toList();
+    out.println(applying.isEmpty() ? "No limit applies." : "Applies:");
+    applying.forEach(explanation -> describe(explanation, out));
+    if (applying.size() < explanations.size()) {
+      out.println("Does not apply:");
+      explanations.stream()
+          .filter(explanation -> !explanation.applies())
+          .forEach(
+              explanation -> out.println("  " + explanation.id() + ": " + explanation.whyNot()));
+    }
+    if (client == null && policies.stream().anyMatch(ExplainCommand::usesClientAddress)) {
+      out.println("Client addresses matter to these policies. Give one with --client.");
+    }
+  }
+
+  private static boolean usesClientAddress(Policy policy) {
+    return policy.limits().stream().anyMatch(limit -> Needs.of(policy, limit).clientAddress());
+  }
+
+  private static void describe(Explanation explanation, PrintWriter out) {
+    boolean dry = explanation.mode() == Mode.DRY_RUN;
+    out.println("  " + explanation.id() + (dry ? " (dry run)" : ""));
+    String key = explanation.key();
+    if (key != null) {
+      boolean shared = key.equals(WrittenKey.NONE_TEXT);
+      out.println(
+          "    key: "
+              + key
+              + (shared ? ", shared by all requests without one " : ", from ")
+              + Terms.of(explanation.limit().key()));
+    }
+    Terms.of(explanation.limit().rule(), explanation.override())
+        .forEach(term -> out.println("    " + term));
+    if (explanation.priority() != Priority.NORMAL) {
+      out.println("    priority: " + explanation.priority().name().toLowerCase(Locale.ROOT));
+    }
+  }
+
+  private Request request() {
+    Matcher parts = URL.matcher(url);
+    if (!method.matches(TOKEN) || !parts.matches()) {
+      throw new Unusable(quote(method) + " is not an HTTP method; give the method, then the URL");
+    }
+    Map<String, List<String>> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (String written : headers) {
+      Matcher header = HEADER.matcher(written);
+      if (!header.matches()) {
+        throw new Unusable(quote(written) + " is not a header; write 'Name: value'");
+      }
+      values
+          .computeIfAbsent(header.group(1), name -> new ArrayList<>())
+          .add(header.group(2).strip());
+    }
+    values.keySet().removeIf(name -> name.toLowerCase(Locale.ROOT).startsWith("penstock-"));
+    String host = parts.group(1);
+    if (!url.contains("://") && !host.matches("|localhost|.*[.:].*")) {
+      throw new Unusable(
+          quote(url) + " is neither a URL nor a path; did you mean " + quote("/" + url) + "?");
+    }
+    if (!host.isEmpty()) {
+      values.putIfAbsent("Host", List.of(host));
+    }
+    IpAddress peer = client == null ? null : IpAddress.parse(client);
+    if (client != null && peer == null) {
+      throw new Unusable("--client: " + quote(client) + " is not an IP address");
+    }
+    return new SimpleRequest(method, "/" + parts.group(2), values, peer);
+  }
+}
