@@ -3,6 +3,7 @@ package dev.penstock.bench;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** {@code bin/penstock run}, as a user starts it, on the measured core. */
@@ -12,7 +13,8 @@ public record Enforcer(Server proxy, Server admin, Server api) {
    *
    * @param limits the policy's limits, each a YAML map on one line
    */
-  public static Enforcer start(Lab lab, String name, int applicationPort, List<String> limits)
+  public static Enforcer start(
+      Lab lab, String name, int applicationPort, List<String> limits, String... options)
       throws IOException, InterruptedException {
     int port = Lab.freePort();
     int adminPort = Lab.freePort();
@@ -27,18 +29,18 @@ public record Enforcer(Server proxy, Server admin, Server api) {
           limits: [%s]
         """
             .formatted(String.join(",\n    ", limits));
-    Server proxy =
-        lab.start(
-            name,
-            Lab.Core.MEASURED,
-            port,
-            Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
-            "run",
-            "--policy=" + lab.write(port + ".yaml", policy),
-            "--listen=127.0.0.1:" + port,
-            "--upstream=127.0.0.1:" + applicationPort,
-            "--admin=127.0.0.1:" + adminPort,
-            "--api=127.0.0.1:" + apiPort);
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
+                "run",
+                "--policy=" + lab.write(port + ".yaml", policy),
+                "--listen=127.0.0.1:" + port,
+                "--upstream=127.0.0.1:" + applicationPort,
+                "--admin=127.0.0.1:" + adminPort,
+                "--api=127.0.0.1:" + apiPort));
+    command.addAll(List.of(options));
+    Server proxy = lab.start(name, Lab.Core.MEASURED, port, command.toArray(String[]::new));
     Server admin = new Server(name, proxy.process(), adminPort);
     while (!isReady(admin)) {
       if (!proxy.process().isAlive()) {

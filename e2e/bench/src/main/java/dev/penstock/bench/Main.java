@@ -9,6 +9,9 @@ import dev.penstock.bench.proxy.MeteringCost;
 import dev.penstock.bench.proxy.RefusalCost;
 import dev.penstock.bench.proxy.RequestCost;
 import dev.penstock.bench.proxy.ScaleCost;
+import dev.penstock.bench.traffic.Adaptive;
+import dev.penstock.bench.traffic.Overload;
+import dev.penstock.bench.traffic.SharedStore;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -28,6 +31,9 @@ import picocli.CommandLine.Option;
       Latency.class,
       Footprint.class,
       Crowd.class,
+      Overload.class,
+      Adaptive.class,
+      SharedStore.class,
     })
 public final class Main implements Callable<Integer> {
   @Option(
