@@ -11,7 +11,7 @@ final class Buffers {
   static ByteBuf join(ByteBuf first, ByteBuf second) {
     int more = second.readableBytes();
     try {
-      ByteBuf joined = first.writableBytes() >= more ? first : move(first, more);
+      ByteBuf joined = first.maxFastWritableBytes() >= more ? first : move(first, more);
       return joined.writeBytes(second);
     } finally {
       second.release();

@@ -104,7 +104,7 @@ final class Http1Application extends Http1Connection implements End.Application<
     if (!hangUpPassedOn) {
       hangUpPassedOn = true;
       reusable = false;
-      shutdownOutput();
+      output.shutdownWhenFlushed();
     }
   }
 
@@ -242,7 +242,7 @@ final class Http1Application extends Http1Connection implements End.Application<
     } else if (requestSent) {
       detach();
       dropUnread();
-      flushAll().addListener(ChannelFutureListener.CLOSE);
+      output.flushAll().addListener(ChannelFutureListener.CLOSE);
     } else {
       abort(Http2Error.CANCEL.code());
     }
@@ -262,7 +262,7 @@ final class Http1Application extends Http1Connection implements End.Application<
   }
 
   @Override
-  HttpObjectEncoder<?> encoder() {
+  Http1Codecs.Encoder encoder() {
     return encoder;
   }
 

@@ -249,9 +249,13 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     }
     responseBegun = true;
     keepAlive &= state == State.ANSWERING || bodySkippable;
-    HttpResponse response = Refusals.toHttp1(refusal);
-    announceKeepAlive(response);
-    write(response);
+    if (keepAlive && keepAliveIsDefault && !commons.isRetiring() && encoder.sendsBodies()) {
+      output.write(worker.refusals.encodeHttp1(refusal, ctx));
+    } else {
+      HttpResponse response = Refusals.toHttp1(refusal);
+      announceKeepAlive(response);
+      write(response);
+    }
     release();
   }
 
@@ -284,7 +288,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     detach();
     stopReadingRequests();
     worker.remove(this);
-    ctx.flush();
+    output.flush();
     if (responseEndsWithConnection && ctx.channel().isActive()) {
       // An orderly close is how such a response ends well, so this one must be a reset.
       ctx.channel().config().setOption(ChannelOption.SO_LINGER, 0);
@@ -294,8 +298,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   private void linger() {
     stopReadingRequests();
-    shutdownOutput();
-    flushAll()
+    output.shutdownWhenFlushed()
         .addListener(
             flushed -> {
               enter(State.LINGERING);
@@ -305,7 +308,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   private void closeWhenFlushed() {
     stopReadingRequests();
-    flushAll().addListener(ChannelFutureListener.CLOSE);
+    output.flushAll().addListener(ChannelFutureListener.CLOSE);
   }
 
   private void stopReadingRequests() {
@@ -367,7 +370,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   }
 
   @Override
-  HttpObjectEncoder<?> encoder() {
+  Http1Codecs.Encoder encoder() {
     return encoder;
   }
 

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.EncoderException;
+import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -15,6 +18,7 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpUtil;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -99,7 +103,30 @@ final class Http1Codecs {
     }
   }
 
-  static final class RequestEncoder extends HttpRequestEncoder {
+  /** Takes over a piece of a message, and adds its buffers to a list. */
+  interface Encoder {
+    void encode(ChannelHandlerContext ctx, Object piece, List<Object> out) throws Exception;
+  }
+
+  static byte[] encodeWhole(ChannelHandlerContext ctx, FullHttpResponse response) {
+    List<Object> pieces = new ArrayList<>();
+    try {
+      new ResponseEncoder().encode(ctx, response, pieces);
+    } catch (Exception e) {
+      throw new EncoderException(e);
+    }
+    ByteBuf whole = Unpooled.wrappedBuffer(pieces.toArray(ByteBuf[]::new));
+    byte[] bytes = ByteBufUtil.getBytes(whole);
+    whole.release();
+    return bytes;
+  }
+
+  static final class RequestEncoder extends HttpRequestEncoder implements Encoder {
+    @Override
+    public void encode(ChannelHandlerContext ctx, Object piece, List<Object> out) throws Exception {
+      super.encode(ctx, piece, out);
+    }
+
     /** Sends the target byte for byte: Netty's own method would encode it a second time. */
     @Override
     protected void encodeInitialLine(ByteBuf out, HttpRequest request) {
@@ -110,8 +137,18 @@ final class Http1Codecs {
     }
   }
 
-  static final class ResponseEncoder extends HttpResponseEncoder {
+  static final class ResponseEncoder extends HttpResponseEncoder implements Encoder {
     HttpMethod method = HttpMethod.GET;
+
+    boolean sendsBodies() {
+      return !method.equals(HttpMethod.HEAD);
+    }
+
+    @Override
+    public void encode(ChannelHandlerContext ctx, Object piece, List<Object> out) throws Exception {
+      super.encode(ctx, piece, out);
+    }
+
 
     @Override
     protected boolean isContentAlwaysEmpty(HttpResponse response) {

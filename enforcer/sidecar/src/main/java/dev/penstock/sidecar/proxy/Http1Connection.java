@@ -27,14 +27,14 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 abstract class Http1Connection extends ChannelInboundHandlerAdapter implements End<Http1Head> {
-  /** Past this much unsent, a write is flushed at once, and the source paused if it does not go. */
-  private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(4 << 10, 8 << 10);
-
   final Worker worker;
   @Nullable Exchange<Http1Head> exchange;
 
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded before anything else.
   ChannelHandlerContext ctx;
+
+  @SuppressWarnings("NullAway.Init")
+  Http1Output output;
 
   boolean tunnel;
   boolean inputEnded;
@@ -53,7 +53,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
 
   abstract void decode(ByteBuf in, List<Object> out) throws Exception;
 
-  abstract HttpObjectEncoder<?> encoder();
+  abstract Http1Codecs.Encoder encoder();
 
   /** The relay that this connection's bodies go to. */
   abstract Relay<Http1Head> inbound(Exchange<Http1Head> of);
@@ -78,8 +78,8 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     ctx = context;
     ((SocketChannel) ctx.channel())
         .config()
-        .setAllowHalfClosure(true)
-        .setWriteBufferWaterMark(UNSENT);
+        .setAllowHalfClosure(true);
+    output = new Http1Output(ctx, encoder());
   }
 
   @Override
@@ -204,7 +204,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   private void catchUp() {
     catchUpScheduled = false;
     try {
-      ctx.flush();
+      output.flush();
       if (roomAwaited && room() > 0) {
         roomAwaited = false;
         if (exchange != null) {
@@ -224,12 +224,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   }
 
   final void write(Object piece) {
-    try {
-      encoder().write(ctx, piece, ctx.voidPromise());
-    } catch (Exception e) {
-      Worker.report(e);
-      ctx.close();
-    }
+    output.encode(piece);
     catchUpLater();
   }
 
@@ -243,16 +238,16 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   @Override
   public void sendData(ByteBuf data, boolean last) {
     if (tunnel) {
-      ctx.write(data, ctx.voidPromise());
+      output.write(data);
       catchUpLater();
       if (last) {
-        shutdownOutput();
+        output.shutdownWhenFlushed();
       }
     } else {
       write(last ? new DefaultLastHttpContent(data, EmptyHttpHeaders.INSTANCE) : data);
     }
-    if (!last && !ctx.channel().isWritable()) {
-      ctx.flush();
+    if (!last && output.isFull()) {
+      output.flush();
     }
   }
 
@@ -261,18 +256,9 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     write(trailers.message());
   }
 
-  /** Completes when all that was written has gone to the kernel, or never can. */
-  final ChannelFuture flushAll() {
-    return ctx.writeAndFlush(Unpooled.EMPTY_BUFFER);
-  }
-
-  final void shutdownOutput() {
-    flushAll().addListener(flushed -> ((SocketChannel) ctx.channel()).shutdownOutput());
-  }
-
   @Override
   public int room() {
-    if (ctx.channel().isWritable()) {
+    if (!output.isFull()) {
       return Integer.MAX_VALUE;
     }
     roomAwaited = true;
@@ -299,7 +285,6 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
 
   @Override
   public long unsentBytes() {
-    ChannelOutboundBuffer unsent = ctx.channel().unsafe().outboundBuffer();
-    return unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();
+    return output.unsentBytes();
   }
 }

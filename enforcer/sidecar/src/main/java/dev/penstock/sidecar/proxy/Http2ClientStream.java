@@ -57,10 +57,9 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
     if (!responseBegun && grpc) {
       sendHead(new Http2Head(Refusals.toGrpc(refusal)), true);
     } else if (!responseBegun) {
-      byte[] body = refusal.body();
-      sendHead(new Http2Head(Refusals.toHttp2(refusal, body.length)), headOnly);
+      sendHead(new Http2Head(Refusals.toHttp2(refusal)), headOnly);
       if (!headOnly) {
-        sendData(Unpooled.wrappedBuffer(body), true);
+        sendData(Unpooled.wrappedBuffer(refusal.body()), true);
       }
     } else if (grpc && applicationFailed) {
       // UNAVAILABLE, as without the proxy. No reset code says that.

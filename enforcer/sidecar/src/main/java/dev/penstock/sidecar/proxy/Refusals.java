@@ -1,10 +1,10 @@
 package dev.penstock.sidecar.proxy;
 
 import dev.penstock.engine.Refusal;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
-import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
-import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -13,31 +13,40 @@ import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.util.AsciiString;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Puts a refusal into each protocol's form. */
+/** Puts a refusal into each protocol's form. Confined to one event loop. */
 final class Refusals {
   private static final AsciiString GRPC = AsciiString.cached("application/grpc");
 
-  private Refusals() {}
+  // A flood gets the same answer again and again, and the engine then gives the same body.
+  private byte @Nullable [] lastBody;
+  private byte[] lastEncoded = {};
+
+  /** The bytes of a response to a GET in HTTP/1.1 that leaves the connection open. */
+  ByteBuf encodeHttp1(Refusal refusal, ChannelHandlerContext ctx) {
+    if (refusal.body() != lastBody) {
+      lastEncoded = Http1Codecs.encodeWhole(ctx, toHttp1(refusal));
+      lastBody = refusal.body();
+    }
+    return ctx.alloc().directBuffer(lastEncoded.length).writeBytes(lastEncoded);
+  }
 
   static FullHttpResponse toHttp1(Refusal refusal) {
-    byte[] body = refusal.body();
     FullHttpResponse response =
         new DefaultFullHttpResponse(
             HttpVersion.HTTP_1_1,
             HttpResponseStatus.valueOf(refusal.status()),
-            Unpooled.wrappedBuffer(body),
-            DefaultHttpHeadersFactory.headersFactory().newHeaders(),
-            EmptyHttpHeaders.INSTANCE);
+            Unpooled.wrappedBuffer(refusal.body()));
     refusal.headers().forEach(response.headers()::add);
-    response.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, body.length);
+    response.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, refusal.body().length);
     return response;
   }
 
-  static Http2Headers toHttp2(Refusal refusal, int bodyBytes) {
+  static Http2Headers toHttp2(Refusal refusal) {
     return fields(refusal.headers())
         .status(Integer.toString(refusal.status()))
-        .setInt(HttpHeaderNames.CONTENT_LENGTH, bodyBytes);
+        .setInt(HttpHeaderNames.CONTENT_LENGTH, refusal.body().length);
   }
 
   /** A whole "trailers-only" response. */

@@ -23,7 +23,9 @@ import java.util.function.Consumer;
 
 /** Listens and dials, on the transport that Vert.x chose: epoll where there is one, else NIO. */
 final class Sockets {
-  static final PooledByteBufAllocator ALLOCATOR = new PooledByteBufAllocator(true);
+  /** One arena of 1 MiB chunks: a chunk is resident from the start, and each loop has a cache. */
+  static final PooledByteBufAllocator ALLOCATOR =
+      new PooledByteBufAllocator(true, 0, 1, 8 << 10, 7, 256, 16, false);
 
   private static final System.Logger LOG = System.getLogger(Sockets.class.getName());
   private static final long WARNING_GAP_NANOS = TimeUnit.SECONDS.toNanos(10);

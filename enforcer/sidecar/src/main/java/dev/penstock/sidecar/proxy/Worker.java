@@ -35,6 +35,7 @@ final class Worker {
 
   final Commons commons;
   final EventLoop loop;
+  final Refusals refusals = new Refusals();
 
   private final Set<Resident> residents = new HashSet<>();
   private final ArrayDeque<Admission> spareAdmissions = new ArrayDeque<>();
