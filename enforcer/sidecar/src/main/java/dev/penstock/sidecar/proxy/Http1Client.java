@@ -12,7 +12,6 @@ import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpObjectEncoder;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpUtil;
@@ -298,7 +297,8 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   private void linger() {
     stopReadingRequests();
-    output.shutdownWhenFlushed()
+    output
+        .shutdownWhenFlushed()
         .addListener(
             flushed -> {
               enter(State.LINGERING);

@@ -149,7 +149,6 @@ final class Http1Codecs {
       super.encode(ctx, piece, out);
     }
 
-
     @Override
     protected boolean isContentAlwaysEmpty(HttpResponse response) {
       return hasNoBody(method, response) || super.isContentAlwaysEmpty(response);

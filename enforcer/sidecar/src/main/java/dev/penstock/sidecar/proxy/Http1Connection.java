@@ -1,12 +1,8 @@
 package dev.penstock.sidecar.proxy;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOutboundBuffer;
-import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
@@ -14,7 +10,6 @@ import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObject;
-import io.netty.handler.codec.http.HttpObjectEncoder;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
@@ -76,9 +71,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
     ctx = context;
-    ((SocketChannel) ctx.channel())
-        .config()
-        .setAllowHalfClosure(true);
+    ((SocketChannel) ctx.channel()).config().setAllowHalfClosure(true);
     output = new Http1Output(ctx, encoder());
   }
 
