@@ -21,6 +21,28 @@ spec:
     storage: true
     subresources:
       status: {}
+    additionalPrinterColumns:
+    - name: Mode
+      type: string
+      jsonPath: .status.mode
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Pods
+      type: string
+      jsonPath: .status.pods
+    - name: Refused
+      type: integer
+      jsonPath: .status.refused
+    - name: Would-Refuse
+      type: integer
+      jsonPath: .status.wouldRefuse
+    - name: Status
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
     schema:
       openAPIV3Schema:
         description: Limits on the requests, work and items of the pods that it selects.
@@ -505,9 +527,111 @@ spec:
             type: object
             # Flux takes a resource without a status for ready.
             default: {observedGeneration: -1}
-            x-kubernetes-preserve-unknown-fields: true
             properties:
               observedGeneration:
                 description: The generation that this status describes; -1 until the operator has seen one.
                 type: integer
                 format: int64
+              generationInForce:
+                description: The generation that pods are given. It is an earlier one while the policy is Stalled.
+                type: integer
+                format: int64
+              mode:
+                description: The mode in force, which is Disabled once the policy has expired.
+                type: string
+              pods:
+                description: How many of the ready pods that it selects enforce this generation, such as 2/3.
+                type: string
+              refused:
+                description: The sum of its limits' refused.
+                type: integer
+                format: int64
+              wouldRefuse:
+                description: The sum of its limits' wouldRefuse.
+                type: integer
+                format: int64
+              conditions:
+                description: Ready, and while they hold, Reconciling, Stalled and any warnings.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status, reason, message, lastTransitionTime]
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    reason:
+                      description: Why, in one word, for programs.
+                      type: string
+                    message:
+                      description: Why, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation that it describes.
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      description: When its status last changed.
+                      type: string
+                      format: date-time
+              limits:
+                description: Each limit in force, with its counts over all pods, past and present.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [name]
+                items:
+                  type: object
+                  required: [name, mode, revision, since]
+                  properties:
+                    name:
+                      description: The limit's name.
+                      type: string
+                    mode:
+                      description: The weaker of its own mode and its policy's.
+                      type: string
+                    revision:
+                      description: A digest of the limit. Counts start again when it changes.
+                      type: string
+                    since:
+                      description: When the counts started.
+                      type: string
+                      format: date-time
+                    matched:
+                      description: Requests that it applied to.
+                      type: integer
+                      format: int64
+                    delayed:
+                      description: Requests that waited for it.
+                      type: integer
+                      format: int64
+                    refused:
+                      description: Requests that it refused or interrupted.
+                      type: integer
+                      format: int64
+                    wouldRefuse:
+                      description: Requests that it would have refused, had it not been a dry run.
+                      type: integer
+                      format: int64
+                    sharing:
+                      description: How pods share a limit of Cluster scope now. One of EvenShares, Store and Mixed.
+                      type: string
+                    pool:
+                      description: A pool's usage.
+                      type: object
+                      properties:
+                        state:
+                          description: Open or Paused.
+                          type: string
+                        items:
+                          description: How many holds it has, with those of the pools within it.
+                          type: integer
+                          format: int64
+                        size:
+                          description: The sum of their sizes.
+                          type: integer
+                          format: int64

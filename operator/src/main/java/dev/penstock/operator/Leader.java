@@ -1,0 +1,215 @@
+package dev.penstock.operator;
+
+import dev.penstock.operator.http.Answer;
+import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.PodTokens.Caller;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.Watched;
+import dev.penstock.operator.kube.WorkQueue;
+import dev.penstock.operator.kube.Workloads;
+import dev.penstock.operator.policies.EnforcerAccess;
+import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.operator.policies.Publisher;
+import dev.penstock.operator.pool.ClusterPools;
+import dev.penstock.operator.reports.ReportIntake;
+import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.status.Events;
+import dev.penstock.operator.status.Observer;
+import dev.penstock.operator.status.Policies;
+import dev.penstock.operator.status.PolicyReconciler;
+import dev.penstock.operator.status.StatusWriter;
+import dev.penstock.operator.status.Trackers;
+import dev.penstock.operator.status.ViolationWriter;
+import dev.penstock.operator.status.WriteBudget;
+import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.PodReport;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.javaoperatorsdk.operator.Operator;
+import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** All that only the leading replica runs. A process leads at most once, and then exits. */
+final class Leader implements AutoCloseable {
+  private static final int WRITERS = 8;
+  private static final Duration LAST_WRITES = Duration.ofSeconds(15);
+
+  private final Set<String> namespaces;
+  private final Meters meters;
+  private final Watched<Pod> pods;
+  private final Watched<Service> services;
+  private final Watched<ConfigMap> configMaps;
+  private final Watched<RoleBinding> bindings;
+  private final Policies policies = new Policies();
+  private final WorkQueue publishing = new WorkQueue("publish", WRITERS, this::publish);
+  private final Roster roster;
+  private final ViolationWriter violations;
+  private final Events events;
+  private final Trackers trackers;
+  private final PoolLedger ledger;
+  private final Publisher publisher;
+  private final EnforcerAccess access;
+  private final ReportIntake intake;
+  private final PolicyReconciler reconciler;
+  private final Operator sdk;
+
+  Leader(
+      KubernetesClient client,
+      Clock clock,
+      Options options,
+      Supplier<Bulletin.Operator> address,
+      BooleanSupplier holdsLease,
+      MeterRegistry registry) {
+    namespaces = options.watchedNamespaces;
+    meters = new Meters(registry);
+    pods = Watched.all(client, Pod.class, namespaces, Workloads::trim);
+    services = Watched.all(client, Service.class, namespaces, Workloads::trim);
+    configMaps = Watched.named(client, ConfigMap.class, namespaces, Bulletin.CONFIG_MAP);
+    bindings = Watched.named(client, RoleBinding.class, namespaces, EnforcerAccess.BINDING);
+
+    var budget = new WriteBudget();
+    roster = new Roster(pods::in, pod -> pod.getMetadata().getAnnotations().containsKey("penstock.dev/injected"));
+    violations = new ViolationWriter(client, meters);
+    events = new Events(client, clock, budget, meters);
+    trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);
+    ledger = ClusterPools.start(client, trackers::poolsChanged, holdsLease, registry, this::post);
+    publisher = new Publisher(client, configMaps, roster, ledger, address, trackers, meters);
+    access = new EnforcerAccess(client, bindings, options.enforcerRole, meters);
+    intake = new ReportIntake(roster, trackers, clock, meters);
+
+    var observer = new Observer(roster, ledger, pod -> Optional.empty());
+    var writer = new StatusWriter(client, clock, observer, budget, violations, events, meters);
+    reconciler =
+        new PolicyReconciler(clock, policies, trackers, writer, publishing::request, meters);
+    sdk =
+        new Operator(
+            config ->
+                config
+                    .withKubernetesClient(client)
+                    .withCloseClientOnStop(false)
+                    .withConcurrentReconciliationThreads(WRITERS));
+  }
+
+  /** Nothing is published until every copy is complete: a missing policy would be a deleted one. */
+  void start() {
+    pods.start(this::podChanged);
+    pods.everything().forEach(roster::await);
+    services.start((namespace, before, after) -> trackers.servicesChanged(namespace));
+    configMaps.start((namespace, before, after) -> publishing.request(namespace));
+    bindings.start((namespace, before, after) -> publishing.request(namespace));
+    violations.load(namespaces);
+    var retry =
+        new GenericRetry().withoutMaxAttempts().setInitialInterval(500).setMaxInterval(30_000);
+    sdk.register(
+        reconciler,
+        controller -> {
+          controller.withRetry(retry).withInformerListLimit(Watched.PAGE);
+          if (!namespaces.isEmpty()) {
+            controller.settingNamespaces(namespaces);
+          }
+        });
+    sdk.start();
+    publishing.start();
+    meters.gauge("policies", () -> trackers.count(true), "ready", "true");
+    meters.gauge("policies", () -> trackers.count(false), "ready", "false");
+    CompletableFuture.delayedExecutor(Roster.TIME_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS)
+        .execute(
+            () -> {
+              roster.stopWaiting();
+              trackers.lookAtEverything();
+            });
+  }
+
+  /** Answers a pod that has proved who it is. */
+  CompletionStage<Answer> handle(Caller caller, Call call) {
+    if (!pods.covers(caller.namespace())) {
+      return Answer.problem(403, "This operator does not watch " + caller.namespace() + ".").now();
+    }
+    Pod pod = pods.get(caller.namespace(), caller.name());
+    if (pod == null || !pod.getMetadata().getUid().equals(caller.uid())) {
+      return Answer.problem(503, "This token's pod is gone, or has not been seen yet.").now();
+    }
+    if (!call.path().equals(PodReport.PATH)) {
+      return ledger.handle(caller.namespace(), pod.getMetadata().getLabels(), call);
+    }
+    return call.method().equals("POST")
+        ? intake.take(pod, call.body()).now()
+        : Answer.problem(405, "A report is sent with POST.").now();
+  }
+
+  /** The operator's authorities have changed, and every namespace must be told. */
+  void republish() {
+    trackers.lookAtEverything();
+  }
+
+  private void publish(String namespace) {
+    try {
+      if (publisher.publish(namespace, policies.in(namespace))) {
+        access.grant(namespace);
+      }
+    } catch (RuntimeException e) {
+      meters.reconcileFailed();
+      throw e;
+    }
+  }
+
+  private void podChanged(String namespace, @Nullable Pod before, @Nullable Pod after) {
+    if (before != null && after != null && Workloads.same(before, after)) {
+      return;
+    }
+    if (before != null) {
+      if (after == null || !after.getMetadata().getUid().equals(before.getMetadata().getUid())) {
+        roster.forget(before);
+      }
+      trackers.podChanged(before);
+    }
+    if (after != null) {
+      trackers.podChanged(after);
+    }
+  }
+
+  private void post(String namespace, String name, String reason, boolean warning, String message) {
+    policies
+        .get(namespace, name)
+        .ifPresent(policy -> events.postIfAffordable(policy, warning, reason, message));
+  }
+
+  /** Stops taking news and writes what it has, so that a planned handover loses no count. */
+  @Override
+  public void close() {
+    intake.close();
+    var all = policies.all();
+    var writers = Executors.newFixedThreadPool(WRITERS);
+    // Totals first, in case time runs out.
+    for (boolean violationsToo : List.of(false, true)) {
+      all.forEach(policy -> writers.execute(() -> reconciler.flush(policy, violationsToo)));
+    }
+    writers.shutdown();
+    try {
+      writers.awaitTermination(LAST_WRITES.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    writers.shutdownNow();
+    publishing.close();
+    sdk.stop();
+    ledger.close();
+    events.close();
+    List.of(pods, services, configMaps, bindings).forEach(Watched::close);
+  }
+}

@@ -1,0 +1,205 @@
+package dev.penstock.operator;
+
+import dev.penstock.operator.http.Answer;
+import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.Handler;
+import dev.penstock.operator.http.PodTokens;
+import dev.penstock.operator.http.PodTokens.Caller;
+import dev.penstock.operator.http.Relay;
+import dev.penstock.operator.http.Route;
+import dev.penstock.operator.http.Server;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.tls.Certificates;
+import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.PodReport;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What every replica runs: webhooks, certificates, the election, and the door for pods. */
+final class Replica implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+  private static final List<String> POD_PATHS = List.of(PodReport.PATH, "/v1/pools/");
+
+  private static final int MAX_WAITING_CALLS = 1000;
+
+  private final KubernetesClient client;
+  private final Clock clock;
+  private final Options options;
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final Meters meters = new Meters(registry);
+  private final CompletableFuture<Void> failure = new CompletableFuture<>();
+  private final PodTokens tokens;
+  private final Certificates certificates;
+  private final Election election;
+  private final Server https;
+  private final Server admin;
+  private volatile Certificates.Current tls;
+  private volatile Relay relay;
+  private volatile @Nullable Leader leader;
+  private volatile boolean stopping;
+
+  Replica(KubernetesClient client, Clock clock, Options options) {
+    this.client = client;
+    this.clock = clock;
+    this.options = options;
+    tokens = new PodTokens(client);
+    certificates =
+        new Certificates(
+            client, clock, options.namespace, options.hosts(), options.webhookConfiguration);
+    tls = certificates.refresh();
+    relay = new Relay(tls.bundle());
+    election =
+        new Election(
+            client,
+            options.namespace,
+            options.advertisedAddress(),
+            options.leaseDuration,
+            () -> new Thread(this::lead, "take-over").start(),
+            () -> fail(new IllegalStateException("this replica has lost the Lease")));
+    var noFiles = new FileSystemOptions().setClassPathResolvingEnabled(false);
+    Vertx vertx =
+        Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
+    https = new Server(vertx, options.listen, tls.server(), routes());
+    certificates.keepCurrent(this::use);
+    new JvmMemoryMetrics().bindTo(registry);
+    meters.gauge("leader", () -> leader == null ? 0 : 1);
+    admin = new Server(vertx, options.admin, null, adminRoutes());
+    LOG.info("Serving on {}", options.advertisedAddress());
+    election.start();
+  }
+
+  /** Throws why this replica cannot go on. Kubernetes then starts a fresh one. */
+  void awaitFailure() {
+    failure.join();
+  }
+
+  private List<Route> routes() {
+    var routes = new ArrayList<Route>();
+    for (String path : POD_PATHS) {
+      Executor forPods = workers(8);
+      routes.add(new Route(path, PodReport.MAX_BYTES, forPods, this::fromPod));
+      routes.add(new Route(Relay.PREFIX + path, PodReport.MAX_BYTES, forPods, this::fromFollower));
+    }
+    return routes;
+  }
+
+  private List<Route> adminRoutes() {
+    Handler alive = call -> Answer.of(200, "text/plain", "ok\n").now();
+    Handler ready = call -> stopping ? Answer.problem(503, "Stopping.").now() : alive.handle(call);
+    Handler metrics = call -> Answer.of(200, "text/plain; version=0.0.4", registry.scrape()).now();
+    return List.of(
+        new Route("/healthz", 0, Runnable::run, alive),
+        new Route("/readyz", 0, Runnable::run, ready),
+        new Route("/metrics", 0, workers(1), metrics));
+  }
+
+  private CompletionStage<Answer> fromPod(Call call) {
+    Optional<String> other = leader == null ? election.otherLeader() : Optional.empty();
+    return other.isPresent() ? relay.pass(call, other.get()) : asLeader(call);
+  }
+
+  private CompletionStage<Answer> fromFollower(Call call) {
+    String path = call.path().substring(Relay.PREFIX.length());
+    return asLeader(new Call(call.method(), path, call.query(), call.authorization(), call.body()));
+  }
+
+  private CompletionStage<Answer> asLeader(Call call) {
+    Leader leading = leader;
+    if (leading == null || !election.isLeader()) {
+      return Answer.problem(503, "No operator is leading yet.").now();
+    }
+    Optional<Caller> caller;
+    try {
+      caller = tokens.identify(call.authorization());
+    } catch (KubernetesClientException e) {
+      LOG.warn("Cannot review a token: the API server's status is {}", e.getCode());
+      return Answer.problem(503, "The API server cannot check this token now.").now();
+    }
+    if (caller.isEmpty()) {
+      meters.unauthenticatedCall();
+      return Answer.problem(401, "This needs a pod's token for the audience penstock.").now();
+    }
+    return leading.handle(caller.get(), call);
+  }
+
+  private void lead() {
+    try {
+      var starting =
+          new Leader(
+              client,
+              clock,
+              options,
+              () -> new Bulletin.Operator(options.publicUrl(), tls.bundle()),
+              election::isLeader,
+              registry);
+      starting.start();
+      leader = starting;
+      LOG.info("Leading");
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  private void use(Certificates.Current fresh) {
+    Certificates.Current before = tls;
+    if (!fresh.server().equals(before.server())) {
+      https.use(fresh.server());
+    }
+    tls = fresh;
+    if (!fresh.bundle().equals(before.bundle())) {
+      relay = new Relay(fresh.bundle());
+      Optional.ofNullable(leader).ifPresent(Leader::republish);
+    }
+  }
+
+  private void fail(RuntimeException cause) {
+    if (!stopping) {
+      failure.completeExceptionally(cause);
+    }
+  }
+
+  /** A replica that has lost the Lease writes nothing more: another may be leading already. */
+  @Override
+  public void close() {
+    stopping = true;
+    Leader leading = leader;
+    if (leading != null && !election.isLeader()) {
+      return;
+    }
+    if (leading != null) {
+      leading.close();
+    }
+    election.close();
+    certificates.close();
+    https.close();
+    admin.close();
+  }
+
+  private static Executor workers(int threads) {
+    var pool =
+        new ThreadPoolExecutor(
+            threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(MAX_WAITING_CALLS));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+}

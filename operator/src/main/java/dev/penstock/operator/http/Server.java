@@ -1,0 +1,198 @@
+package dev.penstock.operator.http;
+
+import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.tls.Identity;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.HostAndPort;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.ServerSSLOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves routes to callers that are not trusted: bodies are bounded in size, time and sum. */
+public final class Server implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+  private static final Duration BODY_DEADLINE = Duration.ofSeconds(10);
+  private static final Duration DRAIN = Duration.ofSeconds(2);
+
+  /** Longer than a pod's heartbeat and than the longest wait for a pool. */
+  private static final int IDLE_SECONDS = 360;
+
+  /** Bodies up to this size are always read, so that large ones cannot crowd out usual ones. */
+  private static final int SMALL_BODY = 32 << 10;
+
+  private final Semaphore roomForLargeBodies = new Semaphore(16 << 20);
+  private final Vertx vertx;
+  private final List<Route> routes;
+  private final HttpServer server;
+
+  /** Listens at once: with TLS, unless {@code identity} is null. */
+  public Server(Vertx vertx, HostAndPort address, @Nullable Identity identity, List<Route> routes) {
+    this.vertx = vertx;
+    this.routes = routes;
+    var options =
+        new HttpServerOptions()
+            .setIdleTimeout(IDLE_SECONDS)
+            .setHttp2ClearTextEnabled(false)
+            .setHandle100ContinueAutomatically(true);
+    if (identity != null) {
+      options.setSsl(true).setKeyCertOptions(pem(identity));
+    }
+    this.server =
+        vertx
+            .createHttpServer(options)
+            .exceptionHandler(failure -> LOG.debug("A connection failed", failure))
+            .connectionHandler(
+                connection ->
+                    connection.exceptionHandler(failure -> LOG.debug("A peer left", failure)))
+            .requestHandler(this::accept);
+    String host = address.host().replaceAll("[\\[\\]]", "");
+    server.listen(address.port(), host).toCompletionStage().toCompletableFuture().join();
+  }
+
+  int port() {
+    return server.actualPort();
+  }
+
+  /** New connections get this certificate; open ones go on. */
+  public void use(Identity identity) {
+    server.updateSSLOptions(new ServerSSLOptions().setKeyCertOptions(pem(identity))).await();
+  }
+
+  private static PemKeyCertOptions pem(Identity identity) {
+    return new PemKeyCertOptions()
+        .setCertValue(Buffer.buffer(identity.certificatePem()))
+        .setKeyValue(Buffer.buffer(identity.keyPem()));
+  }
+
+  private void accept(HttpServerRequest request) {
+    String path = String.valueOf(request.path());
+    routes.stream()
+        .filter(route -> route.matches(path))
+        .findFirst()
+        .ifPresentOrElse(
+            route -> new Exchange(request, route).read(),
+            () -> send(request, Answer.problem(404, "Nothing is served at this path.")));
+  }
+
+  private static void send(HttpServerRequest request, Answer answer) {
+    var response = request.response().setStatusCode(answer.status());
+    answer.headers().forEach(response::putHeader);
+    response.end(Buffer.buffer(answer.body()));
+  }
+
+  @Override
+  public void close() {
+    server.shutdown(DRAIN).await();
+  }
+
+  /** One request, confined to its event loop. */
+  private final class Exchange {
+    private final HttpServerRequest request;
+    private final Route route;
+    private final long deadline;
+    private Buffer body = Buffer.buffer();
+    private int roomTaken;
+    private boolean answered;
+
+    Exchange(HttpServerRequest request, Route route) {
+      this.request = request;
+      this.route = route;
+      this.deadline = vertx.setTimer(BODY_DEADLINE.toMillis(), id -> request.connection().close());
+    }
+
+    void read() {
+      request.handler(this::append).exceptionHandler(failure -> abandon());
+      request.endHandler(end -> dispatch());
+    }
+
+    private void append(Buffer chunk) {
+      if (answered) {
+        return;
+      }
+      int size = body.length() + chunk.length();
+      if (size > route.maxBodyBytes()) {
+        answer(Answer.problem(413, "A body here has at most " + route.maxBodyBytes() + " bytes."));
+      } else if (size <= SMALL_BODY) {
+        body.appendBuffer(chunk);
+      } else if (roomForLargeBodies.tryAcquire(chunk.length())) {
+        roomTaken += chunk.length();
+        body.appendBuffer(chunk);
+      } else {
+        answer(busy());
+      }
+    }
+
+    private void dispatch() {
+      vertx.cancelTimer(deadline);
+      if (answered) {
+        return;
+      }
+      var call =
+          new Call(
+              request.method().name(),
+              request.path(),
+              request.query(),
+              request.getHeader("Authorization"),
+              body.getBytes());
+      body = Buffer.buffer();
+      try {
+        var started =
+            CompletableFuture.supplyAsync(
+                () -> route.handler().handle(call).toCompletableFuture(), route.workers());
+        request
+            .response()
+            .closeHandler(closed -> started.thenAccept(pending -> pending.cancel(true)));
+        Future.fromCompletionStage(started.thenCompose(stage -> stage), vertx.getOrCreateContext())
+            .otherwise(this::failed)
+            .onSuccess(this::answer);
+      } catch (RejectedExecutionException e) {
+        answer(busy());
+      }
+    }
+
+    private Answer failed(Throwable failure) {
+      if (!request.response().closed()) {
+        LOG.warn("A call to {} failed: {}", route.path(), Failures.describe(failure));
+      }
+      LOG.debug("The failure in full", failure);
+      return Answer.problem(500, "The operator failed; its log says why.");
+    }
+
+    private Answer busy() {
+      return Answer.problem(503, "The operator is busy.");
+    }
+
+    private void answer(Answer answer) {
+      if (!answered) {
+        send(request, answer);
+      }
+      release();
+    }
+
+    private void abandon() {
+      if (!request.isEnded()) {
+        vertx.cancelTimer(deadline);
+        release();
+      }
+    }
+
+    private void release() {
+      answered = true;
+      body = Buffer.buffer();
+      roomForLargeBodies.release(roomTaken);
+      roomTaken = 0;
+    }
+  }
+}

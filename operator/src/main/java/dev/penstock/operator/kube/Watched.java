@@ -1,0 +1,135 @@
+package dev.penstock.operator.kube;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A live copy of one kind of object, in some namespaces or in all. */
+public final class Watched<T extends HasMetadata> implements AutoCloseable {
+  /** Paged lists bound memory, and unlike whole ones are never served from a stale cache. */
+  public static final long PAGE = 250;
+
+  private static final String ALL = "";
+
+  /** {@code before} is null for a new object, and {@code after} for a deleted one. */
+  public interface Listener<T> {
+    void changed(String namespace, @Nullable T before, @Nullable T after);
+  }
+
+  private final Map<String, SharedIndexInformer<T>> informers = new HashMap<>();
+  private final UnaryOperator<T> trim;
+
+  private Watched(Map<String, Informable<T>> sources, UnaryOperator<T> trim) {
+    this.trim = trim;
+    sources.forEach(
+        (namespace, source) ->
+            informers.put(
+                namespace,
+                source
+                    .withLimit(PAGE)
+                    .runnableInformer(0)
+                    .itemStore(new TrimmingStore<>(trim))
+                    .exceptionHandler((started, failure) -> started)));
+  }
+
+  /** Every object, keeping only what {@code trim} leaves of it. No namespaces means all. */
+  public static <T extends HasMetadata> Watched<T> all(
+      KubernetesClient client, Class<T> type, Set<String> namespaces, UnaryOperator<T> trim) {
+    var sources = new HashMap<String, Informable<T>>();
+    namespaces.forEach(each -> sources.put(each, client.resources(type).inNamespace(each)));
+    return new Watched<>(
+        namespaces.isEmpty() ? Map.of(ALL, client.resources(type).inAnyNamespace()) : sources,
+        trim);
+  }
+
+  /** The objects of one name, which is all that RBAC needs to allow. */
+  public static <T extends HasMetadata> Watched<T> named(
+      KubernetesClient client, Class<T> type, Set<String> namespaces, String name) {
+    String field = "metadata.name";
+    var sources = new HashMap<String, Informable<T>>();
+    for (String each : namespaces) {
+      sources.put(each, client.resources(type).inNamespace(each).withField(field, name));
+    }
+    if (namespaces.isEmpty()) {
+      sources.put(ALL, client.resources(type).inAnyNamespace().withField(field, name));
+    }
+    return new Watched<>(sources, UnaryOperator.identity());
+  }
+
+  /** Returns once the copy is complete, and throws if it cannot be made. */
+  public void start(Listener<T> listener) {
+    var handler =
+        new ResourceEventHandler<T>() {
+          @Override
+          public void onAdd(T added) {
+            listener.changed(added.getMetadata().getNamespace(), null, trim.apply(added));
+          }
+
+          @Override
+          public void onUpdate(T before, T after) {
+            listener.changed(after.getMetadata().getNamespace(), before, trim.apply(after));
+          }
+
+          @Override
+          public void onDelete(T deleted, boolean finalStateUnknown) {
+            listener.changed(deleted.getMetadata().getNamespace(), trim.apply(deleted), null);
+          }
+        };
+    informers.values().forEach(informer -> informer.addEventHandler(handler).run());
+  }
+
+  public List<T> in(String namespace) {
+    var informer = informerOf(namespace);
+    return informer == null
+        ? List.of()
+        : informer.getIndexer().byIndex(Cache.NAMESPACE_INDEX, namespace);
+  }
+
+  public @Nullable T get(String namespace, String name) {
+    var informer = informerOf(namespace);
+    return informer == null
+        ? null
+        : informer.getStore().getByKey(Cache.namespaceKeyFunc(namespace, name));
+  }
+
+  public List<T> everything() {
+    return informers.values().stream().flatMap(each -> each.getStore().list().stream()).toList();
+  }
+
+  public boolean covers(String namespace) {
+    return informerOf(namespace) != null;
+  }
+
+  private @Nullable SharedIndexInformer<T> informerOf(String namespace) {
+    return informers.getOrDefault(namespace, informers.get(ALL));
+  }
+
+  @Override
+  public void close() {
+    informers.values().forEach(SharedIndexInformer::close);
+  }
+
+  private static final class TrimmingStore<T extends HasMetadata> extends BasicItemStore<T> {
+    private final UnaryOperator<T> trim;
+
+    TrimmingStore(UnaryOperator<T> trim) {
+      super(Cache::metaNamespaceKeyFunc);
+      this.trim = trim;
+    }
+
+    @Override
+    public T put(String key, T object) {
+      return super.put(key, trim.apply(object));
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package dev.penstock.operator.policies;
+
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.read.Problem;
+import java.util.List;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What becomes of one generation of a policy.
+ *
+ * @param latest this generation; null if it is invalid
+ * @param problems why it is invalid, in the validator's words
+ * @param inForce what pods are given: {@code latest}, or the last good version, or nothing
+ */
+public record Verdict(
+    String uid,
+    long generation,
+    @Nullable Version latest,
+    String problems,
+    @Nullable Version inForce) {
+
+  /**
+   * A valid generation.
+   *
+   * @param bytes the room that it takes in the ConfigMap
+   */
+  public record Version(String json, int bytes, Policy policy, List<Problem> warnings) {}
+
+  public boolean isAbout(ObjectMeta resource) {
+    return uid.equals(resource.getUid()) && generation == resource.getGeneration();
+  }
+
+  public boolean isTooLarge() {
+    return latest != null && !latest.equals(inForce);
+  }
+
+  public @Nullable Policy policy() {
+    return inForce == null ? null : inForce.policy();
+  }
+}

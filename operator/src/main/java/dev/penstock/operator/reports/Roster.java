@@ -1,0 +1,98 @@
+package dev.penstock.operator.reports;
+
+import dev.penstock.operator.kube.Workloads;
+import dev.penstock.policy.LabelSelector;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Which pods there are, and what each has said. Thread-safe. */
+public final class Roster {
+  /** Long enough for a new leader to get every pod's heartbeat. */
+  public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
+
+  private final Function<String, List<Pod>> podsIn;
+  private final Predicate<Pod> hasSidecar;
+
+  /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
+  private final Map<String, Reporter> reporters = new ConcurrentHashMap<>();
+
+  private final Set<String> inherited = ConcurrentHashMap.newKeySet();
+
+  public Roster(Function<String, List<Pod>> podsIn, Predicate<Pod> hasSidecar) {
+    this.podsIn = podsIn;
+    this.hasSidecar = hasSidecar;
+  }
+
+  /** This pod was there before this leader, so its silence means nothing yet. */
+  public void await(Pod pod) {
+    inherited.add(uid(pod));
+  }
+
+  public void stopWaiting() {
+    inherited.clear();
+  }
+
+  public void forget(Pod pod) {
+    reporters.remove(uid(pod));
+    inherited.remove(uid(pod));
+  }
+
+  public List<Pod> serving(String namespace, LabelSelector selector) {
+    return Workloads.serving(podsIn.apply(namespace), selector);
+  }
+
+  public boolean hasSidecars(String namespace) {
+    return podsIn.apply(namespace).stream().anyMatch(hasSidecar);
+  }
+
+  /** An enforcer that is embedded in the application shows only by reporting. */
+  public boolean hasEnforcer(Pod pod) {
+    return hasSidecar.test(pod) || isHeard(pod);
+  }
+
+  public boolean isAwaited(Pod pod) {
+    return inherited.contains(uid(pod)) && !isHeard(pod);
+  }
+
+  public @Nullable Applied applied(Pod pod, String policy) {
+    Reporter reporter = reporters.get(uid(pod));
+    return reporter == null ? null : reporter.applied().get(policy);
+  }
+
+  /**
+   * How many pods share a policy's limits. Pods that have yet to report to a new leader are taken
+   * to explain the {@code published} number, so that a change of leader does not raise the shares.
+   */
+  public int countEnforcers(String namespace, LabelSelector selector, int published) {
+    int sure = 0;
+    int possible = 0;
+    for (Pod pod : serving(namespace, selector)) {
+      if (hasEnforcer(pod)) {
+        sure++;
+      } else if (isAwaited(pod)) {
+        possible++;
+      }
+    }
+    return Math.max(sure, Math.min(published, sure + possible));
+  }
+
+  Reporter reporterOf(Pod pod) {
+    return reporters.computeIfAbsent(uid(pod), uid -> new Reporter());
+  }
+
+  private boolean isHeard(Pod pod) {
+    Reporter reporter = reporters.get(uid(pod));
+    return reporter != null && reporter.isHeard();
+  }
+
+  private static String uid(Pod pod) {
+    return pod.getMetadata().getUid();
+  }
+}

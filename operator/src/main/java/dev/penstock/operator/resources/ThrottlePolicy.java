@@ -1,0 +1,15 @@
+package dev.penstock.operator.resources;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** The spec stays a plain tree: only the validator reads it, and pods get it as it was written. */
+@Group("penstock.dev")
+@Version("v1alpha1")
+public final class ThrottlePolicy extends CustomResource<JsonNode, PolicyStatus>
+    implements Namespaced {
+  private static final long serialVersionUID = 1L;
+}

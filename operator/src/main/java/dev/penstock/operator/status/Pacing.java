@@ -1,0 +1,82 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.resources.PolicyStatus;
+import dev.penstock.operator.resources.PolicyStatus.Condition;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When one policy may be written. Counts go out in rounds, each of which waits its turn in the
+ * {@link WriteBudget}. Other changes go out at once, but only so many, because a pod can cause them
+ * at will; the rest go with the next round. Not thread-safe.
+ */
+final class Pacing {
+  static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(10);
+
+  // Writes at once in each such interval. Details leave some for the change to Ready that follows.
+  private static final int FOR_DETAILS = 6;
+  private static final int FOR_READINESS = 12;
+
+  private Instant nextRound = Instant.MIN;
+  private @Nullable Instant turn;
+  private Instant allowanceEnds = Instant.MIN;
+  private int writtenAtOnce;
+
+  /** Whether this change goes out now. If so it is taken from the allowance. */
+  boolean goesAtOnce(PolicyStatus before, PolicyStatus after, Instant now) {
+    if (before.observedGeneration() != after.observedGeneration() || !now.isBefore(allowanceEnds)) {
+      allowanceEnds = now.plus(BETWEEN_ROUNDS);
+      writtenAtOnce = 0;
+    }
+    int allowed =
+        isReady(before) != isReady(after)
+            ? FOR_READINESS
+            : details(before).equals(details(after)) ? 0 : FOR_DETAILS;
+    if (writtenAtOnce >= allowed) {
+      return false;
+    }
+    writtenAtOnce++;
+    return true;
+  }
+
+  /** When the next round may start. Asks for a turn only once for each round. */
+  Instant roundAt(Instant now, Supplier<Instant> queueForTurn) {
+    if (now.isBefore(nextRound)) {
+      return nextRound;
+    }
+    if (turn == null) {
+      turn = queueForTurn.get();
+    }
+    return turn;
+  }
+
+  void startRound(Instant now) {
+    nextRound = now.plus(BETWEEN_ROUNDS);
+    turn = null;
+  }
+
+  static boolean isReady(PolicyStatus status) {
+    return status.condition(Readiness.READY).filter(Condition::holds).isPresent();
+  }
+
+  /** All but the numbers that traffic moves. */
+  private static List<?> details(PolicyStatus status) {
+    return Arrays.asList(
+        status.observedGeneration(),
+        status.mode(),
+        status.pods(),
+        status.conditions(),
+        status.limits().stream()
+            .map(
+                limit ->
+                    Arrays.asList(
+                        limit.revision(),
+                        limit.sharing(),
+                        limit.pool() == null ? null : limit.pool().state()))
+            .toList());
+  }
+}

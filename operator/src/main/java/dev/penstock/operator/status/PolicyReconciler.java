@@ -1,0 +1,104 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.ErrorStatusUpdateControl;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reconciles one policy. The ConfigMap belongs to a whole namespace, so a new generation or a
+ * deletion is handed to the publisher, which asks for the status once it is done. There is no
+ * finalizer: an absent operator must never block a deletion.
+ */
+@ControllerConfiguration(name = "throttlepolicies", triggerReconcilerOnAllEvents = true)
+public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
+  private static final Logger LOG = LoggerFactory.getLogger(PolicyReconciler.class);
+
+  /** Status is checked at least this often, in case someone else has changed it. */
+  private static final Duration LONGEST_REST = Duration.ofMinutes(5);
+
+  private final Clock clock;
+  private final Policies policies;
+  private final Trackers trackers;
+  private final StatusWriter writer;
+  private final Consumer<String> republish;
+  private final Meters meters;
+
+  public PolicyReconciler(
+      Clock clock,
+      Policies policies,
+      Trackers trackers,
+      StatusWriter writer,
+      Consumer<String> republish,
+      Meters meters) {
+    this.clock = clock;
+    this.policies = policies;
+    this.trackers = trackers;
+    this.writer = writer;
+    this.republish = republish;
+    this.meters = meters;
+  }
+
+  @Override
+  public List<EventSource<?, ThrottlePolicy>> prepareEventSources(
+      EventSourceContext<ThrottlePolicy> context) {
+    return List.of(policies.attachTo(context.getPrimaryCache()));
+  }
+
+  @Override
+  public UpdateControl<ThrottlePolicy> reconcile(
+      ThrottlePolicy resource, Context<ThrottlePolicy> context) {
+    Tracker tracker = trackerOf(resource);
+    if (context.isPrimaryResourceDeleted() || tracker == null) {
+      republish.accept(resource.getMetadata().getNamespace());
+      return UpdateControl.noUpdate();
+    }
+    Instant latest = clock.instant().plus(LONGEST_REST);
+    Instant again = writer.update(resource, tracker).filter(latest::isAfter).orElse(latest);
+    long millis = Math.max(0, Duration.between(clock.instant(), again).toMillis()) + 1;
+    return UpdateControl.<ThrottlePolicy>noUpdate().rescheduleAfter(millis);
+  }
+
+  @Override
+  public ErrorStatusUpdateControl<ThrottlePolicy> updateErrorStatus(
+      ThrottlePolicy resource, Context<ThrottlePolicy> context, Exception failure) {
+    meters.reconcileFailed();
+    return ErrorStatusUpdateControl.defaultErrorProcessing();
+  }
+
+  /** Writes a policy's pending counts now, for a leader that is about to stop. */
+  public void flush(ThrottlePolicy resource, boolean violationsToo) {
+    Tracker tracker = trackerOf(resource);
+    try {
+      if (tracker != null) {
+        writer.flush(resource, tracker, violationsToo);
+      }
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "Cannot write the last counts of {}: {}",
+          resource.getMetadata().getName(),
+          Failures.describe(e));
+    }
+  }
+
+  /** Null until the publisher has seen this very generation. */
+  private @Nullable Tracker trackerOf(ThrottlePolicy resource) {
+    var metadata = resource.getMetadata();
+    Tracker tracker = trackers.get(metadata.getNamespace(), metadata.getName());
+    return tracker != null && tracker.standing.verdict().isAbout(metadata) ? tracker : null;
+  }
+}

@@ -1,0 +1,106 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.policies.Verdict;
+import dev.penstock.operator.reports.Applied;
+import dev.penstock.operator.status.Finding.Reason;
+import dev.penstock.operator.status.Observation.PodView;
+import dev.penstock.policy.Policy;
+import dev.penstock.wire.Bulletin;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Whether a policy's latest generation is enforced everywhere, and if not, why. Pure.
+ *
+ * @param enforcing the pods that enforce the latest generation on all of their traffic
+ */
+record Readiness(Reason reason, String message, int enforcing) {
+  static final String READY = "Ready";
+  static final String RECONCILING = "Reconciling";
+  static final String STALLED = "Stalled";
+
+  static Readiness of(Observation seen) {
+    Verdict verdict = seen.verdict();
+    Policy policy = verdict.policy();
+    if (verdict.latest() == null) {
+      return new Readiness(Reason.INVALID_SPEC, verdict.problems(), 0);
+    }
+    if (policy == null || verdict.isTooLarge()) {
+      String message =
+          "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
+              .formatted(verdict.latest().bytes() / 1024 + 1, Bulletin.CONFIG_MAP);
+      return new Readiness(Reason.TOO_LARGE, message, 0);
+    }
+    if (seen.publishFailure() != null) {
+      String message = "Cannot write the ConfigMap " + Bulletin.CONFIG_MAP + ": ";
+      return new Readiness(Reason.PUBLISH_FAILED, message + seen.publishFailure(), 0);
+    }
+    if (seen.pods().isEmpty()) {
+      return new Readiness(Reason.NO_PODS, "The selector picks no ready pod", 0);
+    }
+    return ofPods(policy, seen.pods());
+  }
+
+  private static Readiness ofPods(Policy policy, List<PodView> pods) {
+    Map<Reason, List<PodView>> groups = new EnumMap<>(Reason.class);
+    for (PodView pod : pods) {
+      groups.computeIfAbsent(stateOf(pod, policy), reason -> new ArrayList<>()).add(pod);
+    }
+    int enforcing = groups.getOrDefault(Reason.ENFORCED, List.of()).size();
+    groups.remove(Reason.ENFORCED);
+    var message =
+        new StringBuilder(
+            "Generation %d on %d of %d pods".formatted(policy.generation(), enforcing, pods.size()));
+    groups.forEach((reason, group) -> message.append("; ").append(describe(reason, group)));
+    Reason gravest = groups.keySet().stream().findFirst().orElse(Reason.ENFORCED);
+    return new Readiness(gravest, message.toString(), enforcing);
+  }
+
+  private static Reason stateOf(PodView pod, Policy policy) {
+    Applied applied = pod.applied();
+    if (!pod.hasEnforcer() && !pod.awaited()) {
+      return Reason.NO_ENFORCER;
+    }
+    if (pod.bypass() != null) {
+      return Reason.BYPASSED;
+    }
+    if (applied != null && applied.enforces(policy)) {
+      return Reason.ENFORCED;
+    }
+    return applied != null && applied.error() != null
+        ? Reason.REJECTED_BY_PODS
+        : Reason.PODS_LAGGING;
+  }
+
+  private static String describe(Reason reason, List<PodView> pods) {
+    String names = Finding.some(pods.stream().map(PodView::name));
+    return switch (reason) {
+      case NO_ENFORCER -> "no enforcer in " + names;
+      case BYPASSED -> "bypassed in " + names + example(pods.stream().map(PodView::bypass));
+      case REJECTED_BY_PODS ->
+          "rejected by "
+              + names
+              + example(
+                  pods.stream().map(PodView::applied).filter(Objects::nonNull).map(Applied::error));
+      default -> "waiting for " + names;
+    };
+  }
+
+  private static String example(Stream<String> causes) {
+    return causes.sorted().findFirst().map(cause -> " (" + cause + ")").orElse("");
+  }
+
+  /** As kstatus has it: Stalled needs an edit, and Reconciling may still come right by itself. */
+  List<Finding> findings() {
+    boolean ready = reason == Reason.ENFORCED || reason == Reason.NO_PODS;
+    boolean stalled = reason == Reason.INVALID_SPEC || reason == Reason.TOO_LARGE;
+    var summary = new Finding(READY, ready, reason, message);
+    return ready
+        ? List.of(summary)
+        : List.of(summary, new Finding(stalled ? STALLED : RECONCILING, true, reason, message));
+  }
+}

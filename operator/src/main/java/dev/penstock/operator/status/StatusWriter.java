@@ -1,0 +1,160 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.resources.PolicyStatus;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.operator.resources.ThrottleViolation.Spec;
+import dev.penstock.operator.status.Tally.Outbreak;
+import dev.penstock.operator.status.Tracker.Standing;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Writes what has changed of a policy's status, violations and Events, as fast as it may. */
+public record StatusWriter(
+    KubernetesClient client,
+    Clock clock,
+    Observer observer,
+    WriteBudget budget,
+    ViolationWriter violations,
+    Events events,
+    Meters meters) {
+  /** After this long our own last write has surely come back through the watch. */
+  private static final Duration WATCH_LAG = Duration.ofSeconds(30);
+
+  /** A status, and the violations by name, as they should be now. */
+  private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
+
+  /** Returns when to look again, even if nothing happens. */
+  Optional<Instant> update(ThrottlePolicy resource, Tracker tracker) {
+    synchronized (tracker) {
+      tracker.roundScheduled = false;
+      Instant now = clock.instant();
+      Wanted wanted = wanted(resource, tracker, now).orElse(null);
+      if (wanted == null) {
+        return Optional.empty();
+      }
+      if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), now)) {
+        writeStatus(resource, tracker, wanted.status());
+      }
+      Instant round = null;
+      if (tracker.tally.hasOutbreak() || isBehind(tracker, wanted)) {
+        String namespace = resource.getMetadata().getNamespace();
+        round = tracker.pacing.roundAt(now, () -> budget.queue(namespace, now));
+        if (round.isAfter(now)) {
+          tracker.roundScheduled = true;
+        } else {
+          round = null;
+          tracker.pacing.startRound(now);
+          writeRound(resource, tracker, wanted);
+        }
+      }
+      return Stream.concat(Stream.ofNullable(round), expiries(tracker, wanted))
+          .filter(now::isBefore)
+          .min(Comparator.naturalOrder());
+    }
+  }
+
+  /** A leader's last act: writes all that is pending, whatever the budget says. */
+  void flush(ThrottlePolicy resource, Tracker tracker, boolean violationsToo) {
+    synchronized (tracker) {
+      wanted(resource, tracker, clock.instant())
+          .ifPresent(
+              wanted -> {
+                writeStatus(resource, tracker, wanted.status());
+                if (violationsToo) {
+                  writeRound(resource, tracker, wanted);
+                }
+              });
+    }
+  }
+
+  /** Empty while a new verdict is on its way to the ConfigMap; the publisher will ask again. */
+  private Optional<Wanted> wanted(ThrottlePolicy resource, Tracker tracker, Instant now) {
+    Standing standing = tracker.standing;
+    Map<String, Counts> counts = tracker.tally.counts();
+    List<Spec> rows = tracker.tally.violations(now);
+    if (!standing.attempted() || !standing.verdict().equals(tracker.standing.verdict())) {
+      return Optional.empty();
+    }
+    if (now.isAfter(tracker.writtenAt.plus(WATCH_LAG))) {
+      tracker.written = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
+    }
+    var seen = observer.observe(resource.getMetadata().getNamespace(), standing, counts);
+    return Optional.of(
+        new Wanted(
+            Statuses.of(seen, tracker.written, tracker.inheritedGeneration, now),
+            ViolationWriter.byName(standing.verdict().uid(), rows)));
+  }
+
+  private static boolean isBehind(Tracker tracker, Wanted wanted) {
+    return !wanted.status().equals(tracker.written)
+        || !wanted.violations().equals(tracker.violations);
+  }
+
+  private void writeRound(ThrottlePolicy resource, Tracker tracker, Wanted wanted) {
+    Runnable pay = () -> budget.spend(resource.getMetadata().getNamespace(), 1, clock.instant());
+    writeStatus(resource, tracker, wanted.status());
+    for (Outbreak outbreak : tracker.tally.takeOutbreaks(clock.instant())) {
+      pay.run();
+      announce(resource, outbreak);
+    }
+    violations.write(resource, tracker.violations, wanted.violations(), pay);
+  }
+
+  /** Touches nothing but status, and never that of a later policy of the same name. */
+  private void writeStatus(ThrottlePolicy resource, Tracker tracker, PolicyStatus status) {
+    if (status.equals(tracker.written)) {
+      return;
+    }
+    String uid = resource.getMetadata().getUid();
+    var patch =
+        List.of(
+            Map.of("op", "test", "path", "/metadata/uid", "value", uid),
+            Map.of("op", "add", "path", "/status", "value", status));
+    String json = client.getKubernetesSerialization().asJson(patch);
+    var target = client.resource(resource).subresource("status");
+    if (Failures.succeedsUnless(
+        Failures.NOT_FOUND, () -> target.patch(PatchContext.of(PatchType.JSON), json))) {
+      meters.wrote(Meters.Write.STATUS);
+      status
+          .condition(Readiness.STALLED)
+          .filter(stalled -> !tracker.written.conditions().contains(stalled))
+          .ifPresent(stalled -> events.post(resource, true, stalled.reason(), stalled.message()));
+    }
+    tracker.written = status;
+    tracker.writtenAt = clock.instant();
+  }
+
+  private void announce(ThrottlePolicy resource, Outbreak outbreak) {
+    boolean dryRun = outbreak.mode() == Mode.DRY_RUN;
+    String message =
+        "Limit %s %s requests%s"
+            .formatted(
+                outbreak.limit(),
+                dryRun ? "would refuse" : "is refusing",
+                outbreak.worstKey() == null ? "" : "; worst key: " + outbreak.worstKey());
+    events.post(resource, !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
+  }
+
+  /** The times at which status changes with no event: the policy's end, and each violation's. */
+  private static Stream<Instant> expiries(Tracker tracker, Wanted wanted) {
+    Policy policy = tracker.standing.verdict().policy();
+    return Stream.concat(
+        Stream.ofNullable(policy == null ? null : policy.expiresAt()),
+        wanted.violations().values().stream()
+            .map(row -> Instant.parse(row.lastSeen()).plus(WorstKeys.QUIET)));
+  }
+}

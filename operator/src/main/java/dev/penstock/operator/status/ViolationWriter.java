@@ -1,0 +1,140 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.kube.Managed;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.Watched;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.operator.resources.ThrottleViolation;
+import dev.penstock.operator.resources.ThrottleViolation.Spec;
+import dev.penstock.policy.KeyHash;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.KubernetesResourceList;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Listable;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Keeps ThrottleViolation objects in line with a policy's rankings.
+ *
+ * <p>An object stands for a rank and not for a key. kubectl lists by name, so that puts the worst
+ * key first; and however many keys come and go, no more objects are made. They are read only when a
+ * leader starts, and the garbage collector removes them with their policy.
+ */
+public final class ViolationWriter {
+  private static final int MAX_LABEL_LENGTH = 63;
+
+  private final KubernetesClient client;
+  private final Meters meters;
+
+  /** By the policy's UID, and then by object name. */
+  private final Map<String, Map<String, Spec>> inherited = new ConcurrentHashMap<>();
+
+  public ViolationWriter(KubernetesClient client, Meters meters) {
+    this.client = client;
+    this.meters = meters;
+  }
+
+  /** Reads what earlier leaders left. No namespaces means all. */
+  public void load(Set<String> namespaces) {
+    var violations = client.resources(ThrottleViolation.class);
+    if (namespaces.isEmpty()) {
+      load(violations.inAnyNamespace());
+    }
+    namespaces.forEach(namespace -> load(violations.inNamespace(namespace)));
+  }
+
+  private void load(Listable<KubernetesResourceList<ThrottleViolation>> source) {
+    String next = null;
+    do {
+      var page =
+          source.list(new ListOptionsBuilder().withLimit(Watched.PAGE).withContinue(next).build());
+      for (ThrottleViolation violation : page.getItems()) {
+        for (OwnerReference owner : violation.getMetadata().getOwnerReferences()) {
+          inherited
+              .computeIfAbsent(owner.getUid(), uid -> new HashMap<>())
+              .put(violation.getMetadata().getName(), violation.getSpec());
+        }
+      }
+      next = page.getMetadata().getContinue();
+    } while (next != null && !next.isEmpty());
+  }
+
+  Map<String, Spec> takeInherited(String policyUid) {
+    return Objects.requireNonNullElse(inherited.remove(policyUid), Map.of());
+  }
+
+  static Map<String, Spec> byName(String policyUid, List<Spec> rows) {
+    var named = new TreeMap<String, Spec>();
+    for (Spec row : rows) {
+      // The digest keeps a-b/c apart from a/b-c, and a policy from an earlier one of its name.
+      String digest =
+          KeyHash.of(policyUid + "/" + row.limit()).substring(KeyHash.PREFIX.length()).substring(8);
+      named.put(
+          "%s-%s-%s-%02d".formatted(labelOf(row.policy()), row.limit(), digest, row.rank()), row);
+    }
+    return named;
+  }
+
+  /** Makes {@code stored} equal to {@code wanted}, one write at a time, and deletions first. */
+  void write(
+      ThrottlePolicy policy, Map<String, Spec> stored, Map<String, Spec> wanted, Runnable onWrite) {
+    for (var row : Map.copyOf(stored).entrySet()) {
+      if (!wanted.containsKey(row.getKey())) {
+        onWrite.run();
+        client.resource(object(policy, row.getKey(), row.getValue())).delete();
+        meters.wrote(Meters.Write.VIOLATION);
+        stored.remove(row.getKey());
+      }
+    }
+    wanted.forEach(
+        (name, row) -> {
+          if (!row.equals(stored.get(name))) {
+            onWrite.run();
+            put(object(policy, name, row), stored.containsKey(name));
+            meters.wrote(Meters.Write.VIOLATION);
+            stored.put(name, row);
+          }
+        });
+  }
+
+  /** A user may have deleted the object, and a write that seemed to fail may have made it. */
+  private void put(ThrottleViolation violation, boolean shouldExist) {
+    Resource<ThrottleViolation> resource = client.resource(violation);
+    String json = client.getKubernetesSerialization().asJson(violation);
+    Runnable patch = () -> resource.patch(PatchContext.of(PatchType.JSON_MERGE), json);
+    if (!(shouldExist && Failures.succeedsUnless(Failures.NOT_FOUND, patch))
+        && !Failures.succeedsUnless(Failures.CONFLICT, resource::create)) {
+      patch.run();
+    }
+  }
+
+  private static ThrottleViolation object(ThrottlePolicy policy, String name, Spec row) {
+    ObjectMeta metadata = Managed.metadata(policy.getMetadata().getNamespace(), name);
+    metadata.getLabels().put("penstock.dev/policy", labelOf(row.policy()));
+    metadata.getLabels().put("penstock.dev/limit", row.limit());
+    metadata.getLabels().put("penstock.dev/mode", row.mode());
+    var violation = new ThrottleViolation();
+    violation.setMetadata(metadata);
+    violation.addOwnerReference(policy);
+    violation.setSpec(row);
+    return violation;
+  }
+
+  /** A policy's name may be longer than a label's value. */
+  private static String labelOf(String policy) {
+    String start = policy.substring(0, Math.min(policy.length(), MAX_LABEL_LENGTH));
+    return start.replaceAll("[.-]+$", "");
+  }
+}

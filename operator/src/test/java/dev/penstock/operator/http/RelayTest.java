@@ -1,0 +1,125 @@
+package dev.penstock.operator.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.penstock.operator.tls.Certificates;
+import dev.penstock.operator.tls.TestCertificates;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.HostAndPort;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** A follower's relay and the leader's server, over real TLS. */
+class RelayTest {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final int MAX_BODY = 1 << 20;
+
+  private final Vertx vertx = Vertx.vertx();
+  private final Certificates.Current tls = TestCertificates.forLoopback();
+  private final CompletableFuture<Answer> waiting = new CompletableFuture<>();
+  private final AtomicBoolean arrived = new AtomicBoolean();
+  private final Server server =
+      new Server(
+          vertx,
+          HostAndPort.create("127.0.0.1", 0),
+          tls.server(),
+          List.of(
+              new Route("/relayed/echo/", MAX_BODY, Runnable::run, RelayTest::echo),
+              new Route("/relayed/wait", 0, Runnable::run, call -> hold()),
+              new Route("/relayed/fail", 0, Runnable::run, call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))));
+  private final Relay relay = new Relay(tls.bundle());
+
+  @AfterEach
+  void stop() {
+    vertx.close().await();
+  }
+
+  @Test
+  void aCallAndItsAnswerPassUnchanged() {
+    Answer answer = pass(relay, new Call("PUT", "/echo/a%2Fb", "wait=1s", "Bearer t", bytes(3))).join();
+
+    assertThat(answer.status()).isEqualTo(201);
+    assertThat(answer.headers()).containsEntry("Content-Type", "text/plain");
+    assertThat(new String(answer.body(), UTF_8)).isEqualTo("PUT /relayed/echo/a%2Fb wait=1s Bearer t 3");
+  }
+
+  @Test
+  void largeBodiesAreBoundedAndGiveTheirRoomBack() {
+    for (int i = 0; i < 20; i++) {
+      assertThat(status(relay, "/echo/", MAX_BODY + 1)).isEqualTo(413);
+      assertThat(status(relay, "/echo/", MAX_BODY)).isEqualTo(201);
+    }
+    assertThat(status(relay, "/nothing", 0)).isEqualTo(404);
+  }
+
+  @Test
+  void aFailureSaysNothingOfItsCause() {
+    Answer answer = pass(relay, call("/fail", 0)).join();
+
+    assertThat(answer.status()).isEqualTo(500);
+    assertThat(new String(answer.body(), UTF_8)).doesNotContain("secret");
+  }
+
+  @Test
+  void aTokenGoesOnlyToAServerOfOurOwnAuthority() {
+    Certificates.Current other = TestCertificates.forLoopback();
+    assertThat(status(new Relay(other.bundle()), "/echo/", 0)).isEqualTo(503);
+
+    server.use(other.server());
+    assertThat(status(new Relay(other.bundle()), "/echo/", 0)).isEqualTo(201);
+  }
+
+  @Test
+  void aCallerThatHangsUpCancelsTheLeadersWait() {
+    CompletableFuture<Answer> call = pass(relay, call("/wait", 0));
+    await().atMost(PATIENCE).untilTrue(arrived);
+
+    call.cancel(true);
+
+    await().atMost(PATIENCE).until(waiting::isCancelled);
+  }
+
+  @Test
+  void aLeaderThatDiesMidCallLeavesItsFateInDoubt() {
+    CompletableFuture<Answer> call = pass(relay, call("/wait", 0));
+    await().atMost(PATIENCE).untilTrue(arrived);
+
+    server.close();
+
+    assertThat(call.join().status()).isEqualTo(502);
+  }
+
+  private CompletableFuture<Answer> hold() {
+    arrived.set(true);
+    return waiting;
+  }
+
+  private static CompletableFuture<Answer> echo(Call call) {
+    String text =
+        "%s %s %s %s %d"
+            .formatted(call.method(), call.path(), call.query(), call.authorization(), call.body().length);
+    return Answer.of(201, "text/plain", text).now().toCompletableFuture();
+  }
+
+  private int status(Relay through, String path, int size) {
+    return pass(through, call(path, size)).join().status();
+  }
+
+  private CompletableFuture<Answer> pass(Relay through, Call call) {
+    return through.pass(call, "127.0.0.1:" + server.port()).toCompletableFuture();
+  }
+
+  private static Call call(String path, int size) {
+    return new Call("POST", path, null, null, bytes(size));
+  }
+
+  private static byte[] bytes(int size) {
+    return new byte[size];
+  }
+}

@@ -1,0 +1,183 @@
+package dev.penstock.operator.reports;
+
+import static dev.penstock.operator.Fixtures.API;
+import static dev.penstock.operator.Fixtures.NOW;
+import static dev.penstock.operator.Fixtures.news;
+import static dev.penstock.operator.Fixtures.policy;
+import static dev.penstock.operator.Fixtures.rate;
+import static dev.penstock.operator.Fixtures.readyPod;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.policy.Policy;
+import dev.penstock.report.Report;
+import dev.penstock.report.Report.PolicyReport;
+import dev.penstock.wire.PodReport;
+import dev.penstock.wire.ReportOutbox;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Clock;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ReportIntakeTest {
+  private static final Policy SHOP = policy(1, API);
+  private static final Pod POD = readyPod("shop-1", "shop");
+  private static final Pod STRANGER = readyPod("blog-1", "blog");
+  private static final Meters METERS = new Meters(new SimpleMeterRegistry());
+
+  /** One term of office. The count stands for the status, which outlives it. */
+  private final class Leader implements ReportIntake.Book {
+    final Roster roster = new Roster(namespace -> List.of(POD, STRANGER), pod -> false);
+    final ReportIntake intake =
+        new ReportIntake(roster, this, Clock.fixed(NOW, ZoneOffset.UTC), METERS);
+
+    int take(Pod pod, PodReport report) {
+      return intake.take(pod, report.encode()).status();
+    }
+
+    @Override
+    public boolean isOpen(String namespace) {
+      return true;
+    }
+
+    @Override
+    public Policy inForce(String namespace, String policy) {
+      return policy.equals(SHOP.name()) ? SHOP : null;
+    }
+
+    @Override
+    public void add(String namespace, PolicyReport news) {
+      news.limits().forEach(limit -> counted += limit.refused());
+    }
+
+    @Override
+    public void appliedChanged(String namespace, String policy) {}
+
+    @Override
+    public void firstHeard(Pod pod) {}
+  }
+
+  private Leader leader = new Leader();
+  private long counted;
+
+  @Test
+  void withOneLeaderEveryRequestCountsOnceWhateverTheNetworkLoses() {
+    for (int seed = 0; seed < 200; seed++) {
+      assertThat(uncountedAfterChaos(new Random(seed), false)).as("seed %d", seed).isZero();
+    }
+  }
+
+  @Test
+  void acrossLeadersNothingCountsTwice() {
+    for (int seed = 0; seed < 200; seed++) {
+      assertThat(uncountedAfterChaos(new Random(seed), true)).as("seed %d", seed).isNotNegative();
+    }
+  }
+
+  private long uncountedAfterChaos(Random random, boolean leadersChange) {
+    leader = new Leader();
+    counted = 0;
+    var outbox = new ReportOutbox("instance");
+    outbox.answered(leader.take(POD, outbox.next(totals(0))));
+    long refused = 0;
+    PodReport delayed = null;
+    for (int step = 0; step < 20; step++) {
+      refused += random.nextInt(100);
+      PodReport report = outbox.next(totals(refused));
+      switch (random.nextInt(6)) {
+        case 0 -> outbox.notSent();
+        case 1 -> outbox.answered(503);
+        case 2 -> {
+          delayed = report;
+          outbox.unanswered();
+        }
+        case 3 -> {
+          leader.take(POD, report);
+          outbox.unanswered();
+        }
+        default -> outbox.answered(leader.take(POD, report));
+      }
+      if (delayed != null && random.nextBoolean()) {
+        leader.take(POD, delayed);
+        delayed = null;
+      }
+      if (leadersChange && random.nextInt(4) == 0) {
+        leader = new Leader();
+        delayed = null;
+      }
+      assertThat(counted).isLessThanOrEqualTo(refused);
+    }
+    while (outbox.hasNews(totals(refused))) {
+      assertThat(outbox.answered(leader.take(POD, outbox.next(totals(refused))))).isTrue();
+    }
+    return refused - counted;
+  }
+
+  @Test
+  void aPodSpeaksOnlyOfPoliciesThatSelectItAndOnlyOnce() {
+    leader.take(STRANGER, new PodReport("a", 1, false, totals(5)));
+    assertThat(counted).isZero();
+    assertThat(leader.roster.applied(STRANGER, "shop")).isNull();
+
+    var twice = new Report(List.of(news(SHOP, 5), news(SHOP, 5)));
+    leader.take(POD, new PodReport("a", 1, false, twice));
+    assertThat(counted).isEqualTo(5);
+  }
+
+  @Test
+  void theSameGenerationOfAnEarlierPolicyOfThatNameIsNotEnforcement() {
+    var stale = new Report(List.of(news(policy(1, rate("api", "99")), 0)));
+    leader.take(POD, new PodReport("a", 1, false, stale));
+    assertThat(leader.roster.applied(POD, "shop").enforces(SHOP)).isFalse();
+
+    leader.take(POD, new PodReport("a", 2, false, totals(0)));
+    assertThat(leader.roster.applied(POD, "shop").enforces(SHOP)).isTrue();
+  }
+
+  @Test
+  void aPodsErrorIsCutAndCannotSteerATerminal() {
+    var report = new PolicyReport("shop", 0, "\u001b[2J" + "x".repeat(9999), List.of());
+    leader.take(POD, new PodReport("a", 1, false, new Report(List.of(report))));
+
+    assertThat(leader.roster.applied(POD, "shop").error()).startsWith("?[2Jx").hasSize(300);
+  }
+
+  @Test
+  void aPodThatFloodsIsRefusedAndOthersAreNot() {
+    var statuses =
+        IntStream.range(1, 100).map(i -> leader.take(POD, new PodReport("a", i, false, totals(1))));
+
+    assertThat(statuses.filter(status -> status == 429).count()).isEqualTo(48);
+    assertThat(counted).isEqualTo(51);
+    assertThat(leader.take(STRANGER, new PodReport("b", 1, false, totals(1)))).isEqualTo(204);
+  }
+
+  @Test
+  void nonsenseAndLateReportsCountNothing() {
+    assertThat(leader.intake.take(POD, "{".getBytes(UTF_8)).status()).isEqualTo(400);
+    leader.intake.close();
+    assertThat(leader.take(POD, new PodReport("a", 1, false, totals(5)))).isEqualTo(503);
+    assertThat(counted).isZero();
+  }
+
+  @Test
+  void aChangeOfLeaderDoesNotRaiseTheSharesOfEmbeddedEnforcers() {
+    leader.roster.await(POD);
+    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 5)).isEqualTo(1);
+
+    leader.roster.stopWaiting();
+    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 5)).isZero();
+
+    leader.take(POD, new PodReport("a", 1, false, totals(0)));
+    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 0)).isEqualTo(1);
+  }
+
+  private static Report totals(long refused) {
+    return new Report(List.of(news(SHOP, refused)));
+  }
+}

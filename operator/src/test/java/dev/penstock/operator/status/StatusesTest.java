@@ -1,0 +1,207 @@
+package dev.penstock.operator.status;
+
+import static dev.penstock.operator.Fixtures.API;
+import static dev.penstock.operator.Fixtures.NOW;
+import static dev.penstock.operator.Fixtures.rate;
+import static dev.penstock.operator.Fixtures.resource;
+import static dev.penstock.operator.Fixtures.verdict;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.penstock.operator.policies.Editor;
+import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.operator.policies.Verdict;
+import dev.penstock.operator.reports.Applied;
+import dev.penstock.operator.resources.PolicyStatus;
+import dev.penstock.operator.resources.PolicyStatus.PoolStatus;
+import dev.penstock.operator.status.Observation.PodView;
+import dev.penstock.policy.Limit;
+import dev.penstock.report.Report.Sharing;
+import dev.penstock.testkit.Project;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class StatusesTest {
+  private static final Verdict SHOP = verdict(resource("shop", 4, API));
+  private static final PodView CURRENT = running("a", SHOP, Map.of());
+  private static final PodView SILENT = new PodView("b", true, false, null, null);
+
+  @Test
+  void readyOnlyWhenEveryPodEnforcesThisGeneration() {
+    PolicyStatus status = statusOf(seen(SHOP, CURRENT));
+
+    assertThat(conditions(status)).containsExactly("Ready=True Enforced: Generation 4 on 1 of 1 pods");
+    assertThat(status.pods()).isEqualTo("1/1");
+    assertThat(status.conditions().get(0).observedGeneration()).isEqualTo(4);
+    assertThat(conditions(statusOf(seen(SHOP))))
+        .containsExactly("Ready=True NoPods: The selector picks no ready pod");
+  }
+
+  @Test
+  void theMessageNamesEachPodThatIsNotEnforcingAndWhy() {
+    var rejecting = new Applied(3, Set.of(), "spec.x: unknown", Set.of(), Map.of(), Set.of());
+    PolicyStatus status =
+        statusOf(
+            seen(
+                SHOP,
+                CURRENT,
+                SILENT,
+                new PodView("c", false, false, null, null),
+                new PodView("d", true, false, "Service web (headless)", CURRENT.applied()),
+                new PodView("e", true, false, null, rejecting)));
+
+    String message =
+        "NoEnforcer: Generation 4 on 1 of 5 pods; no enforcer in c; bypassed in d (Service web"
+            + " (headless)); rejected by e (spec.x: unknown); waiting for b";
+    assertThat(conditions(status))
+        .containsExactly("Ready=False " + message, "Reconciling=True " + message);
+    assertThat(status.pods()).isEqualTo("1/5");
+  }
+
+  @Test
+  void aThousandLaggingPodsMakeAShortMessage() {
+    var pods =
+        IntStream.range(1000, 2000).mapToObj(i -> new PodView("p" + i, true, false, null, null));
+
+    assertThat(conditions(statusOf(seen(SHOP, pods.toArray(PodView[]::new)))).get(0))
+        .endsWith("waiting for p1000, p1001, p1002, p1003, p1004 and 995 more");
+  }
+
+  @Test
+  void anInvalidPolicyIsStalledAndSaysWhatIsStillInForce() {
+    var typo = List.of(resource("shop", 5, rate("api", "30m")));
+    Verdict invalid = Editor.decide(typo, Map.of("shop", SHOP), Map.of()).get("shop");
+
+    PolicyStatus status = statusOf(seen(invalid, CURRENT));
+
+    assertThat(conditions(status))
+        .containsExactly(
+            "Ready=False InvalidSpec: " + invalid.problems(),
+            "Stalled=True InvalidSpec: " + invalid.problems());
+    assertThat(status.observedGeneration()).isEqualTo(5);
+    assertThat(status.generationInForce()).isEqualTo(4);
+    assertThat(status.limits()).hasSize(1);
+  }
+
+  @Test
+  void whatDoesNotFitOrCannotBeWrittenIsNotReadyEvenWithNoPods() {
+    var tooLarge = new Verdict("uid", 4, SHOP.latest(), "", null);
+    assertThat(statusOf(seen(tooLarge)).condition("Stalled").orElseThrow().reason())
+        .isEqualTo("TooLarge");
+
+    var failed = new Observation(SHOP, "exceeded quota", List.of(), Map.of(), Map.of());
+    assertThat(conditions(statusOf(failed)))
+        .contains(
+            "Reconciling=True PublishFailed: Cannot write the ConfigMap penstock-policies:"
+                + " exceeded quota");
+  }
+
+  @Test
+  void whenNothingHappensNothingChangesEvenThroughTheApiServer() {
+    var json = new KubernetesSerialization();
+    PolicyStatus first = statusOf(seen(SHOP, CURRENT, SILENT));
+    PolicyStatus stored = json.unmarshal(json.asJson(first), PolicyStatus.class);
+
+    assertThat(Statuses.of(seen(SHOP, SILENT, CURRENT), stored, -1, NOW.plusSeconds(9999)))
+        .isEqualTo(stored);
+    assertThat(json.unmarshal("{\"observedGeneration\":-1}", PolicyStatus.class))
+        .isEqualTo(PolicyStatus.NONE);
+  }
+
+  @Test
+  void aNewLeaderLeavesReadyAloneUntilPodsHaveHadTimeUnlessThePolicyChanged() {
+    PolicyStatus inherited = statusOf(seen(SHOP, CURRENT));
+    var awaited = new PodView("a", true, true, null, null);
+    var overdue = new PodView("a", true, false, null, null);
+
+    assertThat(Statuses.of(seen(SHOP, awaited), inherited, 4, NOW)).isEqualTo(inherited);
+    assertThat(Statuses.of(seen(SHOP, overdue), inherited, 4, NOW).pods()).isEqualTo("0/1");
+    assertThat(Statuses.of(seen(SHOP, awaited), inherited, 3, NOW).pods()).isEqualTo("0/1");
+  }
+
+  @Test
+  void anExpiredPolicyShowsAsDisabled() {
+    var resource = resource("shop", 1, API);
+    ((ObjectNode) resource.getSpec()).put("expiresAt", NOW.plusSeconds(1).toString());
+    Observation seen = seen(verdict(resource));
+
+    assertThat(statusOf(seen).mode()).isEqualTo("Enforce");
+    PolicyStatus later = Statuses.of(seen, PolicyStatus.NONE, -1, NOW.plusSeconds(1));
+    assertThat(later.mode()).isEqualTo("Disabled");
+    assertThat(later.limits().get(0).mode()).isEqualTo("Disabled");
+  }
+
+  @Test
+  void aLongWindowIsPointedOutUnlessEveryPodUsesTheStore() {
+    Verdict hourly =
+        verdict(resource("shop", 1, "{name: api, rate: {scope: Cluster, total: {limit: 5, per: 1h}}}"));
+    PodView shares = running("a", hourly, Map.of("api", Sharing.EVEN_SHARES));
+    PodView store = running("b", hourly, Map.of("api", Sharing.STORE));
+
+    assertThat(statusOf(seen(hourly, shares)).limits().get(0).sharing()).isEqualTo("EvenShares");
+    PolicyStatus mixed = statusOf(seen(hourly, shares, store));
+    assertThat(mixed.limits().get(0).sharing()).isEqualTo("Mixed");
+    assertThat(mixed.condition("WindowResetsOnRollout").orElseThrow().message())
+        .contains("spec.limits[0].rate.total", "penstock.dev/store-secret");
+    PolicyStatus shared = statusOf(seen(hourly, store));
+    assertThat(shared.limits().get(0).sharing()).isEqualTo("Store");
+    assertThat(shared.conditions()).hasSize(1);
+  }
+
+  @Test
+  void overflowAndUnknownCostsAreWarningsThatLeaveItReady() {
+    var applied =
+        new Applied(4, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
+
+    assertThat(conditions(statusOf(seen(SHOP, new PodView("a", true, false, null, applied)))))
+        .containsExactly(
+            "Ready=True Enforced: Generation 4 on 1 of 1 pods",
+            "KeysOverflowed=True KeyTableFull: No room for more keys, so new ones share buckets in: api",
+            "UnknownCosts=True NotInAnyBudget: Applications report costs that no limit knows: rows");
+  }
+
+  @Test
+  void aPoolKeepsItsLastUsageWhileItsHoldsAreUnread() {
+    Verdict pool = verdict(resource("shop", 1, "{name: disk, pool: {maxItems: 3}}"));
+    var usage = Map.of("disk", new PoolLedger.Usage(true, 3, 70));
+    PolicyStatus read = statusOf(new Observation(pool, null, List.of(), seen(pool).counts(), usage));
+
+    assertThat(read.limits().get(0).pool()).isEqualTo(new PoolStatus("Paused", 3, 70));
+    assertThat(Statuses.of(seen(pool), read, -1, NOW)).isEqualTo(read);
+  }
+
+  @Test
+  void everyReasonIsDocumented() {
+    String page = Project.read("docs/status.md");
+    assertThat(Finding.Reason.values()).allMatch(reason -> page.contains("`" + reason.spelling + "`"));
+  }
+
+  private static PodView running(String name, Verdict verdict, Map<String, Sharing> sharing) {
+    var revisions = verdict.policy().limits().stream().map(Limit::revision).collect(Collectors.toSet());
+    var applied = new Applied(verdict.generation(), revisions, null, Set.of(), sharing, Set.of());
+    return new PodView(name, true, false, null, applied);
+  }
+
+  private static Observation seen(Verdict verdict, PodView... pods) {
+    var tally = new Tally("shop");
+    if (verdict.policy() != null) {
+      tally.follow(verdict.policy(), NOW);
+    }
+    return new Observation(verdict, null, List.of(pods), tally.counts(), Map.of());
+  }
+
+  private static PolicyStatus statusOf(Observation seen) {
+    return Statuses.of(seen, PolicyStatus.NONE, -1, NOW);
+  }
+
+  private static List<String> conditions(PolicyStatus status) {
+    return status.conditions().stream()
+        .map(c -> "%s=%s %s: %s".formatted(c.type(), c.status(), c.reason(), c.message()))
+        .toList();
+  }
+}
