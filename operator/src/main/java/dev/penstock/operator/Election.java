@@ -3,8 +3,8 @@ package dev.penstock.operator;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfig;
-import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderElectionRecord;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElector;
+import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderElectionRecord;
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
 import java.time.Duration;
 import java.util.Optional;
@@ -60,7 +60,9 @@ final class Election implements AutoCloseable {
   Optional<String> otherLeader() {
     String name = holder;
     int end = name.lastIndexOf('_');
-    return end < 0 || name.equals(identity) ? Optional.empty() : Optional.of(name.substring(0, end));
+    return end < 0 || name.equals(identity)
+        ? Optional.empty()
+        : Optional.of(name.substring(0, end));
   }
 
   /** Gives the Lease up, so that another replica need not wait for it to run out. */

@@ -83,7 +83,10 @@ final class Leader implements AutoCloseable {
     bindings = Watched.named(client, RoleBinding.class, namespaces, EnforcerAccess.BINDING);
 
     var budget = new WriteBudget();
-    roster = new Roster(pods::in, pod -> pod.getMetadata().getAnnotations().containsKey("penstock.dev/injected"));
+    roster =
+        new Roster(
+            pods::in,
+            pod -> pod.getMetadata().getAnnotations().containsKey("penstock.dev/injected"));
     violations = new ViolationWriter(client, meters);
     events = new Events(client, clock, budget, meters);
     trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);

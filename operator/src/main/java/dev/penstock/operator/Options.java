@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The operator's flags. */
@@ -125,7 +124,7 @@ final class Options {
 
   static Duration lease(String text) {
     Duration lease = Durations.parse(text);
-    if (lease.compareTo(SHORTEST_LEASE) < 0 || lease.getNano() != 0) {
+    if (lease.compareTo(SHORTEST_LEASE) < 0 || lease.toNanosPart() != 0) {
       throw new IllegalArgumentException("expected whole seconds, and at least 2s");
     }
     return lease;

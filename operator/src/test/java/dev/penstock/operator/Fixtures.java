@@ -55,7 +55,18 @@ public final class Fixtures {
 
   private static LimitReport news(Limit limit, long refused, Violation... worst) {
     return new LimitReport(
-        limit.name(), limit.revision(), NOW, limit.mode(), refused, 0, refused, 0, List.of(worst), false, null, List.of());
+        limit.name(),
+        limit.revision(),
+        NOW,
+        limit.mode(),
+        refused,
+        0,
+        refused,
+        0,
+        List.of(worst),
+        false,
+        null,
+        List.of());
   }
 
   public static Violation key(String key, long count) {

@@ -46,7 +46,8 @@ public final class PodTokens {
 
   /** The pod behind an Authorization header. Throws if the API server cannot be asked. */
   public Optional<Caller> identify(@Nullable String authorization) {
-    if (authorization == null || !authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+    if (authorization == null
+        || !authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
       return Optional.empty();
     }
     String token = authorization.substring(BEARER.length()).strip();

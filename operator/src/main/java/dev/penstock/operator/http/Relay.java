@@ -47,8 +47,8 @@ public final class Relay {
   }
 
   /**
-   * Answers 503 only if the leader cannot have seen the call, and 502 if it may have. Cancelling the
-   * stage hangs up on the leader.
+   * Answers 503 only if the leader cannot have seen the call, and 502 if it may have. Cancelling
+   * the stage hangs up on the leader.
    */
   public CompletionStage<Answer> pass(Call call, String leaderAddress) {
     String target = PREFIX + call.path() + (call.query() == null ? "" : "?" + call.query());

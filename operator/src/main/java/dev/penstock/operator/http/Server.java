@@ -134,6 +134,7 @@ public final class Server implements AutoCloseable {
       }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The handler's own stage is kept, to cancel it.
     private void dispatch() {
       vertx.cancelTimer(deadline);
       if (answered) {

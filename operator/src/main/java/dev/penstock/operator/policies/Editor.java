@@ -82,8 +82,7 @@ public final class Editor {
     String json = entry(resource);
     Reading reading = PolicyReader.read(metadata.getName(), json).get(0);
     if (reading instanceof Reading.Valid valid) {
-      return new Verdict(
-          uid, metadata.getGeneration(), version(json, valid), "", lastGood);
+      return new Verdict(uid, metadata.getGeneration(), version(json, valid), "", lastGood);
     }
     String problems = summary(((Reading.Invalid) reading).problems());
     return new Verdict(uid, metadata.getGeneration(), null, problems, lastGood);

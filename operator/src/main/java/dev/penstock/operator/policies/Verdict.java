@@ -2,8 +2,8 @@ package dev.penstock.operator.policies;
 
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.Problem;
-import java.util.List;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -54,7 +54,8 @@ record Readiness(Reason reason, String message, int enforcing) {
     groups.remove(Reason.ENFORCED);
     var message =
         new StringBuilder(
-            "Generation %d on %d of %d pods".formatted(policy.generation(), enforcing, pods.size()));
+            "Generation %d on %d of %d pods"
+                .formatted(policy.generation(), enforcing, pods.size()));
     groups.forEach((reason, group) -> message.append("; ").append(describe(reason, group)));
     Reason gravest = groups.keySet().stream().findFirst().orElse(Reason.ENFORCED);
     return new Readiness(gravest, message.toString(), enforcing);

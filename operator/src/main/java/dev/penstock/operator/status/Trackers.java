@@ -22,7 +22,9 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Every policy's {@link Tracker}: where verdicts and reports meet, and status work is asked for. */
+/**
+ * Every policy's {@link Tracker}: where verdicts and reports meet, and status work is asked for.
+ */
 public final class Trackers implements Publisher.Listener, ReportIntake.Book {
   private final Clock clock;
   private final ViolationWriter violations;

@@ -32,7 +32,11 @@ class RelayTest {
           List.of(
               new Route("/relayed/echo/", MAX_BODY, Runnable::run, RelayTest::echo),
               new Route("/relayed/wait", 0, Runnable::run, call -> hold()),
-              new Route("/relayed/fail", 0, Runnable::run, call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))));
+              new Route(
+                  "/relayed/fail",
+                  0,
+                  Runnable::run,
+                  call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))));
   private final Relay relay = new Relay(tls.bundle());
 
   @AfterEach
@@ -42,11 +46,13 @@ class RelayTest {
 
   @Test
   void aCallAndItsAnswerPassUnchanged() {
-    Answer answer = pass(relay, new Call("PUT", "/echo/a%2Fb", "wait=1s", "Bearer t", bytes(3))).join();
+    Answer answer =
+        pass(relay, new Call("PUT", "/echo/a%2Fb", "wait=1s", "Bearer t", bytes(3))).join();
 
     assertThat(answer.status()).isEqualTo(201);
     assertThat(answer.headers()).containsEntry("Content-Type", "text/plain");
-    assertThat(new String(answer.body(), UTF_8)).isEqualTo("PUT /relayed/echo/a%2Fb wait=1s Bearer t 3");
+    assertThat(new String(answer.body(), UTF_8))
+        .isEqualTo("PUT /relayed/echo/a%2Fb wait=1s Bearer t 3");
   }
 
   @Test
@@ -103,7 +109,8 @@ class RelayTest {
   private static CompletableFuture<Answer> echo(Call call) {
     String text =
         "%s %s %s %s %d"
-            .formatted(call.method(), call.path(), call.query(), call.authorization(), call.body().length);
+            .formatted(
+                call.method(), call.path(), call.query(), call.authorization(), call.body().length);
     return Answer.of(201, "text/plain", text).now().toCompletableFuture();
   }
 

@@ -111,6 +111,8 @@ class EditorTest {
         name,
         generation,
         "{name: api, key: [{header: X-Key}], rate: {scope: Pod,"
-            + " overrides: [{limit: 1, per: 1s, keys: [" + list + "]}]}}");
+            + " overrides: [{limit: 1, per: 1s, keys: ["
+            + list
+            + "]}]}}");
   }
 }

@@ -17,7 +17,8 @@ class PacingTest {
 
   @Test
   void countsWaitForARoundAndRoundsAreTenSecondsApart() {
-    assertThat(pacing.goesAtOnce(status(1, true, "1/1", 0), status(1, true, "1/1", 9), NOW)).isFalse();
+    assertThat(pacing.goesAtOnce(status(1, true, "1/1", 0), status(1, true, "1/1", 9), NOW))
+        .isFalse();
     assertThat(pacing.roundAt(NOW, () -> NOW)).isEqualTo(NOW);
 
     pacing.startRound(NOW);
@@ -76,6 +77,7 @@ class PacingTest {
 
   private static PolicyStatus status(long generation, boolean ready, String pods, long refused) {
     var condition = new Condition("Ready", ready ? "True" : "False", "", pods, generation, "");
-    return new PolicyStatus(generation, null, null, pods, refused, 0, List.of(condition), List.of());
+    return new PolicyStatus(
+        generation, null, null, pods, refused, 0, List.of(condition), List.of());
   }
 }

@@ -35,7 +35,8 @@ class StatusesTest {
   void readyOnlyWhenEveryPodEnforcesThisGeneration() {
     PolicyStatus status = statusOf(seen(SHOP, CURRENT));
 
-    assertThat(conditions(status)).containsExactly("Ready=True Enforced: Generation 4 on 1 of 1 pods");
+    assertThat(conditions(status))
+        .containsExactly("Ready=True Enforced: Generation 4 on 1 of 1 pods");
     assertThat(status.pods()).isEqualTo("1/1");
     assertThat(status.conditions().get(0).observedGeneration()).isEqualTo(4);
     assertThat(conditions(statusOf(seen(SHOP))))
@@ -139,7 +140,8 @@ class StatusesTest {
   @Test
   void aLongWindowIsPointedOutUnlessEveryPodUsesTheStore() {
     Verdict hourly =
-        verdict(resource("shop", 1, "{name: api, rate: {scope: Cluster, total: {limit: 5, per: 1h}}}"));
+        verdict(
+            resource("shop", 1, "{name: api, rate: {scope: Cluster, total: {limit: 5, per: 1h}}}"));
     PodView shares = running("a", hourly, Map.of("api", Sharing.EVEN_SHARES));
     PodView store = running("b", hourly, Map.of("api", Sharing.STORE));
 
@@ -156,7 +158,8 @@ class StatusesTest {
   @Test
   void overflowAndUnknownCostsAreWarningsThatLeaveItReady() {
     var applied =
-        new Applied(4, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
+        new Applied(
+            4, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
 
     assertThat(conditions(statusOf(seen(SHOP, new PodView("a", true, false, null, applied)))))
         .containsExactly(
@@ -169,7 +172,8 @@ class StatusesTest {
   void aPoolKeepsItsLastUsageWhileItsHoldsAreUnread() {
     Verdict pool = verdict(resource("shop", 1, "{name: disk, pool: {maxItems: 3}}"));
     var usage = Map.of("disk", new PoolLedger.Usage(true, 3, 70));
-    PolicyStatus read = statusOf(new Observation(pool, null, List.of(), seen(pool).counts(), usage));
+    PolicyStatus read =
+        statusOf(new Observation(pool, null, List.of(), seen(pool).counts(), usage));
 
     assertThat(read.limits().get(0).pool()).isEqualTo(new PoolStatus("Paused", 3, 70));
     assertThat(Statuses.of(seen(pool), read, -1, NOW)).isEqualTo(read);
@@ -178,11 +182,13 @@ class StatusesTest {
   @Test
   void everyReasonIsDocumented() {
     String page = Project.read("docs/status.md");
-    assertThat(Finding.Reason.values()).allMatch(reason -> page.contains("`" + reason.spelling + "`"));
+    assertThat(Finding.Reason.values())
+        .allMatch(reason -> page.contains("`" + reason.spelling + "`"));
   }
 
   private static PodView running(String name, Verdict verdict, Map<String, Sharing> sharing) {
-    var revisions = verdict.policy().limits().stream().map(Limit::revision).collect(Collectors.toSet());
+    var revisions =
+        verdict.policy().limits().stream().map(Limit::revision).collect(Collectors.toSet());
     var applied = new Applied(verdict.generation(), revisions, null, Set.of(), sharing, Set.of());
     return new PodView(name, true, false, null, applied);
   }

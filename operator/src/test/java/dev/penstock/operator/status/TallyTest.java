@@ -41,7 +41,8 @@ class TallyTest {
     tally.add(news(SHOP, 3), NOW.plusSeconds(61));
 
     assertThat(tally.counts().get("api")).isEqualTo(new Counts(NOW.toString(), 8, 0, 8, 0));
-    assertThat(tally.counts().get("login")).isEqualTo(new Counts("2027-01-02T09:01:00Z", 0, 0, 0, 0));
+    assertThat(tally.counts().get("login"))
+        .isEqualTo(new Counts("2027-01-02T09:01:00Z", 0, 0, 0, 0));
     assertThat(tally.violations(NOW)).extracting(Spec::limit).containsExactly("api");
   }
 
@@ -51,7 +52,8 @@ class TallyTest {
     first.add(news(ONE, 9, key("acme", 4), key("globex", 4), key("hooli", 1)), NOW);
     var rows = new ArrayList<>(first.violations(NOW));
     String revision = ONE.limits().get(0).revision();
-    rows.add(new Spec("shop", "api", revision, "Enforce", 4, "acme", 2, NOW.toString(), NOW.toString()));
+    rows.add(
+        new Spec("shop", "api", revision, "Enforce", 4, "acme", 2, NOW.toString(), NOW.toString()));
     var limit = new LimitStatus("api", "Enforce", revision, "then", 9, 0, 9, 0, null, null);
 
     Tally second = tallyOf(ONE);
@@ -110,7 +112,9 @@ class TallyTest {
     tally.add(news(ONE, 1, new Violation("acme\n", 1, Instant.MIN, Instant.MAX)), NOW);
     Instant end = NOW.plus(Duration.ofHours(24));
 
-    assertThat(tally.violations(end.minusSeconds(1))).extracting(Spec::key).containsExactly("acme?");
+    assertThat(tally.violations(end.minusSeconds(1)))
+        .extracting(Spec::key)
+        .containsExactly("acme?");
     assertThat(tally.violations(end)).isEmpty();
   }
 

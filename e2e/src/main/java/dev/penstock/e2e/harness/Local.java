@@ -1,0 +1,103 @@
+package dev.penstock.e2e.harness;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** This machine: its ports, files, programs and clock. */
+public final class Local {
+  public static final String HOST = "127.0.0.1";
+  public static final InetAddress ADDRESS = unchecked(() -> InetAddress.getAllByName(HOST)[0]);
+
+  /** Generous, because it is only ever used up by a failure. */
+  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("penstock.patience", 90));
+
+  // Below the ports that the kernel gives to clients, which could take one before its server binds.
+  private static final int FIRST_PORT = 10_000;
+  private static final int PORTS = 10_000;
+  private static final AtomicInteger nextPort =
+      new AtomicInteger(ThreadLocalRandom.current().nextInt(PORTS));
+
+  private Local() {}
+
+  public static Path projectFile(String path) {
+    return Path.of(System.getProperty("penstock.root"), path);
+  }
+
+  public static boolean hasProgram(String name) {
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(System.getenv().getOrDefault("PATH", ""))
+        .anyMatch(folder -> Files.isExecutable(Path.of(folder, name)));
+  }
+
+  public static int freePort() {
+    for (int tries = 0; tries < PORTS; tries++) {
+      int port = FIRST_PORT + nextPort.getAndIncrement() % PORTS;
+      try (var socket = new ServerSocket(port, 1, ADDRESS)) {
+        return socket.getLocalPort();
+      } catch (IOException taken) {
+        // Try the next.
+      }
+    }
+    throw new IllegalStateException("no port is free");
+  }
+
+  public static void await(String what, BooleanSupplier done) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!done.getAsBoolean()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new IllegalStateException("timed out waiting for " + what);
+      }
+      pause(Duration.ofMillis(50));
+    }
+  }
+
+  public static void pause(Duration time) {
+    unchecked(
+        () -> {
+          Thread.sleep(time.toMillis());
+          return time;
+        });
+  }
+
+  public static void write(Path file, String text) {
+    unchecked(() -> Files.createDirectories(file.toAbsolutePath().resolveSibling("")));
+    unchecked(() -> Files.writeString(file, text));
+  }
+
+  static void deleteTree(Path folder) {
+    try (Stream<Path> all = Files.walk(folder)) {
+      for (Path each : all.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(each);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Nothing here can recover from a failure of the machine, so none is declared. */
+  public static <T> T unchecked(Callable<T> work) {
+    try {
+      return work.call();
+    } catch (RuntimeException e) {
+      throw e;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
