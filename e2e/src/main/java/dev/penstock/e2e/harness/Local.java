@@ -77,7 +77,7 @@ public final class Local {
     unchecked(() -> Files.writeString(file, text));
   }
 
-  static void deleteTree(Path folder) {
+  public static void deleteTree(Path folder) {
     try (Stream<Path> all = Files.walk(folder)) {
       for (Path each : all.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(each);

@@ -78,8 +78,7 @@ class ClusterLedgerTest {
 
   @Test
   void nothingIsLostWhenALeaderIsKilledOrFrozenAndLetGo() {
-    List<EnforcedPod> pods =
-        start(Race.POLICY, 3);
+    List<EnforcedPod> pods = start(Race.POLICY, 3);
     Operator first = cluster.leader();
     Operator second = cluster.startOperator(SharedCluster.LEASE);
 
@@ -110,7 +109,8 @@ class ClusterLedgerTest {
       assertThat(pods).allMatch(pod -> Connection.once(pod.port(), "/assets").status() == 503);
       race.audit();
     }
-    assertThat(sandbox.kubectl("get", "throttleholds", "--field-selector=spec.pool=race")).isEmpty();
+    assertThat(sandbox.kubectl("get", "throttleholds", "--field-selector=spec.pool=race"))
+        .isEmpty();
   }
 
   private List<EnforcedPod> start(String policy, int pods) {
@@ -123,11 +123,13 @@ class ClusterLedgerTest {
   }
 
   private static void awaitStatus(EnforcedPod pod, int status) {
-    Local.await("status " + status, () -> Connection.once(pod.port(), "/assets").status() == status);
+    Local.await(
+        "status " + status, () -> Connection.once(pod.port(), "/assets").status() == status);
   }
 
   private String gauge(String name) {
-    return "penstock_pool_%s{limit=\"originals\",namespace=\"%s\"".formatted(name, sandbox.namespace());
+    return "penstock_pool_%s{limit=\"originals\",namespace=\"%s\""
+        .formatted(name, sandbox.namespace());
   }
 
   private String poolStatus() {

@@ -87,8 +87,24 @@ class PoolApiTest {
   void idsOfAnyShapeWorkAndNeverCollide() {
     List<String> ids =
         List.of(
-            "a/b", "A/b", "a//b", "a/b/", "a/./b", "a/../b", "b", "a%20b", "a+b", "a%252Fb", "a;b",
-            "a", "a%3Fb", "%C3%A5", "a%CC%8A", "標本", "%F0%9F%A6%8B", "%C3%A5".repeat(512));
+            "a/b",
+            "A/b",
+            "a//b",
+            "a/b/",
+            "a/./b",
+            "a/../b",
+            "b",
+            "a%20b",
+            "a+b",
+            "a%252Fb",
+            "a;b",
+            "a",
+            "a%3Fb",
+            "%C3%A5",
+            "a%CC%8A",
+            "標本",
+            "%F0%9F%A6%8B",
+            "%C3%A5".repeat(512));
 
     assertThat(ids).allMatch(id -> pools.put("ids", id, 1).status() == 201);
 
@@ -152,7 +168,8 @@ class PoolApiTest {
 
     Reply reply = pools.send("GET", "brief?wait=1m", "");
 
-    assertThat(reply.body()).isEqualToIgnoringWhitespace("{\"state\":\"Open\",\"items\":0,\"size\":0}");
+    assertThat(reply.body())
+        .isEqualToIgnoringWhitespace("{\"state\":\"Open\",\"items\":0,\"size\":0}");
   }
 
   @Test

@@ -22,9 +22,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Services that put and delete holds as fast as they can, and the truth as they know it.
  *
- * <p>Each id has one owner, who knows which sizes it may have: one after an acknowledgement, and one
- * more for each call whose outcome is unknown. The least of them add up to a floor under the real
- * usage, which must never pass a maximum.
+ * <p>Each id has one owner, who knows which sizes it may have: one after an acknowledgement, and
+ * one more for each call whose outcome is unknown. The least of them add up to a floor under the
+ * real usage, which must never pass a maximum.
  */
 final class Race implements AutoCloseable {
   static final String POLICY =
