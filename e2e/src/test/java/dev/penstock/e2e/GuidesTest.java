@@ -1,0 +1,59 @@
+package dev.penstock.e2e;
+
+import static dev.penstock.e2e.Shop.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.e2e.harness.EnforcedPod;
+import dev.penstock.e2e.harness.Load;
+import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Project;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class GuidesTest {
+  @RegisterExtension final SharedCluster shared = new SharedCluster();
+
+  @Test
+  void rollingOutALimitByDryRun() {
+    Guide guide = Guide.of("docs/dry-run.md", shared);
+    assertThat(guide.steps()).hasSize(4);
+    EnforcedPod pod = shared.sandbox().startPods("shop", 1).get(0);
+
+    guide.run(0);
+    assertThat(Load.send(pod.port(), 100, "/api/a", "X-Tenant: acme")).containsOnlyKeys(200);
+    assertThat(Load.send(pod.port(), 30, "/api/a", "X-Tenant: globex")).containsOnlyKeys(200);
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(guide.run(1))
+                    .containsPattern("acme +DryRun +80 .*\n.*globex +DryRun +10 "));
+    guide.run(2);
+    guide.run(3);
+
+    assertThat(Load.send(pod.port(), 100, "/api/a", "X-Tenant: acme")).containsOnlyKeys(200);
+    assertThat(Load.send(pod.port(), 1, "/api/a", "X-Tenant: globex")).containsOnlyKeys(429);
+  }
+
+  @Test
+  void findingAndThrottlingOneOffender() {
+    Guide guide = Guide.of("docs/offender.md", shared);
+    assertThat(guide.steps()).hasSize(4);
+    Sandbox shop = shared.sandbox();
+    EnforcedPod pod = shop.startPods("shop", 1).get(0);
+
+    guide.run(0);
+    Load.send(pod.port(), 200, "/", "X-Api-Key: test");
+    Load.send(pod.port(), 5, "/", "X-Api-Key: test2");
+    eventually().until(() -> guide.run(1).matches("(?s).*\n\\S+-01 .*sha256:9f86d081884c7d65.*"));
+    guide.run(2);
+
+    var offender = new Load().add(pod.port(), Duration.ZERO, "/", "X-Api-Key: test");
+    eventually().until(() -> offender.count(429) > 0);
+    assertThat(Load.send(pod.port(), 100, "/", "X-Api-Key: test2")).containsOnlyKeys(200);
+    offender.stop();
+    shop.apply(Project.read("examples/incident.yaml"));
+    assertThat(shop.policy("incident").at("/metadata/generation").asInt()).isEqualTo(2);
+    guide.run(3);
+  }
+}
