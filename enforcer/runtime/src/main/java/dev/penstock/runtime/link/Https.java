@@ -52,8 +52,12 @@ public final class Https {
         .putHeader("user-agent", "penstock-enforcer");
   }
 
-  /** A failure in a few words, for the log. */
+  /** A failure's first cause, for the log. */
   public static String why(Throwable failure) {
-    return Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return Objects.requireNonNullElse(root.getMessage(), root.toString());
   }
 }

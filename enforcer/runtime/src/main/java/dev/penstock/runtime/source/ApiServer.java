@@ -93,7 +93,8 @@ final class ApiServer {
     }
     vertx.runOnContext(
         unused ->
-            http.request(options)
+            Future.succeededFuture(options)
+                .compose(http::request)
                 .compose(request -> exchange(request, reader))
                 .onComplete(
                     done ->

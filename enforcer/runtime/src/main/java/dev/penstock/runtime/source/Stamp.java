@@ -29,6 +29,6 @@ record Stamp(@Nullable Object inode, long size, FileTime modified) {
 
   /** Whether another write could still leave this stamp as it is. */
   boolean isFresh() {
-    return Math.abs(System.currentTimeMillis() - modified.toMillis()) <= TICK_MILLIS;
+    return System.currentTimeMillis() - modified.toMillis() <= TICK_MILLIS;
   }
 }

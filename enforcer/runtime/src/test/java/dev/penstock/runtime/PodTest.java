@@ -1,0 +1,316 @@
+package dev.penstock.runtime;
+
+import static dev.penstock.runtime.Policies.admitted;
+import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.rate;
+import static dev.penstock.runtime.Policies.standing;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.report.Report.LimitReport;
+import dev.penstock.runtime.FakeCluster.Identity;
+import dev.penstock.runtime.Settings.FromPod;
+import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.wire.Bulletin;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** An enforcer in a pod's surroundings: the watch, the volumes and the reports. */
+class PodTest {
+  private static Vertx vertx;
+  private static Identity identity;
+
+  @TempDir Path pod;
+  private FakeCluster cluster;
+  private Enforcer enforcer;
+
+  @BeforeAll
+  static void startVertx(@TempDir Path keys) throws Exception {
+    vertx = Vertx.vertx();
+    identity = Identity.create(keys.resolve("cluster.p12"));
+  }
+
+  @AfterAll
+  static void stopVertx() {
+    vertx.close().await();
+  }
+
+  @BeforeEach
+  void inject() throws IOException {
+    cluster = new FakeCluster(vertx, identity);
+    write("pod/labels", "app=\"shop\"\ntier=\"\"");
+    write("pod/namespace", "shop");
+    write("api/ca.crt", identity.pem());
+    write("api/token", "one");
+    write("operator/token", "for-operator\n");
+    Files.createDirectory(pod.resolve("cache"));
+    Files.createDirectory(pod.resolve("policies"));
+  }
+
+  @AfterEach
+  void stop() {
+    if (enforcer != null) {
+      enforcer.close();
+    }
+    cluster.close();
+  }
+
+  @Test
+  void theWatchBringsEditsPodCountsAndDeletions() {
+    cluster.publish(shop(1, 8));
+    startAndWatch();
+    becomes("shop@1");
+
+    cluster.publish(new Bulletin(Map.of("shop", rate("shop", 2, 12)), Map.of("shop", 4), Set.of(), null));
+    becomes("shop@2");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(3);
+
+    cluster.publish(Bulletin.EMPTY);
+    becomes();
+  }
+
+  @Test
+  void onlyPoliciesThatSelectThePodApplyAndLabelsMayChange() throws IOException {
+    String other = rate("other", 1, 1).replace("\"app\": \"shop\"", "\"app\": \"other\"");
+    mount(bulletin(Map.of("shop", rate("shop", 1, 5), "other", other)));
+    start();
+    assertThat(standing(enforcer)).containsExactly("shop@1");
+
+    write("pod/labels", "app=\"other\"");
+
+    becomes("other@1");
+  }
+
+  @Test
+  void aDeletedOrDamagedConfigMapChangesNothing() {
+    cluster.publish(shop(1, 5));
+    startAndWatch();
+    becomes("shop@1");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+
+    cluster.publish(Map.of(Bulletin.INDEX, "{\"version\": 99}"));
+    cluster.publish(Map.of(Bulletin.INDEX, shop(1, 5).encode().get(Bulletin.INDEX)));
+    cluster.publish(Map.of());
+    cluster.delete();
+    cluster.publish(shop(2, 6));
+
+    becomes("shop@2");
+    assertThat(admitted(enforcer, "/shop", 9)).as("no bucket was refilled").isEqualTo(1);
+  }
+
+  @Test
+  void aWatchGoesOnFromItsBookmarkWithTheRotatedToken() throws Exception {
+    startAndWatch();
+    // A watch that ends within a second counts as failed, and the next begins with a list.
+    Thread.sleep(1100);
+
+    write("api/token", "two");
+    cluster.bookmark(555);
+    cluster.endWatch();
+
+    eventually(() -> assertThat(cluster.calls).endsWith("watch from 100 as one", "watch from 555 as two"));
+  }
+
+  @Test
+  void afterA410ItListsAgainAndTakesAnOlderVersion() {
+    cluster.publish(shop(9, 5));
+    startAndWatch();
+    becomes("shop@9");
+
+    cluster.restore(shop(3, 2));
+
+    becomes("shop@3");
+  }
+
+  @Test
+  void itStartsWithoutTheApiServerAndCatchesUp() {
+    cluster.apiStatus = 403;
+    cluster.publish(shop(1, 5));
+    start();
+    assertThat(standing(enforcer)).isEmpty();
+
+    cluster.apiStatus = 200;
+
+    becomes("shop@1");
+  }
+
+  @Test
+  void theVolumeCountsOnlyWhileTheWatchIsDown() throws IOException {
+    mount(shop(1, 5));
+    cluster.publish(shop(3, 5));
+    startAndWatch();
+    becomes("shop@3");
+
+    eventually(() -> assertThat(copy()).content().contains("generation\\\": 3"));
+    FileTime copied = Files.getLastModifiedTime(copy());
+    mount(shop(2, 5));
+    eventually(() -> assertThat(Files.getLastModifiedTime(copy())).isGreaterThan(copied));
+    assertThat(standing(enforcer)).containsExactly("shop@3");
+
+    cluster.apiStatus = 500;
+    cluster.endWatch();
+    eventually(() -> assertThat(cluster.calls).hasSizeGreaterThan(3));
+    assertThat(standing(enforcer)).containsExactly("shop@3");
+    mount(shop(4, 5));
+    becomes("shop@4");
+  }
+
+  @Test
+  void aRestartedContainerHasItsLastGoodVersionsWithoutTheApiServer() throws IOException {
+    mount(shop(1, 9));
+    cluster.publish(shop(2, 5));
+    startAndWatch();
+    becomes("shop@2");
+    cluster.publish(bulletin(Map.of("shop", rate("shop", 3, "30m"), "new", rate("new", 1, 1))));
+    becomes("new@1", "shop@2!");
+    eventually(() -> assertThat(copy()).content().contains("new.policy.json"));
+    enforcer.close();
+
+    cluster.apiStatus = 500;
+    start();
+
+    assertThat(standing(enforcer)).containsExactly("new@1", "shop@2");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void aDamagedCopyGivesWayToTheVolume() throws IOException {
+    mount(shop(1, 5));
+    write("cache/last-good.json", "{\"index.j");
+    cluster.apiStatus = 500;
+
+    start();
+
+    assertThat(standing(enforcer)).containsExactly("shop@1");
+  }
+
+  @Test
+  void noTokenGoesToAServerThatTheCaDoesNotVouchFor() throws Exception {
+    write("api/ca.crt", Identity.create(pod.resolve("stranger.p12")).pem());
+    cluster.publish(shop(1, 5));
+    start();
+    assertThat(cluster.calls).isEmpty();
+
+    write("api/ca.crt", identity.pem());
+
+    becomes("shop@1");
+  }
+
+  @Test
+  void countsOutlastAnAbsentOperatorAndTheLastOnesGoAtTheEnd() {
+    cluster.operatorStatus = 503;
+    cluster.publish(withOperator(shop(1, 5)));
+    startAndWatch();
+    becomes("shop@1");
+    admitted(enforcer, "/shop", 8);
+    eventually(() -> assertThat(cluster.rejected).hasSizeGreaterThan(1));
+
+    cluster.operatorStatus = 204;
+    eventually(() -> assertThat(reportedRefusals()).isEqualTo(3));
+    admitted(enforcer, "/shop", 4);
+    enforcer.close();
+
+    eventually(() -> assertThat(reportedRefusals()).isEqualTo(7));
+    assertThat(cluster.accepted.toString()).contains("sha256:").doesNotContain("secret");
+  }
+
+  @Test
+  void aPolicyThatCannotBeReadIsReportedWithItsCause() {
+    cluster.publish(withOperator(shop(1, "30m")));
+    start();
+
+    eventually(() -> assertThat(cluster.accepted).isNotEmpty());
+
+    var policy = cluster.accepted.get(0).news().policies().get(0);
+    assertThat(policy.generation()).isZero();
+    assertThat(policy.error()).startsWith("spec.limits[0].rate.total.limit: ");
+  }
+
+  @Test
+  void outsideAPodItSaysWhatIsMissing() throws IOException {
+    assertThatThrownBy(() -> Surroundings.of(Map.of()))
+        .isInstanceOf(StartException.class)
+        .hasMessageContaining("KUBERNETES_SERVICE_HOST");
+    Files.delete(pod.resolve("pod/labels"));
+    assertThatThrownBy(this::start)
+        .isInstanceOf(StartException.class)
+        .hasMessageContaining("pod/labels")
+        .hasMessageContaining("penstock.dev/inject");
+  }
+
+  private void start() {
+    var settings = new Settings(new FromPod(new Surroundings(pod, "127.0.0.1", cluster.port())), null);
+    enforcer = Enforcer.load(settings, () -> vertx, new SimulatedClock(Instant.EPOCH));
+    enforcer.keepCurrent();
+  }
+
+  private void startAndWatch() {
+    start();
+    eventually(() -> assertThat(cluster.isWatched()).isTrue());
+  }
+
+  private void becomes(String... policies) {
+    eventually(() -> assertThat(standing(enforcer)).isEqualTo(List.of(policies)));
+  }
+
+  private long reportedRefusals() {
+    return cluster.accepted.stream()
+        .flatMap(report -> report.news().policies().stream())
+        .flatMap(policy -> policy.limits().stream())
+        .mapToLong(LimitReport::refused)
+        .sum();
+  }
+
+  private static Bulletin shop(long generation, Object limit) {
+    return bulletin(Map.of("shop", rate("shop", generation, limit)));
+  }
+
+  private static Bulletin bulletin(Map<String, String> policies) {
+    return new Bulletin(policies, Map.of(), Set.of(), null);
+  }
+
+  private Bulletin withOperator(Bulletin bulletin) {
+    var operator = new Bulletin.Operator("https://127.0.0.1:" + cluster.port(), identity.pem());
+    return new Bulletin(bulletin.policies(), Map.of(), Set.of(), operator);
+  }
+
+  private Path copy() {
+    return pod.resolve("cache/last-good.json");
+  }
+
+  /** As the kubelet does it: a new folder, and a swap of the one link that leads there. */
+  private void mount(Bulletin bulletin) throws IOException {
+    Path volume = pod.resolve("policies");
+    Path version = Files.createTempDirectory(volume, "..");
+    FileTime aWhileAgo = FileTime.from(Instant.now().minus(Duration.ofSeconds(1)));
+    for (var entry : bulletin.encode().entrySet()) {
+      Files.setLastModifiedTime(Files.writeString(version.resolve(entry.getKey()), entry.getValue()), aWhileAgo);
+      if (!Files.isSymbolicLink(volume.resolve(entry.getKey()))) {
+        Files.createSymbolicLink(volume.resolve(entry.getKey()), Path.of("..data", entry.getKey()));
+      }
+    }
+    Path link = Files.createSymbolicLink(volume.resolve("..next"), version.getFileName());
+    Files.move(link, volume.resolve("..data"), ATOMIC_MOVE);
+  }
+
+  private void write(String name, String text) throws IOException {
+    Files.createDirectories(pod.resolve(name).getParent());
+    Files.move(Files.writeString(pod.resolve("draft"), text), pod.resolve(name), ATOMIC_MOVE);
+  }
+}

@@ -1,0 +1,237 @@
+package dev.penstock.runtime;
+
+import static dev.penstock.runtime.Policies.admitted;
+import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.rate;
+import static dev.penstock.runtime.Policies.standing;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.runtime.metrics.Meters;
+import dev.penstock.testkit.Project;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PolicyFilesTest {
+  private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
+  private final Logger logger = Logger.getLogger("dev.penstock");
+  private final Log log = new Log();
+  @TempDir Path folder;
+  private Enforcer enforcer;
+
+  @BeforeEach
+  void listen() {
+    logger.addHandler(log);
+  }
+
+  @AfterEach
+  void stop() {
+    logger.removeHandler(log);
+    if (enforcer != null) {
+      enforcer.close();
+    }
+  }
+
+  @Test
+  void anEditInPlaceAppliesAndWhatWasSpentStaysSpent() throws IOException {
+    Path file = write("shop.yaml", rate("shop", 1, 5));
+    start(file);
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+
+    write("shop.yaml", rate("shop", 1, 7));
+
+    becomes("shop@2");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(2);
+  }
+
+  @Test
+  void anEditThatLeavesSizeAndTimeAsTheyWereIsSeen() throws IOException {
+    Path file = write("shop.yaml", rate("shop", 1, 5));
+    // As on a file system with coarse times, however slowly this test runs.
+    FileTime written = FileTime.from(Instant.now().plusSeconds(3600));
+    Files.setLastModifiedTime(file, written);
+    start(file);
+
+    write("shop.yaml", rate("shop", 1, 7));
+    Files.setLastModifiedTime(file, written);
+
+    becomes("shop@2");
+  }
+
+  @Test
+  void anEditByRenameApplies() throws IOException {
+    Path file = write("shop.yaml", rate("shop", 1, 5));
+    start(file);
+
+    Files.move(write("draft", rate("shop", 8, 7)), file, ATOMIC_MOVE);
+
+    becomes("shop@8");
+  }
+
+  @Test
+  void aVolumesLinkSwapApplies() throws IOException {
+    write("..one/shop.yaml", rate("shop", 1, 5));
+    write("..two/shop.yaml", rate("shop", 1, 7));
+    Files.createSymbolicLink(folder.resolve("..data"), Path.of("..one"));
+    Files.createSymbolicLink(folder.resolve("shop.yaml"), Path.of("..data/shop.yaml"));
+    start(folder);
+
+    Path link = Files.createSymbolicLink(folder.resolve("..next"), Path.of("..two"));
+    Files.move(link, folder.resolve("..data"), ATOMIC_MOVE);
+
+    becomes("shop@2");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(7);
+  }
+
+  @Test
+  void policiesComeAndGoWithTheirFilesAndSoDoTheirMeters() throws IOException {
+    Path shop = write("shop.yaml", rate("shop", 1, 5));
+    start(folder);
+    var registry = new SimpleMeterRegistry();
+    enforcer.addListener(new Meters(enforcer, registry));
+
+    write("team/login.json", rate("login", 1, 1));
+    Files.delete(shop);
+
+    becomes("login@1");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(9);
+    eventually(
+        () -> assertThat(registry.find("penstock.policy.generation").tag("policy", "login").gauge()).isNotNull());
+    assertThat(registry.getMeters()).noneMatch(meter -> "shop".equals(meter.getId().getTag("policy")));
+    admitted(enforcer, "/login", 3);
+    assertThat(registry.get("penstock.decisions").tag("outcome", "refused").functionCounter().count())
+        .isEqualTo(2);
+  }
+
+  @Test
+  void anInvalidPolicyKeepsItsLastGoodVersionAndOthersGoOn() throws IOException {
+    start(write("all.yaml", rate("login", 1, 1) + "---\n" + rate("shop", 1, 5)));
+
+    write("all.yaml", rate("login", 1, 2) + "---\n" + rate("shop", 1, "30m"));
+
+    becomes("login@2", "shop@1!");
+    assertThat(enforcer.report().policies().get(1).error())
+        .contains("all.yaml:11: spec.limits[0].rate.total.limit: ", "30M");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+
+    write("all.yaml", rate("login", 1, 2) + "---\n" + rate("shop", 1, 5));
+
+    becomes("login@2", "shop@1");
+    assertThat(admitted(enforcer, "/shop", 9)).isZero();
+  }
+
+  @Test
+  void anEmptiedOrMissingOrWronglyRenamedFileTurnsNothingOff() throws IOException {
+    Path file = write("shop.yaml", rate("shop", 1, 5));
+    start(file);
+
+    write("shop.yaml", "");
+    becomes("shop@1!");
+    write("shop.yaml", rate("store", 1, "many"));
+    becomes("shop@1!", "store@0!");
+    Files.delete(file);
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.contains("no such file")));
+
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void aSecondPolicyOfTheSameNameChangesNothing() throws IOException {
+    write("shop.yaml", rate("shop", 1, 5));
+    start(folder);
+
+    write("a-copy.yaml", rate("shop", 1, 500));
+
+    becomes("shop@1!");
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void whatIsWrongAtTheStartIsNamed() throws IOException {
+    Path invalid = write("invalid.yaml", rate("shop", 1, "30m"));
+    Path other = write("other.yaml", "apiVersion: v1\nkind: Service\n");
+
+    assertThatThrownBy(() -> start(invalid))
+        .isInstanceOf(StartException.class)
+        .hasMessageStartingWith(invalid + ":5: spec.limits[0].rate.total.limit: ");
+    assertThatThrownBy(() -> start(other)).hasMessage(other + ": holds no ThrottlePolicy");
+    assertThatThrownBy(() -> start(folder.resolve("gone"))).hasMessageContaining("no such file");
+    assertThatThrownBy(() -> start(Project.file("examples/asset-pipeline.yaml")))
+        .hasMessageContaining("spec.limits[0].pool: ")
+        .hasMessageContaining("--state");
+  }
+
+  @Test
+  void refusalsAreSampledInTheLogWithoutTheirSecret() throws IOException {
+    start(write("shop.yaml", rate("shop", 1, 0)));
+
+    admitted(enforcer, "/shop", 1000);
+    clock.advance(Duration.ofSeconds(1));
+
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.startsWith("Refused")));
+    assertThat(log.lines)
+        .filteredOn(line -> line.startsWith("Refused"))
+        .singleElement()
+        .asString()
+        .matches("Refused policy=shop limit=api count=\\d+ key=\"sha256:2bb80d537b1da3e3\"");
+  }
+
+  @Test
+  void aBadStoreUrlIsRefusedWithoutItsPassword() {
+    assertThat(Settings.parseStore("rediss://:pw@valkey:6379\n")).hasHost("valkey");
+    assertThat(Settings.parseStore("")).isNull();
+    for (String url : List.of("http://:hunter2@valkey", "redis://:hunter2 @valkey", "hunter2")) {
+      assertThatThrownBy(() -> Settings.parseStore(url))
+          .hasMessageContaining("redis://HOST:PORT")
+          .hasMessageNotContaining("hunter2");
+    }
+  }
+
+  private void start(Path path) {
+    Settings settings = new Settings(new FromFiles(path, 1, null), null);
+    enforcer = Enforcer.load(settings, () -> Assertions.fail("files need no Vert.x"), clock);
+    enforcer.keepCurrent();
+  }
+
+  private void becomes(String... policies) {
+    eventually(() -> assertThat(standing(enforcer)).containsExactly(policies));
+  }
+
+  private Path write(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    return Files.writeString(folder.resolve(name), text);
+  }
+
+  private static final class Log extends Handler {
+    final List<String> lines = new CopyOnWriteArrayList<>();
+
+    @Override
+    public void publish(LogRecord record) {
+      lines.add(record.getMessage());
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void close() {}
+  }
+}
