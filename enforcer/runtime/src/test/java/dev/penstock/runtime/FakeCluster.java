@@ -29,8 +29,20 @@ final class FakeCluster implements AutoCloseable {
     static Identity create(Path keyStore) throws Exception {
       String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
       new ProcessBuilder(
-              keytool, "-genkeypair", "-keyalg", "EC", "-alias", "test", "-dname", "CN=test",
-              "-ext", "san=ip:127.0.0.1", "-storepass", PASSWORD, "-keystore", keyStore.toString())
+              keytool,
+              "-genkeypair",
+              "-keyalg",
+              "EC",
+              "-alias",
+              "test",
+              "-dname",
+              "CN=test",
+              "-ext",
+              "san=ip:127.0.0.1",
+              "-storepass",
+              PASSWORD,
+              "-keystore",
+              keyStore.toString())
           .start()
           .waitFor();
       byte[] der =

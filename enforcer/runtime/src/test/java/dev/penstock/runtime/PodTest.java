@@ -77,7 +77,8 @@ class PodTest {
     startAndWatch();
     becomes("shop@1");
 
-    cluster.publish(new Bulletin(Map.of("shop", rate("shop", 2, 12)), Map.of("shop", 4), Set.of(), null));
+    cluster.publish(
+        new Bulletin(Map.of("shop", rate("shop", 2, 12)), Map.of("shop", 4), Set.of(), null));
     becomes("shop@2");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(3);
 
@@ -124,7 +125,8 @@ class PodTest {
     cluster.bookmark(555);
     cluster.endWatch();
 
-    eventually(() -> assertThat(cluster.calls).endsWith("watch from 100 as one", "watch from 555 as two"));
+    eventually(
+        () -> assertThat(cluster.calls).endsWith("watch from 100 as one", "watch from 555 as two"));
   }
 
   @Test
@@ -255,7 +257,8 @@ class PodTest {
   }
 
   private void start() {
-    var settings = new Settings(new FromPod(new Surroundings(pod, "127.0.0.1", cluster.port())), null);
+    var settings =
+        new Settings(new FromPod(new Surroundings(pod, "127.0.0.1", cluster.port())), null);
     enforcer = Enforcer.load(settings, () -> vertx, new SimulatedClock(Instant.EPOCH));
     enforcer.keepCurrent();
   }
@@ -300,7 +303,8 @@ class PodTest {
     Path version = Files.createTempDirectory(volume, "..");
     FileTime aWhileAgo = FileTime.from(Instant.now().minus(Duration.ofSeconds(1)));
     for (var entry : bulletin.encode().entrySet()) {
-      Files.setLastModifiedTime(Files.writeString(version.resolve(entry.getKey()), entry.getValue()), aWhileAgo);
+      Files.setLastModifiedTime(
+          Files.writeString(version.resolve(entry.getKey()), entry.getValue()), aWhileAgo);
       if (!Files.isSymbolicLink(volume.resolve(entry.getKey()))) {
         Files.createSymbolicLink(volume.resolve(entry.getKey()), Path.of("..data", entry.getKey()));
       }

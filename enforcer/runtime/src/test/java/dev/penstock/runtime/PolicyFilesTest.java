@@ -114,10 +114,14 @@ class PolicyFilesTest {
     becomes("login@1");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(9);
     eventually(
-        () -> assertThat(registry.find("penstock.policy.generation").tag("policy", "login").gauge()).isNotNull());
-    assertThat(registry.getMeters()).noneMatch(meter -> "shop".equals(meter.getId().getTag("policy")));
+        () ->
+            assertThat(registry.find("penstock.policy.generation").tag("policy", "login").gauge())
+                .isNotNull());
+    assertThat(registry.getMeters())
+        .noneMatch(meter -> "shop".equals(meter.getId().getTag("policy")));
     admitted(enforcer, "/login", 3);
-    assertThat(registry.get("penstock.decisions").tag("outcome", "refused").functionCounter().count())
+    assertThat(
+            registry.get("penstock.decisions").tag("outcome", "refused").functionCounter().count())
         .isEqualTo(2);
   }
 

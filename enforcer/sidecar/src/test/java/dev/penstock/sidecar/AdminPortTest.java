@@ -32,7 +32,8 @@ class AdminPortTest {
     running.status("POST /v1/chat", "X-Key", "hunter2", "X-Tenant", "acme");
     String page = running.admin("GET /metrics").body();
 
-    Process check = new ProcessBuilder(promtool, "check", "metrics").redirectErrorStream(true).start();
+    Process check =
+        new ProcessBuilder(promtool, "check", "metrics").redirectErrorStream(true).start();
     try (var in = check.getOutputStream()) {
       in.write(page.getBytes(UTF_8));
     }
@@ -55,7 +56,9 @@ class AdminPortTest {
       var probed = probeLater("GET /probes/ready?deep=0", "X-Mine", "1");
       HttpServerRequest request = running.next();
       assertThat(request.uri()).isEqualTo("/health?deep=1");
-      assertThat(request.headers().names()).map(String::toLowerCase).containsExactlyInAnyOrder("host", "x-probe", "user-agent");
+      assertThat(request.headers().names())
+          .map(String::toLowerCase)
+          .containsExactlyInAnyOrder("host", "x-probe", "user-agent");
       assertThat(request.getHeader("host")).isEqualTo("shop.example");
       request.response().setStatusCode(statuses[0]).end("private");
 
@@ -82,7 +85,10 @@ class AdminPortTest {
     var health = new HealthStatusManager();
     String service = "shop." + "Cart".repeat(40);
     Server server =
-        NettyServerBuilder.forAddress(Running.ANY_PORT).addService(health.getHealthService()).build().start();
+        NettyServerBuilder.forAddress(Running.ANY_PORT)
+            .addService(health.getHealthService())
+            .build()
+            .start();
     String address = "127.0.0.1:" + server.getPort();
     running.probes =
         Map.of(
@@ -129,7 +135,8 @@ class AdminPortTest {
 
   private CompletableFuture<HttpResponse<String>> probeLater(String call, String... headers) {
     return Running.HTTP.sendAsync(
-        Running.request(running.sidecar.adminAddress(), call, "", headers), HttpResponse.BodyHandlers.ofString());
+        Running.request(running.sidecar.adminAddress(), call, "", headers),
+        HttpResponse.BodyHandlers.ofString());
   }
 
   private List<Integer> verdicts() {

@@ -107,6 +107,7 @@ class BoulderTest {
     assertThat(response.statusCode()).isEqualTo(status);
     assertThat(response.headers().firstValue("content-type")).hasValue("application/problem+json");
     assertThat(response.headers().firstValueAsLong("retry-after").orElseThrow()).isPositive();
-    assertThat(new JsonObject(response.body()).getString("type")).isEqualTo("urn:ietf:params:acme:error:rateLimited");
+    assertThat(new JsonObject(response.body()).getString("type"))
+        .isEqualTo("urn:ietf:params:acme:error:rateLimited");
   }
 }

@@ -32,7 +32,14 @@ class CortexTest {
           DryRun  | 0 | 0 | 0 | 1   | 204 | 1 | 1
           """)
   void threeBuckets(
-      String mode, int request, int user, int instance, String charges, int last, int cost, int violations) {
+      String mode,
+      int request,
+      int user,
+      int instance,
+      String charges,
+      int last,
+      int cost,
+      int violations) {
     running.startWith(
         """
         {name: bytes, mode: %s, key: [{header: User}], budget: {scope: Pod, whenSpent: Interrupt, \
@@ -70,7 +77,8 @@ class CortexTest {
 
   @Test
   void noFractionOfARefillIsDropped() {
-    running.startWith("{name: bytes, budget: {scope: Pod, cost: {reported: {bytes: 1}}, total: {limit: 1, per: 1s}}}");
+    running.startWith(
+        "{name: bytes, budget: {scope: Pod, cost: {reported: {bytes: 1}}, total: {limit: 1, per: 1s}}}");
     running.admit("{'path': '/'}");
 
     for (int tenth = 0; tenth < 10; tenth++) {
@@ -87,7 +95,8 @@ class CortexTest {
     running.start(example);
     running.holdRequests();
     // 100 MB of tokens a step, against 645 MB a second for a tenant.
-    String heavyStep = "{'seriesTouched': 3000000, 'postingsTouched': 5000000, 'chunksFetched': 99}";
+    String heavyStep =
+        "{'seriesTouched': 3000000, 'postingsTouched': 5000000, 'chunksFetched': 99}";
     String lightStep = "{'seriesTouched': 20000, 'chunksTouched': 500000}";
 
     assertThat(query("heavy", heavyStep, 9)).as("as written, it is a dry run").isEqualTo(200);
@@ -101,7 +110,9 @@ class CortexTest {
       running.clock.advance(Duration.ofMillis(200));
     }
     assertThat(query("other", heavyStep, 1)).isEqualTo(200);
-    assertThat(running.report("bytes-touched").getJsonArray("violations").encode()).contains("heavy").doesNotContain("other");
+    assertThat(running.report("bytes-touched").getJsonArray("violations").encode())
+        .contains("heavy")
+        .doesNotContain("other");
   }
 
   private void enforce(String example) throws IOException {

@@ -29,7 +29,8 @@ class ExamplesTest {
     request.response().end();
     assertThat(response.join().statusCode()).isEqualTo(200);
 
-    running.application = each -> each.response().putHeader("Penstock-Cost", "outputTokens=500000").end();
+    running.application =
+        each -> each.response().putHeader("Penstock-Cost", "outputTokens=500000").end();
     assertThat(running.status("POST /v1/chat", "X-Tenant", "initech")).isEqualTo(429);
     assertThat(Stream.generate(() -> running.status("POST /v1/chat", "X-Tenant", "acme")).limit(3))
         .containsExactly(200, 200, 429);
@@ -40,7 +41,10 @@ class ExamplesTest {
     running.start(Running.example("llm-gateway"));
     running.holdRequests();
 
-    var unused = Stream.generate(() -> running.send("POST /v1/chat", "X-Tenant", "initech")).limit(120).toList();
+    var unused =
+        Stream.generate(() -> running.send("POST /v1/chat", "X-Tenant", "initech"))
+            .limit(120)
+            .toList();
 
     running.awaitMetric(88, "penstock_queued");
     assertThat(running.metric("penstock_in_flight")).isEqualTo(32);
@@ -49,7 +53,8 @@ class ExamplesTest {
 
   @Test
   void incidentThrottlesOneKeyListsTheTopCallersAndUndoesItself() {
-    running.clock.advance(Duration.between(running.clock.instant(), Instant.parse("2030-01-02T11:59:59Z")));
+    running.clock.advance(
+        Duration.between(running.clock.instant(), Instant.parse("2030-01-02T11:59:59Z")));
     running.start(Running.example("incident"));
 
     assertThat(served("test", 20)).isEqualTo(5);
@@ -63,6 +68,8 @@ class ExamplesTest {
   }
 
   private long served(String key, int requests) {
-    return IntStream.range(0, requests).filter(i -> running.status("GET /", "X-Api-Key", key) == 200).count();
+    return IntStream.range(0, requests)
+        .filter(i -> running.status("GET /", "X-Api-Key", key) == 200)
+        .count();
   }
 }

@@ -21,7 +21,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class LocalApiTest {
   private static final String ROOT = "{'path': '/'}";
-  private static final String ONE_SLOT = "{name: slots, concurrency: {total: {limit: 1}, queue: {timeout: 1h}}}";
+  private static final String ONE_SLOT =
+      "{name: slots, concurrency: {total: {limit: 1}, queue: {timeout: 1h}}}";
   private static final String ROWS =
       "{name: rows, budget: {scope: Pod, whenSpent: Interrupt, cost: {reported: {rows: 1}},"
           + " total: {limit: 100, per: 1d}}}";
@@ -33,7 +34,8 @@ class LocalApiTest {
     running.startWith(
         "{name: jobs, match: [{path: /jobs/*, methods: [POST]}], rate: {scope: Pod, perKey: {limit: 1, per: 1m}},"
             + " key: [{header: X-Tenant, show: true}, {query: q, show: true}, {clientIP: true}]}");
-    String job = "{'method': 'post', 'path': '/jobs/a?q=1', 'headers': {'X-Tenant': %s}, 'clientIP': '::ffff:10.1.2.3'}";
+    String job =
+        "{'method': 'post', 'path': '/jobs/a?q=1', 'headers': {'X-Tenant': %s}, 'clientIP': '::ffff:10.1.2.3'}";
 
     running.admit(job.formatted("'Zoë'"));
     running.admit(job.formatted("7"));
@@ -66,8 +68,10 @@ class LocalApiTest {
   void aCallerThatHangsUpLeavesTheQueueAtNoCost() throws Exception {
     running.startWith(ONE_SLOT, "{name: two, rate: {scope: Pod, total: {limit: 2, per: 1d}}}");
     String first = running.admit(ROOT);
-    try (Socket caller = new Socket("127.0.0.1", running.sidecar.apiAddress().getPort())) {
-      String call = "POST /v1/requests HTTP/1.1\r\nHost: a\r\nContent-Length: 12\r\n\r\n{\"path\":\"/\"}";
+    try (Socket caller =
+        new Socket(ANY_PORT.getAddress(), running.sidecar.apiAddress().getPort())) {
+      String call =
+          "POST /v1/requests HTTP/1.1\r\nHost: a\r\nContent-Length: 12\r\n\r\n{\"path\":\"/\"}";
       caller.getOutputStream().write(call.getBytes(UTF_8));
       running.awaitMetric(1, "penstock_queued");
     }
@@ -116,7 +120,10 @@ class LocalApiTest {
     HttpServerRequest request = running.next();
     String id = request.getHeader("Penstock-Request");
 
-    assertThat(request.headers().getAll("Penstock-Request")).singleElement().asString().matches("[0-9a-f]{32}");
+    assertThat(request.headers().getAll("Penstock-Request"))
+        .singleElement()
+        .asString()
+        .matches("[0-9a-f]{32}");
     assertThat(running.charge("chosen", "{'rows': 1}")).isEqualTo(404);
     assertThat(running.charge(id, "{'rows': 60.0, 'colums': 3}")).isEqualTo(204);
     assertThat(running.charge(id, "{'rows': 6e1}")).isEqualTo(429);
@@ -143,9 +150,11 @@ class LocalApiTest {
 
   @Test
   void underPaceAChargeIsAnsweredWhenItsBytesMayGo() {
-    running.startWith("{name: pace, budget: {scope: Pod, whenSpent: Pace, total: {limit: 1K, per: 1s}}}");
+    running.startWith(
+        "{name: pace, budget: {scope: Pod, whenSpent: Pace, total: {limit: 1K, per: 1s}}}");
     String id = running.admit(ROOT);
-    var answer = running.apiLater("POST /v1/requests/" + id + "/charges", "{'responseBytes': 3000}");
+    var answer =
+        running.apiLater("POST /v1/requests/" + id + "/charges", "{'responseBytes': 3000}");
     running.awaitMetric(3000, "penstock_cost_total");
     assertThat(running.report("pace").getLong("delayed")).isEqualTo(1);
 
@@ -163,18 +172,29 @@ class LocalApiTest {
     String id = running.admit(ROOT);
     Map<String, String> causes =
         Map.of(
-            "{'rows': 5, 'more': -1}", "more: the amount is negative",
-            "{'rows': 9223372036854775807}", "rows: the amount is too large",
-            "{'rows': 1e999999999}", "rows: the amount must be a whole number",
-            "{'rows': 1.5}", "rows: the amount must be a whole number",
-            "{'rows': true}", "rows: must be a string or a number",
-            "{'rows': 1, 'rows': 2}", "rows: is given twice",
-            "{'a b': 1}", "a cost's name is",
-            "rows=5", "the body is not JSON",
-            "{'rows': 1} {'rows': 1}", "one JSON object",
-            "[".repeat(100_000), "nested too deeply");
+            "{'rows': 5, 'more': -1}",
+            "more: the amount is negative",
+            "{'rows': 9223372036854775807}",
+            "rows: the amount is too large",
+            "{'rows': 1e999999999}",
+            "rows: the amount must be a whole number",
+            "{'rows': 1.5}",
+            "rows: the amount must be a whole number",
+            "{'rows': true}",
+            "rows: must be a string or a number",
+            "{'rows': 1, 'rows': 2}",
+            "rows: is given twice",
+            "{'a b': 1}",
+            "a cost's name is",
+            "rows=5",
+            "the body is not JSON",
+            "{'rows': 1} {'rows': 1}",
+            "one JSON object",
+            "[".repeat(100_000),
+            "nested too deeply");
 
-    causes.forEach((body, cause) -> assertMalformed("POST /v1/requests/" + id + "/charges", body, cause));
+    causes.forEach(
+        (body, cause) -> assertMalformed("POST /v1/requests/" + id + "/charges", body, cause));
 
     assertThat(running.metric("penstock_cost_total")).isZero();
     assertThat(running.metric("penstock_proxy_faults_total", "bad_cost")).isEqualTo(causes.size());
@@ -205,10 +225,14 @@ class LocalApiTest {
 
     assertThat(running.send("GET /v1/report").join().body()).isEqualTo("ok");
     assertThat(running.admin("GET /v1/report").statusCode()).isEqualTo(404);
-    assertThat(running.api("GET /v1/report", "", "X-Forwarded-For", "10.0.0.1").statusCode()).isEqualTo(403);
-    assertThat(running.api("POST /v1/requests", ROOT, "Origin", "https://example.com").statusCode()).isEqualTo(403);
-    assertThatThrownBy(() -> settings(List.of(), new InetSocketAddress(7191))).hasMessageContaining("loopback only");
-    assertThatThrownBy(() -> settings(List.of(new Route(ANY_PORT, api)), api)).hasMessageContaining("is the local API");
+    assertThat(running.api("GET /v1/report", "", "X-Forwarded-For", "10.0.0.1").statusCode())
+        .isEqualTo(403);
+    assertThat(running.api("POST /v1/requests", ROOT, "Origin", "https://example.com").statusCode())
+        .isEqualTo(403);
+    assertThatThrownBy(() -> settings(List.of(), new InetSocketAddress(7191)))
+        .hasMessageContaining("loopback only");
+    assertThatThrownBy(() -> settings(List.of(new Route(ANY_PORT, api)), api))
+        .hasMessageContaining("is the local API");
   }
 
   @Test
@@ -232,7 +256,8 @@ class LocalApiTest {
     running.charge(ids.get(0), "[]");
     ids.forEach(running::finish);
     List.of(ROOT, "{}").forEach(work -> running.api("POST /v1/requests", work));
-    for (String hold : List.of("{'size': '2M'}", "{'size': 5, 'ttl': '1h'}", "{'force': true}", "{'size': -1}")) {
+    for (String hold :
+        List.of("{'size': '2M'}", "{'size': 5, 'ttl': '1h'}", "{'force': true}", "{'size': -1}")) {
       running.api("PUT /v1/pools/shop/disk/holds/a", hold);
     }
     running.api("PUT /v1/pools/shop/disk/holds/b", "");

@@ -49,7 +49,9 @@ final class OpenApi {
     int status = response.statusCode();
     JsonObject path = pathOf(response.uri().getRawPath());
     JsonObject operation =
-        path == null ? null : path.getJsonObject(response.request().method().toLowerCase(Locale.ROOT));
+        path == null
+            ? null
+            : path.getJsonObject(response.request().method().toLowerCase(Locale.ROOT));
     if (operation == null) {
       assertThat(status).as("an undescribed call").isEqualTo(path == null ? 404 : 405);
       checkBody(resolve(JsonObject.of("$ref", "#/components/responses/Other")), response);
@@ -58,12 +60,16 @@ final class OpenApi {
     String name = operation.getString("operationId") + " " + status;
     SEEN.add(name);
     JsonObject responses = operation.getJsonObject("responses");
-    JsonObject described = responses.getJsonObject(status == 403 || status == 413 ? "default" : "" + status);
+    JsonObject described =
+        responses.getJsonObject(status == 403 || status == 413 ? "default" : "" + status);
     assertThat(described).as(name).isNotNull();
     checkBody(resolve(described), response);
     if (status < 300 && !requestBody.isEmpty()) {
       JsonObject content = operation.getJsonObject("requestBody").getJsonObject("content");
-      checkValue(content.getJsonObject("application/json").getJsonObject("schema"), new JsonObject(requestBody), name);
+      checkValue(
+          content.getJsonObject("application/json").getJsonObject("schema"),
+          new JsonObject(requestBody),
+          name);
     }
     return response;
   }
@@ -105,11 +111,13 @@ final class OpenApi {
     if (value instanceof JsonArray items) {
       items.forEach(item -> checkValue(schema.getJsonObject("items"), item, where + "[]"));
     } else if (value instanceof JsonObject object) {
-      schema.getJsonArray("required", JsonArray.of())
+      schema
+          .getJsonArray("required", JsonArray.of())
           .forEach(name -> assertThat(object.fieldNames()).as(where).contains((String) name));
       for (var field : object) {
         Object described =
-            schema.getJsonObject("properties", JsonObject.of())
+            schema
+                .getJsonObject("properties", JsonObject.of())
                 .getValue(field.getKey(), schema.getValue("additionalProperties"));
         assertThat(described).as(where + "." + field.getKey()).isInstanceOf(JsonObject.class);
         checkValue((JsonObject) described, field.getValue(), where + "." + field.getKey());

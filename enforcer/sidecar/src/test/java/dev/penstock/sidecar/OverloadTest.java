@@ -28,7 +28,9 @@ class OverloadTest {
   void bytesServedAreTheRefillAndTheBurstAndTheOpenDebt() {
     long rate = 5_000_000;
     running.startWith("{name: reads, budget: {scope: Pod, total: {limit: 5M, per: 1s}}}");
-    running.application = request -> request.response().end(ZEROS.slice(0, Integer.parseInt(request.getParam("bytes"))));
+    running.application =
+        request ->
+            request.response().end(ZEROS.slice(0, Integer.parseInt(request.getParam("bytes"))));
     Random random = new Random(4);
     AtomicLong served = new AtomicLong();
 
@@ -80,7 +82,9 @@ class OverloadTest {
             Running.request(running.sidecar.proxyAddresses().get(0), call, "", "User", "a"),
             head ->
                 head.statusCode() == 200
-                    ? BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(bytes -> received.addAndGet(bytes.length))).apply(head)
+                    ? BodyHandlers.ofByteArrayConsumer(
+                            part -> part.ifPresent(bytes -> received.addAndGet(bytes.length)))
+                        .apply(head)
                     : BodyHandlers.discarding().apply(head))
         .thenApply(response -> response.statusCode());
   }

@@ -20,7 +20,10 @@ class PegasusTest {
 
   PegasusTest() {
     running.application =
-        request -> request.response().end(Buffer.buffer(new byte[Integer.parseInt(request.getParam("bytes", "0"))]));
+        request ->
+            request
+                .response()
+                .end(Buffer.buffer(new byte[Integer.parseInt(request.getParam("bytes", "0"))]));
   }
 
   @Test
@@ -32,7 +35,8 @@ class PegasusTest {
     for (int debtSeconds = 1; debtSeconds <= 10; debtSeconds++) {
       assertThat(running.charge(id, "{'responseBytes': 10}")).isEqualTo(204);
       // The next read needs a token of its own as well, a tenth of a second later.
-      assertThat(running.send("GET /").join().headers().firstValueAsLong("retry-after")).hasValue(debtSeconds + 1);
+      assertThat(running.send("GET /").join().headers().firstValueAsLong("retry-after"))
+          .hasValue(debtSeconds + 1);
     }
     running.clock.advance(Duration.ofMillis(10_099));
     assertThat(running.status("GET /")).isEqualTo(429);
@@ -43,7 +47,11 @@ class PegasusTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
-      value = {"200K|4|50000", "20000*reject*100|4|5000", "20000*delay*100,20000*reject*100|1|20000"})
+      value = {
+        "200K|4|50000",
+        "20000*reject*100|4|5000",
+        "20000*delay*100,20000*reject*100|1|20000"
+      })
   void aTablesLimitIsDividedAmongItsPartitions(String limit, int partitions, int share) {
     running.pods = partitions;
     running.startWith(reads(limit));
@@ -68,15 +76,32 @@ class PegasusTest {
 
     assertThat(running.send("GET /?bytes=100000").join().body()).hasSize(100_000);
 
-    assertThat(running.send("GET /").join().headers().firstValueAsLong("retry-after")).hasValue(100);
+    assertThat(running.send("GET /").join().headers().firstValueAsLong("retry-after"))
+        .hasValue(100);
   }
 
   @Test
   void anInvalidValueIsNamedAndTurnsNothingOff() throws IOException {
     List<String> invalid =
         List.of(
-            "", "*deldday*100", "*reject", "*reject*", "reject*", "reject", "200g", "M", "K", "-1K", "1aK", "pegNo1",
-            "-20", "12KM", "1K2M", "2000K0*reject*100", "20000*delay*100", "1*reject*100,2*reject*100",
+            "",
+            "*deldday*100",
+            "*reject",
+            "*reject*",
+            "reject*",
+            "reject",
+            "200g",
+            "M",
+            "K",
+            "-1K",
+            "1aK",
+            "pegNo1",
+            "-20",
+            "12KM",
+            "1K2M",
+            "2000K0*reject*100",
+            "20000*delay*100",
+            "1*reject*100,2*reject*100",
             "9223372036854775809");
     running.start(tables(invalid.size(), table -> "100"));
 

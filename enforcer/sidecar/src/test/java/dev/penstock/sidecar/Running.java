@@ -18,6 +18,7 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -46,8 +47,10 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * Every call to its local API is held to the OpenAPI file.
  */
 final class Running implements AfterEachCallback {
-  static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
-  static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+  static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final Vertx VERTX =
       Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true));
@@ -130,7 +133,7 @@ final class Running implements AfterEachCallback {
   }
 
   InetSocketAddress applicationAddress() {
-    return new InetSocketAddress("127.0.0.1", server.actualPort());
+    return new InetSocketAddress(InetAddress.getLoopbackAddress(), server.actualPort());
   }
 
   /** Through the proxy. A call is a method and a target; headers are names and values in turn. */
@@ -212,7 +215,8 @@ final class Running implements AfterEachCallback {
   static HttpRequest request(InetSocketAddress to, String call, String body, String... headers) {
     int space = call.indexOf(' ');
     var request =
-        HttpRequest.newBuilder(URI.create("http://" + Addresses.format(to) + call.substring(space + 1)))
+        HttpRequest.newBuilder(
+                URI.create("http://" + Addresses.format(to) + call.substring(space + 1)))
             .method(call.substring(0, space), BodyPublishers.ofString(body))
             .timeout(PATIENCE);
     return (headers.length == 0 ? request : request.headers(headers)).build();
@@ -224,7 +228,9 @@ final class Running implements AfterEachCallback {
   }
 
   private List<String> versions() {
-    return policies().stream().map(p -> p.getValue("generation") + " " + p.getValue("error")).toList();
+    return policies().stream()
+        .map(p -> p.getValue("generation") + " " + p.getValue("error"))
+        .toList();
   }
 
   @Override
