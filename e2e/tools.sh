@@ -8,13 +8,27 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/cluster/control-plane.sh"
 
 install_debian_packages() {
-  ((EUID == 0)) && command -v apt-get >/dev/null || return 0
   [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]] || return 0
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@"
 }
 
+# Unpacked, not installed: the package would start a server.
+unpack_promtool() (
+  [[ ! -x $cache/tools/bin/promtool ]] || exit 0
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  apt-get -qq update
+  apt-get -qq -o APT::Sandbox::User=root download prometheus
+  dpkg -x prometheus_*.deb .
+  mv usr/bin/promtool "$cache/tools/bin/"
+)
+
 install_tools
 conda_install "$cache/tools" valkey-server grpcurl prometheus shellcheck nginx traefik caddy
-install_debian_packages chromium curl haproxy lua5.1 nghttp2-client wrk >&2
+if ((EUID == 0)) && command -v apt-get >/dev/null; then
+  install_debian_packages chromium curl haproxy libfaketime lua5.1 nghttp2-client openssl wrk
+  unpack_promtool
+fi >&2
 echo "$bin:$PATH:$cache/tools/bin:$cache/tools/sbin:/usr/sbin"
