@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.cli.check.CheckCommand;
 import dev.penstock.cli.check.SchemaCommand;
 import dev.penstock.cli.explain.ExplainCommand;
+import dev.penstock.cli.replay.ReplayCommand;
 import dev.penstock.cli.run.PodCommand;
 import dev.penstock.cli.run.RunCommand;
 import dev.penstock.cli.run.TrainCommand;
@@ -21,7 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The {@code penstock} command. */
 public final class Main {
   private static final List<String> COMMANDS =
-      List.of("run", "check", "explain", "schema", "completion");
+      List.of("run", "check", "explain", "replay", "schema", "completion");
 
   private Main() {}
 
@@ -71,6 +72,7 @@ public final class Main {
       case "train" -> new TrainCommand();
       case "check" -> new CheckCommand();
       case "explain" -> new ExplainCommand();
+      case "replay" -> new ReplayCommand();
       case "schema" -> new SchemaCommand();
       case "completion" -> new CompletionCommand();
       default -> null;
@@ -80,6 +82,10 @@ public final class Main {
   private static int explainMisuse(ParameterException e, String[] args) {
     CommandLine command = e.getCommandLine();
     PrintWriter err = command.getErr();
+    if (args.length == 0) {
+      command.usage(err);
+      return ExitCode.USAGE;
+    }
     err.println("penstock: " + e.getMessage());
     UnmatchedArgumentException.printSuggestions(e, err);
     err.println("See " + command.getCommandSpec().qualifiedName() + " --help.");

@@ -101,11 +101,8 @@ public final class ExplainCommand implements Runnable {
     String key = explanation.key();
     if (key != null) {
       boolean shared = key.equals(WrittenKey.NONE_TEXT);
-      out.println(
-          "    key: "
-              + key
-              + (shared ? ", shared by all requests without one " : ", from ")
-              + Terms.of(explanation.limit().key()));
+      String from = Terms.of(explanation.limit().key());
+      out.println("    key: " + key + (shared ? ", shared, for want of a single " : ", from ") + from);
     }
     Terms.of(explanation.limit().rule(), explanation.override())
         .forEach(term -> out.println("    " + term));

@@ -1,0 +1,145 @@
+package dev.penstock.cli.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.penstock.engine.Request;
+import dev.penstock.policy.IpAddress;
+import java.nio.BufferOverflowException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A request of a log, and the bytes that stand for it while it is being sorted. */
+public final class LoggedRequest implements Request {
+  static final int MAX_BYTES = 60 * 1024;
+
+  private static final int WHOLE_SECONDS = 1;
+  private static final int HAS_PEER = 2;
+
+  private final Layout layout;
+  private final long durationNanos;
+  private final long requestBytes;
+  private final long responseBytes;
+  private final @Nullable IpAddress peer;
+  private final Map<String, Long> costs;
+  private final String method;
+  private final String target;
+  private final @Nullable String[] headers;
+
+  /** Which of the logs it is from. */
+  final int log;
+
+  final boolean wholeSeconds;
+  long arrival;
+
+  /** Writes what the constructor reads. The arrival comes first, to be sorted by. */
+  static void write(Interpreter request, Line line, Layout layout, int log, ByteBuffer out)
+      throws UnreadableLine {
+    try {
+      IpAddress peer = request.peer;
+      out.putLong(request.arrival).putInt(log);
+      out.put((byte) ((request.wholeSeconds ? WHOLE_SECONDS : 0) | (peer != null ? HAS_PEER : 0)));
+      out.putLong(Math.max(0, request.durationNanos));
+      out.putLong(request.requestBytes).putLong(request.responseBytes);
+      if (peer != null) {
+        out.putLong(peer.high()).putLong(peer.low());
+      }
+      for (long cost : request.costs) {
+        out.putLong(cost);
+      }
+      write(request.method, out);
+      write(request.target, out);
+      int first = layout.slotOfHeader(Layout.HOST);
+      for (int i = 0; i < layout.headers().size(); i++) {
+        write(request.header(line, first + i), out);
+      }
+    } catch (BufferOverflowException e) {
+      throw new UnreadableLine("its request is larger than 60 KiB");
+    }
+  }
+
+  LoggedRequest(Layout layout, ByteBuffer in) {
+    this.layout = layout;
+    arrival = in.getLong();
+    log = in.getInt();
+    int flags = in.get();
+    wholeSeconds = (flags & WHOLE_SECONDS) != 0;
+    durationNanos = in.getLong();
+    requestBytes = in.getLong();
+    responseBytes = in.getLong();
+    peer = (flags & HAS_PEER) == 0 ? null : new IpAddress(in.getLong(), in.getLong());
+    costs = layout.costs().isEmpty() ? Map.of() : new HashMap<>();
+    for (int i = 0; i < layout.costs().size(); i++) {
+      costs.put(layout.costs().get(i), in.getLong());
+    }
+    method = text(in, in.getChar());
+    target = text(in, in.getChar());
+    headers = new String[layout.headers().size()];
+    for (int i = 0; i < headers.length; i++) {
+      int length = in.getChar();
+      headers[i] = length == 0 ? null : text(in, length);
+    }
+  }
+
+  private static void write(@Nullable Slice text, ByteBuffer out) {
+    out.putChar((char) (text == null ? 0 : text.length()));
+    if (text != null) {
+      out.put(text.bytes, text.from, text.length());
+    }
+  }
+
+  private static String text(ByteBuffer in, int length) {
+    int start = in.position();
+    in.position(start + length);
+    return new String(in.array(), start, length, UTF_8);
+  }
+
+  /** In nanoseconds since 1970. */
+  public long arrival() {
+    return arrival;
+  }
+
+  /** 0 if the log does not tell, as are the sizes and costs. */
+  public long durationNanos() {
+    return durationNanos;
+  }
+
+  public long requestBytes() {
+    return requestBytes;
+  }
+
+  public long responseBytes() {
+    return responseBytes;
+  }
+
+  public Map<String, Long> costs() {
+    return costs;
+  }
+
+  @Override
+  public String method() {
+    return method;
+  }
+
+  @Override
+  public String target() {
+    return target;
+  }
+
+  @Override
+  public @Nullable String host() {
+    return header(Layout.HOST, 0);
+  }
+
+  @Override
+  public @Nullable IpAddress peer() {
+    return peer;
+  }
+
+  @Override
+  public @Nullable String header(String lowerCaseName, int index) {
+    int position = index == 0 ? layout.headers().indexOf(lowerCaseName) : -1;
+    return position < 0 ? null : headers[position];
+  }
+}

@@ -1,0 +1,101 @@
+package dev.penstock.cli.log;
+
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/** The words of a line: bare, "quoted" or [bracketed]. Reused from line to line. */
+final class Tokens {
+  private static final int MOST = 32;
+
+  private final Slice[] words = new Slice[MOST];
+  private final byte[] openers = new byte[MOST];
+  private int size;
+
+  Tokens() {
+    Arrays.setAll(words, i -> new Slice());
+  }
+
+  void split(Slice text) throws UnreadableLine {
+    byte[] bytes = text.bytes;
+    size = 0;
+    for (int at = text.from; at < text.to && size < MOST; at++) {
+      byte opener = bytes[at];
+      if (isBlank(opener)) {
+        continue;
+      }
+      int start = opener == '"' || opener == '[' ? at + 1 : at;
+      at = start;
+      if (opener == '"') {
+        at = closingQuote(bytes, start, text.to);
+      } else if (opener == '[') {
+        while (at < text.to && bytes[at] != ']') {
+          at++;
+        }
+      }
+      words[size].set(bytes, start, at);
+      while (at < text.to && !isBlank(bytes[at])) {
+        at++;
+      }
+      if (opener != '"' && opener != '[') {
+        words[size].to = at;
+      }
+      openers[size++] = opener;
+    }
+  }
+
+  /** Envoy escapes nothing, so a quote closes a word only if a space or the end follows. */
+  private static int closingQuote(byte[] bytes, int start, int end) throws UnreadableLine {
+    for (int at = start; at < end; at++) {
+      byte b = bytes[at];
+      if (b == '\\') {
+        at++;
+      } else if (b == '"' && (at + 1 == end || isBlank(bytes[at + 1]))) {
+        return at;
+      }
+    }
+    throw new UnreadableLine("it ends inside quotes");
+  }
+
+  private static boolean isBlank(byte b) {
+    return b == ' ' || b == '\t';
+  }
+
+  int size() {
+    return size;
+  }
+
+  boolean isQuoted(int index) {
+    return openers[index] == '"';
+  }
+
+  boolean isBracketed(int index) {
+    return openers[index] == '[';
+  }
+
+  Slice get(int index) {
+    return words[index];
+  }
+
+  /** The bytes that the client sent, where Apache or nginx wrote {@code \"} or {@code \xC3}. */
+  Slice unescaped(int index) {
+    Slice word = words[index];
+    if (word.find('\\', 0) == word.length()) {
+      return word;
+    }
+    var out = new ByteArrayOutputStream();
+    for (int at = 0; at < word.length(); at++) {
+      char next = word.charAt(at) == '\\' ? word.peek(at + 1) : 0;
+      if (next == 'x'
+          && HexFormat.isHexDigit(word.peek(at + 2))
+          && HexFormat.isHexDigit(word.peek(at + 3))) {
+        out.write(HexFormat.fromHexDigits(word, at + 2, at + 4));
+        at += 3;
+      } else {
+        at += next == '"' || next == '\\' ? 1 : 0;
+        out.write(word.charAt(at));
+      }
+    }
+    return new Slice().set(out.toByteArray(), 0, out.size());
+  }
+}
