@@ -1,5 +1,7 @@
 package dev.penstock.bench;
 
+import dev.penstock.bench.offline.CheckSpeed;
+import dev.penstock.bench.offline.ReplaySpeed;
 import dev.penstock.bench.proxy.BodyCost;
 import dev.penstock.bench.proxy.Crowd;
 import dev.penstock.bench.proxy.Footprint;
@@ -34,6 +36,8 @@ import picocli.CommandLine.Option;
       Overload.class,
       Adaptive.class,
       SharedStore.class,
+      CheckSpeed.class,
+      ReplaySpeed.class,
     })
 public final class Main implements Callable<Integer> {
   @Option(

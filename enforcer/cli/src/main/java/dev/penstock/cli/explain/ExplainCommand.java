@@ -102,7 +102,8 @@ public final class ExplainCommand implements Runnable {
     if (key != null) {
       boolean shared = key.equals(WrittenKey.NONE_TEXT);
       String from = Terms.of(explanation.limit().key());
-      out.println("    key: " + key + (shared ? ", shared, for want of a single " : ", from ") + from);
+      out.println(
+          "    key: " + key + (shared ? ", shared, for want of a single " : ", from ") + from);
     }
     Terms.of(explanation.limit().rule(), explanation.override())
         .forEach(term -> out.println("    " + term));

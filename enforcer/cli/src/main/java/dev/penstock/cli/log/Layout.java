@@ -172,7 +172,8 @@ public final class Layout {
       }
     }
     String columns = Arrays.toString(Column.values()).replaceAll("[\\[\\]]", "");
-    throw new Unusable("--map: " + quote(name) + " is none of " + columns + ", header.NAME, cost.NAME");
+    throw new Unusable(
+        "--map: " + quote(name) + " is none of " + columns + ", header.NAME, cost.NAME");
   }
 
   private void bindAll(int slot, List<String> fields) {

@@ -92,7 +92,7 @@ public final class LoggedRequest implements Request {
   private static String text(ByteBuffer in, int length) {
     int start = in.position();
     in.position(start + length);
-    return new String(in.array(), start, length, UTF_8);
+    return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
   }
 
   /** In nanoseconds since 1970. */

@@ -15,7 +15,10 @@ final class Prefixes {
       dropWord(line);
     }
     // kubectl logs --timestamps, and the files on a node, where "stdout F" follows
-    if (line.peek(4) == '-' && line.peek(10) == 'T' && line.peek(13) == ':' && line.peek(0) == '2') {
+    if (line.peek(4) == '-'
+        && line.peek(10) == 'T'
+        && line.peek(13) == ':'
+        && line.peek(0) == '2') {
       dropWord(line);
       if (line.hasAt(0, "stdout F ") || line.hasAt(0, "stderr F ")) {
         dropWord(line);

@@ -82,7 +82,7 @@ final class Sorter implements Closeable {
       writeRun();
     }
     entries.add(new Entry(record.getLong(0), batch.position(), record.position()));
-    batch.put(record.array(), 0, record.position());
+    batch.put(record.array(), record.arrayOffset(), record.position());
   }
 
   /** Hands over each record, in order, at the position of a buffer. All of it must be read. */
@@ -114,7 +114,7 @@ final class Sorter implements Closeable {
       if (block.remaining() < entry.length()) {
         write(block);
       }
-      block.put(batch.array(), entry.offset(), entry.length());
+      block.put(batch.array(), batch.arrayOffset() + entry.offset(), entry.length());
     }
     write(block);
     runs.add(new Run(start, file.position()));

@@ -70,18 +70,22 @@ final class TextFormat {
 
   /** The client, its identity and its user; Apache may put the virtual host first. */
   private void readCaller(int time, Line line) {
-    boolean hostFirst = time > 3 && IpAddress.parse(words.get(1)) != null;
+    boolean hostFirst = time > 3 && !endsInComma(0) && IpAddress.parse(words.get(1)) != null;
     if (hostFirst) {
       line.offer(virtualHost, words.get(0));
     }
     int last = hostFirst ? 1 : 0;
-    while (last + 1 < time && words.get(last).findLast(',') == words.get(last).length() - 1) {
+    while (last + 1 < time && endsInComma(last)) {
       last++; // X-Forwarded-For, logged in place of the peer
     }
     line.offer(client, words.get(last));
     if (user.length > 0) {
       line.offer(user, words.unescaped(time - 1));
     }
+  }
+
+  private boolean endsInComma(int index) {
+    return words.get(index).peek(words.get(index).length() - 1) == ',';
   }
 
   private void readAfterCaller(int time, int count, Line line) {

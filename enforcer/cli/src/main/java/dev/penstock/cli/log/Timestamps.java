@@ -6,7 +6,9 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.util.List;
 
-/** Reads the times that logs have. DateTimeFormatter alone would cost more than a whole line may. */
+/**
+ * Reads the times that logs have. DateTimeFormatter alone would cost more than a whole line may.
+ */
 final class Timestamps {
   private static final List<String> MONTHS =
       List.of("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec");

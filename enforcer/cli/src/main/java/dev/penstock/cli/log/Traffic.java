@@ -74,7 +74,8 @@ public final class Traffic implements Closeable {
       throw new Unusable(name + ": the gzip data is cut short or damaged after line " + number);
     }
     if (contents.requests() == 0) {
-      throw new Unusable(name + (firstFault == null ? ": is empty" : ": no line is readable\n  " + firstFault));
+      throw new Unusable(
+          name + (firstFault == null ? ": is empty" : ": no line is readable\n  " + firstFault));
     }
     logs.add(contents);
   }
@@ -103,7 +104,11 @@ public final class Traffic implements Closeable {
     if (text.find('\0', 0) < text.length()) {
       return place + ": it has NUL bytes; a log must be UTF-8 text, plain or gzipped";
     }
-    return place + ": " + fault.getMessage() + ": " + Spelling.printable(text.toString(), EXCERPT_LENGTH);
+    return place
+        + ": "
+        + fault.getMessage()
+        + ": "
+        + Spelling.printable(text.toString(), EXCERPT_LENGTH);
   }
 
   /**

@@ -46,7 +46,9 @@ final class Chart {
     for (int line = 0; line <= GRID_LINES; line++) {
       double y = y(line * gridStep);
       html.add("<path class=grid d=\"M%s %sH%s\"/>", LEFT, y, RIGHT);
-      html.add("<text class=count x=\"%s\" y=\"%s\">%s</text>", LEFT - 8, y + 4, number(line * gridStep));
+      html.add(
+          "<text class=count x=\"%s\" y=\"%s\">%s</text>",
+          LEFT - 8, y + 4, number(line * gridStep));
     }
     html.add("<path class=offered d=\"%s\"/>", outline(history::offered));
     html.add("<path class=admitted d=\"%s\"/>", outline(history::admitted));
@@ -89,7 +91,8 @@ final class Chart {
   private String outline(IntToLongFunction countOfBin) {
     var path = new StringBuilder("M" + LEFT + " " + BOTTOM);
     for (int bin = 0; bin < timeline.bins(); bin++) {
-      path.append(String.format(Locale.ROOT, "V%.1fH%.1f", y(countOfBin.applyAsLong(bin)), x(bin + 1)));
+      path.append(
+          String.format(Locale.ROOT, "V%.1fH%.1f", y(countOfBin.applyAsLong(bin)), x(bin + 1)));
     }
     return path.append("V").append(BOTTOM).toString();
   }

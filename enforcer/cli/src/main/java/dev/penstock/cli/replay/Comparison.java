@@ -25,7 +25,8 @@ final class Comparison {
       total++;
       counts.merge(blame, 1L, Long::sum);
       if (counts.size() > MOST_CALLERS) {
-        long median = counts.values().stream().sorted().skip(MOST_CALLERS / 2).findFirst().orElseThrow();
+        long median =
+            counts.values().stream().sorted().skip(MOST_CALLERS / 2).findFirst().orElseThrow();
         counts.values().removeIf(count -> count <= median);
       }
     }

@@ -34,7 +34,8 @@ record Docket(List<Policy> policies, List<NotJudged> notJudged) {
         if (reason == null) {
           judged.add(withMode(limit, mode));
         } else {
-          boolean onRequests = !(limit.rule() instanceof Pool pool && pool.refuseWhilePaused().isEmpty());
+          boolean onRequests =
+              !(limit.rule() instanceof Pool pool && pool.refuseWhilePaused().isEmpty());
           var id = new LimitId(policy.name(), limit.name());
           notJudged.add(new NotJudged(id, mode, reason, onRequests && mode == Mode.ENFORCE));
         }

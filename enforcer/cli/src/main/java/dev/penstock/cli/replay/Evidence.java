@@ -98,10 +98,20 @@ final class Evidence {
     if (limit.rule() instanceof Budget budget) {
       timed = budget.cost().upstreamMillis().signum() > 0;
       if (budget.cost().requestBytes().signum() > 0) {
-        require(log, all -> all.logging(Column.REQUEST_BYTES), "request sizes", "requestBytes=FIELD", gaps);
+        require(
+            log,
+            all -> all.logging(Column.REQUEST_BYTES),
+            "request sizes",
+            "requestBytes=FIELD",
+            gaps);
       }
       if (budget.cost().responseBytes().signum() > 0) {
-        require(log, all -> all.logging(Column.RESPONSE_BYTES), "response sizes", "responseBytes=FIELD", gaps);
+        require(
+            log,
+            all -> all.logging(Column.RESPONSE_BYTES),
+            "response sizes",
+            "responseBytes=FIELD",
+            gaps);
       }
       weighedNames(budget).stream()
           .filter(cost -> !log.hasCost(cost))

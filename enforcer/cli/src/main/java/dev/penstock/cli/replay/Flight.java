@@ -47,7 +47,8 @@ final class Flight {
    *
    * @param landing hears when a request is over, and this flight free for another
    */
-  Flight(Engine engine, Clock clock, Recorder recorder, BiConsumer<Flight, @Nullable Blame> landing) {
+  Flight(
+      Engine engine, Clock clock, Recorder recorder, BiConsumer<Flight, @Nullable Blame> landing) {
     this.clock = clock;
     this.recorder = recorder;
     this.landing = landing;

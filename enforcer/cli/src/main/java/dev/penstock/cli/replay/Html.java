@@ -10,14 +10,21 @@ final class Html {
   /** Appends a template whose {@code %s} stand in text or in double-quoted attributes. */
   @SuppressWarnings("AnnotateFormatMethod")
   Html add(String template, Object... values) {
-    out.append(String.format(Locale.ROOT, template, Arrays.stream(values).map(Html::escape).toArray()));
+    out.append(
+        String.format(Locale.ROOT, template, Arrays.stream(values).map(Html::escape).toArray()));
     out.append('\n');
     return this;
   }
 
   private static String escape(Object value) {
-    String text = value instanceof Double ? String.format(Locale.ROOT, "%.1f", value) : value.toString();
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\"", "&quot;");
+    String text =
+        value instanceof Double number
+            ? String.format(Locale.ROOT, "%.1f", number)
+            : value.toString();
+    return text.replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("\"", "&quot;");
   }
 
   @Override

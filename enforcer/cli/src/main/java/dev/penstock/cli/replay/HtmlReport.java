@@ -70,7 +70,8 @@ final class HtmlReport {
     }
     result.judged().forEach(this::addLimit);
     if (result.traffic().skipped() > 0) {
-      html.add("<section><h2>Skipped %s</h2>", count(result.traffic().skipped(), "unreadable line"));
+      html.add(
+          "<section><h2>Skipped %s</h2>", count(result.traffic().skipped(), "unreadable line"));
       result.traffic().faults().forEach(fault -> html.add("<p><code>%s</code></p>", fault));
       html.add("</section>");
     }
@@ -117,7 +118,9 @@ final class HtmlReport {
   }
 
   private void addLimit(Judged limit) {
-    html.add("<section id=\"%1$s\"><h2>%1$s <small>%2$s</small></h2>", limit.id(), limit.counts().mode());
+    html.add(
+        "<section id=\"%1$s\"><h2>%1$s <small>%2$s</small></h2>",
+        limit.id(), limit.counts().mode());
     if (limit.counts().matched() == 0) {
       html.add("<p class=note>No request matched.</p>");
     } else {
@@ -129,7 +132,10 @@ final class HtmlReport {
       for (Violation key : worst) {
         html.add(
             "<tr><td><code>%s</code><td class=n>%s<td>%s<td>%s",
-            key.key(), number(key.count()), Result.time(key.firstSeen()), Result.time(key.lastSeen()));
+            key.key(),
+            number(key.count()),
+            Result.time(key.firstSeen()),
+            Result.time(key.lastSeen()));
       }
       html.add("</table>");
     }

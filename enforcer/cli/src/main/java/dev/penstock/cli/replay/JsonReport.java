@@ -42,7 +42,8 @@ final class JsonReport {
     out.println();
   }
 
-  private static void writeNotJudged(List<NotJudged> limits, JsonGenerator json) throws IOException {
+  private static void writeNotJudged(List<NotJudged> limits, JsonGenerator json)
+      throws IOException {
     json.writeArrayFieldStart("notJudged");
     for (NotJudged limit : limits) {
       startObjectAbout(limit.id(), json);
@@ -52,7 +53,8 @@ final class JsonReport {
     json.writeEndArray();
   }
 
-  private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json) throws IOException {
+  private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json)
+      throws IOException {
     json.writeArrayFieldStart("worstMinutes");
     for (Judged limit : limits) {
       History.Minute worst = limit.history().worstMinute();

@@ -4,8 +4,7 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.lang.ProcessBuilder.Redirect;
 import java.util.function.LongSupplier;
 
 /** A bar on standard error, once a run has gone on for a second. It leaves nothing behind. */
@@ -31,12 +30,13 @@ final class Progress implements AutoCloseable {
     this.nextDraw = nanoTime.getAsLong() + QUIET_NANOS;
   }
 
-  /** Java knows only whether input and output both are terminals; Linux can say it of this one. */
+  /** Java can tell only whether input and output are terminals, so this asks test(1). */
   static boolean standardErrorIsTerminal() {
     try {
-      return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts|tty).*");
+      var test = new ProcessBuilder("test", "-t", "2").redirectError(Redirect.INHERIT);
+      return test.start().onExit().join().exitValue() == 0;
     } catch (IOException e) {
-      return System.console() != null;
+      return false;
     }
   }
 

@@ -48,7 +48,9 @@ final class Replay {
     comparison = new Comparison(new Trial(oldDocket.policies(), settings.pods(), clock, timeline));
     oldDocket.notJudged().stream()
         .filter(limit -> limit.mayRefuse() && !docket.notJudged().contains(limit))
-        .forEach(limit -> notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + "."));
+        .forEach(
+            limit ->
+                notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + "."));
   }
 
   Result run(Progress progress) throws IOException {
@@ -92,7 +94,8 @@ final class Replay {
       for (int l = 0; l < policy.limits().size(); l++) {
         Report.LimitReport counts = report.policies().get(p).limits().get(l);
         var id = new LimitId(policy.name(), counts.name());
-        judged.add(new Judged(id, !policy.limits().get(l).key().isEmpty(), counts, trial.historyOf(id)));
+        judged.add(
+            new Judged(id, !policy.limits().get(l).key().isEmpty(), counts, trial.historyOf(id)));
         if (counts.keysOverflowed()) {
           notes.add(id + " ran out of room for keys, so some of them shared buckets.");
         }

@@ -23,7 +23,8 @@ final class Reports {
   }
 
   private static PolicyReport add(PolicyReport a, PolicyReport b) {
-    return new PolicyReport(a.name(), a.generation(), null, zip(a.limits(), b.limits(), Reports::add));
+    return new PolicyReport(
+        a.name(), a.generation(), null, zip(a.limits(), b.limits(), Reports::add));
   }
 
   private static LimitReport add(LimitReport a, LimitReport b) {
@@ -32,7 +33,8 @@ final class Reports {
             .collect(Collectors.toMap(Violation::key, violation -> violation, Reports::add))
             .values()
             .stream()
-            .sorted(Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
+            .sorted(
+                Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
             .toList();
     return new LimitReport(
         a.name(),

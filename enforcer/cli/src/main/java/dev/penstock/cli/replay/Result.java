@@ -68,6 +68,9 @@ record Result(
   }
 
   String verdict() {
+    if (judged.isEmpty() && !notJudged.isEmpty()) {
+      return "No limit could be judged.";
+    }
     long dry = judged.stream().filter(limit -> limit.counts().wouldRefuse() > 0).count();
     return "Refused: "
         + share(refused)

@@ -55,7 +55,8 @@ final class TextReport {
   private static void writeLimits(Result result, PrintWriter out) {
     List<List<String>> rows = new ArrayList<>();
     rows.add(
-        List.of("LIMIT", "MODE", "MATCHED", "ADMITTED", "DELAYED", "REFUSED", "SHARE", "WORST MINUTE"));
+        List.of(
+            "LIMIT", "MODE", "MATCHED", "ADMITTED", "DELAYED", "REFUSED", "SHARE", "WORST MINUTE"));
     for (Judged limit : result.judged()) {
       rows.add(
           List.of(
@@ -68,8 +69,20 @@ final class TextReport {
               percent(limit.refused(), limit.counts().matched()),
               limit.worstMinute()));
     }
-    result.notJudged().forEach(limit ->
-        rows.add(List.of(limit.id().toString(), limit.mode().toString(), "-", "-", "-", "-", "-", "not judged")));
+    result
+        .notJudged()
+        .forEach(
+            limit ->
+                rows.add(
+                    List.of(
+                        limit.id().toString(),
+                        limit.mode().toString(),
+                        "-",
+                        "-",
+                        "-",
+                        "-",
+                        "-",
+                        "not judged")));
     out.println();
     table("llrrrrrl", rows, out);
   }
@@ -79,7 +92,9 @@ final class TextReport {
     table(
         " rll",
         shift.worst(CALLERS_SHOWN).stream()
-            .map(caller -> List.of("", number(caller.count()), caller.limit().toString(), caller.key()))
+            .map(
+                caller ->
+                    List.of("", number(caller.count()), caller.limit().toString(), caller.key()))
             .toList(),
         out);
   }
@@ -97,7 +112,8 @@ final class TextReport {
       for (int column = 0; column < widths.length; column++) {
         String cell = row.get(column);
         String padding = " ".repeat(widths[column] - cell.length());
-        line.append(alignments.charAt(column) == 'r' ? padding + cell : cell + padding).append("  ");
+        line.append(alignments.charAt(column) == 'r' ? padding + cell : cell + padding)
+            .append("  ");
       }
       out.println(line.toString().stripTrailing());
     }

@@ -49,7 +49,8 @@ final class Trial {
     this.clock = clock;
     this.recorder = new Recorder(clock, timeline);
     for (int i = 0; i < podCount; i++) {
-      var engine = new Engine(clock, recorder, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
+      var engine =
+          new Engine(clock, recorder, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
       engine.setPods(policy -> podCount);
       engine.apply(policies);
       pods.add(new Pod(engine));

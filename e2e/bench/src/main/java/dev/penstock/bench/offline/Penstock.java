@@ -1,0 +1,38 @@
+package dev.penstock.bench.offline;
+
+import dev.penstock.bench.Lab;
+import dev.penstock.bench.Table;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Times {@code bin/penstock} from start to exit, on the one core that a lab leaves this process.
+ */
+final class Penstock {
+  private Penstock() {}
+
+  /** The median of some runs, each of which must print {@code expected}. */
+  static double seconds(Lab lab, int runs, String expected, Object... arguments)
+      throws IOException, InterruptedException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "env",
+                "JAVA_HOME=" + System.getProperty("java.home"),
+                "PENSTOCK_JAVA_OPTIONS=-Xmx256m",
+                Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString()));
+    List.of(arguments).forEach(argument -> command.add(argument.toString()));
+    List<Double> seconds = new ArrayList<>();
+    for (int run = 0; run < runs; run++) {
+      long start = System.nanoTime();
+      String output = lab.run(command);
+      seconds.add((System.nanoTime() - start) / 1e9);
+      if (!output.contains(expected)) {
+        throw new IOException("expected \"" + expected + "\" in: " + output);
+      }
+    }
+    return Table.median(seconds);
+  }
+}

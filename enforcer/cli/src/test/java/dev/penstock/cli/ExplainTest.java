@@ -1,0 +1,83 @@
+package dev.penstock.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ExplainTest {
+  private Workspace here;
+
+  @BeforeEach
+  void writePolicy(@TempDir Path folder) {
+    here = new Workspace(folder);
+    here.write(
+        "p.yaml",
+        Workspace.policy(
+            "name: api, match: [{path: /api/*}], except: [{path: /api/ping}], key: [{header: X-Key}],"
+                + " rate: {scope: Pod, perKey: {limit: 1, per: 90s}, overrides: [{keys: [test], limit: 2K, burst: 5}]}",
+            "name: admin, mode: DryRun, match: [{host: '*.shop.com'}], key: [{clientIP: true}],"
+                + " concurrency: {total: {limit: 4}, priority: {high: [{methods: [GET]}]}}",
+            "name: old, mode: Disabled, concurrency: {total: {limit: 1}}"));
+  }
+
+  @Test
+  void namesKeyOverrideAndReasons() {
+    assertThat(
+            here.penstock(
+                    "explain --policy ./p.yaml GET https://a.shop.com:8443/api/x?y --client 10.0.0.1",
+                    "-H",
+                    "x-key: test",
+                    "-H",
+                    "X-Forwarded-For: 192.0.2.7")
+                .out())
+        .isEqualTo(
+            """
+            Applies:
+              shop/api
+                key: sha256:9f86d081884c7d65, from header x-key
+                rate.overrides[0]: 2,000 per 1m30s, burst 5, in each pod
+              shop/admin (dry run)
+                key: 192.0.2.7, from client address
+                concurrency.total: 4 in flight
+                concurrency.queue: 1,000 may wait, for up to 5s
+                priority: high
+            Does not apply:
+              shop/old: it is disabled
+            """);
+  }
+
+  @Test
+  void saysWhyNothingApplies() {
+    assertThat(here.penstock("explain --policy ./p.yaml GET /api/ping").out())
+        .startsWith("No limit applies.")
+        .contains("shop/api: the request fits except", "match[0].host", "--client");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"//api/x", "/%61pi", "/a/../API;v=1/{x}|", "localhost/api", "/api/ping/../x"})
+  void takesOddPathsAsTheyAre(String url) {
+    assertThat(here.penstock("explain --policy ./p.yaml GET " + url).out())
+        .startsWith("Applies:\n  shop/api\n    key: (none)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/api GET, is not an HTTP method",
+    "GET api/x, did you mean \"/api/x\"?",
+    "GET / -H X-Key, is not a header",
+    "GET / --client example.com, is not an IP address",
+    "GET / --labels app=other, has no ThrottlePolicy that selects {app=other}"
+  })
+  void refusesWhatItCannotExplain(String arguments, String cause) {
+    Workspace.Run run = here.penstock("explain --policy ./p.yaml " + arguments);
+    assertThat(run.status()).isEqualTo(2);
+    assertThat(run.err()).contains(cause);
+  }
+}
