@@ -59,8 +59,9 @@ final class Scale implements Runnable {
       Cluster.Operator operator = cluster.startOperator();
       SSLContext trust = ScriptedPod.trustingOperator(cluster);
       IntStream.range(0, namespaces)
-          .parallel()
-          .forEach(n -> fill(cluster, "ns-" + n, trust, operator));
+          .mapToObj(n -> reporters.submit(() -> fill(cluster, "ns-" + n, trust, operator)))
+          .toList()
+          .forEach(filling -> Local.unchecked(filling::get));
       cluster
           .client()
           .configMaps()
