@@ -61,12 +61,18 @@ public final class Cluster implements AutoCloseable {
   private void install(File file) {
     var definitions = client().apiextensions().v1().customResourceDefinitions();
     CustomResourceDefinition created = definitions.load(file).create();
-    if (api instanceof RealApiServer real) {
-      String name = "crd/" + created.getMetadata().getName();
+    if (api instanceof RealApiServer) {
       var stored = definitions.resource(created);
-      Local.await(name, () -> !stored.get().getStatus().getConditions().isEmpty());
-      real.kubectl("default", "", "wait", "--for=condition=Established", name);
+      Local.await(file.getName(), () -> isEstablished(stored.require()));
     }
+  }
+
+  private static boolean isEstablished(CustomResourceDefinition definition) {
+    var conditions = definition.getStatus().getConditions();
+    return conditions != null
+        && conditions.stream()
+            .anyMatch(
+                each -> each.getType().equals("Established") && each.getStatus().equals("True"));
   }
 
   public ApiServer api() {
