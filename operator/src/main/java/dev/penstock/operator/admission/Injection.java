@@ -1,0 +1,187 @@
+package dev.penstock.operator.admission;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Gives a pod its enforcer. A pure function of the pod and its namespace's labels. */
+public final class Injection {
+  /** What the installation chose for all pods. */
+  record Settings(
+      String image,
+      String pullPolicy,
+      List<String> pullSecrets,
+      Capture capture,
+      Resources resources) {}
+
+  private static final ObjectNode PARTS =
+      new KubernetesSerialization()
+          .unmarshal(
+              requireNonNull(Injection.class.getResourceAsStream("pod-parts.yaml")),
+              ObjectNode.class);
+  private static final List<String> MESH_PROXIES = List.of("istio-proxy", "linkerd-proxy");
+  private static final int IMAGE_USER = 65_532;
+
+  private final Settings settings;
+
+  Injection(Settings settings) {
+    this.settings = settings;
+  }
+
+  /** Whether the pod was given a sidecar, or the surroundings for the library. */
+  public static boolean hasEnforcer(Pod pod) {
+    return pod.getMetadata().getAnnotations().containsKey(Marks.INJECTED);
+  }
+
+  /**
+   * The pod with its enforcer. One that has it already, such as a restored one, stays as it is.
+   *
+   * @throws Rejection if the pod asks for an enforcer that could not work
+   */
+  PodDraft apply(ObjectNode original, Map<String, String> namespaceLabels) {
+    var pod = new PodDraft(original);
+    if (pod.annotation(Marks.INJECTED).isPresent()
+        && PodDraft.hasNamed(pod.spec(), "volumes", "penstock-policies")) {
+      return pod;
+    }
+    String wanted = pod.label(Marks.INJECT).orElse("false");
+    switch (wanted) {
+      case "true" -> addSidecar(pod, namespaceLabels);
+      case "library" -> prepareForLibrary(pod);
+      case "false" -> {}
+      default ->
+          throw new Rejection(
+              "the label %s is \"%s\"; write \"true\", \"library\" or \"false\"",
+              Marks.INJECT, wanted);
+    }
+    return pod;
+  }
+
+  private void prepareForLibrary(PodDraft pod) {
+    addSurroundings(pod, PodDraft.items(pod.spec(), "containers").toList());
+    pod.annotate(Marks.INJECTED, "library");
+  }
+
+  private void addSidecar(PodDraft pod, Map<String, String> namespaceLabels) {
+    requireOwnLinuxNetwork(pod);
+    List<Route> routes = Ports.routesOf(pod);
+    var calls = new KubeletCalls(pod, routes);
+    Capture capture = pod.annotation(Marks.CAPTURE).map(Capture::parse).orElse(settings.capture());
+
+    ObjectNode sidecar = container("sidecar", pod);
+    // Otherwise the user is left to the image, or to a platform that hands out its own.
+    if (pod.spec().at("/securityContext/runAsUser").asLong(-1) == 0) {
+      sidecar.withObjectProperty("securityContext").put("runAsUser", IMAGE_USER);
+    }
+    ArrayNode args = sidecar.withArrayProperty("args");
+    // To the pod's address and never to 127.0.0.1, which applications trust.
+    routes.forEach(r -> args.add("--route=0.0.0.0:" + r.listen() + "=$(POD_IP):" + r.port()));
+    pod.addFirst(sidecar);
+    addSurroundings(pod, List.of(sidecar));
+    pod.addVolume(PARTS.get("tmpVolume").deepCopy());
+    addPullSecrets(pod);
+
+    if (routes.isEmpty()) {
+      pod.annotate(Marks.INJECTED, "api");
+    } else if (capture.redirectsIn(namespaceLabels)) {
+      calls.moveToAdminPort(args);
+      redirect(pod, routes);
+    } else {
+      calls.pinToNumbers();
+      takeNames(pod, routes, sidecar);
+    }
+  }
+
+  private static void requireOwnLinuxNetwork(PodDraft pod) {
+    String alternative = "or set the label " + Marks.INJECT + " to \"library\" or \"false\"";
+    if (pod.spec().path("hostNetwork").asBoolean()) {
+      throw new Rejection(
+          "with hostNetwork the enforcer would take the node's ports; remove hostNetwork, %s",
+          alternative);
+    }
+    if (pod.spec().at("/os/name").asText().equals("windows")) {
+      throw new Rejection("the enforcer runs only on Linux; run the pod there, %s", alternative);
+    }
+  }
+
+  private void redirect(PodDraft pod, List<Route> routes) {
+    ObjectNode redirect = container("redirect", pod);
+    routes.forEach(r -> redirect.withArrayProperty("args").add(r.port() + "=" + r.listen()));
+    pod.addFirst(redirect);
+    pod.annotate(Marks.INJECTED, "redirect");
+    MESH_PROXIES.stream()
+        .filter(pod::hasContainer)
+        .forEach(proxy -> pod.warn(proxy + " redirects this pod's ports too; only one can win"));
+  }
+
+  private static void takeNames(PodDraft pod, List<Route> routes, ObjectNode sidecar) {
+    Map<String, Integer> taken = new LinkedHashMap<>();
+    for (Route route : routes) {
+      var named = route.declarations().stream().filter(port -> port.has("name")).toList();
+      if (named.isEmpty()) {
+        throw new Rejection(
+            "port %d has no name for the enforcer to take over, as it must where it may not"
+                + " redirect; name the container port and use that name as the Service's targetPort",
+            route.port());
+      }
+      for (ObjectNode declaration : named) {
+        String name = declaration.remove("name").asText();
+        if (taken.put(name, route.port()) != null) {
+          throw new Rejection("two containers have a port named %s; rename one", name);
+        }
+        ArrayNode ports = sidecar.withArrayProperty("ports");
+        ports.addObject().put("name", name).put("containerPort", route.listen());
+      }
+    }
+    pod.annotate(Marks.INJECTED, "port-name");
+    pod.annotate(
+        Marks.TAKEN_PORTS,
+        taken.entrySet().stream()
+            .map(port -> port.getKey() + "=" + port.getValue())
+            .collect(Collectors.joining(",")));
+  }
+
+  private static void addSurroundings(PodDraft pod, List<ObjectNode> enforcers) {
+    PARTS.get("volumes").forEach(volume -> pod.addVolume(volume.deepCopy()));
+    Optional<String> storeSecret = pod.annotation(Marks.STORE_SECRET);
+    if (storeSecret.isPresent() && !storeSecret.get().matches("[a-z0-9][-.a-z0-9]{0,252}")) {
+      // The value is not repeated: it may well be the URL, with its password.
+      throw new Rejection(
+          "%s must be the name of a Secret whose url entry is the store", Marks.STORE_SECRET);
+    }
+    for (ObjectNode container : enforcers) {
+      container.withArrayProperty("volumeMounts").addAll(PARTS.get("volumeMounts").<ArrayNode>deepCopy());
+      storeSecret.ifPresent(secret -> addStore(container, secret));
+    }
+  }
+
+  private static void addStore(ObjectNode container, String secret) {
+    if (PodDraft.hasNamed(container, "env", "PENSTOCK_STORE")) {
+      throw new Rejection("both PENSTOCK_STORE and %s name a store; keep one", Marks.STORE_SECRET);
+    }
+    ObjectNode variable = container.withArrayProperty("env").addObject().put("name", "PENSTOCK_STORE");
+    variable.withObject("/valueFrom/secretKeyRef").put("name", secret).put("key", "url");
+  }
+
+  private void addPullSecrets(PodDraft pod) {
+    for (String secret : settings.pullSecrets()) {
+      if (!PodDraft.hasNamed(pod.spec(), "imagePullSecrets", secret)) {
+        pod.spec().withArrayProperty("imagePullSecrets").addObject().put("name", secret);
+      }
+    }
+  }
+
+  private ObjectNode container(String part, PodDraft pod) {
+    ObjectNode container = PARTS.get(part).deepCopy();
+    container.put("image", settings.image()).put("imagePullPolicy", settings.pullPolicy());
+    return container.set("resources", settings.resources().forPod(pod));
+  }
+}

@@ -1,0 +1,100 @@
+package dev.penstock.operator.admission;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Decides which of a pod's ports are throttled, and where the sidecar listens for each. */
+final class Ports {
+  static final int ADMIN = 7190;
+  private static final int LOCAL_API = 7191;
+  private static final int FIRST_LISTENER = 7200;
+  private static final Pattern HTTP_NAME = Pattern.compile("(http|grpc)(-.*)?");
+  private static final Pattern SEPARATOR = Pattern.compile("[,\\s]+");
+
+  private final List<ObjectNode> declared;
+
+  private Ports(PodDraft pod) {
+    declared =
+        pod.applications().stream()
+            .flatMap(container -> PodDraft.items(container, "ports"))
+            .filter(port -> port.path("protocol").asText("TCP").equals("TCP"))
+            .toList();
+  }
+
+  /** Empty for a worker that only uses the local API. */
+  static List<Route> routesOf(PodDraft pod) {
+    var ports = new Ports(pod);
+    return ports.route(pod.annotation(Marks.PORTS).map(ports::listed).orElseGet(ports::byName));
+  }
+
+  static int number(JsonNode declaration) {
+    return declaration.path("containerPort").asInt();
+  }
+
+  private List<Integer> byName() {
+    List<Integer> found =
+        declared.stream()
+            .filter(port -> HTTP_NAME.matcher(port.path("name").asText()).matches())
+            .map(Ports::number)
+            .distinct()
+            .toList();
+    if (found.isEmpty()) {
+      throw new Rejection(
+          "no port to throttle: name a container port http, grpc, http-* or grpc-*, or list ports"
+              + " in the annotation %s (\"none\" for a worker that only uses the local API)",
+          Marks.PORTS);
+    }
+    return found;
+  }
+
+  private List<Integer> listed(String annotation) {
+    if (annotation.equals("none")) {
+      return List.of();
+    }
+    var entries = SEPARATOR.splitAsStream(annotation).filter(entry -> !entry.isEmpty()).toList();
+    if (entries.isEmpty()) {
+      throw new Rejection("%s is empty; list port names or numbers, or write none", Marks.PORTS);
+    }
+    return entries.stream().map(this::resolve).distinct().toList();
+  }
+
+  private int resolve(String entry) {
+    if (entry.matches("[1-9][0-9]{0,4}") && Integer.parseInt(entry) <= 65_535) {
+      return Integer.parseInt(entry);
+    }
+    return declared.stream()
+        .filter(port -> port.path("name").asText().equals(entry))
+        .map(Ports::number)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Rejection(
+                    "%s lists \"%s\", which is neither a port number nor the name of one of the"
+                        + " pod's TCP ports",
+                    Marks.PORTS, entry));
+  }
+
+  private List<Route> route(List<Integer> throttled) {
+    Set<Integer> inUse = new HashSet<>(throttled);
+    declared.forEach(port -> inUse.add(number(port)));
+    for (int own : List.of(ADMIN, LOCAL_API)) {
+      if (inUse.contains(own)) {
+        throw new Rejection("port %d is the enforcer's; move the application to another", own);
+      }
+    }
+    List<Route> routes = new ArrayList<>();
+    int listen = FIRST_LISTENER;
+    for (int port : throttled) {
+      while (!inUse.add(listen)) {
+        listen++;
+      }
+      routes.add(new Route(port, listen, declared.stream().filter(d -> number(d) == port).toList()));
+    }
+    return routes;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.penstock.operator.admission;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.math.BigDecimal;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The sidecar's requests and limits: the installation's, unless the pod's annotations differ. */
+record Resources(String cpuRequest, String cpuLimit, String memoryRequest, String memoryLimit) {
+  private static final Pattern QUANTITY =
+      Pattern.compile("([0-9]{1,15}(\\.[0-9]{1,9})?|\\.[0-9]{1,9})([mkMGT]|[KMGT]i)?");
+
+  /** With less the JVM is killed as it warms up, again and again. It also catches 256m for 256Mi. */
+  private static final String LEAST_MEMORY_LIMIT = "128Mi";
+
+  ObjectNode forPod(PodDraft pod) {
+    ObjectNode resources = JsonNodeFactory.instance.objectNode();
+    put(resources, pod, "cpu", cpuRequest, cpuLimit);
+    put(resources, pod, "memory", memoryRequest, memoryLimit);
+    String limit = resources.at("/limits/memory").asText();
+    if (exceeds(LEAST_MEMORY_LIMIT, limit)) {
+      throw new Rejection(
+          "a memory limit of %s is too little for the enforcer; set %smemory-limit to %s or more",
+          limit, Marks.PREFIX, LEAST_MEMORY_LIMIT);
+    }
+    return resources;
+  }
+
+  /** Where the pod sets only one of the two, the other gives way to it. */
+  private static void put(
+      ObjectNode resources, PodDraft pod, String name, String usualRequest, String usualLimit) {
+    Optional<String> ownRequest = quantity(pod, Marks.PREFIX + name + "-request");
+    Optional<String> ownLimit = quantity(pod, Marks.PREFIX + name + "-limit");
+    String request = ownRequest.orElse(usualRequest);
+    String limit = ownLimit.orElse(usualLimit);
+    if (exceeds(request, limit)) {
+      if (ownRequest.isPresent() && ownLimit.isPresent()) {
+        throw new Rejection(
+            "%s%s-request (%s) is more than its limit (%s)", Marks.PREFIX, name, request, limit);
+      }
+      limit = ownRequest.orElse(limit);
+      request = limit;
+    }
+    resources.withObjectProperty("requests").put(name, request);
+    resources.withObjectProperty("limits").put(name, limit);
+  }
+
+  private static Optional<String> quantity(PodDraft pod, String annotation) {
+    Optional<String> value = pod.annotation(annotation);
+    if (value.isPresent() && !QUANTITY.matcher(value.get()).matches()) {
+      throw new Rejection(
+          "%s is \"%s\"; write a quantity such as 500m or 256Mi", annotation, value.get());
+    }
+    return value;
+  }
+
+  private static boolean exceeds(String one, String other) {
+    return amount(one).compareTo(amount(other)) > 0;
+  }
+
+  private static BigDecimal amount(String quantity) {
+    return new Quantity(quantity).getNumericalAmount();
+  }
+}

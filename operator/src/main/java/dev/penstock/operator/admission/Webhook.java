@@ -1,0 +1,62 @@
+package dev.penstock.operator.admission;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.penstock.operator.http.Answer;
+import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.Handler;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+
+/** Speaks AdmissionReview for a {@link Judge}. */
+record Webhook(Judge judge) implements Handler {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  interface Judge {
+    /**
+     * @param request the review's {@code request}, which is sure to have an {@code object}
+     * @throws Rejection to refuse the object
+     */
+    Admitted judge(JsonNode request);
+  }
+
+  /** An object let in, with the JSON Patch operations to apply to it. */
+  record Admitted(List<ObjectNode> patch, List<String> warnings) {}
+
+  @Override
+  public CompletionStage<Answer> handle(Call call) {
+    JsonNode request;
+    try {
+      request = JSON.readTree(call.body()).path("request");
+    } catch (IOException e) {
+      return Answer.problem(400, "the body is not JSON").now();
+    }
+    if (!request.path("object").isObject()) {
+      return Answer.problem(400, "the body is not an AdmissionReview with an object").now();
+    }
+    ObjectNode review = JSON.createObjectNode();
+    review.put("apiVersion", "admission.k8s.io/v1").put("kind", "AdmissionReview");
+    review.set("response", respond(request).put("uid", request.path("uid").asText()));
+    return Answer.json(200, review.toString()).now();
+  }
+
+  private ObjectNode respond(JsonNode request) {
+    ObjectNode response = JSON.createObjectNode();
+    try {
+      Admitted admitted = judge.judge(request);
+      admitted.warnings().forEach(warning -> response.withArrayProperty("warnings").add(warning));
+      if (!admitted.patch().isEmpty()) {
+        String patch = JSON.createArrayNode().addAll(admitted.patch()).toString();
+        response.put("patchType", "JSONPatch").put("patch", patch.getBytes(UTF_8));
+      }
+      return response.put("allowed", true);
+    } catch (Rejection rejection) {
+      response.putObject("status").put("code", 400).put("message", rejection.getMessage());
+      return response.put("allowed", false);
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package dev.penstock.operator.admission;
+
+import static dev.penstock.operator.admission.Reviews.YAML;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
+import dev.penstock.testkit.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * A golden case is a folder with {@code pod.yaml}, perhaps {@code namespace-labels.yaml}, and
+ * {@code expected.yaml}. Run with {@code -Dgolden.update} to write the last anew, then read the diff.
+ */
+class InjectionTest {
+  private static final String POD =
+      """
+      metadata:
+        labels: {penstock.dev/inject: "true"}
+      spec:
+        containers:
+        - name: web
+          ports: [{name: http, containerPort: 8080}, {name: dns, containerPort: 53, protocol: UDP}]
+      """;
+
+  static List<Path> cases() throws IOException {
+    try (var folders = Files.list(Project.file("operator/src/test/resources/injection"))) {
+      return folders.sorted().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  void injectsOnceAndChangesNothingElse(Path folder) throws IOException {
+    JsonNode pod = YAML.readTree(folder.resolve("pod.yaml").toFile());
+    Path labelsFile = folder.resolve("namespace-labels.yaml");
+    Map<String, String> labels =
+        Files.exists(labelsFile)
+            ? YAML.readValue(labelsFile.toFile(), new TypeReference<>() {})
+            : Map.of();
+
+    JsonNode response = Reviews.inject(pod, labels);
+    JsonNode injected = Reviews.patched(pod, response);
+
+    ObjectNode outcome = YAML.createObjectNode();
+    outcome.set("warnings", response.get("warnings"));
+    outcome.set("pod", injected);
+    String actual =
+        YAML.writer()
+            .withFeatures(
+                YAMLGenerator.Feature.MINIMIZE_QUOTES,
+                YAMLGenerator.Feature.ALWAYS_QUOTE_NUMBERS_AS_STRINGS)
+            .writeValueAsString(outcome);
+    if (System.getProperty("golden.update") != null) {
+      Files.writeString(folder.resolve("expected.yaml"), actual);
+    }
+    assertThat(folder.resolve("expected.yaml")).hasContent(actual);
+
+    JsonNode again = Reviews.inject(injected, labels);
+    assertThat(again.path("allowed").asBoolean()).isTrue();
+    assertThat(again.has("patch")).isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {metadata: {labels: {penstock.dev/inject: enabled}}}                 | write "true", "library" or "false"
+          {spec: {hostNetwork: true}}                                          | remove hostNetwork
+          {spec: {os: {name: windows}}}                                        | only on Linux
+          {spec: {containers: [{ports: [{name: https, containerPort: 443}]}]}} | no port to throttle
+          {metadata: {annotations: {penstock.dev/ports: " "}}}                 | is empty
+          {metadata: {annotations: {penstock.dev/ports: htp}}}                 | lists "htp"
+          {metadata: {annotations: {penstock.dev/ports: dns}}}                 | lists "dns"
+          {metadata: {annotations: {penstock.dev/ports: "65536"}}}             | lists "65536"
+          {metadata: {annotations: {penstock.dev/ports: "none,http"}}}         | lists "none"
+          {metadata: {annotations: {penstock.dev/ports: "7190"}}}              | port 7190 is the enforcer's
+          {metadata: {annotations: {penstock.dev/capture: iptables}}}          | write redirect, port-name or auto
+          {metadata: {annotations: {penstock.dev/cpu-limit: lots}}}            | write a quantity
+          {metadata: {annotations: {penstock.dev/memory-limit: 256m}}}         | 128Mi or more
+          {metadata: {annotations: {penstock.dev/cpu-request: "2", penstock.dev/cpu-limit: "1"}}} | more than its limit
+          {metadata: {annotations: {penstock.dev/capture: port-name, penstock.dev/ports: "81"}}}  | port 81 has no name
+          {spec: {initContainers: [{name: penstock}]}}                         | rename that container
+          {spec: {volumes: [{name: penstock-policies}]}}                       | rename that volume
+          {spec: {containers: [{ports: [{name: http, containerPort: 80}], livenessProbe: {httpGet: {port: 80, scheme: HTTPS}}}]}} | cannot read TLS
+          """)
+  void rejectsWithWhatToChange(String change, String message) throws IOException {
+    JsonNode response = Reviews.inject(podWith(change), Map.of());
+
+    assertThat(response.path("allowed").asBoolean()).isFalse();
+    assertThat(response.at("/status/message").asText()).contains(message);
+  }
+
+  @Test
+  void doesNotRepeatAStoreUrlGivenInPlaceOfASecret() throws IOException {
+    var pod = podWith("{metadata: {annotations: {penstock.dev/store-secret: 'redis://:pw1@db'}}}");
+
+    assertThat(Reviews.inject(pod, Map.of()).at("/status/message").asText())
+        .contains("name of a Secret")
+        .doesNotContain("pw1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "privileged, auto,      '',       redirect",
+    "baseline,   auto,      '',       port-name",
+    "restricted, auto,      '',       port-name",
+    "privileged, port-name, '',       port-name",
+    "privileged, port-name, redirect, redirect",
+  })
+  void choosesCaptureByPodThenInstallationThenNamespace(
+      String level, String installed, String annotated, String expected) throws IOException {
+    var pod =
+        podWith(
+            annotated.isEmpty()
+                ? "{}"
+                : "{metadata: {annotations: {penstock.dev/capture: " + annotated + "}}}");
+    var labels = Map.of("pod-security.kubernetes.io/enforce", level);
+
+    var injected = Reviews.patched(pod, Reviews.inject(pod, labels, "--enforcer-capture=" + installed));
+
+    assertThat(injected.at("/metadata/annotations").path(Marks.INJECTED).asText()).isEqualTo(expected);
+  }
+
+  @Test
+  void aCopiedAnnotationDoesNotPassForAnEnforcer() throws IOException {
+    var pod = podWith("{metadata: {annotations: {penstock.dev/injected: redirect}}}");
+
+    var injected = Reviews.patched(pod, Reviews.inject(pod, Map.of()));
+
+    assertThat(injected.at("/spec/initContainers/1/name").asText()).isEqualTo("penstock");
+  }
+
+  @Test
+  void addsEachPullSecretOnce() throws IOException {
+    var pod = podWith("{spec: {imagePullSecrets: [{name: a}]}}");
+
+    var response = Reviews.inject(pod, Map.of(), "--enforcer-pull-secret=a", "--enforcer-pull-secret=b");
+
+    assertThat(Reviews.patched(pod, response).at("/spec/imagePullSecrets").findValuesAsText("name"))
+        .containsExactly("a", "b");
+  }
+
+  @Test
+  void warnsOfAMeshThatRedirectsToo() throws IOException {
+    var response = Reviews.inject(podWith("{spec: {initContainers: [{name: istio-proxy}]}}"), Map.of());
+
+    assertThat(response.at("/warnings/0").asText()).startsWith("istio-proxy redirects");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "{", "[]", "{\"request\": {\"object\": 1}}"})
+  void answersAnythingButAReviewWith400(String body) {
+    assertThat(Reviews.post("/inject", body, Map.of()).status()).isEqualTo(400);
+  }
+
+  /** The plain pod, with the given fields of its metadata and spec replaced. */
+  private static JsonNode podWith(String change) throws IOException {
+    var pod = (ObjectNode) YAML.readTree(POD);
+    YAML.readTree(change)
+        .forEachEntry((part, fields) -> pod.withObjectProperty(part).setAll((ObjectNode) fields));
+    return pod;
+  }
+}

@@ -1,0 +1,1 @@
+pod-security.kubernetes.io/enforce: restricted
