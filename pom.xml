@@ -23,6 +23,7 @@
     <module>enforcer/sidecar</module>
     <module>enforcer/embedded</module>
     <module>enforcer/cli</module>
+    <module>enforcer/redirect</module>
     <module>operator</module>
     <module>charts</module>
     <module>e2e</module>

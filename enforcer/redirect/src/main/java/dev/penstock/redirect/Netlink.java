@@ -1,0 +1,111 @@
+package dev.penstock.redirect;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.sun.jna.LastErrorException;
+import com.sun.jna.Library;
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
+/** Sends one nftables transaction to the kernel. Headers are in host order, values big-endian. */
+final class Netlink {
+  record Message(int type, int flags, List<byte[]> attributes) {}
+
+  interface LibC extends Library {
+    int socket(int domain, int type, int protocol) throws LastErrorException;
+
+    long send(int socket, byte[] data, long length, int flags) throws LastErrorException;
+
+    long recv(int socket, byte[] data, long length, int flags) throws LastErrorException;
+
+    String strerror(int errno);
+  }
+
+  private static final int AF_NETLINK = 16;
+  private static final int SOCK_RAW = 3;
+  private static final int NETLINK_NETFILTER = 12;
+  private static final int NFTABLES = 10;
+  private static final int BATCH_BEGIN = 16;
+  private static final int BATCH_END = 17;
+  private static final int REQUEST = 1;
+  private static final int ACKNOWLEDGE = 4;
+  private static final int NESTED = 0x8000;
+  private static final byte IPV4_AND_IPV6 = 1;
+  private static final int HEADER_BYTES = 16;
+
+  private Netlink() {}
+
+  /** Applies all of the messages or none. The socket is left for the process's exit to close. */
+  static void commit(List<Message> messages) throws IOException {
+    byte[] batch = batch(messages);
+    byte[] reply = new byte[8192];
+    LibC libc = Native.load(Platform.C_LIBRARY_NAME, LibC.class);
+    int errno;
+    try {
+      int socket = libc.socket(AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER);
+      libc.send(socket, batch, batch.length, 0);
+      libc.recv(socket, reply, reply.length, 0);
+      errno = -inHostOrder(reply).getInt(HEADER_BYTES);
+    } catch (LastErrorException e) {
+      errno = e.getErrorCode();
+    }
+    if (errno != 0) {
+      throw new IOException(libc.strerror(errno));
+    }
+  }
+
+  /** Only the last message asks for an answer, so the first reply is an error or full success. */
+  private static byte[] batch(List<Message> messages) {
+    var batch = new ByteArrayOutputStream();
+    batch.writeBytes(frame(BATCH_BEGIN, 0, List.of()));
+    for (int i = 0; i < messages.size(); i++) {
+      Message message = messages.get(i);
+      int flags = message.flags() | (i == messages.size() - 1 ? ACKNOWLEDGE : 0);
+      batch.writeBytes(frame((NFTABLES << 8) | message.type(), flags, message.attributes()));
+    }
+    batch.writeBytes(frame(BATCH_END, 0, List.of()));
+    return batch.toByteArray();
+  }
+
+  private static byte[] frame(int type, int flags, List<byte[]> attributes) {
+    byte[] body = join(attributes);
+    ByteBuffer frame = inHostOrder(new byte[HEADER_BYTES + 4 + body.length]);
+    frame.putInt(frame.capacity()).putShort((short) type).putShort((short) (REQUEST | flags));
+    frame.position(HEADER_BYTES).order(ByteOrder.BIG_ENDIAN);
+    byte version = 0;
+    return frame.put(IPV4_AND_IPV6).put(version).putShort((short) NFTABLES).put(body).array();
+  }
+
+  static byte[] attribute(int type, byte[] value) {
+    int length = 4 + value.length;
+    ByteBuffer padded = inHostOrder(new byte[(length + 3) & ~3]);
+    return padded.putShort((short) length).putShort((short) type).put(value).array();
+  }
+
+  static byte[] attribute(int type, int value) {
+    return attribute(type, ByteBuffer.allocate(Integer.BYTES).putInt(value).array());
+  }
+
+  static byte[] attribute(int type, String value) {
+    return attribute(type, (value + '\0').getBytes(US_ASCII));
+  }
+
+  static byte[] nested(int type, byte[]... attributes) {
+    return attribute(NESTED | type, join(List.of(attributes)));
+  }
+
+  private static byte[] join(List<byte[]> parts) {
+    var joined = new ByteArrayOutputStream();
+    parts.forEach(joined::writeBytes);
+    return joined.toByteArray();
+  }
+
+  private static ByteBuffer inHostOrder(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+  }
+}
