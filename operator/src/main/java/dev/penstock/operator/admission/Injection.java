@@ -167,8 +167,13 @@ public final class Injection {
     if (PodDraft.hasNamed(container, "env", "PENSTOCK_STORE")) {
       throw new Rejection("both PENSTOCK_STORE and %s name a store; keep one", Marks.STORE_SECRET);
     }
-    ObjectNode variable = container.withArrayProperty("env").addObject().put("name", "PENSTOCK_STORE");
-    variable.withObject("/valueFrom/secretKeyRef").put("name", secret).put("key", "url");
+    addFromSecret(container, "PENSTOCK_STORE", secret).put("key", "url");
+    addFromSecret(container, "PENSTOCK_STORE_CA", secret).put("key", "ca.crt").put("optional", true);
+  }
+
+  private static ObjectNode addFromSecret(ObjectNode container, String variable, String secret) {
+    ObjectNode entry = container.withArrayProperty("env").addObject().put("name", variable);
+    return entry.withObject("/valueFrom/secretKeyRef").put("name", secret);
   }
 
   private void addPullSecrets(PodDraft pod) {
