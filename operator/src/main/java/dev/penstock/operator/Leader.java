@@ -1,5 +1,7 @@
 package dev.penstock.operator;
 
+import dev.penstock.operator.admission.Bypasses;
+import dev.penstock.operator.admission.Injection;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
 import dev.penstock.operator.http.PodTokens.Caller;
@@ -83,10 +85,7 @@ final class Leader implements AutoCloseable {
     bindings = Watched.named(client, RoleBinding.class, namespaces, EnforcerAccess.BINDING);
 
     var budget = new WriteBudget();
-    roster =
-        new Roster(
-            pods::in,
-            pod -> pod.getMetadata().getAnnotations().containsKey("penstock.dev/injected"));
+    roster = new Roster(pods::in, Injection::hasEnforcer);
     violations = new ViolationWriter(client, meters);
     events = new Events(client, clock, budget, meters);
     trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);
@@ -95,7 +94,7 @@ final class Leader implements AutoCloseable {
     access = new EnforcerAccess(client, bindings, options.enforcerRole, meters);
     intake = new ReportIntake(roster, trackers, clock, meters);
 
-    var observer = new Observer(roster, ledger, pod -> Optional.empty());
+    var observer = new Observer(roster, ledger, this::bypassOf);
     var writer = new StatusWriter(client, clock, observer, budget, violations, events, meters);
     reconciler =
         new PolicyReconciler(clock, policies, trackers, writer, publishing::request, meters);
@@ -184,6 +183,10 @@ final class Leader implements AutoCloseable {
     if (after != null) {
       trackers.podChanged(after);
     }
+  }
+
+  private Optional<String> bypassOf(Pod pod) {
+    return Bypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
   }
 
   private void post(String namespace, String name, String reason, boolean warning, String message) {

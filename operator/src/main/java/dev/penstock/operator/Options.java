@@ -1,5 +1,6 @@
 package dev.penstock.operator;
 
+import dev.penstock.operator.admission.Admission;
 import dev.penstock.policy.read.Durations;
 import io.vertx.core.net.HostAndPort;
 import java.net.URI;
@@ -8,6 +9,7 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The operator's flags. */
@@ -82,6 +84,8 @@ final class Options {
       paramLabel = "DURATION",
       description = "How long a leader that has crashed is waited for. Default: 15s.")
   Duration leaseDuration = Duration.ofSeconds(15);
+
+  @Mixin Admission admission = new Admission();
 
   String publicUrl() {
     return url != null ? "https://" + url.getAuthority() : "https://" + serviceHost() + ":443";

@@ -39,6 +39,9 @@ final class Replica implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final List<String> POD_PATHS = List.of(PodReport.PATH, "/v1/pools/");
 
+  /** The API server takes no larger object, and a review of an update holds two. */
+  private static final int MAX_REVIEW_BYTES = 7 << 20;
+
   private static final int MAX_WAITING_CALLS = 1000;
 
   private final KubernetesClient client;
@@ -95,6 +98,11 @@ final class Replica implements AutoCloseable {
 
   private List<Route> routes() {
     var routes = new ArrayList<Route>();
+    Executor forWebhooks = workers(4);
+    options
+        .admission
+        .handlers(client)
+        .forEach((path, hook) -> routes.add(new Route(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
     for (String path : POD_PATHS) {
       Executor forPods = workers(8);
       routes.add(new Route(path, PodReport.MAX_BYTES, forPods, this::fromPod));

@@ -74,17 +74,20 @@ final class Netlink {
 
   private static byte[] frame(int type, int flags, List<byte[]> attributes) {
     byte[] body = join(attributes);
-    ByteBuffer frame = inHostOrder(new byte[HEADER_BYTES + 4 + body.length]);
-    frame.putInt(frame.capacity()).putShort((short) type).putShort((short) (REQUEST | flags));
-    frame.position(HEADER_BYTES).order(ByteOrder.BIG_ENDIAN);
+    byte[] frame = new byte[HEADER_BYTES + 4 + body.length];
+    ByteBuffer out = inHostOrder(frame);
+    out.putInt(frame.length).putShort((short) type).putShort((short) (REQUEST | flags));
+    out.position(HEADER_BYTES).order(ByteOrder.BIG_ENDIAN);
     byte version = 0;
-    return frame.put(IPV4_AND_IPV6).put(version).putShort((short) NFTABLES).put(body).array();
+    out.put(IPV4_AND_IPV6).put(version).putShort((short) NFTABLES).put(body);
+    return frame;
   }
 
   static byte[] attribute(int type, byte[] value) {
     int length = 4 + value.length;
-    ByteBuffer padded = inHostOrder(new byte[(length + 3) & ~3]);
-    return padded.putShort((short) length).putShort((short) type).put(value).array();
+    byte[] padded = new byte[(length + 3) & ~3];
+    inHostOrder(padded).putShort((short) length).putShort((short) type).put(value);
+    return padded;
   }
 
   static byte[] attribute(int type, int value) {

@@ -26,7 +26,10 @@ class RedirectTest {
     Path nft = Programs.require("nft");
 
     Result result =
-        inNewNetwork("{ \"$@\" 1=2 && \"$@\" 8080=7200 65535=7201; } >/dev/null && " + nft + " list ruleset");
+        inNewNetwork(
+            "{ \"$@\" 1=2 && \"$@\" 8080=7200 65535=7201; } >/dev/null && "
+                + nft
+                + " list ruleset");
 
     assertThat(result.output())
         .isEqualToIgnoringWhitespace(
@@ -61,10 +64,18 @@ class RedirectTest {
   private static Result inNewNetwork(String script) throws Exception {
     Process process =
         new ProcessBuilder(
-                "unshare", "--map-root-user", "--net", "sh", "-c", script, "sh",
+                "unshare",
+                "--map-root-user",
+                "--net",
+                "sh",
+                "-c",
+                script,
+                "sh",
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
-                "-cp", System.getProperty("java.class.path"), Main.class.getName())
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName())
             .redirectErrorStream(true)
             .start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);

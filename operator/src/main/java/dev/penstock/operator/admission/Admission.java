@@ -17,7 +17,10 @@ public final class Admission {
   @Option(names = "--enforcer-image", paramLabel = "IMAGE", description = "The image to inject.")
   private String image = "";
 
-  @Option(names = "--enforcer-pull-policy", paramLabel = "POLICY", description = "Its imagePullPolicy.")
+  @Option(
+      names = "--enforcer-pull-policy",
+      paramLabel = "POLICY",
+      description = "Its imagePullPolicy.")
   private String pullPolicy = "IfNotPresent";
 
   @Option(

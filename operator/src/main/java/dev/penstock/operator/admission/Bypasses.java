@@ -60,7 +60,8 @@ public final class Bypasses {
       boolean reaches =
           ports.isEmpty()
               || targets.anyMatch(
-                  port -> names.containsKey(port.getIntVal()) || names.containsValue(port.getStrVal()));
+                  port ->
+                      names.containsKey(port.getIntVal()) || names.containsValue(port.getStrVal()));
       return reaches ? Stream.of(name + " (headless)") : Stream.empty();
     }
     return targets

@@ -158,7 +158,9 @@ public final class Injection {
           "%s must be the name of a Secret whose url entry is the store", Marks.STORE_SECRET);
     }
     for (ObjectNode container : enforcers) {
-      container.withArrayProperty("volumeMounts").addAll(PARTS.get("volumeMounts").<ArrayNode>deepCopy());
+      container
+          .withArrayProperty("volumeMounts")
+          .addAll(PARTS.get("volumeMounts").<ArrayNode>deepCopy());
       storeSecret.ifPresent(secret -> addStore(container, secret));
     }
   }
@@ -168,7 +170,9 @@ public final class Injection {
       throw new Rejection("both PENSTOCK_STORE and %s name a store; keep one", Marks.STORE_SECRET);
     }
     addFromSecret(container, "PENSTOCK_STORE", secret).put("key", "url");
-    addFromSecret(container, "PENSTOCK_STORE_CA", secret).put("key", "ca.crt").put("optional", true);
+    addFromSecret(container, "PENSTOCK_STORE_CA", secret)
+        .put("key", "ca.crt")
+        .put("optional", true);
   }
 
   private static ObjectNode addFromSecret(ObjectNode container, String variable, String secret) {

@@ -14,7 +14,8 @@ record PodJudge(Injection injection, Function<String, Map<String, String>> names
   @Override
   public Webhook.Admitted judge(JsonNode request) {
     var pod = (ObjectNode) request.get("object");
-    PodDraft draft = injection.apply(pod, namespaceLabels.apply(request.path("namespace").asText()));
+    PodDraft draft =
+        injection.apply(pod, namespaceLabels.apply(request.path("namespace").asText()));
     return new Webhook.Admitted(patch(pod, draft.json()), draft.warnings());
   }
 

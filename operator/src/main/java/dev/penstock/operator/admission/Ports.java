@@ -93,7 +93,8 @@ final class Ports {
       while (!inUse.add(listen)) {
         listen++;
       }
-      routes.add(new Route(port, listen, declared.stream().filter(d -> number(d) == port).toList()));
+      routes.add(
+          new Route(port, listen, declared.stream().filter(d -> number(d) == port).toList()));
     }
     return routes;
   }

@@ -12,7 +12,9 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
   private static final Pattern QUANTITY =
       Pattern.compile("([0-9]{1,15}(\\.[0-9]{1,9})?|\\.[0-9]{1,9})([mkMGT]|[KMGT]i)?");
 
-  /** With less the JVM is killed as it warms up, again and again. It also catches 256m for 256Mi. */
+  /**
+   * With less the JVM is killed as it warms up, again and again. It also catches 256m for 256Mi.
+   */
   private static final String LEAST_MEMORY_LIMIT = "128Mi";
 
   ObjectNode forPod(PodDraft pod) {

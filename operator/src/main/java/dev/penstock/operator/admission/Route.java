@@ -8,6 +8,6 @@ import java.util.List;
  *
  * @param port where the application listens
  * @param listen where the sidecar listens in its stead
- * @param declarations the entries in the containers' {@code ports} for it, if there are any
+ * @param declarations the containers' own entries for that port, if there are any
  */
 record Route(int port, int listen, List<ObjectNode> declarations) {}

@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A golden case is a folder with {@code pod.yaml}, perhaps {@code namespace-labels.yaml}, and
- * {@code expected.yaml}. Run with {@code -Dgolden.update} to write the last anew, then read the diff.
+ * {@code expected.yaml}. Run with {@code -Dgolden.update} to write the last anew, then read the
+ * diff.
  */
 class InjectionTest {
   private static final String POD =
@@ -129,9 +130,11 @@ class InjectionTest {
                 : "{metadata: {annotations: {penstock.dev/capture: " + annotated + "}}}");
     var labels = Map.of("pod-security.kubernetes.io/enforce", level);
 
-    var injected = Reviews.patched(pod, Reviews.inject(pod, labels, "--enforcer-capture=" + installed));
+    var injected =
+        Reviews.patched(pod, Reviews.inject(pod, labels, "--enforcer-capture=" + installed));
 
-    assertThat(injected.at("/metadata/annotations").path(Marks.INJECTED).asText()).isEqualTo(expected);
+    assertThat(injected.at("/metadata/annotations").path(Marks.INJECTED).asText())
+        .isEqualTo(expected);
   }
 
   @Test
@@ -147,7 +150,8 @@ class InjectionTest {
   void addsEachPullSecretOnce() throws IOException {
     var pod = podWith("{spec: {imagePullSecrets: [{name: a}]}}");
 
-    var response = Reviews.inject(pod, Map.of(), "--enforcer-pull-secret=a", "--enforcer-pull-secret=b");
+    var response =
+        Reviews.inject(pod, Map.of(), "--enforcer-pull-secret=a", "--enforcer-pull-secret=b");
 
     assertThat(Reviews.patched(pod, response).at("/spec/imagePullSecrets").findValuesAsText("name"))
         .containsExactly("a", "b");
@@ -155,7 +159,8 @@ class InjectionTest {
 
   @Test
   void warnsOfAMeshThatRedirectsToo() throws IOException {
-    var response = Reviews.inject(podWith("{spec: {initContainers: [{name: istio-proxy}]}}"), Map.of());
+    var response =
+        Reviews.inject(podWith("{spec: {initContainers: [{name: istio-proxy}]}}"), Map.of());
 
     assertThat(response.at("/warnings/0").asText()).startsWith("istio-proxy redirects");
   }

@@ -22,7 +22,8 @@ final class Reviews {
 
   private Reviews() {}
 
-  static Answer post(String path, String body, Map<String, String> namespaceLabels, String... flags) {
+  static Answer post(
+      String path, String body, Map<String, String> namespaceLabels, String... flags) {
     var admission = new Admission();
     var command = new CommandLine(admission);
     command.parseArgs(prepend("--enforcer-image=penstock:test", flags));
