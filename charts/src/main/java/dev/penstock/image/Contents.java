@@ -14,7 +14,8 @@ final class Contents {
   private static final String AOT_CACHE = "enforcer.aot";
 
   /** Cached machine code may use instructions that the builder's CPU has and a node's lacks. */
-  private static final String NO_MACHINE_CODE = "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching";
+  private static final String NO_MACHINE_CODE =
+      "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching";
 
   private final Path checkout;
   private final Path stage;
@@ -35,7 +36,8 @@ final class Contents {
     // As in a pod: on a machine with much memory the JVM would choose pointers of another width.
     var flags = List.of("-Xmx256m", NO_MACHINE_CODE, "-XX:AOTCacheOutput=" + AOT_CACHE);
     Path arguments = stage.resolve("training.args");
-    Files.writeString(arguments, Program.ENFORCER.arguments(checkout, stage, stage.toString(), flags));
+    Files.writeString(
+        arguments, Program.ENFORCER.arguments(checkout, stage, stage.toString(), flags));
     Process training =
         new ProcessBuilder(java.toString(), "@" + arguments, "train")
             .directory(stage.toFile())
@@ -53,7 +55,8 @@ final class Contents {
       throw new IOException("the base image's Java wrote none; that takes Java 25");
     }
     writeArguments(
-        Program.ENFORCER, List.of(NO_MACHINE_CODE, "-XX:AOTCache=" + Program.HOME + "/" + AOT_CACHE));
+        Program.ENFORCER,
+        List.of(NO_MACHINE_CODE, "-XX:AOTCache=" + Program.HOME + "/" + AOT_CACHE));
   }
 
   JibContainerBuilder addTo(JibContainerBuilder base) throws IOException {
@@ -73,13 +76,15 @@ final class Contents {
 
   private void writeArguments(Program program, List<String> flags) throws IOException {
     Files.writeString(
-        stage.resolve(program.folder() + ".args"), program.arguments(checkout, stage, Program.HOME, flags));
+        stage.resolve(program.folder() + ".args"),
+        program.arguments(checkout, stage, Program.HOME, flags));
   }
 
   private FileEntriesLayer layer(String... names) throws IOException {
     var layer = FileEntriesLayer.builder().setName(names[0]);
     for (String name : names) {
-      layer.addEntryRecursive(stage.resolve(name), AbsoluteUnixPath.get(Program.HOME).resolve(name));
+      layer.addEntryRecursive(
+          stage.resolve(name), AbsoluteUnixPath.get(Program.HOME).resolve(name));
     }
     return layer.build();
   }

@@ -29,7 +29,8 @@ import picocli.CommandLine.Parameters;
 /** Builds the image with Jib. */
 @Command(
     name = "penstock image",
-    description = "Builds Penstock's image and pushes it, with the logins in ~/.docker/config.json.")
+    description =
+        "Builds Penstock's image and pushes it, with the logins in ~/.docker/config.json.")
 public final class Main implements Callable<Integer> {
   private static final String TAR = "tar://";
   private static final String OWN_ARCHITECTURE =
@@ -41,7 +42,8 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = "--base",
       paramLabel = "IMAGE",
-      description = "An image, or tar://FILE, with glibc, touch and java. Default: ${DEFAULT-VALUE}.")
+      description =
+          "An image, or tar://FILE, with glibc, touch and java. Default: ${DEFAULT-VALUE}.")
   private String base = "eclipse-temurin:25-jre";
 
   @Option(
@@ -57,7 +59,10 @@ public final class Main implements Callable<Integer> {
   @Option(names = "--insecure", description = "Allow a registry without TLS.")
   private boolean insecure;
 
-  @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help.")
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
   boolean help;
 
   public static void main(String[] args) {
@@ -68,7 +73,8 @@ public final class Main implements Callable<Integer> {
     return new CommandLine(new Main())
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              Throwable cause = failure instanceof ExecutionException ? failure.getCause() : failure;
+              Throwable cause =
+                  failure instanceof ExecutionException ? failure.getCause() : failure;
               command.getErr().println("penstock image: " + cause);
               return 1;
             });
@@ -78,12 +84,15 @@ public final class Main implements Callable<Integer> {
   public Integer call() throws Exception {
     ImageReference name = ImageReference.parse(image);
     Containerizer destination =
-        tar == null ? Containerizer.to(withLogin(name)) : Containerizer.to(TarImage.at(tar).named(name));
+        tar == null
+            ? Containerizer.to(withLogin(name))
+            : Containerizer.to(TarImage.at(tar).named(name));
     try (var folders = new TempDirectoryProvider()) {
       Path checkout = Path.of(Objects.requireNonNull(System.getProperty("penstock.root")));
       var contents = new Contents(checkout, folders.newDirectory());
       addAotCache(contents, folders.newDirectory());
-      JibContainer built = contents.addTo(from(architectures())).containerize(configured(destination));
+      JibContainer built =
+          contents.addTo(from(architectures())).containerize(configured(destination));
       System.out.println(name + "@" + built.getDigest());
     }
     return 0;
@@ -93,13 +102,18 @@ public final class Main implements Callable<Integer> {
     if (architectures != null) {
       return architectures;
     }
-    return tar != null || base.startsWith(TAR) ? List.of(OWN_ARCHITECTURE) : List.of("amd64", "arm64");
+    return tar != null || base.startsWith(TAR)
+        ? List.of(OWN_ARCHITECTURE)
+        : List.of("amd64", "arm64");
   }
 
-  /** The cache is for this machine's architecture. A JVM of the other says so and starts without. */
+  /**
+   * The cache is for this machine's architecture. A JVM of the other says so and starts without.
+   */
   private void addAotCache(Contents contents, Path work) throws Exception {
     String without = "penstock image: enforcers will start more slowly, with no AOT cache: ";
-    if (!System.getProperty("os.name").equals("Linux") || !architectures().contains(OWN_ARCHITECTURE)) {
+    if (!System.getProperty("os.name").equals("Linux")
+        || !architectures().contains(OWN_ARCHITECTURE)) {
       System.err.println(without + "this machine cannot run the image's Java");
       return;
     }
@@ -124,7 +138,9 @@ public final class Main implements Callable<Integer> {
   }
 
   private Containerizer configured(Containerizer destination) {
-    return destination.setAllowInsecureRegistries(insecure).addEventHandler(LogEvent.class, Main::log);
+    return destination
+        .setAllowInsecureRegistries(insecure)
+        .addEventHandler(LogEvent.class, Main::log);
   }
 
   private static RegistryImage withLogin(ImageReference name) {

@@ -20,7 +20,8 @@ enum Program {
   static final String HOME = "/opt/penstock";
 
   /** The time that Jib gives every file. An AOT cache holds only for jars of the time it saw. */
-  private static final FileTime IMAGE_TIME = FileTime.from(FileEntriesLayer.DEFAULT_MODIFICATION_TIME);
+  private static final FileTime IMAGE_TIME =
+      FileTime.from(FileEntriesLayer.DEFAULT_MODIFICATION_TIME);
 
   private final String module;
   private final String options;

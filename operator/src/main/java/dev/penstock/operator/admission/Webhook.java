@@ -18,6 +18,8 @@ record Webhook(Judge judge) implements Handler {
 
   interface Judge {
     /**
+     * Decides on one object.
+     *
      * @param request the review's {@code request}, which is sure to have an {@code object}
      * @throws Rejection to refuse the object
      */
