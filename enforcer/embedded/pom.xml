@@ -12,6 +12,10 @@
   <artifactId>penstock-embedded</artifactId>
   <description>The enforcer as a library inside a Java service.</description>
 
+  <properties>
+    <grpc.version>1.76.0</grpc.version>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -29,6 +33,56 @@
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-runtime</artifactId>
       <version>${project.version}</version>
+    </dependency>
+
+    <!-- Each adapter needs its own framework, which the application brings. -->
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-web</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.1.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
+      <version>${grpc.version}</version>
+      <scope>provided</scope>
+    </dependency>
+
+    <dependency>
+      <groupId>dev.penstock</groupId>
+      <artifactId>penstock-sidecar</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <version>11.0.29</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.penstock</groupId>

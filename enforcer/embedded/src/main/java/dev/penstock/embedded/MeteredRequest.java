@@ -1,0 +1,164 @@
+package dev.penstock.embedded;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Ticket.Ending;
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.ReadListener;
+import jakarta.servlet.ServletInputStream;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Charges a request's body as it is read, and sees the request go asynchronous. */
+final class MeteredRequest extends HttpServletRequestWrapper {
+  private final MeteredResponse response;
+  private final Permit permit;
+  private final long declaredBytes;
+  private final AtomicLong chargedBytes = new AtomicLong();
+  private volatile boolean wentAsync;
+  private @Nullable BufferedReader reader;
+
+  MeteredRequest(
+      HttpServletRequest request, MeteredResponse response, Permit permit) {
+    super(request);
+    this.response = response;
+    this.permit = permit;
+    declaredBytes = request.getContentLengthLong();
+  }
+
+  boolean wentAsync() {
+    return wentAsync;
+  }
+
+  /** Also counts a form or an upload, which the container reads by itself. */
+  void end(Ending ending) {
+    permit.end(ending);
+    Bill bill = permit.bill();
+    long unseen = declaredBytes - chargedBytes.getAndAccumulate(declaredBytes, Math::max);
+    if (bill != null && unseen > 0 && ending == Ending.SERVED && hasArrivedWhole()) {
+      bill.requestBytes(unseen);
+    }
+  }
+
+  /** Until then its length is the client's word alone, and must put no bucket in debt. */
+  private boolean hasArrivedWhole() {
+    try {
+      return super.getInputStream().isFinished();
+    } catch (IOException | IllegalStateException e) {
+      return false;
+    }
+  }
+
+  /** The container would hand out its own request and response, which are not metered. */
+  @Override
+  public AsyncContext startAsync() {
+    return startAsync(this, response);
+  }
+
+  @Override
+  public AsyncContext startAsync(ServletRequest suppliedRequest, ServletResponse suppliedResponse) {
+    AsyncContext async = super.startAsync(suppliedRequest, suppliedResponse);
+    if (!wentAsync) {
+      wentAsync = true;
+      // Now, for another thread may complete the request before the filter has it back.
+      async.addListener(new Completion());
+    }
+    return async;
+  }
+
+  @Override
+  public ServletInputStream getInputStream() throws IOException {
+    return permit.bill() == null ? super.getInputStream() : new Body(super.getInputStream());
+  }
+
+  @Override
+  public BufferedReader getReader() throws IOException {
+    if (permit.bill() == null) {
+      return super.getReader();
+    }
+    if (reader == null) {
+      String charset = Objects.requireNonNullElse(getCharacterEncoding(), "ISO-8859-1");
+      reader = new BufferedReader(new InputStreamReader(getInputStream(), charset));
+    }
+    return reader;
+  }
+
+  /** Follows an asynchronous request to its end, however often it is dispatched. */
+  private final class Completion implements AsyncListener {
+    @Override
+    public void onComplete(AsyncEvent event) {
+      end(Ending.SERVED);
+    }
+
+    @Override
+    public void onTimeout(AsyncEvent event) {
+      end(Ending.FAILED);
+    }
+
+    @Override
+    public void onError(AsyncEvent event) {
+      end(Ending.FAILED);
+    }
+
+    @Override
+    public void onStartAsync(AsyncEvent event) {
+      event.getAsyncContext().addListener(this);
+    }
+  }
+
+  private final class Body extends ServletInputStream {
+    private final ServletInputStream in;
+
+    Body(ServletInputStream in) {
+      this.in = in;
+    }
+
+    @Override
+    public int read() throws IOException {
+      int read = in.read();
+      charge(read < 0 ? 0 : 1);
+      return read;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      int count = in.read(bytes, offset, Math.min(length, permit.sliceBytes()));
+      charge(Math.max(0, count));
+      return count;
+    }
+
+    private void charge(int count) throws IOException {
+      chargedBytes.addAndGet(count);
+      response.obey(Objects.requireNonNull(permit.bill()).requestBytes(count));
+    }
+
+    @Override
+    public boolean isFinished() {
+      return in.isFinished();
+    }
+
+    @Override
+    public boolean isReady() {
+      return in.isReady();
+    }
+
+    @Override
+    public void setReadListener(ReadListener listener) {
+      in.setReadListener(listener);
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
+    }
+  }
+}

@@ -1,0 +1,216 @@
+package dev.penstock.embedded;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Refusal;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.ServletResponseWrapper;
+import jakarta.servlet.WriteListener;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import org.jspecify.annotations.Nullable;
+
+/** Charges a response's body before it is written, and takes reported costs out of its head. */
+final class MeteredResponse extends HttpServletResponseWrapper {
+  private final HttpServletRequest request;
+  private final Permit permit;
+  private volatile boolean refused;
+  private volatile boolean blocking = true;
+
+  MeteredResponse(HttpServletRequest request, HttpServletResponse response, Permit permit) {
+    super(response);
+    this.request = request;
+    this.permit = permit;
+  }
+
+  static void write(HttpServletResponse response, Refusal refusal) throws IOException {
+    response.setStatus(refusal.status());
+    refusal.headers().forEach(response::setHeader);
+    response.setContentLength(refusal.body().length);
+    response.getOutputStream().write(refusal.body());
+  }
+
+  /**
+   * Puts the refusal in the place of a response that may have been wrapped again since.
+   *
+   * @throws RefusedException if the response has begun, so that the container breaks it off
+   */
+  static void replace(HttpServletResponse response, Refusal refusal) throws IOException {
+    ServletResponse inner = response;
+    while (!(inner instanceof MeteredResponse) && inner instanceof ServletResponseWrapper wrapper) {
+      inner = wrapper.getResponse();
+    }
+    if (!(inner instanceof MeteredResponse metered) || !metered.refuse(refusal)) {
+      throw new RefusedException(refusal);
+    }
+  }
+
+  /** Stops or pauses the caller, as a charge of bytes demands. */
+  void obey(@Nullable Refusal stop) throws IOException {
+    // An asynchronous response that has begun cannot be broken off, and cut it would look whole.
+    if (stop != null && (refuse(stop) || !request.isAsyncStarted())) {
+      permit.stopOn(stop);
+    }
+    try {
+      permit.pause();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while being paced");
+    }
+  }
+
+  /** Returns false if it is too late. */
+  private boolean refuse(Refusal refusal) throws IOException {
+    if (!refused && !isCommitted()) {
+      refused = true;
+      HttpServletResponse response = (HttpServletResponse) getResponse();
+      response.reset();
+      write(response, refusal);
+      response.flushBuffer();
+    }
+    return refused;
+  }
+
+  @Override
+  public void setHeader(String name, String value) {
+    if (!tookCost(name, value)) {
+      super.setHeader(name, value);
+    }
+  }
+
+  @Override
+  public void addHeader(String name, String value) {
+    if (!tookCost(name, value)) {
+      super.addHeader(name, value);
+    }
+  }
+
+  private boolean tookCost(String name, @Nullable String value) {
+    boolean isCost = Permit.COST_HEADER.equalsIgnoreCase(name);
+    if (isCost && value != null) {
+      permit.chargeAfterwards(value);
+    }
+    return isCost;
+  }
+
+  @Override
+  public ServletOutputStream getOutputStream() throws IOException {
+    Bill bill = permit.bill();
+    return bill == null ? super.getOutputStream() : new Bytes(super.getOutputStream(), bill);
+  }
+
+  @Override
+  public PrintWriter getWriter() throws IOException {
+    Bill bill = permit.bill();
+    PrintWriter writer = super.getWriter();
+    if (bill == null) {
+      return writer;
+    }
+    return new PrintWriter(new Text(writer, Charset.forName(getCharacterEncoding()), bill)) {
+      @Override
+      public boolean checkError() {
+        return super.checkError() || writer.checkError();
+      }
+    };
+  }
+
+  private final class Bytes extends ServletOutputStream {
+    private final ServletOutputStream out;
+    private final Bill bill;
+
+    Bytes(ServletOutputStream out, Bill bill) {
+      this.out = out;
+      this.bill = bill;
+    }
+
+    @Override
+    public void write(int oneByte) throws IOException {
+      obey(bill.responseBytes(1));
+      out.write(oneByte);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      for (int done = 0; done < length; ) {
+        // A stream that does not block takes one write each time that it is ready.
+        int slice = blocking ? Math.min(length - done, bill.sliceBytes()) : length;
+        obey(bill.responseBytes(slice));
+        out.write(bytes, offset + done, slice);
+        done += slice;
+      }
+    }
+
+    @Override
+    public void flush() throws IOException {
+      if (mayGoOn()) {
+        out.flush();
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (mayGoOn()) {
+        out.close();
+      }
+    }
+
+    @Override
+    public boolean isReady() {
+      return out.isReady();
+    }
+
+    @Override
+    public void setWriteListener(WriteListener listener) {
+      blocking = false;
+      out.setWriteListener(listener);
+    }
+  }
+
+  /** A servlet that closes its stream on the way out of a stop would make the response whole. */
+  private boolean mayGoOn() {
+    return permit.stop() == null;
+  }
+
+  private final class Text extends Writer {
+    private final Writer out;
+    private final Charset charset;
+    private final Bill bill;
+
+    Text(Writer out, Charset charset, Bill bill) {
+      this.out = out;
+      this.charset = charset;
+      this.bill = bill;
+    }
+
+    @Override
+    public void write(char[] text, int offset, int length) throws IOException {
+      for (int done = 0; done < length; ) {
+        int slice = Math.min(length - done, bill.sliceBytes());
+        obey(bill.responseBytes(charset.encode(CharBuffer.wrap(text, offset + done, slice)).limit()));
+        out.write(text, offset + done, slice);
+        done += slice;
+      }
+    }
+
+    @Override
+    public void flush() throws IOException {
+      if (mayGoOn()) {
+        out.flush();
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (mayGoOn()) {
+        out.close();
+      }
+    }
+  }
+}

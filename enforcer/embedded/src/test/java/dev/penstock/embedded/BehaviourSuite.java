@@ -1,0 +1,287 @@
+package dev.penstock.embedded;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.report.Report;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * What a client sees of a policy, the same behind the sidecar and behind every adapter.
+ *
+ * <p>Each subclass serves the same application at {@link #PATH}, which does what the header {@code
+ * Do} says: {@code answer BYTES}; {@code stream BYTES}, in parts of {@link #PART}; {@code charge
+ * ROWS}; {@code report TEXT} in {@code Penstock-Cost}; {@code hold}, until the test lets go; or
+ * {@code crash}.
+ */
+@Timeout(120)
+abstract class BehaviourSuite {
+  static final String PATH = "/shop.Orders/Place";
+  static final int PART = 10_000;
+
+  private static final String ONE_SLOT = "concurrency: {total: {limit: 1}, queue: {timeout: 5s}}";
+
+  /** A status as HTTP has it, headers in lower case, and the length of the body. */
+  record Answer(int status, Map<String, String> headers, int bytes, String detail) {}
+
+  final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
+
+  /** For each request that the application holds, the way to let it go. */
+  final BlockingQueue<Runnable> held = new LinkedBlockingQueue<>();
+
+  @TempDir Path folder;
+
+  abstract void start(Path policy) throws Exception;
+
+  @AfterEach
+  abstract void stop() throws Exception;
+
+  /** Fails if the response breaks off. Cancelling it hangs up. */
+  abstract CompletableFuture<Answer> send(String tenant, String action, int bodyBytes);
+
+  abstract Report report();
+
+  /** The lines of the meters, in Prometheus's format. */
+  abstract String metrics();
+
+  /** What the protocol adds to each message, and a budget counts. */
+  int framingBytes() {
+    return 0;
+  }
+
+  @Test
+  void aRateRefusesEachCallerOnItsOwnAndSaysWhenToRetry() throws Exception {
+    limit("rate: {scope: Pod, perKey: {limit: 2, per: 10s}}");
+    assertThat(call("acme", "answer 3").bytes()).isEqualTo(3);
+    assertThat(call("acme", "answer 3").headers()).containsEntry("ratelimit", "\"shop/api\";r=0;t=10");
+
+    Answer refused = call("acme", "hold");
+
+    assertThat(refused.status()).isEqualTo(429);
+    assertThat(refused.headers())
+        .containsEntry("retry-after", "5")
+        .containsEntry("ratelimit-policy", "\"shop/api\";q=2;w=10")
+        .containsEntry("x-why", "throttled");
+    assertThat(refused.detail()).contains("shop/api").doesNotContain("acme");
+    assertThat(held).isEmpty();
+    assertThat(call("globex", "answer 0").status()).isEqualTo(200);
+    assertThat(limitReport().violations())
+        .singleElement()
+        .satisfies(violation -> assertThat(violation.key()).isEqualTo("acme / 127.0.0.1"));
+    clock.advance(Duration.ofSeconds(5));
+    assertThat(call("acme", "answer 0").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aDryRunCountsAndShowsNothing() throws Exception {
+    limit("mode: DryRun, rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
+
+    Answer answer = call("acme", "answer 3");
+
+    assertThat(answer.status()).isEqualTo(200);
+    assertThat(answer.headers()).doesNotContainKeys("ratelimit", "retry-after");
+    assertThat(limitReport().wouldRefuse()).isEqualTo(1);
+  }
+
+  @Test
+  void aRequestWaitsForTheSlotAndItsBodyWaitsWithIt() throws Exception {
+    limit(ONE_SLOT);
+    var first = send("acme", "hold", 0);
+    Runnable release = nextHeld();
+    var second = send("globex", "answer 3", 200_000);
+    awaitMetric("penstock_queued", 1);
+
+    release.run();
+
+    assertThat(first.join().status()).isEqualTo(200);
+    assertThat(second.join().bytes()).isEqualTo(3);
+    awaitMetric("penstock_in_flight", 0);
+  }
+
+  @Test
+  void aWaitThatTimesOutNeverReachesTheApplication() throws Exception {
+    limit(ONE_SLOT);
+    var first = send("acme", "hold", 0);
+    Runnable release = nextHeld();
+    var second = send("globex", "hold", 10);
+    awaitMetric("penstock_queued", 1);
+
+    clock.advance(Duration.ofSeconds(5));
+
+    assertThat(second.join().status()).isEqualTo(503);
+    release.run();
+    assertThat(first.join().status()).isEqualTo(200);
+    awaitMetric("penstock_in_flight", 0);
+    assertThat(held).isEmpty();
+  }
+
+  @Test
+  void aClientThatHangsUpLeavesTheQueue() throws Exception {
+    limit(ONE_SLOT);
+    var first = send("acme", "hold", 0);
+    Runnable release = nextHeld();
+    var second = send("globex", "answer 0", 0);
+    awaitMetric("penstock_queued", 1);
+
+    second.cancel(true);
+    if (seesAWaiterHangUp()) {
+      awaitMetric("penstock_queued", 0);
+    }
+
+    release.run();
+    assertThat(first.join().status()).isEqualTo(200);
+    awaitMetric("penstock_queued", 0);
+    awaitMetric("penstock_in_flight", 0);
+  }
+
+  boolean seesAWaiterHangUp() {
+    return true;
+  }
+
+  @Test
+  void aSlotIsFreedWhenTheApplicationAnswersAClientThatHasGone() throws Exception {
+    limit(ONE_SLOT);
+    var first = send("acme", "hold", 0);
+    Runnable release = nextHeld();
+
+    first.cancel(true);
+    release.run();
+
+    awaitMetric("penstock_in_flight", 0);
+  }
+
+  @Test
+  void aCrashFreesItsSlot() throws Exception {
+    limit(ONE_SLOT);
+
+    assertThat(call("acme", "crash").status()).isEqualTo(500);
+
+    assertThat(call("acme", "answer 0").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aChargeStopsTheWorkWithTheRefusal() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 2}}", "100"));
+
+    assertThat(call("acme", "charge 30").status()).isEqualTo(200);
+    assertThat(call("acme", "charge 30").status()).isEqualTo(429);
+    assertThat(call("globex", "charge 51").status()).isEqualTo(422);
+
+    awaitMetric("penstock_cost_total", 222);
+  }
+
+  @Test
+  void aReportedCostCountsIsNeverShownAndBreaksNothing() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
+
+    assertThat(call("acme", "report rows=-5").status()).isEqualTo(200);
+    Answer answer = call("acme", "report rows=500");
+
+    assertThat(answer.status()).isEqualTo(200);
+    assertThat(answer.headers()).doesNotContainKey("penstock-cost");
+    awaitMetric("penstock_cost_total", 500);
+    assertThat(call("acme", "answer 0").status()).isEqualTo(429);
+  }
+
+  @Test
+  void bodiesAreCharged() throws Exception {
+    limit(budget("RefuseNew", "{requestBytes: 1, responseBytes: 10}", "1K"));
+
+    assertThat(send("acme", "answer 700", 30).join().bytes()).isEqualTo(700);
+
+    awaitMetric("penstock_cost_total", 7030 + 11 * framingBytes());
+    assertThat(call("acme", "answer 0").status()).isEqualTo(429);
+  }
+
+  @Test
+  void aStreamThatIsCutNeverLooksComplete() throws Exception {
+    limit(budget("Interrupt", "{responseBytes: 1}", "500K"));
+
+    var cut = send("acme", "stream 1000000", 0).exceptionally(broken -> new Answer(0, Map.of(), 0, ""));
+
+    assertThat(cut.join().status()).isIn(0, 429);
+    assertThat(limitReport().refused()).isEqualTo(1);
+  }
+
+  @Test
+  void aPacedStreamTakesItsTime() throws Exception {
+    limit("budget: {scope: Pod, whenSpent: Pace, perKey: {limit: 1M, per: 1s, burst: 10K}}");
+    var paced = send("acme", "stream 210000", 0);
+
+    while (!paced.isDone()) {
+      clock.advance(Duration.ofMillis(5));
+      Thread.sleep(1);
+    }
+
+    assertThat(paced.join().bytes()).isEqualTo(210_000);
+    assertThat(Duration.ofNanos(clock.nanos())).isGreaterThanOrEqualTo(Duration.ofMillis(200));
+    assertThat(limitReport().delayed()).isEqualTo(1);
+  }
+
+  static String budget(String whenSpent, String cost, String limit) {
+    return "budget: {scope: Pod, whenSpent: %s, cost: %s, perKey: {limit: %s, per: 1h}}"
+        .formatted(whenSpent, cost, limit);
+  }
+
+  void limit(String rule) throws Exception {
+    start(writePolicy(folder, rule));
+  }
+
+  static Path writePolicy(Path folder, String rule) throws IOException {
+    return Files.writeString(
+        folder.resolve("shop.yaml"),
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec:
+          selector: {}
+          trustedProxies: []
+          rateLimitHeaders: true
+          limits:
+          - {name: api, match: [{path: /shop.Orders/*, methods: [POST], host: localhost}],
+             key: [{header: X-Tenant, show: true}, {clientIP: true}],
+             refusal: {headers: {X-Why: throttled}}, %s}
+        """
+            .formatted(rule));
+  }
+
+  Answer call(String tenant, String action) {
+    return send(tenant, action, 0).join();
+  }
+
+  Runnable nextHeld() throws InterruptedException {
+    return held.take();
+  }
+
+  void awaitMetric(String name, double value) {
+    String line = name + "{limit=\"api\",policy=\"shop\"} " + value;
+    eventually(() -> assertThat(metrics().lines()).filteredOn(each -> each.startsWith(name + "{")).containsExactly(line));
+  }
+
+  static void eventually(ThrowingRunnable assertion) {
+    Awaitility.await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(5))
+        .atMost(Duration.ofSeconds(60))
+        .untilAsserted(assertion);
+  }
+
+  private Report.LimitReport limitReport() {
+    return report().policies().get(0).limits().get(0);
+  }
+}

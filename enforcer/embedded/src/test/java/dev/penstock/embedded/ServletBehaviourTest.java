@@ -1,0 +1,155 @@
+package dev.penstock.embedded;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletContext;
+import jakarta.servlet.http.HttpServlet;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.EnumSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.apache.catalina.LifecycleException;
+import org.apache.catalina.startup.Tomcat;
+import org.junit.jupiter.api.Test;
+
+/** The filter in Tomcat. A request that is held is an asynchronous one. */
+class ServletBehaviourTest extends AdapterSuite {
+  private static final Logger TOMCATS_LOG = Logger.getLogger("org.apache");
+
+  private final Tomcat tomcat = new Tomcat();
+
+  @Override
+  void serve() throws LifecycleException {
+    TOMCATS_LOG.setLevel(Level.OFF);
+    // Or each Tomcat would make the folder of the first one again.
+    System.setProperty("catalina.home", folder.toString());
+    tomcat.setBaseDir(folder.toString());
+    tomcat.setPort(0);
+    tomcat.getConnector().setProperty("address", "127.0.0.1");
+    tomcat.addContext("", null).addServletContainerInitializer((classes, context) -> register(context), null);
+    tomcat.start();
+  }
+
+  private void register(ServletContext context) {
+    var filter = context.addFilter("penstock", new PenstockFilter(penstock, registry));
+    filter.setAsyncSupported(true);
+    filter.addMappingForUrlPatterns(EnumSet.of(DispatcherType.REQUEST, DispatcherType.ASYNC), true, "/*");
+    var servlet = context.addServlet("shop", new Shop());
+    servlet.setAsyncSupported(true);
+    servlet.addMapping("/*");
+  }
+
+  @Test
+  void anAsynchronousRequestIsAdmittedOnceAndMeteredThroughEveryDispatch() throws Exception {
+    limit(budget("RefuseNew", "{responseBytes: 1}", "1K"));
+
+    assertThat(call("acme", "later text 7").bytes()).isEqualTo(14);
+    assertThat(call("acme", "again again answer 100").bytes()).isEqualTo(100);
+
+    awaitMetric("penstock_cost_total", 114);
+    assertThat(report().policies().get(0).limits().get(0).matched()).isEqualTo(2);
+  }
+
+  @Test
+  void aStopReachesTheClientFromAnyThreadAndThoughItIsSwallowed() throws Exception {
+    limit(budget("Interrupt", "{responseBytes: 1, reported: {rows: 1}}", "100"));
+
+    assertThat(call("a", "again charge 101").status()).isEqualTo(422);
+    assertThat(call("b", "later answer 101").status()).isEqualTo(422);
+    assertThat(call("c", "swallow charge 101").status()).isEqualTo(422);
+    assertThat(call("d", "text 51").status()).isEqualTo(422);
+  }
+
+  @Test
+  void anAsynchronousResponseThatHasBegunIsChargedButNotCut() throws Exception {
+    limit(budget("Interrupt", "{responseBytes: 1}", "500K"));
+
+    assertThat(call("acme", "later stream 1000000").bytes()).isEqualTo(1_000_000);
+
+    awaitMetric("penstock_cost_total", 1_000_000);
+  }
+
+  @Override
+  boolean seesAWaiterHangUp() {
+    return false;
+  }
+
+  @Override
+  void stopServing() throws LifecycleException {
+    tomcat.stop();
+    tomcat.destroy();
+  }
+
+  @Override
+  CompletableFuture<Answer> send(String tenant, String action, int bodyBytes) {
+    return Http.send(tomcat.getConnector().getLocalPort(), tenant, action, bodyBytes);
+  }
+
+  private final class Shop extends HttpServlet {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    protected void doPost(HttpServletRequest request, HttpServletResponse response) throws IOException {
+      String rest = (String) request.getAttribute("do");
+      if (rest == null) {
+        assertThat(request.getInputStream().readAllBytes()).hasSize(request.getContentLength());
+      }
+      act(rest != null ? rest : request.getHeader("Do"), request, response);
+    }
+
+    private void act(String what, HttpServletRequest request, HttpServletResponse response) throws IOException {
+      String[] action = what.split(" ", 2);
+      switch (action[0]) {
+        case "answer" -> response.getOutputStream().write(new byte[Integer.parseInt(action[1])]);
+        case "text" -> {
+          response.setContentType("text/plain; charset=UTF-8");
+          response.getWriter().print("é".repeat(Integer.parseInt(action[1])));
+        }
+        case "stream" -> {
+          try (OutputStream out = response.getOutputStream()) {
+            for (int left = Integer.parseInt(action[1]); left > 0; left -= PART) {
+              out.write(new byte[PART]);
+            }
+          }
+        }
+        case "charge" -> PenstockFilter.permit(request).charge("rows", Long.parseLong(action[1]));
+        case "report" -> response.setHeader("Penstock-Cost", action[1]);
+        case "hold" -> held.add(request.startAsync()::complete);
+        case "again" -> {
+          request.setAttribute("do", action[1]);
+          request.startAsync().dispatch();
+        }
+        case "later" -> later(action[1], request.startAsync());
+        case "swallow" -> {
+          try {
+            act(action[1], request, response);
+          } catch (RefusedException e) {
+            response.setStatus(500);
+          }
+        }
+        default -> throw new IllegalStateException("a crash");
+      }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void later(String what, AsyncContext async) {
+      CompletableFuture.runAsync(
+          () -> {
+            try {
+              act(what, (HttpServletRequest) async.getRequest(), (HttpServletResponse) async.getResponse());
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            } finally {
+              async.complete();
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.penstock.embedded;
+
+import dev.penstock.report.Report;
+import dev.penstock.runtime.Settings;
+import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.Sidecar;
+import dev.penstock.sidecar.SidecarSettings;
+import dev.penstock.sidecar.proxy.ProxyLimits;
+import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.wire.ReportJson;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+
+class SidecarBehaviourTest extends BehaviourSuite {
+  private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private HttpServer application;
+  private Sidecar sidecar;
+
+  @Override
+  void start(Path policy) {
+    application =
+        Http.VERTX
+            .createHttpServer()
+            .requestHandler(request -> request.body().onSuccess(body -> act(request)))
+            .listen(0, "127.0.0.1")
+            .await();
+    InetSocketAddress any = Addresses.parse("127.0.0.1:0");
+    Route route = new Route(any, Addresses.parse("127.0.0.1:" + application.actualPort()));
+    Settings settings = new Settings(new Settings.FromFiles(policy, 1, null), null);
+    sidecar = Sidecar.start(new SidecarSettings(settings, List.of(route), ProxyLimits.DEFAULTS, any, any, Map.of()), clock);
+  }
+
+  private void act(HttpServerRequest request) {
+    String[] action = request.getHeader("Do").split(" ", 2);
+    HttpServerResponse response = request.response();
+    switch (action[0]) {
+      case "answer" -> response.end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
+      case "stream" -> response.setChunked(true).end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
+      case "charge" -> charge(request, action[1]);
+      case "report" -> response.putHeader("Penstock-Cost", action[1]).end();
+      case "hold" -> held.add(response::end);
+      default -> response.setStatusCode(500).end();
+    }
+  }
+
+  /** Passes a refusal on as it is. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void charge(HttpServerRequest request, String rows) {
+    String path = "/v1/requests/" + request.getHeader("Penstock-Request") + "/charges";
+    call(to(sidecar.apiAddress(), path).POST(HttpRequest.BodyPublishers.ofString("{\"rows\": " + rows + "}")))
+        .thenAccept(
+            answer ->
+                request
+                    .response()
+                    .setStatusCode(answer.statusCode() == 204 ? 200 : answer.statusCode())
+                    .putHeader("content-type", answer.headers().firstValue("content-type").orElse("text/plain"))
+                    .end(answer.body()));
+  }
+
+  @Override
+  @AfterEach
+  void stop() {
+    sidecar.close();
+    application.close().await();
+  }
+
+  @Override
+  CompletableFuture<Answer> send(String tenant, String action, int bodyBytes) {
+    return Http.send(sidecar.proxyAddresses().get(0).getPort(), tenant, action, bodyBytes);
+  }
+
+  @Override
+  Report report() {
+    return ReportJson.decode(call(to(sidecar.apiAddress(), "/v1/report")).join().body().getBytes(StandardCharsets.UTF_8));
+  }
+
+  @Override
+  String metrics() {
+    return call(to(sidecar.adminAddress(), "/metrics")).join().body();
+  }
+
+  private static HttpRequest.Builder to(InetSocketAddress address, String path) {
+    return HttpRequest.newBuilder(URI.create("http://" + Addresses.format(address) + path));
+  }
+
+  private static CompletableFuture<HttpResponse<String>> call(HttpRequest.Builder request) {
+    return CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+}
