@@ -2,6 +2,7 @@ package dev.penstock.bench;
 
 import dev.penstock.bench.offline.CheckSpeed;
 import dev.penstock.bench.offline.ReplaySpeed;
+import dev.penstock.bench.decision.DecisionCost;
 import dev.penstock.bench.proxy.BodyCost;
 import dev.penstock.bench.proxy.Crowd;
 import dev.penstock.bench.proxy.Footprint;
@@ -33,6 +34,7 @@ import picocli.CommandLine.Option;
       Latency.class,
       Footprint.class,
       Crowd.class,
+      DecisionCost.class,
       Overload.class,
       Adaptive.class,
       SharedStore.class,

@@ -94,7 +94,8 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   @Override
   public void close(Status status, Metadata trailers) {
     takeCosts(trailers);
-    Refusal stop = permit.stop() != null ? permit.stop() : RefusedException.behind(status.getCause());
+    Refusal stop =
+        permit.stop() != null ? permit.stop() : RefusedException.behind(status.getCause());
     if (stop != null) {
       refuse(stop);
     } else {

@@ -27,8 +27,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   private volatile boolean wentAsync;
   private @Nullable BufferedReader reader;
 
-  MeteredRequest(
-      HttpServletRequest request, MeteredResponse response, Permit permit) {
+  MeteredRequest(HttpServletRequest request, MeteredResponse response, Permit permit) {
     super(request);
     this.response = response;
     this.permit = permit;

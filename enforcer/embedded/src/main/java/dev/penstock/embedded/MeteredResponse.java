@@ -193,7 +193,9 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     public void write(char[] text, int offset, int length) throws IOException {
       for (int done = 0; done < length; ) {
         int slice = Math.min(length - done, bill.sliceBytes());
-        obey(bill.responseBytes(charset.encode(CharBuffer.wrap(text, offset + done, slice)).limit()));
+        obey(
+            bill.responseBytes(
+                charset.encode(CharBuffer.wrap(text, offset + done, slice)).limit()));
         out.write(text, offset + done, slice);
         done += slice;
       }

@@ -13,10 +13,12 @@ final class Pass {
 
   private volatile @Nullable Runnable wake;
   private boolean hasHeaders;
-  private final BiConsumer<String, String> noticeHeader = (name, value) -> hasHeaders = true;
+  private final BiConsumer<String, String> noticeHeader;
 
   Pass(Engine engine) {
     ticket = engine.newTicket(this::wake);
+    // Made once, so that asking allocates nothing.
+    noticeHeader = (name, value) -> hasHeaders = true;
   }
 
   /** A wake that comes before this is lost, so poll once afterwards. */

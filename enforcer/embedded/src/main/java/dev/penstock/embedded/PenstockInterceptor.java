@@ -72,7 +72,8 @@ public final class PenstockInterceptor implements ServerInterceptor {
 
     @Override
     public @Nullable IpAddress peer() {
-      return call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR) instanceof InetSocketAddress peer
+      return call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR)
+              instanceof InetSocketAddress peer
           ? IpAddress.of(peer.getAddress())
           : null;
     }

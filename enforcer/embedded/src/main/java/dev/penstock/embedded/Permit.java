@@ -124,7 +124,8 @@ public final class Permit implements AutoCloseable {
         return;
       }
       if (bill != null && ending != Ending.NEVER_SERVED) {
-        bill.upstreamMillis((clock().nanos() - admittedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
+        bill.upstreamMillis(
+            (clock().nanos() - admittedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
       }
       pass.ticket.finish(ending);
       admissions.recycle(pass);

@@ -67,7 +67,8 @@ abstract class BehaviourSuite {
   void aRateRefusesEachCallerOnItsOwnAndSaysWhenToRetry() throws Exception {
     limit("rate: {scope: Pod, perKey: {limit: 2, per: 10s}}");
     assertThat(call("acme", "answer 3").bytes()).isEqualTo(3);
-    assertThat(call("acme", "answer 3").headers()).containsEntry("ratelimit", "\"shop/api\";r=0;t=10");
+    assertThat(call("acme", "answer 3").headers())
+        .containsEntry("ratelimit", "\"shop/api\";r=0;t=10");
 
     Answer refused = call("acme", "hold");
 
@@ -211,7 +212,8 @@ abstract class BehaviourSuite {
   void aStreamThatIsCutNeverLooksComplete() throws Exception {
     limit(budget("Interrupt", "{responseBytes: 1}", "500K"));
 
-    var cut = send("acme", "stream 1000000", 0).exceptionally(broken -> new Answer(0, Map.of(), 0, ""));
+    var cut =
+        send("acme", "stream 1000000", 0).exceptionally(broken -> new Answer(0, Map.of(), 0, ""));
 
     assertThat(cut.join().status()).isIn(0, 429);
     assertThat(limitReport().refused()).isEqualTo(1);
@@ -270,7 +272,11 @@ abstract class BehaviourSuite {
 
   void awaitMetric(String name, double value) {
     String line = name + "{limit=\"api\",policy=\"shop\"} " + value;
-    eventually(() -> assertThat(metrics().lines()).filteredOn(each -> each.startsWith(name + "{")).containsExactly(line));
+    eventually(
+        () ->
+            assertThat(metrics().lines())
+                .filteredOn(each -> each.startsWith(name + "{"))
+                .containsExactly(line));
   }
 
   static void eventually(ThrowingRunnable assertion) {

@@ -49,7 +49,8 @@ class GrpcBehaviourTest extends AdapterSuite {
 
   @Override
   void serve() throws IOException {
-    var service = ServerServiceDefinition.builder("shop.Orders").addMethod(PLACE, this::startCall).build();
+    var service =
+        ServerServiceDefinition.builder("shop.Orders").addMethod(PLACE, this::startCall).build();
     server =
         NettyServerBuilder.forAddress(Addresses.parse("127.0.0.1:0"))
             .addService(service)
@@ -66,7 +67,8 @@ class GrpcBehaviourTest extends AdapterSuite {
 
   private ServerCall.Listener<byte[]> startCall(ServerCall<byte[], byte[]> call, Metadata headers) {
     String[] action = headers.get(MeteredCall.key("do")).split(" ", 2);
-    return ServerCalls.<byte[], byte[]>asyncServerStreamingCall((request, out) -> act(action, call, out))
+    return ServerCalls.<byte[], byte[]>asyncServerStreamingCall(
+            (request, out) -> act(action, call, out))
         .startCall(call, headers);
   }
 
@@ -162,7 +164,8 @@ class GrpcBehaviourTest extends AdapterSuite {
         fields.put("retry-after", Long.toString(Long.parseLong(pushback) / 1000));
       }
       String detail = Objects.requireNonNullElse(status.getDescription(), "");
-      answer.complete(new Answer(HTTP_STATUS.getOrDefault(status.getCode(), -1), fields, bytes, detail));
+      answer.complete(
+          new Answer(HTTP_STATUS.getOrDefault(status.getCode(), -1), fields, bytes, detail));
     }
   }
 

@@ -22,7 +22,8 @@ import java.util.concurrent.CompletableFuture;
 /** The suite's client for HTTP/1.1. */
 final class Http {
   static final Vertx VERTX = Vertx.vertx(new VertxOptions().setUseDaemonThread(true));
-  private static final HttpClientAgent CLIENT = VERTX.createHttpClient(new HttpClientOptions().setKeepAlive(true));
+  private static final HttpClientAgent CLIENT =
+      VERTX.createHttpClient(new HttpClientOptions().setKeepAlive(true));
 
   private Http() {}
 
@@ -42,7 +43,8 @@ final class Http {
         unused ->
             CLIENT
                 .request(options)
-                .onSuccess(request -> answer.whenComplete((done, failure) -> hangUp(request, answer)))
+                .onSuccess(
+                    request -> answer.whenComplete((done, failure) -> hangUp(request, answer)))
                 .compose(request -> request.send(Buffer.buffer(new byte[bodyBytes])))
                 .compose(Http::read)
                 .onSuccess(answer::complete)

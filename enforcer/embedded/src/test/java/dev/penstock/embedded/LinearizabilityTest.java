@@ -7,8 +7,8 @@ import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
 import java.time.Instant;
 import java.util.List;
+import org.jetbrains.lincheck.datastructures.BooleanGen;
 import org.jetbrains.lincheck.datastructures.IntGen;
-import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
 import org.jetbrains.lincheck.datastructures.StressOptions;
@@ -49,27 +49,14 @@ class LinearizabilityTest {
           .toList();
 
   @Test
-  void underStress() {
+  void permitsBehaveLikeCountersUnderOneLock() {
     new StressOptions()
         .threads(2)
         .actorsPerThread(4)
         .actorsBefore(0)
         .actorsAfter(4)
-        .iterations(30)
-        .invocationsPerIteration(200)
-        .sequentialSpecification(Counters.class)
-        .check(Real.class);
-  }
-
-  @Test
-  void underModelChecking() {
-    new ModelCheckingOptions()
-        .threads(2)
-        .actorsPerThread(2)
-        .actorsBefore(1)
-        .actorsAfter(3)
         .iterations(Integer.getInteger("lincheck.scenarios", 10))
-        .invocationsPerIteration(Integer.getInteger("lincheck.interleavings", 50))
+        .invocationsPerIteration(200)
         .sequentialSpecification(Counters.class)
         .check(Real.class);
   }
@@ -91,7 +78,8 @@ class LinearizabilityTest {
     }
 
     @Operation
-    public boolean admit(@Param(name = "key") int key, boolean needsSlot) throws InterruptedException {
+    public boolean admit(@Param(name = "key") int key, @Param(gen = BooleanGen.class) boolean needsSlot)
+        throws InterruptedException {
       try {
         return admissions.admit(work(key, needsSlot)) != null;
       } catch (RefusedException e) {

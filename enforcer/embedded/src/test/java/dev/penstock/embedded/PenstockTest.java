@@ -32,7 +32,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(120)
 class PenstockTest {
-  private static final Work ANONYMOUS = Work.of("POST", BehaviourSuite.PATH).with("Host", "localhost").from(InetAddress.getLoopbackAddress());
+  private static final Work ANONYMOUS =
+      Work.of("POST", BehaviourSuite.PATH)
+          .with("Host", "localhost")
+          .from(InetAddress.getLoopbackAddress());
   private static final Work ORDER = ANONYMOUS.with("X-Tenant", "acme");
   private static final String ONE_SLOT = "concurrency: {total: {limit: 1}}";
 
@@ -134,7 +137,8 @@ class PenstockTest {
     ExecutorService threads =
         Runtime.version().feature() < 21
             ? Executors.newCachedThreadPool()
-            : (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            : (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
 
     for (Future<Integer> most : threads.invokeAll(Collections.nCopies(200, visitor))) {
       assertThat(most.get()).isBetween(1, 3);
@@ -153,7 +157,9 @@ class PenstockTest {
     Pool originals = penstock.pool("pipeline", "originals");
 
     assertThat(originals.put(Hold.of("a", 1)).join()).isTrue();
-    assertThat(originals.put(Hold.of("a", 20_000_000_000L).expiringAfter(Duration.ofDays(1))).join()).isFalse();
+    assertThat(
+            originals.put(Hold.of("a", 20_000_000_000L).expiringAfter(Duration.ofDays(1))).join())
+        .isFalse();
     assertRefused(503, () -> originals.put(Hold.of("b", 1)).join());
     assertRefused(422, () -> originals.put(Hold.of("b", 30_000_000_000L)).join());
     assertRefused(404, () -> penstock.pool("pipeline", "other").usage().join());
@@ -165,7 +171,8 @@ class PenstockTest {
     originals.delete("a").join();
 
     assertThat(waiting.join()).isTrue();
-    assertThat(originals.awaitOpen(Duration.ofMinutes(1)).join()).isEqualTo(new Pool.Usage(false, 2, 7));
+    assertThat(originals.awaitOpen(Duration.ofMinutes(1)).join())
+        .isEqualTo(new Pool.Usage(false, 2, 7));
   }
 
   @Test
@@ -188,6 +195,8 @@ class PenstockTest {
   }
 
   private static void assertRefused(int status, ThrowingCallable call) {
-    assertThatThrownBy(call).satisfies(failure -> assertThat(RefusedException.behind(failure).status()).isEqualTo(status));
+    assertThatThrownBy(call)
+        .satisfies(
+            failure -> assertThat(RefusedException.behind(failure).status()).isEqualTo(status));
   }
 }

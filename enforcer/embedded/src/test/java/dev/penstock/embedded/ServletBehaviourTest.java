@@ -33,14 +33,17 @@ class ServletBehaviourTest extends AdapterSuite {
     tomcat.setBaseDir(folder.toString());
     tomcat.setPort(0);
     tomcat.getConnector().setProperty("address", "127.0.0.1");
-    tomcat.addContext("", null).addServletContainerInitializer((classes, context) -> register(context), null);
+    tomcat
+        .addContext("", null)
+        .addServletContainerInitializer((classes, context) -> register(context), null);
     tomcat.start();
   }
 
   private void register(ServletContext context) {
     var filter = context.addFilter("penstock", new PenstockFilter(penstock, registry));
     filter.setAsyncSupported(true);
-    filter.addMappingForUrlPatterns(EnumSet.of(DispatcherType.REQUEST, DispatcherType.ASYNC), true, "/*");
+    filter.addMappingForUrlPatterns(
+        EnumSet.of(DispatcherType.REQUEST, DispatcherType.ASYNC), true, "/*");
     var servlet = context.addServlet("shop", new Shop());
     servlet.setAsyncSupported(true);
     servlet.addMapping("/*");
@@ -96,7 +99,8 @@ class ServletBehaviourTest extends AdapterSuite {
     private static final long serialVersionUID = 1;
 
     @Override
-    protected void doPost(HttpServletRequest request, HttpServletResponse response) throws IOException {
+    protected void doPost(HttpServletRequest request, HttpServletResponse response)
+        throws IOException {
       String rest = (String) request.getAttribute("do");
       if (rest == null) {
         assertThat(request.getInputStream().readAllBytes()).hasSize(request.getContentLength());
@@ -104,7 +108,8 @@ class ServletBehaviourTest extends AdapterSuite {
       act(rest != null ? rest : request.getHeader("Do"), request, response);
     }
 
-    private void act(String what, HttpServletRequest request, HttpServletResponse response) throws IOException {
+    private void act(String what, HttpServletRequest request, HttpServletResponse response)
+        throws IOException {
       String[] action = what.split(" ", 2);
       switch (action[0]) {
         case "answer" -> response.getOutputStream().write(new byte[Integer.parseInt(action[1])]);
@@ -143,7 +148,10 @@ class ServletBehaviourTest extends AdapterSuite {
       CompletableFuture.runAsync(
           () -> {
             try {
-              act(what, (HttpServletRequest) async.getRequest(), (HttpServletResponse) async.getResponse());
+              act(
+                  what,
+                  (HttpServletRequest) async.getRequest(),
+                  (HttpServletResponse) async.getResponse());
             } catch (IOException e) {
               throw new UncheckedIOException(e);
             } finally {

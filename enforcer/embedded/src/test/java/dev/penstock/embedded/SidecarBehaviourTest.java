@@ -25,7 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 
 class SidecarBehaviourTest extends BehaviourSuite {
-  private static final HttpClient CLIENT = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final HttpClient CLIENT =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private HttpServer application;
   private Sidecar sidecar;
@@ -41,7 +42,10 @@ class SidecarBehaviourTest extends BehaviourSuite {
     InetSocketAddress any = Addresses.parse("127.0.0.1:0");
     Route route = new Route(any, Addresses.parse("127.0.0.1:" + application.actualPort()));
     Settings settings = new Settings(new Settings.FromFiles(policy, 1, null), null);
-    sidecar = Sidecar.start(new SidecarSettings(settings, List.of(route), ProxyLimits.DEFAULTS, any, any, Map.of()), clock);
+    sidecar =
+        Sidecar.start(
+            new SidecarSettings(settings, List.of(route), ProxyLimits.DEFAULTS, any, any, Map.of()),
+            clock);
   }
 
   private void act(HttpServerRequest request) {
@@ -49,7 +53,8 @@ class SidecarBehaviourTest extends BehaviourSuite {
     HttpServerResponse response = request.response();
     switch (action[0]) {
       case "answer" -> response.end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
-      case "stream" -> response.setChunked(true).end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
+      case "stream" ->
+          response.setChunked(true).end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
       case "charge" -> charge(request, action[1]);
       case "report" -> response.putHeader("Penstock-Cost", action[1]).end();
       case "hold" -> held.add(response::end);
@@ -61,13 +66,16 @@ class SidecarBehaviourTest extends BehaviourSuite {
   @SuppressWarnings("FutureReturnValueIgnored")
   private void charge(HttpServerRequest request, String rows) {
     String path = "/v1/requests/" + request.getHeader("Penstock-Request") + "/charges";
-    call(to(sidecar.apiAddress(), path).POST(HttpRequest.BodyPublishers.ofString("{\"rows\": " + rows + "}")))
+    call(to(sidecar.apiAddress(), path)
+            .POST(HttpRequest.BodyPublishers.ofString("{\"rows\": " + rows + "}")))
         .thenAccept(
             answer ->
                 request
                     .response()
                     .setStatusCode(answer.statusCode() == 204 ? 200 : answer.statusCode())
-                    .putHeader("content-type", answer.headers().firstValue("content-type").orElse("text/plain"))
+                    .putHeader(
+                        "content-type",
+                        answer.headers().firstValue("content-type").orElse("text/plain"))
                     .end(answer.body()));
   }
 
@@ -85,7 +93,11 @@ class SidecarBehaviourTest extends BehaviourSuite {
 
   @Override
   Report report() {
-    return ReportJson.decode(call(to(sidecar.apiAddress(), "/v1/report")).join().body().getBytes(StandardCharsets.UTF_8));
+    return ReportJson.decode(
+        call(to(sidecar.apiAddress(), "/v1/report"))
+            .join()
+            .body()
+            .getBytes(StandardCharsets.UTF_8));
   }
 
   @Override

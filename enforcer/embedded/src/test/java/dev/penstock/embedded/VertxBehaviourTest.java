@@ -30,13 +30,17 @@ class VertxBehaviourTest extends AdapterSuite {
   private void act(RoutingContext context) {
     String[] action = context.request().getHeader("Do").split(" ", 2);
     HttpServerResponse response = context.response();
-    assertThat(Math.max(0, context.body().length())).isEqualTo(Integer.parseInt(context.request().getHeader("Content-Length")));
+    assertThat(Math.max(0, context.body().length()))
+        .isEqualTo(Integer.parseInt(context.request().getHeader("Content-Length")));
     switch (action[0]) {
       case "answer" -> response.end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
       case "stream" -> {
         response.setChunked(true);
         PenstockHandler.write(context, Buffer.buffer(new byte[PART]))
-            .compose(first -> PenstockHandler.write(context, Buffer.buffer(new byte[Integer.parseInt(action[1]) - PART])))
+            .compose(
+                first ->
+                    PenstockHandler.write(
+                        context, Buffer.buffer(new byte[Integer.parseInt(action[1]) - PART])))
             .onSuccess(written -> response.end());
       }
       case "charge" -> {
