@@ -1,8 +1,8 @@
 package dev.penstock.bench;
 
+import dev.penstock.bench.decision.DecisionCost;
 import dev.penstock.bench.offline.CheckSpeed;
 import dev.penstock.bench.offline.ReplaySpeed;
-import dev.penstock.bench.decision.DecisionCost;
 import dev.penstock.bench.proxy.BodyCost;
 import dev.penstock.bench.proxy.Crowd;
 import dev.penstock.bench.proxy.Footprint;

@@ -78,7 +78,8 @@ class LinearizabilityTest {
     }
 
     @Operation
-    public boolean admit(@Param(name = "key") int key, @Param(gen = BooleanGen.class) boolean needsSlot)
+    public boolean admit(
+        @Param(name = "key") int key, @Param(gen = BooleanGen.class) boolean needsSlot)
         throws InterruptedException {
       try {
         return admissions.admit(work(key, needsSlot)) != null;

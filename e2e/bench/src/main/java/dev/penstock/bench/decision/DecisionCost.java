@@ -111,8 +111,11 @@ public final class DecisionCost implements Callable<Integer> {
       if (contender != Contender.SENTINEL && contender != Contender.NOTHING) {
         long before = liveBytes();
         Contender.Limiter limiter = Decision.filled(contender, MILLION);
-        table.row(contender.title, (liveBytes() - before) / (double) MILLION);
-        Reference.reachabilityFence(limiter);
+        try {
+          table.row(contender.title, (liveBytes() - before) / (double) MILLION);
+        } finally {
+          Reference.reachabilityFence(limiter);
+        }
       }
     }
   }
