@@ -1,6 +1,9 @@
 package dev.penstock.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,6 +52,17 @@ public record Enforcer(Server proxy, Server admin, Server api) {
       Thread.sleep(2);
     }
     return new Enforcer(proxy, admin, new Server(name, proxy.process(), apiPort));
+  }
+
+  /** The sum of a metric over all of its labels. */
+  public double metric(String name) throws IOException {
+    try (InputStream page = URI.create(admin.url("/metrics")).toURL().openStream()) {
+      return new String(page.readAllBytes(), UTF_8)
+          .lines()
+          .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
+          .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+          .sum();
+    }
   }
 
   private static boolean isReady(Server admin) {

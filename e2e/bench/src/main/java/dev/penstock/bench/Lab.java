@@ -12,7 +12,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,6 +36,7 @@ public final class Lab implements AutoCloseable {
 
   private final Path folder = Files.createTempDirectory("penstock-bench");
   private final List<Process> processes = new CopyOnWriteArrayList<>();
+  private final Map<String, String> environment = new HashMap<>();
   private final Thread onInterrupt = new Thread(this::cleanUp);
 
   public Lab() throws IOException, InterruptedException {
@@ -79,6 +82,11 @@ public final class Lab implements AutoCloseable {
     return folder;
   }
 
+  /** Sets a variable for the servers that start from now on. */
+  public void export(String name, String value) {
+    environment.put(name, value);
+  }
+
   public Path write(String name, String text) throws IOException {
     return Files.writeString(folder.resolve(name), text);
   }
@@ -100,6 +108,7 @@ public final class Lab implements AutoCloseable {
     Path log = folder.resolve(port + ".log");
     ProcessBuilder builder = new ProcessBuilder("taskset", "-c", core(core));
     builder.command().addAll(List.of(command));
+    builder.environment().putAll(environment);
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().put("XDG_CONFIG_HOME", folder.toString());
     builder.environment().put("XDG_DATA_HOME", folder.toString());

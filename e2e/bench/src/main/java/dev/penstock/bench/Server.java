@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A server that is one process, listening on a port of 127.0.0.1. */
@@ -15,6 +17,17 @@ public record Server(String name, Process process, int port) {
   /** The CPU time of all its threads so far, in the kernel too. */
   public long cpuNanos() {
     return process.info().totalCpuDuration().orElseThrow().toNanos();
+  }
+
+  /** The same to the nanosecond, of each thread that is alive. */
+  public Map<Path, Long> threadCpuNanos() throws IOException {
+    Map<Path, Long> nanos = new HashMap<>();
+    try (var threads = Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
+      for (Path thread : threads) {
+        nanos.put(thread, Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]));
+      }
+    }
+    return nanos;
   }
 
   public boolean isJava() {

@@ -45,9 +45,10 @@ public final class Crowd implements Callable<Integer> {
   public Integer call() throws Exception {
     try (Lab lab = new Lab();
         ServerSocket deaf = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      Table table = new Table("Peak memory", "", "outcome", "peak resident MiB");
-      Server echoing =
-          Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT)).proxy();
+      lab.export("PENSTOCK_JAVA_OPTIONS", "-XX:MaxRAM=256m");
+      Table table = new Table("Peak memory of a JVM sized for 256 MiB", "", "outcome", "peak resident MiB");
+      Enforcer enforcer = Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT));
+      Server echoing = enforcer.proxy();
       table.row(
           "2 GiB up and 2 GiB down",
           echo(deaf, echoing) + " bytes back",
@@ -55,11 +56,12 @@ public final class Crowd implements Callable<Integer> {
 
       String upload =
           "POST /queue HTTP/1.1\r\nHost: a\r\nContent-Length: 1000000\r\n\r\n" + "x".repeat(16_000);
-      gather(echoing, clients, "");
-      table.row(clients + " idle connections", outcomes(0), echoing.peakResidentMiB());
+      idle(lab, echoing);
+      long connections = (long) enforcer.metric("penstock_proxy_connections");
+      table.row(clients + " idle connections", connections + " held", echoing.peakResidentMiB());
       gather(echoing, clients, upload);
       table.row(
-          "and " + clients + " waiting uploads", outcomes(clients), echoing.peakResidentMiB());
+          "and " + clients + " waiting uploads", outcomes(), echoing.peakResidentMiB());
       disperse();
       echoing.stop();
 
@@ -72,7 +74,7 @@ public final class Crowd implements Callable<Integer> {
               .proxy();
       gather(serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
       table.row(
-          clients / 5 + " downloads that are not read", outcomes(0), serving.peakResidentMiB());
+          clients / 5 + " downloads that are not read", outcomes(), serving.peakResidentMiB());
     } finally {
       disperse();
     }
@@ -119,6 +121,13 @@ public final class Crowd implements Callable<Integer> {
     }
   }
 
+  /** From another process, since one may not be allowed the descriptors for both crowds. */
+  private void idle(Lab lab, Server proxy) throws IOException, InterruptedException {
+    String script = lab.write("idle.lua", "function delay() return 3600000 end").toString();
+    lab.start("wrk", Lab.Core.LOAD, proxy.port(), "wrk", "-t1", "-c" + clients, "-d1m", "-s", script, proxy.url("/"));
+    Thread.sleep(5000);
+  }
+
   private void gather(Server proxy, int count, String request)
       throws IOException, InterruptedException {
     for (int i = 0; i < count; i++) {
@@ -132,10 +141,10 @@ public final class Crowd implements Callable<Integer> {
     Thread.sleep(3000);
   }
 
-  /** Counts what the connections from that one on have been told. */
-  private Map<String, Integer> outcomes(int first) {
+  /** Counts what the connections have been told. */
+  private Map<String, Integer> outcomes() {
     Map<String, Integer> counts = new TreeMap<>();
-    for (SocketChannel channel : open.subList(first, open.size())) {
+    for (SocketChannel channel : open) {
       ByteBuffer start = ByteBuffer.allocate("HTTP/1.1 200".length());
       String outcome;
       try {

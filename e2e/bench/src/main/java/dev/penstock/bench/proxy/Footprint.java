@@ -3,8 +3,10 @@ package dev.penstock.bench.proxy;
 import dev.penstock.bench.Lab;
 import dev.penstock.bench.Server;
 import dev.penstock.bench.Table;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
@@ -44,9 +46,13 @@ public final class Footprint implements Callable<Integer> {
       table.row("p99 of 10 s when warm, µs", OpenLoop.run(penstock, 1000, 10).p99());
 
       Thread.sleep(2000);
-      long before = penstock.cpuNanos();
+      Map<Path, Long> before = penstock.threadCpuNanos();
       Thread.sleep(IDLE_SECONDS * 1000L);
-      table.row("idle, millicores (to 1)", (penstock.cpuNanos() - before) / 1e6 / IDLE_SECONDS);
+      long nanos =
+          penstock.threadCpuNanos().entrySet().stream()
+              .mapToLong(thread -> thread.getValue() - before.getOrDefault(thread.getKey(), 0L))
+              .sum();
+      table.row("idle, millicores", nanos / 1e6 / IDLE_SECONDS);
     }
     return 0;
   }

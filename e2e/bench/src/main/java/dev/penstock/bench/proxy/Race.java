@@ -17,6 +17,7 @@ import picocli.CommandLine.Option;
  */
 final class Race {
   private static final int SECONDS = 2;
+  private static final int MIN_WARM_UPS = 4;
   private static final int MAX_WARM_UPS = 10;
 
   record Entry(String name, Server server, Load load) {}
@@ -87,9 +88,9 @@ final class Race {
   private static void warmUp(Entry entry) throws IOException, InterruptedException {
     Thread.sleep(300); // Traefik listens before it has its routes.
     double before = Double.MAX_VALUE;
-    for (int run = 0; run < MAX_WARM_UPS; run++) {
+    for (int run = 1; run <= MAX_WARM_UPS; run++) {
       double now = sample(entry).micros();
-      if (now > 0.95 * before || !entry.server().isJava()) {
+      if (!entry.server().isJava() || (run >= MIN_WARM_UPS && now > 0.95 * before)) {
         return;
       }
       before = now;

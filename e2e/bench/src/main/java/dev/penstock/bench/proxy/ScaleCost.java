@@ -52,12 +52,6 @@ public final class ScaleCost implements Callable<Integer> {
   }
 
   private static double keys(Enforcer enforcer) throws IOException {
-    try (InputStream metrics = URI.create(enforcer.admin().url("/metrics")).toURL().openStream()) {
-      return new String(metrics.readAllBytes(), UTF_8)
-          .lines()
-          .filter(line -> line.startsWith("penstock_keys{"))
-          .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-          .sum();
-    }
+    return enforcer.metric("penstock_keys");
   }
 }
