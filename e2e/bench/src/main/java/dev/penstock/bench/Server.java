@@ -24,7 +24,8 @@ public record Server(String name, Process process, int port) {
     Map<Path, Long> nanos = new HashMap<>();
     try (var threads = Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
       for (Path thread : threads) {
-        nanos.put(thread, Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]));
+        nanos.put(
+            thread, Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]));
       }
     }
     return nanos;

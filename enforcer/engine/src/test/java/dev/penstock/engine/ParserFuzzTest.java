@@ -51,7 +51,8 @@ public final class ParserFuzzTest {
     checkAddress(text);
     parsed(Amounts::parse, text).ifPresent(amount -> assertThat(amount).as(text).isNotNegative());
     parsed(Durations::parse, text)
-        .ifPresent(time -> assertThat(Durations.parse(Durations.format(time))).as(text).isEqualTo(time));
+        .ifPresent(
+            time -> assertThat(Durations.parse(Durations.format(time))).as(text).isEqualTo(time));
     parsed(Costs::parse, text).ifPresent(costs -> costs.forEach(Costs::check));
   }
 

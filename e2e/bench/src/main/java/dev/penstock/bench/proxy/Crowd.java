@@ -46,7 +46,8 @@ public final class Crowd implements Callable<Integer> {
     try (Lab lab = new Lab();
         ServerSocket deaf = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       lab.export("PENSTOCK_JAVA_OPTIONS", "-XX:MaxRAM=256m");
-      Table table = new Table("Peak memory of a JVM sized for 256 MiB", "", "outcome", "peak resident MiB");
+      Table table =
+          new Table("Peak memory of a JVM sized for 256 MiB", "", "outcome", "peak resident MiB");
       Enforcer enforcer = Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT));
       Server echoing = enforcer.proxy();
       table.row(
@@ -60,8 +61,7 @@ public final class Crowd implements Callable<Integer> {
       long connections = (long) enforcer.metric("penstock_proxy_connections");
       table.row(clients + " idle connections", connections + " held", echoing.peakResidentMiB());
       gather(echoing, clients, upload);
-      table.row(
-          "and " + clients + " waiting uploads", outcomes(), echoing.peakResidentMiB());
+      table.row("and " + clients + " waiting uploads", outcomes(), echoing.peakResidentMiB());
       disperse();
       echoing.stop();
 
@@ -124,7 +124,17 @@ public final class Crowd implements Callable<Integer> {
   /** From another process, since one may not be allowed the descriptors for both crowds. */
   private void idle(Lab lab, Server proxy) throws IOException, InterruptedException {
     String script = lab.write("idle.lua", "function delay() return 3600000 end").toString();
-    lab.start("wrk", Lab.Core.LOAD, proxy.port(), "wrk", "-t1", "-c" + clients, "-d1m", "-s", script, proxy.url("/"));
+    lab.start(
+        "wrk",
+        Lab.Core.LOAD,
+        proxy.port(),
+        "wrk",
+        "-t1",
+        "-c" + clients,
+        "-d1m",
+        "-s",
+        script,
+        proxy.url("/"));
     Thread.sleep(5000);
   }
 

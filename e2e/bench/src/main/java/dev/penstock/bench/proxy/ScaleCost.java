@@ -1,13 +1,9 @@
 package dev.penstock.bench.proxy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.penstock.bench.Enforcer;
 import dev.penstock.bench.Lab;
 import dev.penstock.bench.Server;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;

@@ -25,8 +25,8 @@ final class ByteBudget {
     return claimed.get();
   }
 
-  /** Whether a quarter is gone, from where on holders should take as little as they can. */
-  boolean isTight() {
-    return claimed.get() > limit / 4;
+  /** Claims bytes that are not in memory yet, only if there is room for them. */
+  boolean reserve(long bytes) {
+    return claimed.getAndUpdate(now -> now + bytes <= limit ? now + bytes : now) + bytes <= limit;
   }
 }

@@ -10,7 +10,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What the workers of one proxy share. Thread-safe. */
 final class Commons {
   private static final long UNFINISHED_HEAD_BYTES = 8 << 20;
-  private static final long STALLED_BYTES = 32 << 20;
+  private static final long STALLED_BYTES = 48 << 20;
+  private static final long WIDE_WINDOW_BYTES = 16 << 20;
   private static final long HURRIED_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long CROWDED_IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
@@ -35,6 +36,9 @@ final class Commons {
 
   /** Bodies of admitted requests that their receiver is not ready for. */
   final ByteBudget stalled = new ByteBudget(STALLED_BYTES);
+
+  /** What HTTP/2 streams may send beyond their first window, and so might add to those. */
+  final ByteBudget wideWindows = new ByteBudget(WIDE_WINDOW_BYTES);
 
   /** Completes when, since draining began, there has been a moment with no request. */
   final Promise<Void> noRequests = Promise.promise();

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.proxy;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 abstract class Http1Connection extends ChannelInboundHandlerAdapter implements End<Http1Head> {
+  private static final int NIO_READ_AHEAD_BYTES = 64 << 10;
+
   final Worker worker;
   @Nullable Exchange<Http1Head> exchange;
 
@@ -87,6 +90,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof ChannelInputShutdownEvent) {
+      HalfClosed.keepWritable(ctx.channel());
       onInputEnded();
     }
   }
@@ -113,7 +117,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
       onStarved();
     } else if (unread != null) {
       // Until now it cost nothing to leave the socket on, and most clients send nothing more.
-      setReading(false);
+      stopReading();
       if (exchange != null) {
         inbound(exchange).pump();
       }
@@ -179,8 +183,14 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     }
   }
 
+  private void stopReading() {
+    // Epoll reports a hang-up by itself. NIO shows one only to a reader, who must then read ahead.
+    boolean epoll = ctx.channel() instanceof EpollSocketChannel;
+    setReading(!epoll && (unread == null || unread.readableBytes() < NIO_READ_AHEAD_BYTES));
+  }
+
   final void setReading(boolean on) {
-    if (reading != on) {
+    if (reading != on && !inputEnded) {
       reading = on;
       ctx.channel().config().setAutoRead(on);
     }
@@ -239,7 +249,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     } else {
       write(last ? new DefaultLastHttpContent(data, EmptyHttpHeaders.INSTANCE) : data);
     }
-    if (!last && output.isFull()) {
+    if (output.isFull()) {
       output.flush();
     }
   }
@@ -262,7 +272,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   public void setPaused(boolean pause) {
     paused = pause;
     if (pause) {
-      setReading(false);
+      stopReading();
     } else {
       catchUpLater();
     }

@@ -3,7 +3,6 @@ package dev.penstock.sidecar.proxy;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2LocalFlowController;
@@ -15,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** One HTTP/2 stream as the end of an exchange. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 abstract class Http2End implements End<Http2Head> {
-  /** Streams start with the protocol's 64 KiB, which is all that a waiting one can make us hold. */
-  private static final int WIDE_WINDOW = 1 << 20;
+  /** Streams start with a small window. One that is seen to flow gets this, while memory lasts. */
+  private static final int WIDE_WINDOW = 256 << 10;
 
   /** Some clients, curl 7 among them, lose a response that arrives together with a reset. */
   private static final long READING_TIME_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -115,7 +114,7 @@ abstract class Http2End implements End<Http2Head> {
 
   @Override
   public final void passedOn(int bytes) {
-    if (receivedAll || !stream.state().remoteSideOpen()) {
+    if (exchange == null || receivedAll || !stream.state().remoteSideOpen()) {
       return;
     }
     Http2LocalFlowController flow = link.connection().local().flowController();
@@ -123,8 +122,8 @@ abstract class Http2End implements End<Http2Head> {
     try {
       boolean updated = flow.consumeBytes(stream, bytes);
       if (!widened
-          && bytesPassedOn >= Http2CodecUtil.DEFAULT_WINDOW_SIZE / 2
-          && !link.worker.commons.stalled.isTight()) {
+          && bytesPassedOn >= flow.initialWindowSize(stream) / 2
+          && link.worker.commons.wideWindows.reserve(WIDE_WINDOW)) {
         widened = true;
         flow.incrementWindowSize(stream, WIDE_WINDOW - flow.initialWindowSize(stream));
         updated = true;
@@ -150,7 +149,7 @@ abstract class Http2End implements End<Http2Head> {
   /** Once the last frame is out, tells a peer that is still sending to stop (RFC 9113, 8.1). */
   @Override
   public final void release() {
-    exchange = null;
+    detach();
     if (lastWrite != null && stream.state() != Http2Stream.State.CLOSED && !receivedAll) {
       lastWrite.addListener(written -> link.worker.defer(this::stopSenderSoon));
     }
@@ -162,13 +161,21 @@ abstract class Http2End implements End<Http2Head> {
     }
   }
 
+  private void detach() {
+    exchange = null;
+    if (widened) {
+      widened = false;
+      link.worker.commons.wideWindows.reclaim(WIDE_WINDOW, 0);
+    }
+  }
+
   final void onLastHeaders() {
     receivedAll = true;
   }
 
   @Override
   public final void abort(long errorCode) {
-    exchange = null;
+    detach();
     reset(errorCode);
   }
 

@@ -15,6 +15,7 @@ import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2LocalFlowController;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,13 @@ abstract class Http2Link extends Http2EventAdapter {
   private static final int UNFLUSHED_BYTES = 128 << 10;
 
   private static final int RESET_WINDOW_SECONDS = 10;
+
+  /** Netty logs each frame that it ignores, so any client could fill the log. */
+  private static final Logger NETTY_LOG = Logger.getLogger(Http2Connection.class.getPackageName());
+
+  static {
+    NETTY_LOG.setLevel(java.util.logging.Level.WARNING);
+  }
 
   final Worker worker;
   private final Handler handler;

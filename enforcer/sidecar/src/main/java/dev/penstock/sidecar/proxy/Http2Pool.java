@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class Http2Pool implements Upstream<Http2Head> {
+  /** All that a slow client makes us hold of a response. The application is near, so it will do. */
+  private static final int FIRST_WINDOW = 16 << 10;
+
   private final Dialer dialer;
   private final List<Connection> open = new ArrayList<>(1);
   private final ArrayDeque<Exchange<Http2Head>> pending = new ArrayDeque<>(1);
@@ -66,6 +69,7 @@ final class Http2Pool implements Upstream<Http2Head> {
           false,
           new Http2Settings()
               .pushEnabled(false)
+              .initialWindowSize(FIRST_WINDOW)
               .maxHeaderListSize(Http1Codecs.RESPONSE_HEADER_BYTES));
     }
 

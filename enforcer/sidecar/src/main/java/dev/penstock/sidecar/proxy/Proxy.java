@@ -6,8 +6,12 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.time.Clock;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpUtil;
 import io.netty.util.NetUtil;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -24,8 +28,8 @@ import java.util.function.Consumer;
 /** Stands between clients and an application, and lets through what the engine admits. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 public final class Proxy {
-  /** How many connections past the limit are told so; those beyond are closed unread. */
-  private static final int SURPLUS_CONNECTIONS = 256;
+  /** How many connections past the limit are refused in their own protocol, once they speak. */
+  private static final int SURPLUS_CONNECTIONS = 1024;
 
   private final Commons commons;
   private final Sockets sockets;
@@ -79,11 +83,13 @@ public final class Proxy {
     int surplus = commons.connectionOpened() - commons.limits.connections();
     channel.closeFuture().addListener(closed -> commons.connectionClosed());
     InetSocketAddress remote = channel.remoteAddress();
-    if (surplus > SURPLUS_CONNECTIONS) {
-      commons.observer.faulted(Fault.TOO_MANY_CONNECTIONS);
-    }
-    if (surplus > SURPLUS_CONNECTIONS || remote == null) {
-      channel.close();
+    if (remote == null) {
+      channel.close(); // Reset before it was accepted.
+    } else if (surplus > SURPLUS_CONNECTIONS) {
+      HttpResponse refusal = Refusals.toHttp1(commons.refusalFor(Fault.TOO_MANY_CONNECTIONS));
+      HttpUtil.setKeepAlive(refusal, false);
+      channel.pipeline().addLast(new HttpResponseEncoder());
+      channel.writeAndFlush(refusal).addListener(ChannelFutureListener.CLOSE);
     } else {
       channel
           .pipeline()
@@ -100,11 +106,12 @@ public final class Proxy {
     return commons.connections();
   }
 
-  /** The memory held for unfinished heads, waiting requests and stalled bodies. */
+  /** The memory held or promised for unfinished heads, waiting requests and bodies. */
   public long heldBytes() {
     return commons.unfinishedHeads.claimed()
         + commons.waiting.claimed()
-        + commons.stalled.claimed();
+        + commons.stalled.claimed()
+        + commons.wideWindows.claimed();
   }
 
   /**

@@ -3,12 +3,16 @@ package dev.penstock.sidecar.proxy;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 
 /**
- * Sizes reads: large for a fast stream, but small for all while stalled bodies hold much memory,
- * since each of those holds one read.
+ * Sizes reads: small for a connection that brings little, and large for one that streams. Every
+ * stalled body holds one read, so the more they hold, the smaller all reads get: n slow clients
+ * settle at {@code SHARED_BYTES / (n + SHARES)} each.
  */
 final class ReadSizes extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int LEAST_BYTES = 2 << 10;
   private static final int MOST_BYTES = 256 << 10;
+
+  private static final long SHARED_BYTES = 24 << 20;
+  private static final int SHARES = 64;
 
   private final ByteBudget stalled;
 
@@ -26,7 +30,8 @@ final class ReadSizes extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public int guess() {
-        return next > LEAST_BYTES && stalled.isTight() ? LEAST_BYTES : next;
+        long share = (SHARED_BYTES - stalled.claimed()) / SHARES;
+        return (int) Math.min(next, Long.highestOneBit(Math.max(LEAST_BYTES, share)));
       }
 
       @Override

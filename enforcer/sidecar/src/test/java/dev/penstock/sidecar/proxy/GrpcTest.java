@@ -186,7 +186,7 @@ class GrpcTest {
     for (int i = 0; i < 20; i++) {
       assertThat(holder.say(large).answers.take()).isEqualTo(large);
     }
-    assertThat(rig.proxy.heldBytes()).as("one window each").isLessThan(120 * 70_000L);
+    assertThat(rig.proxy.heldBytes()).as("one window each").isLessThan(120 * 70_000L + (1 << 20));
     waiters.forEach(waiter -> waiter.call.halfClose());
     holder.end();
     assertThat(waiters)

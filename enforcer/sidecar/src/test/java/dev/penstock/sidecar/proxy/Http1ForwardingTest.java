@@ -11,6 +11,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -216,8 +217,14 @@ class Http1ForwardingTest {
     client.socket.shutdownOutput();
     Wire app = rig.accept();
     assertThat(app.rest()).as("the application sees the close too").startsWith("GET /");
-    app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\nok");
-    assertThat(client.rest()).endsWith("ok");
+    rig.settle();
+    CompletableFuture<Void> poured =
+        app.send("HTTP/1.1 200 OK\nContent-Length: 50000000\n\n").pour(50_000_000);
+    Rig.until(() -> rig.proxy.heldBytes() > 0);
+    client.head();
+    client.skip(50_000_000);
+    poured.join();
+    assertThat(client.rest()).isEmpty();
   }
 
   @Test

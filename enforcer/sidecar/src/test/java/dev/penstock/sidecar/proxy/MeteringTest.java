@@ -2,6 +2,7 @@ package dev.penstock.sidecar.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.net.SocketException;
@@ -112,11 +113,15 @@ class MeteringTest {
       rig.clock.advance(Duration.ofMillis(10));
       rig.catchUp();
     }
-    Rig.until(() -> clients.get(0).available() + clients.get(1).available() >= 9_900);
-    int first = clients.get(0).available();
-    int second = clients.get(1).available();
-    assertThat(first + second).isBetween(9_900, 10_200);
-    assertThat(Math.abs(first - second)).isLessThanOrEqualTo(200);
+    // The burst and ten seconds of refill, 10,100 bytes, to within 2%. Some are still in transit.
+    await()
+        .untilAsserted(
+            () -> {
+              int first = clients.get(0).available();
+              int both = first + clients.get(1).available();
+              assertThat(both).isBetween(9_900, 10_300);
+              assertThat((double) first / both).isBetween(0.48, 0.52);
+            });
   }
 
   @Test

@@ -56,6 +56,9 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   Proxy proxy;
 
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
+  private final List<Throwable> unexpected = new CopyOnWriteArrayList<>();
+  private final java.util.logging.Logger log =
+      java.util.logging.Logger.getLogger(Worker.class.getName());
   private Vertx vertx = NATIVE;
   private ServerSocket application;
 
@@ -80,6 +83,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   Rig start(List<Route> routes) {
+    log.setFilter(entry -> unexpected.add(entry.getThrown()));
     proxy = join(Proxy.start(vertx, engine, clock, routes, limits, this));
     return this;
   }
@@ -147,6 +151,12 @@ final class Rig implements AfterEachCallback, ProxyObserver {
     ((VertxInternal) vertx).nettyEventLoopGroup().submit(() -> {}).syncUninterruptibly();
   }
 
+  long loopCpuNanos() throws Exception {
+    Callable<Long> own =
+        java.lang.management.ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime;
+    return ((VertxInternal) vertx).nettyEventLoopGroup().submit(own).get();
+  }
+
   int inFlight() {
     return engine.stats().stream().mapToInt(LimitStats::inFlight).sum();
   }
@@ -199,6 +209,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
               () -> {
                 assertThat(inFlight() + queued()).as("slots and waiters").isZero();
                 assertThat(openBills).isEmpty();
+                assertThat(unexpected).as("logged errors").isEmpty();
                 assertThat(proxy.heldBytes()).as("claimed bytes").isZero();
                 assertThat(proxy.openConnections()).as("connections").isZero();
                 assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).as("buffers").isZero();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -103,6 +104,17 @@ class SlotsTest {
     rig.pass(21);
     assertThat(app.rest()).isEmpty();
     assertThat(rig.inFlight()).isZero();
+  }
+
+  @Test
+  void aClientThatClosesAndThenResetsDoesNotKeepTheLoopBusy() throws Exception {
+    takeTheOnlySlot();
+    holder.socket.shutdownOutput();
+    rig.settle();
+    leave(holder, true);
+    long before = rig.loopCpuNanos();
+    Thread.sleep(300);
+    assertThat(rig.loopCpuNanos() - before).isLessThan(Duration.ofMillis(50).toNanos());
   }
 
   @Test
