@@ -1,30 +1,51 @@
 package dev.penstock.operator;
 
+import dev.penstock.operator.kube.Failures;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
-import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfig;
-import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElector;
-import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderElectionRecord;
-import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
 import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Picks the leader, by a Lease whose holder's name carries its address. The Operator SDK's own
- * election will not do: it cannot write the last counts before it lets go of the Lease.
+ * Picks the leader, by a Lease whose holder's name carries its address.
+ *
+ * <p>A Lease has run out when this replica has seen it unchanged for its duration. The times in it
+ * are for people only. Fabric8's elector compares them with its own clock, so that a replica whose
+ * clock is ahead takes a live Lease, and if it then dies nobody leads until the others catch up.
  */
 final class Election implements AutoCloseable {
   static final String LEASE = "penstock";
 
+  private static final Logger LOG = LoggerFactory.getLogger(Election.class);
+
+  private final KubernetesClient client;
+  private final String namespace;
   private final String identity;
-  private final Duration renewDeadline;
-  private final LeaderElector elector;
+  private final Duration lease;
+  private final Runnable onWon;
+  private final Runnable onLost;
+  private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
   private volatile String holder = "";
   private volatile long validUntilNanos = System.nanoTime();
-  private @Nullable CompletableFuture<?> running;
+
+  // Guarded by this. A replica wins at most once, and does nothing once it is over.
+  private @Nullable LeaseSpec seen;
+  private long seenAtNanos;
+  private boolean won;
+  private boolean over;
+  private boolean failing;
 
   Election(
       KubernetesClient client,
@@ -33,22 +54,17 @@ final class Election implements AutoCloseable {
       Duration lease,
       Runnable onWon,
       Runnable onLost) {
-    identity = address + "_" + UUID.randomUUID();
-    renewDeadline = lease.multipliedBy(2).dividedBy(3);
-    var config =
-        new LeaderElectionConfig(
-            new TimedLock(namespace),
-            lease,
-            renewDeadline,
-            lease.dividedBy(15),
-            new LeaderCallbacks(onWon, onLost, name -> holder = name == null ? "" : name),
-            true,
-            LEASE);
-    elector = client.leaderElector().withConfig(config).build();
+    this.client = client;
+    this.namespace = namespace;
+    this.identity = address + "_" + UUID.randomUUID();
+    this.lease = lease;
+    this.onWon = onWon;
+    this.onLost = onLost;
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored")
   void start() {
-    running = elector.start();
+    thread.scheduleWithFixedDelay(this::step, 0, lease.toMillis() / 15, TimeUnit.MILLISECONDS);
   }
 
   /** False as soon as a renewal is overdue, even in a process that has just been unfrozen. */
@@ -65,34 +81,91 @@ final class Election implements AutoCloseable {
         : Optional.of(name.substring(0, end));
   }
 
-  /** Gives the Lease up, so that another replica need not wait for it to run out. */
-  @Override
-  public void close() {
-    if (running != null) {
-      running.cancel(true);
+  private synchronized void step() {
+    if (over) {
+      return;
+    }
+    try {
+      takeOrRenew();
+      failing = false;
+    } catch (RuntimeException e) {
+      if (!failing) {
+        LOG.warn("Cannot reach the Lease, and will keep trying: {}", Failures.describe(e));
+      }
+      failing = true;
+    }
+    if (!won && isLeader()) {
+      won = true;
+      onWon.run();
+    } else if (won && !isLeader()) {
+      over = true;
+      onLost.run();
     }
   }
 
-  private final class TimedLock extends LeaseLock {
-    TimedLock(String namespace) {
-      super(namespace, LEASE, Election.this.identity);
+  private void takeOrRenew() {
+    Lease stored = read();
+    long now = System.nanoTime();
+    LeaseSpec spec = stored == null || stored.getSpec() == null ? new LeaseSpec() : stored.getSpec();
+    if (!spec.equals(seen)) {
+      seen = spec;
+      seenAtNanos = now;
+      holder = Objects.requireNonNullElse(spec.getHolderIdentity(), "");
     }
-
-    @Override
-    public synchronized void create(KubernetesClient client, LeaderElectionRecord record) {
-      timed(record, () -> super.create(client, record));
+    int seconds = Objects.requireNonNullElse(spec.getLeaseDurationSeconds(), 0);
+    boolean free = holder.isEmpty() || now - seenAtNanos > TimeUnit.SECONDS.toNanos(seconds);
+    if (!holder.equals(identity) && (won || !free)) {
+      validUntilNanos = now;
+    } else if (Failures.succeedsUnless(Failures.CONFLICT, () -> write(stored, identity))) {
+      // It stops leading well before any other replica may start.
+      validUntilNanos = now + lease.toNanos() * 2 / 3;
     }
+  }
 
-    @Override
-    public synchronized void update(KubernetesClient client, LeaderElectionRecord record) {
-      timed(record, () -> super.update(client, record));
+  private @Nullable Lease read() {
+    return client.leases().inNamespace(namespace).withName(LEASE).get();
+  }
+
+  /** Fails with a conflict unless the Lease is still as {@code stored}. */
+  private void write(@Nullable Lease stored, String newHolder) {
+    var now = ZonedDateTime.now(ZoneOffset.UTC);
+    var draft =
+        stored != null
+            ? stored.edit()
+            : new LeaseBuilder().withNewMetadata().withNamespace(namespace).withName(LEASE).endMetadata();
+    var spec =
+        draft
+            .editOrNewSpec()
+            .withHolderIdentity(newHolder)
+            .withLeaseDurationSeconds((int) lease.toSeconds())
+            .withRenewTime(now);
+    if (!newHolder.equals(holder)) {
+      spec.withAcquireTime(now);
     }
+    var resource = client.resource(spec.endSpec().build());
+    if (stored == null) {
+      resource.create();
+    } else {
+      resource.update();
+    }
+  }
 
-    private void timed(LeaderElectionRecord record, Runnable write) {
-      long before = System.nanoTime();
-      write.run();
-      boolean ours = identity().equals(record.getHolderIdentity());
-      validUntilNanos = ours ? before + renewDeadline.toNanos() : before;
+  /** Gives the Lease up, so that another replica need not wait for it to run out. */
+  @Override
+  public synchronized void close() {
+    over = true;
+    thread.shutdown();
+    if (!isLeader()) {
+      return;
+    }
+    validUntilNanos = System.nanoTime();
+    try {
+      Lease stored = read();
+      if (stored != null && identity.equals(stored.getSpec().getHolderIdentity())) {
+        write(stored, "");
+      }
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot give the Lease up: {}", Failures.describe(e));
     }
   }
 }

@@ -6,6 +6,7 @@ import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
 import dev.penstock.operator.http.PodTokens.Caller;
 import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.SteadyTime;
 import dev.penstock.operator.kube.Watched;
 import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
@@ -92,12 +93,12 @@ final class Leader implements AutoCloseable {
     ledger = ClusterPools.start(client, trackers::poolsChanged, holdsLease, registry, this::post);
     publisher = new Publisher(client, configMaps, roster, ledger, address, trackers, meters);
     access = new EnforcerAccess(client, bindings, options.enforcerRole, meters);
-    intake = new ReportIntake(roster, trackers, clock, meters);
+    intake = new ReportIntake(roster, trackers, SteadyTime::now, meters);
 
     var observer = new Observer(roster, ledger, this::bypassOf);
-    var writer = new StatusWriter(client, clock, observer, budget, violations, events, meters);
+    var writer = new StatusWriter(client, clock, holdsLease, observer, budget, violations, events, meters);
     reconciler =
-        new PolicyReconciler(clock, policies, trackers, writer, publishing::request, meters);
+        new PolicyReconciler(policies, trackers, writer, publishing::request, meters);
     sdk =
         new Operator(
             config ->

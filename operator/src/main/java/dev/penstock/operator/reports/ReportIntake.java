@@ -8,7 +8,7 @@ import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.Pod;
-import java.time.Clock;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -38,22 +38,22 @@ public final class ReportIntake {
 
   private final Roster roster;
   private final Book book;
-  private final Clock clock;
+  private final InstantSource steadyTime;
   private final Meters meters;
   private final Object largeReports = new Object();
   private final ReadWriteLock gate = new ReentrantReadWriteLock();
   private boolean closed;
 
-  public ReportIntake(Roster roster, Book book, Clock clock, Meters meters) {
+  public ReportIntake(Roster roster, Book book, InstantSource steadyTime, Meters meters) {
     this.roster = roster;
     this.book = book;
-    this.clock = clock;
+    this.steadyTime = steadyTime;
     this.meters = meters;
   }
 
   public Answer take(Pod pod, byte[] body) {
     Reporter reporter = roster.reporterOf(pod);
-    if (!reporter.mayReport(body.length, clock.instant())) {
+    if (!reporter.mayReport(body.length, steadyTime.instant())) {
       return refuse(ReportOutcome.TOO_FREQUENT, 429, "This pod reports too much.");
     }
     PodReport report;

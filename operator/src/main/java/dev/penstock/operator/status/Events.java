@@ -2,6 +2,7 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.SteadyTime;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
@@ -43,7 +44,7 @@ public final class Events implements AutoCloseable {
   /** For what pods can cause at will: dropped while the namespace is over its write budget. */
   public void postIfAffordable(
       ThrottlePolicy policy, boolean warning, String reason, String message) {
-    if (budget.take(policy.getMetadata().getNamespace(), clock.instant())) {
+    if (budget.take(policy.getMetadata().getNamespace(), SteadyTime.now())) {
       post(policy, warning, reason, message);
     }
   }

@@ -10,9 +10,7 @@ import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +29,6 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   /** Status is checked at least this often, in case someone else has changed it. */
   private static final Duration LONGEST_REST = Duration.ofMinutes(5);
 
-  private final Clock clock;
   private final Policies policies;
   private final Trackers trackers;
   private final StatusWriter writer;
@@ -39,13 +36,11 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private final Meters meters;
 
   public PolicyReconciler(
-      Clock clock,
       Policies policies,
       Trackers trackers,
       StatusWriter writer,
       Consumer<String> republish,
       Meters meters) {
-    this.clock = clock;
     this.policies = policies;
     this.trackers = trackers;
     this.writer = writer;
@@ -67,10 +62,12 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
       republish.accept(resource.getMetadata().getNamespace());
       return UpdateControl.noUpdate();
     }
-    Instant latest = clock.instant().plus(LONGEST_REST);
-    Instant again = writer.update(resource, tracker).filter(latest::isAfter).orElse(latest);
-    long millis = Math.max(0, Duration.between(clock.instant(), again).toMillis()) + 1;
-    return UpdateControl.<ThrottlePolicy>noUpdate().rescheduleAfter(millis);
+    Duration rest =
+        writer
+            .update(resource, tracker)
+            .filter(wanted -> wanted.compareTo(LONGEST_REST) < 0)
+            .orElse(LONGEST_REST);
+    return UpdateControl.<ThrottlePolicy>noUpdate().rescheduleAfter(rest.toMillis() + 1);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.SteadyTime;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation.Spec;
@@ -20,12 +21,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** Writes what has changed of a policy's status, violations and Events, as fast as it may. */
 public record StatusWriter(
     KubernetesClient client,
     Clock clock,
+    BooleanSupplier holdsLease,
     Observer observer,
     WriteBudget budget,
     ViolationWriter violations,
@@ -37,33 +40,38 @@ public record StatusWriter(
   /** A status, and the violations by name, as they should be now. */
   private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
 
-  /** Returns when to look again, even if nothing happens. */
-  Optional<Instant> update(ThrottlePolicy resource, Tracker tracker) {
+  /** Returns how soon to look again, even if nothing happens. */
+  Optional<Duration> update(ThrottlePolicy resource, Tracker tracker) {
     synchronized (tracker) {
+      if (!holdsLease.getAsBoolean()) {
+        // As after a freeze, when it would write over the next leader's status.
+        throw new IllegalStateException("the Lease is overdue");
+      }
       tracker.roundScheduled = false;
       Instant now = clock.instant();
+      Instant steady = SteadyTime.now();
       Wanted wanted = wanted(resource, tracker, now).orElse(null);
       if (wanted == null) {
         return Optional.empty();
       }
-      if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), now)) {
+      if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), steady)) {
         writeStatus(resource, tracker, wanted.status());
       }
-      Instant round = null;
+      Duration untilRound = null;
       if (tracker.tally.hasOutbreak() || isBehind(tracker, wanted)) {
         String namespace = resource.getMetadata().getNamespace();
-        round = tracker.pacing.roundAt(now, () -> budget.queue(namespace, now));
-        if (round.isAfter(now)) {
+        Instant round = tracker.pacing.roundAt(steady, () -> budget.queue(namespace, steady));
+        if (round.isAfter(steady)) {
+          untilRound = Duration.between(steady, round);
           tracker.roundScheduled = true;
         } else {
-          round = null;
-          tracker.pacing.startRound(now);
+          tracker.pacing.startRound(steady);
           writeRound(resource, tracker, wanted);
         }
       }
-      return Stream.concat(Stream.ofNullable(round), expiries(tracker, wanted))
-          .filter(now::isBefore)
-          .min(Comparator.naturalOrder());
+      Stream<Duration> untilExpiries =
+          expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
+      return Stream.concat(Stream.ofNullable(untilRound), untilExpiries).min(Comparator.naturalOrder());
     }
   }
 
@@ -89,7 +97,7 @@ public record StatusWriter(
     if (!standing.attempted() || !standing.verdict().equals(tracker.standing.verdict())) {
       return Optional.empty();
     }
-    if (now.isAfter(tracker.writtenAt.plus(WATCH_LAG))) {
+    if (SteadyTime.now().isAfter(tracker.writtenAt.plus(WATCH_LAG))) {
       tracker.written = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
     }
     var seen = observer.observe(resource.getMetadata().getNamespace(), standing, counts);
@@ -105,7 +113,7 @@ public record StatusWriter(
   }
 
   private void writeRound(ThrottlePolicy resource, Tracker tracker, Wanted wanted) {
-    Runnable pay = () -> budget.spend(resource.getMetadata().getNamespace(), 1, clock.instant());
+    Runnable pay = () -> budget.spend(resource.getMetadata().getNamespace(), 1, SteadyTime.now());
     writeStatus(resource, tracker, wanted.status());
     for (Outbreak outbreak : tracker.tally.takeOutbreaks(clock.instant())) {
       pay.run();
@@ -135,7 +143,7 @@ public record StatusWriter(
           .ifPresent(stalled -> events.post(resource, true, stalled.reason(), stalled.message()));
     }
     tracker.written = status;
-    tracker.writtenAt = clock.instant();
+    tracker.writtenAt = SteadyTime.now();
   }
 
   private void announce(ThrottlePolicy resource, Outbreak outbreak) {

@@ -28,7 +28,7 @@ final class Tracker {
   final Pacing pacing = new Pacing();
   final Map<String, ThrottleViolation.Spec> violations;
   volatile PolicyStatus written;
-  Instant writtenAt = Instant.EPOCH;
+  Instant writtenAt = Instant.MIN;
 
   Tracker(
       Tally tally,

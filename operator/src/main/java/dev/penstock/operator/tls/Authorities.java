@@ -47,7 +47,7 @@ record Authorities(List<Identity> all) {
             .reduce(all.get(0), (older, newer) -> newer);
     if (current != null
         && current.isSignedBy(signer)
-        && now.isBefore(current.madeAt().plus(SERVER_RENEWAL))) {
+        && now.isBefore(current.expiresAt().minus(SERVER_LIFE).plus(SERVER_RENEWAL))) {
       return current;
     }
     return signer.issue(hosts, now, SERVER_LIFE);

@@ -37,7 +37,7 @@ import org.bouncycastle.util.io.pem.PemWriter;
 
 /** A certificate and its private key: an authority's, or a server's. */
 public final class Identity {
-  /** Certificates are valid from a little before they are made, for peers whose clocks lag. */
+  /** Authorities are valid from a little before they are made, for peers whose clocks lag. */
   private static final Duration SKEW = Duration.ofHours(1);
 
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -55,7 +55,7 @@ public final class Identity {
     var name = new X500Name("CN=Penstock CA " + Long.toHexString(RANDOM.nextLong()));
     try {
       var draft =
-          draft(name, name, keys, now, life)
+          draft(name, name, keys, now.minus(SKEW), now.plus(life))
               .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
               .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign));
       return new Identity(sign(draft, keys.getPrivate()), keys.getPrivate());
@@ -64,14 +64,17 @@ public final class Identity {
     }
   }
 
-  /** A server's identity, signed by this authority, for DNS names and IP addresses. */
+  /**
+   * A server's identity, signed by this authority, for DNS names and IP addresses. It is valid from
+   * when the authority is, so that it serves even if it is made by a clock that is ahead.
+   */
   Identity issue(Collection<String> hosts, Instant now, Duration life) {
     KeyPair keys = newKeys();
     var names = new GeneralNames(hosts.stream().map(Identity::name).toArray(GeneralName[]::new));
     var usage = new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth);
     try {
       var draft =
-          draft(certificate.getSubject(), new X500Name("CN=Penstock operator"), keys, now, life)
+          draft(certificate.getSubject(), new X500Name("CN=Penstock operator"), keys, validFrom(), now.plus(life))
               .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
               .addExtension(Extension.extendedKeyUsage, false, usage)
               .addExtension(Extension.subjectAlternativeName, false, names);
@@ -114,8 +117,13 @@ public final class Identity {
     return certificate.getIssuer().equals(authority.certificate.getSubject());
   }
 
+  Instant validFrom() {
+    return certificate.getNotBefore().toInstant();
+  }
+
+  /** Of an authority. */
   Instant madeAt() {
-    return certificate.getNotBefore().toInstant().plus(SKEW);
+    return validFrom().plus(SKEW);
   }
 
   Instant expiresAt() {
@@ -128,12 +136,12 @@ public final class Identity {
   }
 
   private static X509v3CertificateBuilder draft(
-      X500Name issuer, X500Name subject, KeyPair keys, Instant now, Duration life) {
+      X500Name issuer, X500Name subject, KeyPair keys, Instant from, Instant until) {
     return new JcaX509v3CertificateBuilder(
         issuer,
         new BigInteger(127, RANDOM),
-        Date.from(now.minus(SKEW)),
-        Date.from(now.plus(life)),
+        Date.from(from),
+        Date.from(until),
         subject,
         keys.getPublic());
   }

@@ -36,6 +36,13 @@ class AuthoritiesTest {
   }
 
   @Test
+  void aCertificateMadeByAClockThatIsAheadIsValidNow() {
+    Instant ahead = NOW.plus(Duration.ofDays(2));
+
+    assertThat(Authorities.NONE.rotated(NOW).serving(null, HOSTS, ahead).validFrom()).isBefore(NOW);
+  }
+
+  @Test
   void anOperatorThatWasAwayForYearsStartsAfresh() {
     Instant late = NOW.plus(Duration.ofDays(4 * 365));
 
