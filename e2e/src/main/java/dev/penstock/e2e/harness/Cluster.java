@@ -37,6 +37,7 @@ public final class Cluster implements AutoCloseable {
   private final List<Jvm> processes = new CopyOnWriteArrayList<>();
   private final List<Operator> operators = new CopyOnWriteArrayList<>();
   private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile int applicationPort = application.port();
 
   public Cluster(ApiServer api) {
     this.api = api;
@@ -91,6 +92,10 @@ public final class Cluster implements AutoCloseable {
 
   /** Starts a replica behind the operator's Service, and returns once it is ready. */
   public Operator startOperator(String... flags) {
+    return startOperator(Map.of(), flags);
+  }
+
+  public Operator startOperator(Map<String, String> env, String... flags) {
     int port = Local.freePort();
     int admin = Local.freePort();
     var arguments =
@@ -103,7 +108,7 @@ public final class Cluster implements AutoCloseable {
                 "--url=https://" + HOST + ":" + service.port()));
     arguments.addAll(List.of(flags));
     Path log = folder.resolve("operator-" + operators.size() + ".log");
-    var operator = new Operator(start(Jvm.Program.OPERATOR, arguments, Map.of(), log, admin), port);
+    var operator = new Operator(start(Jvm.Program.OPERATOR, arguments, env, log, admin), port);
     operators.add(operator);
     operator.jvm().awaitReady();
     service.add(port);
@@ -139,8 +144,13 @@ public final class Cluster implements AutoCloseable {
         .collect(Collectors.joining());
   }
 
+  /** Pods that start from now on have this application, in place of the sample one. */
+  public void useApplication(int port) {
+    applicationPort = port;
+  }
+
   int applicationPort() {
-    return application.port();
+    return applicationPort;
   }
 
   Jvm start(Jvm.Program program, List<String> args, Map<String, String> env, Path log, int admin) {

@@ -55,6 +55,11 @@ public final class EnforcedPod {
     return apiPort;
   }
 
+  /** Holds its volumes. */
+  public Path folder() {
+    return folder;
+  }
+
   public Jvm jvm() {
     return jvm;
   }

@@ -33,9 +33,12 @@ public final class RealApiServer implements ApiServer {
         && (PROGRAMS.stream().allMatch(Local::hasProgram) || Local.hasProgram("micromamba"));
   }
 
-  private String controlPlane(String action) {
+  /** Runs control-plane.sh for this cluster, such as {@code signal etcd STOP}. */
+  public String controlPlane(String... arguments) {
     String script = Local.projectFile("e2e/cluster/control-plane.sh").toString();
-    return Command.run(List.of("bash", script, action), Map.of("PENSTOCK_CLUSTER", name), "");
+    var command = new ArrayList<>(List.of("bash", script));
+    command.addAll(List.of(arguments));
+    return Command.run(command, Map.of("PENSTOCK_CLUSTER", name), "");
   }
 
   /** What kubectl prints; throws with its complaint if it fails. */
@@ -76,11 +79,15 @@ public final class RealApiServer implements ApiServer {
 
   @Override
   public String token(Pod pod, String... audiences) {
+    return token(pod, TOKEN_SECONDS, audiences);
+  }
+
+  public String token(Pod pod, long seconds, String... audiences) {
     var request =
         new TokenRequestBuilder()
             .withNewSpec()
             .withAudiences(audiences)
-            .withExpirationSeconds(TOKEN_SECONDS)
+            .withExpirationSeconds(seconds)
             .withNewBoundObjectRef(
                 "v1", "Pod", pod.getMetadata().getName(), pod.getMetadata().getUid())
             .endSpec();

@@ -1,5 +1,6 @@
 package dev.penstock.e2e.measure;
 
+import dev.penstock.e2e.faults.Faults;
 import dev.penstock.e2e.pool.PoolBenchmark;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -10,7 +11,13 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "penstock measure",
     description = "Benchmarks the whole system on this machine.",
-    subcommands = {Propagation.class, Scale.class, Ranking.class, PoolBenchmark.class})
+    subcommands = {
+      Propagation.class,
+      Scale.class,
+      Ranking.class,
+      PoolBenchmark.class,
+      Faults.class
+    })
 public final class Measure {
   @Option(
       names = {"-h", "--help"},
