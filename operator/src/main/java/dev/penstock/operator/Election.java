@@ -106,7 +106,8 @@ final class Election implements AutoCloseable {
   private void takeOrRenew() {
     Lease stored = read();
     long now = System.nanoTime();
-    LeaseSpec spec = stored == null || stored.getSpec() == null ? new LeaseSpec() : stored.getSpec();
+    LeaseSpec spec =
+        stored == null || stored.getSpec() == null ? new LeaseSpec() : stored.getSpec();
     if (!spec.equals(seen)) {
       seen = spec;
       seenAtNanos = now;
@@ -132,7 +133,11 @@ final class Election implements AutoCloseable {
     var draft =
         stored != null
             ? stored.edit()
-            : new LeaseBuilder().withNewMetadata().withNamespace(namespace).withName(LEASE).endMetadata();
+            : new LeaseBuilder()
+                .withNewMetadata()
+                .withNamespace(namespace)
+                .withName(LEASE)
+                .endMetadata();
     var spec =
         draft
             .editOrNewSpec()

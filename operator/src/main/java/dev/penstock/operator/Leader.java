@@ -7,6 +7,7 @@ import dev.penstock.operator.http.Call;
 import dev.penstock.operator.http.PodTokens.Caller;
 import dev.penstock.operator.kube.Meters;
 import dev.penstock.operator.kube.SteadyTime;
+import dev.penstock.operator.kube.Watchdog;
 import dev.penstock.operator.kube.Watched;
 import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
@@ -16,6 +17,7 @@ import dev.penstock.operator.policies.Publisher;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.ReportIntake;
 import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.status.Events;
 import dev.penstock.operator.status.Observer;
 import dev.penstock.operator.status.Policies;
@@ -27,6 +29,7 @@ import dev.penstock.operator.status.WriteBudget;
 import dev.penstock.wire.Bulletin;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
@@ -42,16 +45,22 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that only the leading replica runs. A process leads at most once, and then exits. */
 final class Leader implements AutoCloseable {
   private static final int WRITERS = 8;
+  private static final long SAMPLE = 50;
   private static final Duration LAST_WRITES = Duration.ofSeconds(15);
 
+  private final KubernetesClient client;
+  private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
   private final Set<String> namespaces;
   private final Meters meters;
   private final Watched<Pod> pods;
@@ -78,6 +87,7 @@ final class Leader implements AutoCloseable {
       Supplier<Bulletin.Operator> address,
       BooleanSupplier holdsLease,
       MeterRegistry registry) {
+    this.client = client;
     namespaces = options.watchedNamespaces;
     meters = new Meters(registry);
     pods = Watched.all(client, Pod.class, namespaces, Workloads::trim);
@@ -96,9 +106,9 @@ final class Leader implements AutoCloseable {
     intake = new ReportIntake(roster, trackers, SteadyTime::now, meters);
 
     var observer = new Observer(roster, ledger, this::bypassOf);
-    var writer = new StatusWriter(client, clock, holdsLease, observer, budget, violations, events, meters);
-    reconciler =
-        new PolicyReconciler(policies, trackers, writer, publishing::request, meters);
+    var writer =
+        new StatusWriter(client, clock, holdsLease, observer, budget, violations, events, meters);
+    reconciler = new PolicyReconciler(policies, trackers, writer, publishing::request, meters);
     sdk =
         new Operator(
             config ->
@@ -136,6 +146,30 @@ final class Leader implements AutoCloseable {
               roster.stopWaiting();
               trackers.lookAtEverything();
             });
+  }
+
+  /** From now on, says why if it no longer hears the cluster. Only a fresh process is sure to. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void whenDeaf(Consumer<String> giveUp) {
+    var watchdog = new Watchdog(this::isWatching, this::somePolicies, policies::all);
+    long millis = Watchdog.PERIOD.toMillis();
+    checks.scheduleWithFixedDelay(
+        () -> watchdog.check().ifPresent(giveUp), millis, millis, TimeUnit.MILLISECONDS);
+  }
+
+  private boolean isWatching() {
+    return sdk.getRuntimeInfo().allEventSourcesAreHealthy()
+        && Stream.of(pods, services, configMaps, bindings).allMatch(Watched::isWatching);
+  }
+
+  private List<ThrottlePolicy> somePolicies() {
+    var all = client.resources(ThrottlePolicy.class);
+    var firstFew = new ListOptionsBuilder().withLimit(SAMPLE).build();
+    return namespaces.isEmpty()
+        ? all.inAnyNamespace().list(firstFew).getItems()
+        : namespaces.stream()
+            .flatMap(each -> all.inNamespace(each).list(firstFew).getItems().stream())
+            .toList();
   }
 
   /** Answers a pod that has proved who it is. */
@@ -199,6 +233,7 @@ final class Leader implements AutoCloseable {
   /** Stops taking news and writes what it has, so that a planned handover loses no count. */
   @Override
   public void close() {
+    checks.shutdown();
     intake.close();
     var all = policies.all();
     var writers = Executors.newFixedThreadPool(WRITERS);
@@ -215,6 +250,7 @@ final class Leader implements AutoCloseable {
     writers.shutdownNow();
     publishing.close();
     sdk.stop();
+    policies.close();
     ledger.close();
     events.close();
     List.of(pods, services, configMaps, bindings).forEach(Watched::close);

@@ -161,6 +161,7 @@ final class Replica implements AutoCloseable {
               election::isLeader,
               registry);
       starting.start();
+      starting.whenDeaf(why -> fail(new IllegalStateException(why)));
       leader = starting;
       LOG.info("Leading");
     } catch (RuntimeException e) {

@@ -48,7 +48,10 @@ final class WallClock {
     Local.await(
         "the clock to jump",
         () -> {
-          var error = Duration.between(LocalDateTime.now(ZoneId.systemDefault()).plus(offset), Vitals.timeOfDay(witness));
+          var error =
+              Duration.between(
+                  LocalDateTime.now(ZoneId.systemDefault()).plus(offset),
+                  Vitals.timeOfDay(witness));
           return error.abs().toMinutes() < 5;
         });
   }

@@ -106,6 +106,10 @@ public final class Watched<T extends HasMetadata> implements AutoCloseable {
     return informers.values().stream().flatMap(each -> each.getStore().list().stream()).toList();
   }
 
+  public boolean isWatching() {
+    return informers.values().stream().allMatch(SharedIndexInformer::isWatching);
+  }
+
   public boolean covers(String namespace) {
     return informerOf(namespace) != null;
   }

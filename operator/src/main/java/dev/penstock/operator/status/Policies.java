@@ -5,18 +5,33 @@ import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.IndexerResourceCache;
 import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The Operator SDK's copy of all policies, and the way to ask it for a reconciliation. */
-public final class Policies {
+public final class Policies implements AutoCloseable {
   private static final String BY_NAMESPACE = "penstock-namespace";
 
   private final SimpleInboundEventSource<ThrottlePolicy> requests =
       new SimpleInboundEventSource<>("requests");
   private volatile @Nullable IndexerResourceCache<ThrottlePolicy> cache;
+
+  // The SDK's own timer goes by the wall clock, and is late by as much as that steps back.
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
+  private final Map<ResourceID, Future<?>> planned = new ConcurrentHashMap<>();
+
+  public Policies() {
+    timer.setRemoveOnCancelPolicy(true);
+  }
 
   EventSource<?, ThrottlePolicy> attachTo(IndexerResourceCache<ThrottlePolicy> primary) {
     primary.addIndexer(BY_NAMESPACE, policy -> List.of(policy.getMetadata().getNamespace()));
@@ -39,6 +54,26 @@ public final class Policies {
 
   public void reconcile(String namespace, String name) {
     requests.propagateEvent(new ResourceID(name, namespace));
+  }
+
+  /** Takes the place of what was planned for this policy. */
+  void reconcileAfter(ThrottlePolicy policy, Duration rest) {
+    var id = ResourceID.fromResource(policy);
+    forget(policy);
+    Runnable ask = () -> requests.propagateEvent(id);
+    planned.put(id, timer.schedule(ask, rest.toMillis() + 1, TimeUnit.MILLISECONDS));
+  }
+
+  void forget(ThrottlePolicy policy) {
+    Future<?> plan = planned.remove(ResourceID.fromResource(policy));
+    if (plan != null) {
+      plan.cancel(false);
+    }
+  }
+
+  @Override
+  public void close() {
+    timer.shutdownNow();
   }
 
   private IndexerResourceCache<ThrottlePolicy> cache() {

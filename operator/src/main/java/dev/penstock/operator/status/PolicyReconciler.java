@@ -29,6 +29,8 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   /** Status is checked at least this often, in case someone else has changed it. */
   private static final Duration LONGEST_REST = Duration.ofMinutes(5);
 
+  private static final Duration LATEST_RETRY = Duration.ofSeconds(30);
+
   private final Policies policies;
   private final Trackers trackers;
   private final StatusWriter writer;
@@ -59,6 +61,7 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
       ThrottlePolicy resource, Context<ThrottlePolicy> context) {
     Tracker tracker = trackerOf(resource);
     if (context.isPrimaryResourceDeleted() || tracker == null) {
+      policies.forget(resource);
       republish.accept(resource.getMetadata().getNamespace());
       return UpdateControl.noUpdate();
     }
@@ -67,13 +70,16 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
             .update(resource, tracker)
             .filter(wanted -> wanted.compareTo(LONGEST_REST) < 0)
             .orElse(LONGEST_REST);
-    return UpdateControl.<ThrottlePolicy>noUpdate().rescheduleAfter(rest.toMillis() + 1);
+    policies.reconcileAfter(resource, rest);
+    return UpdateControl.noUpdate();
   }
 
   @Override
   public ErrorStatusUpdateControl<ThrottlePolicy> updateErrorStatus(
       ThrottlePolicy resource, Context<ThrottlePolicy> context, Exception failure) {
     meters.reconcileFailed();
+    // In case the clock steps back before the SDK's own retry is due.
+    policies.reconcileAfter(resource, LATEST_RETRY);
     return ErrorStatusUpdateControl.defaultErrorProcessing();
   }
 

@@ -71,7 +71,8 @@ public record StatusWriter(
       }
       Stream<Duration> untilExpiries =
           expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
-      return Stream.concat(Stream.ofNullable(untilRound), untilExpiries).min(Comparator.naturalOrder());
+      return Stream.concat(Stream.ofNullable(untilRound), untilExpiries)
+          .min(Comparator.naturalOrder());
     }
   }
 

@@ -74,7 +74,12 @@ public final class Identity {
     var usage = new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth);
     try {
       var draft =
-          draft(certificate.getSubject(), new X500Name("CN=Penstock operator"), keys, validFrom(), now.plus(life))
+          draft(
+                  certificate.getSubject(),
+                  new X500Name("CN=Penstock operator"),
+                  keys,
+                  validFrom(),
+                  now.plus(life))
               .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
               .addExtension(Extension.extendedKeyUsage, false, usage)
               .addExtension(Extension.subjectAlternativeName, false, names);
