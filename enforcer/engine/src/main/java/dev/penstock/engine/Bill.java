@@ -18,7 +18,7 @@ public final class Bill {
 
   private final Engine engine;
   private final Services services;
-  private final Purse purse = new Purse();
+  private final Purse purse;
   private final List<Tab> tabs = new ArrayList<>(1);
 
   // Set before the request runs, and the same until the bill is reused.
@@ -36,6 +36,7 @@ public final class Bill {
   Bill(Engine engine, Services services) {
     this.engine = engine;
     this.services = services;
+    this.purse = services.podPurse();
   }
 
   void open() {
@@ -58,7 +59,7 @@ public final class Bill {
     locks |= tab.locks();
     wantsReports |= !tariff.reported.isEmpty();
     if (tab.isPaced()) {
-      long slice = Math.max(1, Math.min(MAX_SLICE_BYTES, tab.sliceBytes(purse, now)));
+      long slice = Math.max(1, Math.min(MAX_SLICE_BYTES, tab.sliceBytes(claim.purse, now)));
       sliceBytes = (int) Math.min(sliceBytes, slice);
     }
   }

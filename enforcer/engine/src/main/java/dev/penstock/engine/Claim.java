@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Claim {
   final Key key = new Key();
-  private final Purse purse = new Purse();
+  final Purse purse = new Purse();
 
   Guard guard;
   int locks;

@@ -2,6 +2,7 @@ package dev.penstock.engine;
 
 import dev.penstock.engine.bucket.Bank;
 import dev.penstock.engine.bucket.KeyMemory;
+import dev.penstock.engine.bucket.Purse;
 import dev.penstock.engine.bucket.Store;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.match.Subject;
@@ -53,7 +54,8 @@ public final class Engine {
   public Engine(Clock clock, Observer observer, long keyMemoryBytes) {
     Locks locks = new Locks();
     Bank bank = new Bank(clock, locks, new KeyMemory(keyMemoryBytes));
-    this.services = new Services(clock, observer, locks, bank, new Scheduler(clock, locks));
+    this.services =
+        new Services(clock, observer, locks, bank, new Scheduler(clock, locks), new Purse());
   }
 
   /**
