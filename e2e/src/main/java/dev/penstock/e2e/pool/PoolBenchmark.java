@@ -18,9 +18,12 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiPredicate;
-import java.util.function.ObjIntConsumer;
-import java.util.stream.IntStream;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -36,13 +39,14 @@ public final class PoolBenchmark implements Callable<Integer> {
           "{name: originals, pool: {within: storage, maxItems: 1M}}",
           "{name: gate, pool: {maxItems: 1, refuseWhilePaused: [{path: /assets}]}}");
 
-  enum Ledger {
+  enum Subject {
     alone,
-    cluster
+    cluster,
+    takeover
   }
 
-  @Parameters(description = "Which ledger: ${COMPLETION-CANDIDATES}.")
-  Ledger ledger = Ledger.alone;
+  @Parameters(description = "What to measure: ${COMPLETION-CANDIDATES}.")
+  Subject subject = Subject.alone;
 
   @Option(names = "--callers", description = "Concurrent callers (default: ${DEFAULT-VALUE}).")
   int callers = 64;
@@ -50,15 +54,17 @@ public final class PoolBenchmark implements Callable<Integer> {
   @Option(names = "--seconds", description = "For each measurement (default: ${DEFAULT-VALUE}).")
   int seconds = 8;
 
-  private final AtomicInteger nextId = new AtomicInteger();
+  /** The ids of the holds, oldest first. */
+  private final Queue<String> stock = new ConcurrentLinkedQueue<>();
+
   private List<Integer> apiPorts = List.of();
 
   @Override
   public Integer call() throws IOException {
     System.out.printf(
         "%nPools, %s, with %d callers (Java %d)%n%n| measurement | result |%n|---|---|%n",
-        ledger, callers, Runtime.version().feature());
-    if (ledger == Ledger.alone) {
+        subject, callers, Runtime.version().feature());
+    if (subject == Subject.alone) {
       measureAlone();
     } else {
       measureCluster();
@@ -71,16 +77,12 @@ public final class PoolBenchmark implements Callable<Integer> {
     Path folder = Files.createTempDirectory(Local.projectFile("e2e/target"), "pools");
     try (var enforcer = new LoneEnforcer(folder, POLICY)) {
       apiPorts = List.of(enforcer.apiPort);
-      churn();
-      fill();
-      row("holds put and deleted again, beside 10,000", "%.0f a second", churn());
+      measureRates();
+      fill(FULL - callers);
       long bytes = Files.size(enforcer.state().resolve("ledger.mv"));
       row("the file, with 10,000 holds", "%.1f MiB", (double) bytes / (1 << 20));
       row("the enforcer's peak memory", "%.0f MiB", enforcer.jvm().peakMebibytes());
       row("from kill -9 to ready, with 10,000 holds", "%.0f ms", millis(enforcer::crashAndRestart));
-      churn();
-      drain();
-      row("holds put and deleted again, beside 100", "%.0f a second", churn());
     } finally {
       Local.deleteTree(folder);
     }
@@ -94,47 +96,64 @@ public final class PoolBenchmark implements Callable<Integer> {
       List<EnforcedPod> pods = sandbox.startPods("ingest", 2);
       sandbox.awaitReady("pipeline");
       apiPorts = pods.stream().map(EnforcedPod::apiPort).toList();
-      // The full ledger goes first, so that warming up can only count against it.
-      fill();
-      row("holds put and deleted again, beside 10,000", "%.0f a second", churn());
-      drain();
-      row("holds put and deleted again, beside 100", "%.0f a second", churn());
-      row("the operator's peak memory", "%.0f MiB", operator.peakMebibytes());
-      measurePauses(pods.get(1));
+      if (subject == Subject.takeover) {
+        measureTakeover(cluster, operator);
+      } else {
+        measureRates();
+        row("the operator's peak memory", "%.0f MiB", operator.peakMebibytes());
+        measurePauses(pods.get(1));
+      }
     }
   }
 
-  private void fill() {
-    int holds = FULL - callers;
-    double millis = forEach(0, holds, (pools, i) -> expect(201, put(pools, "stock-" + i)));
-    row("new holds, from none up to 10,000", "%.0f a second", holds * 1000 / millis);
+  /** The small ledger goes before and after the full one, so that warming up favours neither. */
+  private void measureRates() {
+    fill(FEW);
+    flow();
+    flow();
+    row("holds in and out, with 100 inside", "%.0f a second", flow());
+    row("holds in, up to 10,000", "%.0f a second", fill(FULL - callers));
+    row("holds in and out, with 10,000 inside", "%.0f a second", flow());
+    var left = new AtomicInteger(stock.size() - FEW);
+    rateOf(() -> left.getAndDecrement() > 0, this::deleteOldest);
+    row("holds in and out, with 100 inside again", "%.0f a second", flow());
   }
 
-  private void drain() {
-    forEach(
-        FEW, FULL - callers, (pools, i) -> expect(204, pools.delete("originals", "stock-" + i)));
+  private double fill(int holds) {
+    var left = new AtomicInteger(holds - stock.size());
+    return rateOf(() -> left.getAndDecrement() > 0, this::putNew);
   }
 
-  /** Holds a second, each of which takes two calls. */
-  private double churn() {
+  /** Each hold takes two calls. */
+  private double flow() {
     long end = System.nanoTime() + Duration.ofSeconds(seconds).toNanos();
-    var done = new AtomicInteger();
-    double millis =
-        inParallel(
-            nextId,
-            (pools, i) -> {
-              // Among the stock, as ids in use are, and not all on one page of the store.
-              String id = "stock-" + i * 7919L % FULL + "-" + i;
-              expect(201, put(pools, id));
-              expect(204, pools.delete("originals", id));
-              done.incrementAndGet();
-              return System.nanoTime() - end < 0;
-            });
-    return done.get() * 1000.0 / millis;
+    Consumer<PoolClient> enter = this::putNew;
+    return rateOf(() -> System.nanoTime() - end < 0, enter.andThen(this::deleteOldest));
   }
 
-  private static Connection.Reply put(PoolClient pools, String id) {
-    return pools.put("originals", id, 612_000_000);
+  private void putNew(PoolClient pools) {
+    String id = "asset-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    expect(201, pools.put("originals", id, 612_000_000));
+    stock.add(id);
+  }
+
+  private void deleteOldest(PoolClient pools) {
+    expect(204, pools.delete("originals", stock.remove()));
+  }
+
+  private void measureTakeover(Cluster cluster, Jvm leader) {
+    fill(FULL);
+    Jvm successor = cluster.startOperator().jvm();
+    try (var pools = new PoolClient(apiPorts.get(0))) {
+      Runnable handOver =
+          () -> {
+            leader.stop();
+            Local.await("the ledger", () -> pools.send("GET", "originals", "").status() == 200);
+          };
+      row("from SIGTERM to the next leader's first answer", "%.0f ms", millis(handOver));
+      row("the holds that it has, of 10,000", "%.0f", (double) pools.usage("originals").items());
+      row("its peak memory", "%.0f MiB", successor.peakMebibytes());
+    }
   }
 
   private void measurePauses(EnforcedPod other) {
@@ -160,38 +179,27 @@ public final class PoolBenchmark implements Callable<Integer> {
     }
   }
 
-  private double forEach(int from, int to, ObjIntConsumer<PoolClient> work) {
-    return inParallel(
-        new AtomicInteger(from),
-        (pools, i) -> {
-          if (i < to) {
-            work.accept(pools, i);
-          }
-          return i < to;
-        });
+  /** How many steps a second all callers take together, for as long as there are more. */
+  private double rateOf(BooleanSupplier more, Consumer<PoolClient> step) {
+    long start = System.nanoTime();
+    List<CompletableFuture<Long>> running = new ArrayList<>();
+    for (int caller = 0; caller < callers; caller++) {
+      int port = apiPorts.get(caller % apiPorts.size());
+      running.add(
+          CompletableFuture.supplyAsync(
+              () -> repeat(port, more, step), task -> new Thread(task).start()));
+    }
+    long steps = running.stream().mapToLong(CompletableFuture::join).sum();
+    return (double) steps * 1e9 / (double) (System.nanoTime() - start);
   }
 
-  /** Milliseconds until each caller has taken numbers up to a step that returned false. */
-  private double inParallel(AtomicInteger numbers, BiPredicate<PoolClient, Integer> step) {
-    return millis(
-        () ->
-            IntStream.range(0, callers)
-                .mapToObj(
-                    caller ->
-                        CompletableFuture.runAsync(
-                            () -> repeat(apiPorts.get(caller % apiPorts.size()), numbers, step),
-                            task -> new Thread(task).start()))
-                .toList()
-                .forEach(CompletableFuture::join));
-  }
-
-  private static void repeat(
-      int port, AtomicInteger numbers, BiPredicate<PoolClient, Integer> step) {
+  private static long repeat(int port, BooleanSupplier more, Consumer<PoolClient> step) {
     try (var pools = new PoolClient(port)) {
-      boolean more = true;
-      while (more) {
-        more = step.test(pools, numbers.getAndIncrement());
+      long steps = 0;
+      for (; more.getAsBoolean(); steps++) {
+        step.accept(pools);
       }
+      return steps;
     }
   }
 

@@ -11,7 +11,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.Objects;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,13 +30,16 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * format                 1
  * commits                how many there have been
- * hold/POLICY/POOL/ID    SIZE, or SIZE EXPIRY
+ * hold/NUMBER            POLICY/POOL/SIZE/EXPIRY/ID, where EXPIRY may be empty
  * paused/POLICY/POOL     (empty)
  * checksum               the sum of the other entries' CRCs
  * </pre>
  *
  * MVStore does not check the contents of its pages, hence the checksum. As a sum it follows each
  * change without reading the rest.
+ *
+ * <p>Holds are numbered as they arrive. Items mostly leave in the order in which they came, so a
+ * commit rewrites a few pages at each end, where keys made of ids would touch a page for each hold.
  */
 final class LedgerFile implements AutoCloseable {
   private static final String VERSION = "1";
@@ -47,6 +53,8 @@ final class LedgerFile implements AutoCloseable {
 
   private final MVStore store;
   private final MVMap<String, String> entries;
+  private final Map<HoldId, String> keys = new HashMap<>();
+  private long nextNumber;
   private Set<LimitId> paused = Set.of();
   private long checksum;
 
@@ -66,8 +74,7 @@ final class LedgerFile implements AutoCloseable {
         .fileName("file:" + file.toAbsolutePath())
         .autoCommitDisabled()
         .autoCommitBufferSize(0)
-        .keysPerPage(16)
-        .cacheSize(4);
+        .cacheSize(1);
   }
 
   private LedgerFile(MVStore store) {
@@ -102,10 +109,13 @@ final class LedgerFile implements AutoCloseable {
       if (!key.equals(CHECKSUM)) {
         checksum += crc(key, entry.getValue());
       }
-      String[] parts = key.split("/", 4);
       if (key.startsWith(HOLD)) {
-        holds.add(holdOf(new HoldId(new LimitId(parts[1], parts[2]), parts[3]), entry.getValue()));
+        Hold hold = holdOf(entry.getValue());
+        holds.add(hold);
+        keys.put(hold.id(), key);
+        nextNumber = HexFormat.fromHexDigitsToLong(key.substring(HOLD.length())) + 1;
       } else if (key.startsWith(PAUSED)) {
+        String[] parts = key.split("/", 3);
         pools.add(new LimitId(parts[1], parts[2]));
       }
     }
@@ -122,8 +132,15 @@ final class LedgerFile implements AutoCloseable {
 
   /** Atomic and durable. */
   void commit(Changes changes, Set<LimitId> nowPaused) {
-    changes.removed().forEach(id -> set(keyOf(id), null));
-    changes.written().forEach(hold -> set(keyOf(hold.id()), valueOf(hold)));
+    for (HoldId id : changes.removed()) {
+      String key = keys.remove(id);
+      if (key != null) {
+        set(key, null);
+      }
+    }
+    for (Hold hold : changes.written()) {
+      set(keys.computeIfAbsent(hold.id(), id -> nextKey()), valueOf(hold));
+    }
     if (!nowPaused.equals(paused)) {
       paused.forEach(pool -> set(PAUSED + pool, null));
       nowPaused.forEach(pool -> set(PAUSED + pool, ""));
@@ -154,18 +171,21 @@ final class LedgerFile implements AutoCloseable {
     return crc.getValue();
   }
 
-  private static String keyOf(HoldId id) {
-    return HOLD + id.pool() + "/" + id.id();
+  private String nextKey() {
+    return HOLD + HexFormat.of().toHexDigits(nextNumber++);
   }
 
   private static String valueOf(Hold hold) {
-    return hold.size() + (hold.expiresAt() == null ? "" : " " + hold.expiresAt());
+    String expiry = Objects.toString(hold.expiresAt(), "");
+    return hold.id().pool() + "/" + hold.size() + "/" + expiry + "/" + hold.id().id();
   }
 
-  private static Hold holdOf(HoldId id, String value) {
-    String[] parts = value.split(" ", 2);
+  private static Hold holdOf(String value) {
+    String[] parts = value.split("/", 5);
     return new Hold(
-        id, Long.parseLong(parts[0]), parts.length > 1 ? Instant.parse(parts[1]) : null);
+        new HoldId(new LimitId(parts[0], parts[1]), parts[4]),
+        Long.parseLong(parts[2]),
+        parts[3].isEmpty() ? null : Instant.parse(parts[3]));
   }
 
   /**
