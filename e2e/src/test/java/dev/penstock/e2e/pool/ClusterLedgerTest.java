@@ -56,6 +56,7 @@ class ClusterLedgerTest {
       assertThat(pools.delete("originals", "asset-0042").status()).isEqualTo(503);
       assertThat(Connection.once(bystander.port(), "/assets").status()).isEqualTo(503);
       cluster.routeTo(cluster.leader());
+      awaitLedger(pods);
       assertThat(pools.usage("originals")).isEqualTo(new Usage("Paused", 2, 612_000_000));
 
       sandbox.kubectl("delete", "throttlehold", "--field-selector=spec.id=asset-0042");
@@ -83,6 +84,7 @@ class ClusterLedgerTest {
     Operator second = cluster.startOperator(SharedCluster.LEASE);
 
     cluster.routeTo(second);
+    awaitLedger(pods);
     Waiting.check(pods.get(0).apiPort(), pods.get(1).apiPort());
 
     try (var race = new Race(pods.stream().map(EnforcedPod::apiPort).toList())) {
@@ -107,10 +109,32 @@ class ClusterLedgerTest {
       race.awaitProgress();
 
       assertThat(pods).allMatch(pod -> Connection.once(pod.port(), "/assets").status() == 503);
+      awaitLedger(pods);
       race.audit();
+      landALateWrite(pods.get(0));
     }
     assertThat(sandbox.kubectl("get", "throttleholds", "--field-selector=spec.pool=race"))
         .isEmpty();
+  }
+
+  /** A freeze rarely falls between two writes, so here is an update of a void batch for certain. */
+  private void landALateWrite(EnforcedPod pod) {
+    String voided = sandbox.kubectl("get", "configmap/penstock-ledger", "-o=jsonpath={.data.void}");
+    String hold =
+        sandbox.kubectl("get", "throttleholds", "--field-selector=spec.id=g1", "-o=name").strip();
+    String patch =
+        """
+        {"spec": {"size": "9G"}, "written": {"batch": %s, "replaced": {"size": "0"}}}
+        """
+            .formatted(voided.substring(0, voided.indexOf('-')));
+
+    sandbox.kubectl("patch", hold, "--type=merge", "--patch=" + patch);
+
+    Local.await(
+        "the undo", () -> sandbox.kubectl("get", hold, "-o=jsonpath={.spec.size}").equals("0"));
+    try (var pools = new PoolClient(pod.apiPort())) {
+      assertThat(pools.usage("gate")).isEqualTo(new Usage("Paused", 3, 0));
+    }
   }
 
   private List<EnforcedPod> start(String policy, int pods) {
@@ -119,7 +143,17 @@ class ClusterLedgerTest {
     for (EnforcedPod pod : started) {
       Local.await("the policy", () -> pod.jvm().metric("penstock_policy_generation") == 1);
     }
+    awaitLedger(started);
     return started;
+  }
+
+  /** A delete is the one call that always goes to the operator. */
+  private static void awaitLedger(List<EnforcedPod> pods) {
+    for (EnforcedPod pod : pods) {
+      try (var pools = new PoolClient(pod.apiPort())) {
+        Local.await("the ledger", () -> pools.delete("none", "none").status() == 404);
+      }
+    }
   }
 
   private static void awaitStatus(EnforcedPod pod, int status) {

@@ -1,57 +1,57 @@
 package dev.penstock.operator.pool;
 
 import dev.penstock.engine.time.Clock;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Tells what others do to a namespace's holds from the echoes of the ledger's own writes. */
 final class HoldWatch implements HoldApi.Observer {
-  /** A watch on a dead connection reports no error, but its echoes stay out. */
-  private static final Duration LONGEST_ECHO = Duration.ofSeconds(45);
+  /** A watch on a dead connection reports no error. It only falls silent. */
+  private static final Duration LONGEST_SILENCE = Duration.ofMinutes(5);
 
   record Event(ThrottleHold hold, boolean deleted) {}
 
   private final Clock clock;
   private final Runnable onEvent;
   private final Queue<Event> events = new ConcurrentLinkedQueue<>();
+  private final Set<String> expectedVersions = ConcurrentHashMap.newKeySet();
   private volatile boolean lost;
-
-  // Guarded by this.
-  private final Set<String> expectedVersions = new HashSet<>();
-  private long quietSinceNanos;
+  private long lastHeardNanos;
 
   HoldWatch(Clock clock, Runnable onEvent) {
     this.clock = clock;
     this.onEvent = onEvent;
+    lastHeardNanos = clock.nanos();
   }
 
-  synchronized void expectEchoOf(ThrottleHold written) {
-    if (expectedVersions.isEmpty()) {
-      quietSinceNanos = clock.nanos();
-    }
+  /** A fresh one, for the same ledger. */
+  HoldWatch successor() {
+    return new HoldWatch(clock, onEvent);
+  }
+
+  void expectEchoOf(ThrottleHold written) {
     expectedVersions.add(written.version());
   }
 
   /** To be called with no write under way, as an echo may outrun the answer to its write. */
-  synchronized List<Event> takeNews() throws IOException {
+  List<Event> takeNews() {
     List<Event> news = new ArrayList<>();
     for (Event event = events.poll(); event != null; event = events.poll()) {
-      quietSinceNanos = clock.nanos();
+      lastHeardNanos = clock.nanos();
       if (event.deleted() || !expectedVersions.remove(event.hold().version())) {
         news.add(event);
       }
     }
-    boolean overdue = clock.nanos() - quietSinceNanos > LONGEST_ECHO.toNanos();
-    if (lost || (overdue && !expectedVersions.isEmpty())) {
-      throw new IOException("the watch on the holds has ended.");
-    }
     return news;
+  }
+
+  boolean mayMissChanges() {
+    return lost || clock.nanos() - lastHeardNanos > LONGEST_SILENCE.toNanos();
   }
 
   @Override

@@ -10,7 +10,8 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -47,7 +48,7 @@ final class Tenure {
 
   private final HoldApi api;
   private final Executor writers;
-  private final HoldWatch watch;
+  private HoldWatch watch;
   private Runnable endWatch = () -> {};
   private Fence fence;
   private ConfigMap fenceObject;
@@ -77,10 +78,7 @@ final class Tenure {
     ConfigMap written = api.writeFence(saying(fence, found));
 
     var tenure = new Tenure(api, writers, new HoldWatch(clock, onOutsideChange), fence, written);
-    for (ThrottleHold hold : listing.holds()) {
-      tenure.takeIn(hold);
-    }
-    tenure.endWatch = api.watch(listing.version(), tenure.watch);
+    tenure.follow(listing, new HashMap<>());
     return tenure;
   }
 
@@ -155,28 +153,58 @@ final class Tenure {
 
   /** Follows {@code kubectl}, restores, and the late writes of earlier leaders. */
   Changes outsideChanges() throws IOException {
-    Map<HoldId, Optional<Hold>> outcomes = new LinkedHashMap<>();
+    Map<HoldId, Optional<Hold>> outcomes = new HashMap<>();
     for (HoldWatch.Event event : watch.takeNews()) {
       String name = event.hold().name();
       ThrottleHold known = stored.get(name);
-      if (event.deleted() && (known == null || !sameObject(known, event.hold()))) {
-        continue;
+      if (!event.deleted()) {
+        // The event may be older than a write of our own, so it only says where to look.
+        reconcile(name, api.read(name), outcomes);
+      } else if (known != null && sameObject(known, event.hold())) {
+        reconcile(name, null, outcomes);
       }
-      stored.remove(name);
-      // The event may be older than a write of our own, so it only says where to look.
-      ThrottleHold current = event.deleted() ? null : api.read(name);
-      Hold after = current == null ? null : takeIn(current);
-      Hold before = known == null ? null : known.hold();
-      if (after != null) {
-        outcomes.put(after.id(), Optional.of(after));
-      } else if (before != null) {
-        outcomes.put(before.id(), Optional.empty());
-      }
+    }
+    if (watch.mayMissChanges()) {
+      endWatch.run();
+      watch = watch.successor();
+      follow(api.list(), outcomes);
     }
     List<Hold> written = new ArrayList<>();
     List<HoldId> removed = new ArrayList<>();
     outcomes.forEach((id, hold) -> hold.ifPresentOrElse(written::add, () -> removed.add(id)));
     return new Changes(written, removed);
+  }
+
+  /** Catches up with a listing, and watches from there. */
+  private void follow(HoldApi.Listing listing, Map<HoldId, Optional<Hold>> outcomes)
+      throws IOException {
+    Set<String> gone = new HashSet<>(stored.keySet());
+    for (ThrottleHold found : listing.holds()) {
+      gone.remove(found.name());
+      reconcile(found.name(), found, outcomes);
+    }
+    for (String name : gone) {
+      reconcile(name, null, outcomes);
+    }
+    endWatch = api.watch(listing.version(), watch);
+  }
+
+  /** Notes in {@code outcomes} what has become of a hold, now that its object is {@code found}. */
+  private void reconcile(
+      String name, @Nullable ThrottleHold found, Map<HoldId, Optional<Hold>> outcomes)
+      throws IOException {
+    ThrottleHold known = stored.get(name);
+    if (known != null && found != null && known.version().equals(found.version())) {
+      return;
+    }
+    stored.remove(name);
+    Hold before = known == null ? null : known.hold();
+    Hold after = found == null ? null : takeIn(found);
+    if (after != null) {
+      outcomes.put(after.id(), Optional.of(after));
+    } else if (before != null) {
+      outcomes.put(before.id(), Optional.empty());
+    }
   }
 
   private static boolean sameObject(ThrottleHold one, ThrottleHold other) {

@@ -14,6 +14,7 @@ import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.operator.policies.PoolLedger;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -105,9 +106,23 @@ class ClusterPoolsTest {
     leader.put("stuck", 100);
     api.delete(api.holds.values().iterator().next());
 
-    leader.clock.advance(Duration.ofSeconds(61));
+    leader.clock.advance(Duration.ofMinutes(6));
 
     assertThat(leader.usage()).isEqualTo(new Usage(false, 0, 0));
+  }
+
+  @Test
+  void aLabelOnAHoldIsKeptAndCausesNoConflict() {
+    leader.put("a", 1);
+    ThrottleHold labelled = new KubernetesSerialization().clone(api.list().holds().get(0));
+    labelled.getMetadata().setLabels(Map.of("team", "botany"));
+    api.write(labelled);
+    api.deliverEvents();
+
+    leader.put("a", 2);
+
+    assertThat(leader.usage()).isEqualTo(new Usage(false, 1, 2));
+    assertThat(api.read(labelled.name()).getMetadata().getLabels()).containsKey("team");
   }
 
   @Test

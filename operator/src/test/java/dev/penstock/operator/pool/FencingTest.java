@@ -10,6 +10,7 @@ import dev.penstock.engine.pool.PoolAnswer.Held;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolAnswer.Usage;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -150,6 +151,9 @@ class FencingTest {
       }
       if (random.nextInt(4) == 0) {
         api.deliverEvents();
+      }
+      if (random.nextInt(40) == 0) {
+        replica.clock.advance(Duration.ofMinutes(6));
       }
       if (random.nextInt(10) == 0) {
         audit(possibleSizes);

@@ -22,6 +22,11 @@ import java.util.concurrent.CompletableFuture;
  * One replica's pools on the calling thread. Its clock is its own, so it stands still by itself.
  */
 final class TestLeader {
+  static {
+    // These tests make the ledger fail thousands of times.
+    System.setProperty("org.slf4j.simpleLogger.log.dev.penstock.operator.pool", "off");
+  }
+
   static final String NAMESPACE = "museum";
   static final LimitId POOL = new LimitId("pipeline", "originals");
   static final Map<String, String> LABELS = Map.of("app", "ingest");
