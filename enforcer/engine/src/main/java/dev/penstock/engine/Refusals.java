@@ -10,9 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one limit's objections into answers. A flood gets the same one, so the last is kept. */
+/** Turns one limit's objections into answers. A flood gets the same few, so they are kept. */
 final class Refusals {
   private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
@@ -29,7 +30,9 @@ final class Refusals {
 
   private final LimitId id;
   private final RefusalStyle style;
-  private volatile @Nullable Rendered last;
+
+  /** By the wait in seconds, which is all that differs between the keys of one flood. */
+  private final AtomicReferenceArray<@Nullable Rendered> recent = new AtomicReferenceArray<>(16);
 
   Refusals(LimitId id, RefusalStyle style) {
     this.id = id;
@@ -37,10 +40,11 @@ final class Refusals {
   }
 
   Refusal answer(Objection objection) {
-    Rendered known = last;
+    int slot = (int) (Refusal.secondsOf(objection.retryNanos()) % recent.length());
+    Rendered known = recent.get(slot);
     if (known == null || !known.answers(objection)) {
       known = new Rendered(objection, answerAll(List.of(new Raised(this, objection))));
-      last = known;
+      recent.set(slot, known);
     }
     return known.refusal().retryingAfter(objection.retryNanos());
   }
