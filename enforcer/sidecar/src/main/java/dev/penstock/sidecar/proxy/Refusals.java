@@ -12,24 +12,29 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.util.AsciiString;
+import java.util.IdentityHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Puts a refusal into each protocol's form. Confined to one event loop. */
 final class Refusals {
   private static final AsciiString GRPC = AsciiString.cached("application/grpc");
 
-  // A flood gets the same answer again and again, and the engine then gives the same body.
-  private byte @Nullable [] lastBody;
-  private byte[] lastEncoded = {};
+  private static final int REMEMBERED = 64;
+
+  /** By body: a flood gets the same few answers, and the engine gives each the same array. */
+  private final IdentityHashMap<byte[], byte[]> encoded = new IdentityHashMap<>();
 
   /** The bytes of a response to a GET in HTTP/1.1 that leaves the connection open. */
   ByteBuf encodeHttp1(Refusal refusal, ChannelHandlerContext ctx) {
-    if (refusal.body() != lastBody) {
-      lastEncoded = Http1Codecs.encodeWhole(ctx, toHttp1(refusal));
-      lastBody = refusal.body();
+    byte[] bytes = encoded.get(refusal.body());
+    if (bytes == null) {
+      if (encoded.size() == REMEMBERED) {
+        encoded.clear();
+      }
+      bytes = Http1Codecs.encodeWhole(ctx, toHttp1(refusal));
+      encoded.put(refusal.body(), bytes);
     }
-    return ctx.alloc().directBuffer(lastEncoded.length).writeBytes(lastEncoded);
+    return ctx.alloc().directBuffer(bytes.length).writeBytes(bytes);
   }
 
   static FullHttpResponse toHttp1(Refusal refusal) {

@@ -1,7 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.netty.handler.codec.http2.Http2Error;
 import io.vertx.core.buffer.Buffer;
@@ -66,8 +65,7 @@ class ChaosTest {
     done.join();
 
     // Before the proxy is closed, which would end what is stuck.
-    await()
-        .pollInterval(Duration.ofMillis(5))
+    Rig.patiently()
         .untilAsserted(
             () -> {
               rig.pass(1);

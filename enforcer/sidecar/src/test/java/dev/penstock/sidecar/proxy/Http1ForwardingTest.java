@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -164,6 +165,19 @@ class Http1ForwardingTest {
         .startsWith("GET http://shop:80/a?b HTTP/1.1\nhost: shop:80\n");
     assertThat(client.message()).startsWith("HTTP/1.1 200");
     assertThat(client.message()).startsWith("HTTP/1.1 429").contains("retry-after: 3600");
+  }
+
+  @Test
+  void eachRefusalHasItsOwnRetryAfter() throws IOException {
+    rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1m}}}");
+    Wire client = rig.start().connect().get("/");
+    rig.accept().answer("");
+    client.message();
+    for (int left = 60; left > 0; left--) {
+      assertThat(client.get("/").message()).contains("retry-after: " + left + "\n");
+      assertThat(client.get("/").message()).contains("retry-after: " + left + "\n");
+      rig.clock.advance(Duration.ofSeconds(1));
+    }
   }
 
   @Test

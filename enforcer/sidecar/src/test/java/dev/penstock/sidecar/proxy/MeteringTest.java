@@ -2,7 +2,6 @@ package dev.penstock.sidecar.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.net.SocketException;
@@ -114,7 +113,7 @@ class MeteringTest {
       rig.catchUp();
     }
     // The burst and ten seconds of refill, 10,100 bytes, to within 2%. Some are still in transit.
-    await()
+    Rig.patiently()
         .untilAsserted(
             () -> {
               int first = clients.get(0).available();

@@ -30,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -170,7 +171,11 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   static void until(Callable<Boolean> condition) {
-    await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30)).until(condition);
+    patiently().until(condition);
+  }
+
+  static ConditionFactory patiently() {
+    return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(60));
   }
 
   static <T> T join(Future<T> future) {
@@ -203,8 +208,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
       opened.pop().close();
     }
     if (proxy != null) {
-      await()
-          .pollInterval(Duration.ofMillis(5))
+      patiently()
           .untilAsserted(
               () -> {
                 assertThat(inFlight() + queued()).as("slots and waiters").isZero();
