@@ -65,6 +65,9 @@ final class Trial implements AutoCloseable {
     findings.say("the policy has reached generation " + rig.policy.generation());
     traffic.judge();
     holders.judge();
+    findings.check(
+        rig.pods.stream().allMatch(pod -> Rig.timesLogged(pod, "Removed policy") == 0),
+        "no pod was ever without the policy");
     judgeCounts();
     Recovery.await(() -> Recovery.statusAmiss(rig).or(this::leftOver));
     findings.check(true, "status is true, and no slot, place in a queue or hold is left taken");

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.fabric8.kubernetes.client.informers.cache.Indexer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -90,9 +91,14 @@ public final class Watched<T extends HasMetadata> implements AutoCloseable {
 
   public List<T> in(String namespace) {
     var informer = informerOf(namespace);
-    return informer == null
-        ? List.of()
-        : informer.getIndexer().byIndex(Cache.NAMESPACE_INDEX, namespace);
+    return informer == null ? List.of() : in(informer.getIndexer(), namespace);
+  }
+
+  /** An update takes its object out of the index and puts it back, all under the indexer's lock. */
+  static <T> List<T> in(Indexer<T> indexer, String namespace) {
+    synchronized (indexer) {
+      return indexer.byIndex(Cache.NAMESPACE_INDEX, namespace);
+    }
   }
 
   public @Nullable T get(String namespace, String name) {

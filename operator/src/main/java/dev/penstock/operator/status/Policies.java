@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The Operator SDK's copy of all policies, and the way to ask it for a reconciliation. */
 public final class Policies implements AutoCloseable {
-  private static final String BY_NAMESPACE = "penstock-namespace";
-
   private final SimpleInboundEventSource<ThrottlePolicy> requests =
       new SimpleInboundEventSource<>("requests");
   private volatile @Nullable IndexerResourceCache<ThrottlePolicy> cache;
@@ -34,14 +32,16 @@ public final class Policies implements AutoCloseable {
   }
 
   EventSource<?, ThrottlePolicy> attachTo(IndexerResourceCache<ThrottlePolicy> primary) {
-    primary.addIndexer(BY_NAMESPACE, policy -> List.of(policy.getMetadata().getNamespace()));
     cache = primary;
     return requests;
   }
 
-  /** Complete only once the SDK has started. */
+  /**
+   * Complete only once the SDK has started. Not by an index: an object is missing from those for a
+   * moment whenever it is updated, and a policy that is missing is taken from every pod.
+   */
   public List<ThrottlePolicy> in(String namespace) {
-    return cache().byIndex(BY_NAMESPACE, namespace);
+    return cache().list(namespace).toList();
   }
 
   public List<ThrottlePolicy> all() {
