@@ -12,7 +12,6 @@ import dev.penstock.wire.Bulletin;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.ByteArrayInputStream;
-import java.net.Socket;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Instant;
@@ -93,11 +92,15 @@ public record ScriptedPod(Pod object, String token) {
   }
 
   public static Connection connect(SSLContext trust, Cluster.Operator operator) {
-    Socket socket =
-        Local.unchecked(() -> trust.getSocketFactory().createSocket(Local.HOST, operator.port()));
-    var checks = ((SSLSocket) socket).getSSLParameters();
-    checks.setEndpointIdentificationAlgorithm("HTTPS");
-    ((SSLSocket) socket).setSSLParameters(checks);
-    return new Connection(socket);
+    return Local.unchecked(
+        () -> {
+          var socket = (SSLSocket) trust.getSocketFactory().createSocket(Local.HOST, operator.port());
+          var checks = socket.getSSLParameters();
+          checks.setEndpointIdentificationAlgorithm("HTTPS");
+          socket.setSSLParameters(checks);
+          // The operator does not wait long for a handshake.
+          socket.startHandshake();
+          return new Connection(socket);
+        });
   }
 }
