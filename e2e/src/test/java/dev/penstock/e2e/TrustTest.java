@@ -67,6 +67,16 @@ class TrustTest {
     var plain = shop.createPod("shop", false);
     shop.setReady(plain, true);
     awaitReadyMessage(shop, "Generation 1 on 0 of 1 pods; no enforcer in shop-1");
+
+    shop.kubectl(
+        "annotate",
+        "pod/shop-1",
+        "penstock.dev/injected=port-name",
+        "penstock.dev/taken-ports=http=8080");
+    shop.kubectl("create", "service", "clusterip", "shop", "--tcp=80:8080");
+    awaitReadyMessage(
+        shop,
+        "Generation 1 on 0 of 1 pods; bypassed in shop-1 (Service shop (set targetPort 8080 to http))");
   }
 
   @Test
