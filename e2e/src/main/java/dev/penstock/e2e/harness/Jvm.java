@@ -46,6 +46,7 @@ public final class Jvm {
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
     builder.environment().keySet().removeIf(name -> name.matches("KUBE.*|PENSTOCK_.*"));
+    builder.environment().put("MALLOC_ARENA_MAX", "1"); // As in the images.
     builder.environment().putAll(env);
     process = unchecked(builder::start);
   }

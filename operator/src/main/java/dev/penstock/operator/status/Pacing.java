@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +23,7 @@ final class Pacing {
 
   private Instant nextRound = Instant.MIN;
   private @Nullable Instant turn;
+  private int paidFor;
   private Instant allowanceEnds = Instant.MIN;
   private int writtenAtOnce;
 
@@ -44,19 +45,22 @@ final class Pacing {
   }
 
   /** When the next round may start. Asks for a turn only once for each round. */
-  Instant roundAt(Instant now, Supplier<Instant> queueForTurn) {
+  Instant roundAt(Instant now, int writes, IntFunction<Instant> queueForTurn) {
     if (now.isBefore(nextRound)) {
       return nextRound;
     }
     if (turn == null) {
-      turn = queueForTurn.get();
+      turn = queueForTurn.apply(writes);
+      paidFor = writes;
     }
     return turn;
   }
 
-  void startRound(Instant now) {
+  /** Returns how many of its writes came up after it had queued, and are still to be paid for. */
+  int startRound(Instant now, int writes) {
     nextRound = now.plus(BETWEEN_ROUNDS);
     turn = null;
+    return Math.max(0, writes - paidFor);
   }
 
   static boolean isReady(PolicyStatus status) {

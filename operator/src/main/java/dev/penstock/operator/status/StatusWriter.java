@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes what has changed of a policy's status, violations and Events, as fast as it may. */
 public record StatusWriter(
@@ -36,6 +37,8 @@ public record StatusWriter(
     Meters meters) {
   /** After this long our own last write has surely come back through the watch. */
   private static final Duration WATCH_LAG = Duration.ofSeconds(30);
+
+  private static final Duration WHILE_CROWDED = Duration.ofSeconds(1);
 
   /** A status, and the violations by name, as they should be now. */
   private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
@@ -57,18 +60,8 @@ public record StatusWriter(
       if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), steady)) {
         writeStatus(resource, tracker, wanted.status());
       }
-      Duration untilRound = null;
-      if (tracker.tally.hasOutbreak() || isBehind(tracker, wanted)) {
-        String namespace = resource.getMetadata().getNamespace();
-        Instant round = tracker.pacing.roundAt(steady, () -> budget.queue(namespace, steady));
-        if (round.isAfter(steady)) {
-          untilRound = Duration.between(steady, round);
-          tracker.roundScheduled = true;
-        } else {
-          tracker.pacing.startRound(steady);
-          writeRound(resource, tracker, wanted);
-        }
-      }
+      Duration untilRound = tryRound(resource, tracker, wanted, steady);
+      tracker.roundScheduled = untilRound != null;
       Stream<Duration> untilExpiries =
           expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
       return Stream.concat(Stream.ofNullable(untilRound), untilExpiries)
@@ -108,19 +101,39 @@ public record StatusWriter(
             ViolationWriter.byName(standing.verdict().uid(), rows)));
   }
 
-  private static boolean isBehind(Tracker tracker, Wanted wanted) {
-    return !wanted.status().equals(tracker.written)
-        || !wanted.violations().equals(tracker.violations);
+  /** Writes a round if one is needed and due. Returns how long it has to wait, if it does. */
+  private @Nullable Duration tryRound(
+      ThrottlePolicy resource, Tracker tracker, Wanted wanted, Instant steady) {
+    int writes =
+        (wanted.status().equals(tracker.written) ? 0 : 1)
+            + tracker.tally.countOutbreaks()
+            + ViolationWriter.countWrites(tracker.violations, wanted.violations());
+    if (writes == 0) {
+      return null;
+    }
+    String namespace = resource.getMetadata().getNamespace();
+    Instant turn = tracker.pacing.roundAt(steady, writes, n -> budget.queue(namespace, n, steady));
+    if (turn.isAfter(steady)) {
+      return Duration.between(steady, turn);
+    }
+    if (!budget.rounds.tryAcquire()) {
+      return WHILE_CROWDED;
+    }
+    try {
+      budget.spend(namespace, tracker.pacing.startRound(steady, writes), steady);
+      writeRound(resource, tracker, wanted);
+    } finally {
+      budget.rounds.release();
+    }
+    return null;
   }
 
+  /** Gives way to an edit, whose status must not wait for violations that may be obsolete. */
   private void writeRound(ThrottlePolicy resource, Tracker tracker, Wanted wanted) {
-    Runnable pay = () -> budget.spend(resource.getMetadata().getNamespace(), 1, SteadyTime.now());
     writeStatus(resource, tracker, wanted.status());
-    for (Outbreak outbreak : tracker.tally.takeOutbreaks(clock.instant())) {
-      pay.run();
-      announce(resource, outbreak);
-    }
-    violations.write(resource, tracker.violations, wanted.violations(), pay);
+    tracker.tally.takeOutbreaks(clock.instant()).forEach(outbreak -> announce(resource, outbreak));
+    BooleanSupplier isCurrent = () -> tracker.standing.verdict().isAbout(resource.getMetadata());
+    violations.write(resource, tracker.violations, wanted.violations(), isCurrent);
   }
 
   /** Touches nothing but status, and never that of a later policy of the same name. */

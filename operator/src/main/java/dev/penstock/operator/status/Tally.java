@@ -152,8 +152,8 @@ final class Tally {
         .toList();
   }
 
-  synchronized boolean hasOutbreak() {
-    return entries.values().stream().anyMatch(entry -> entry.outbreak);
+  synchronized int countOutbreaks() {
+    return (int) entries.values().stream().filter(entry -> entry.outbreak).count();
   }
 
   /** Each outbreak is returned once. */

@@ -24,6 +24,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /**
  * Keeps ThrottleViolation objects in line with a policy's rankings.
@@ -87,26 +89,39 @@ public final class ViolationWriter {
     return named;
   }
 
-  /** Makes {@code stored} equal to {@code wanted}, one write at a time, and deletions first. */
+  static int countWrites(Map<String, Spec> stored, Map<String, Spec> wanted) {
+    return changedNames(stored, wanted).size();
+  }
+
+  /** Makes {@code stored} equal to {@code wanted}, one write at a time while {@code goOn} holds. */
   void write(
-      ThrottlePolicy policy, Map<String, Spec> stored, Map<String, Spec> wanted, Runnable onWrite) {
-    for (var row : Map.copyOf(stored).entrySet()) {
-      if (!wanted.containsKey(row.getKey())) {
-        onWrite.run();
-        client.resource(object(policy, row.getKey(), row.getValue())).delete();
-        meters.wrote(Meters.Write.VIOLATION);
-        stored.remove(row.getKey());
+      ThrottlePolicy policy,
+      Map<String, Spec> stored,
+      Map<String, Spec> wanted,
+      BooleanSupplier goOn) {
+    for (String name : changedNames(stored, wanted)) {
+      if (!goOn.getAsBoolean()) {
+        return;
       }
+      Spec row = wanted.get(name);
+      if (row == null) {
+        String namespace = policy.getMetadata().getNamespace();
+        client.resources(ThrottleViolation.class).inNamespace(namespace).withName(name).delete();
+        stored.remove(name);
+      } else {
+        put(object(policy, name, row), stored.containsKey(name));
+        stored.put(name, row);
+      }
+      meters.wrote(Meters.Write.VIOLATION);
     }
-    wanted.forEach(
-        (name, row) -> {
-          if (!row.equals(stored.get(name))) {
-            onWrite.run();
-            put(object(policy, name, row), stored.containsKey(name));
-            meters.wrote(Meters.Write.VIOLATION);
-            stored.put(name, row);
-          }
-        });
+  }
+
+  /** Deletions come first, so that there are never more objects than allowed. */
+  private static List<String> changedNames(Map<String, Spec> stored, Map<String, Spec> wanted) {
+    return Stream.concat(
+            stored.keySet().stream().filter(name -> !wanted.containsKey(name)),
+            wanted.keySet().stream().filter(name -> !Objects.equals(wanted.get(name), stored.get(name))))
+        .toList();
   }
 
   /** A user may have deleted the object, and a write that seemed to fail may have made it. */

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 
 /**
  * Bounds the writes that traffic causes. The rate is split evenly among the namespaces that are
@@ -15,13 +16,16 @@ public final class WriteBudget {
   /** A namespace may be this far ahead of its share. */
   private static final Duration CREDIT = Duration.ofSeconds(1);
 
+  /** Rounds under way. Fewer than there are reconcilers, so a slow API server leaves some for edits. */
+  final Semaphore rounds = new Semaphore(4);
+
   /** For each namespace that is writing: when its writes so far will have been paid for. */
   private final Map<String, Instant> paidUntil = new HashMap<>();
 
-  /** Queues for one write, and returns when it may happen. */
-  synchronized Instant queue(String namespace, Instant now) {
+  /** Pays for some writes, and returns when they may begin. */
+  synchronized Instant queue(String namespace, int writes, Instant now) {
     Instant turn = turn(namespace, now);
-    spend(namespace, 1, now);
+    spend(namespace, writes, now);
     return turn;
   }
 

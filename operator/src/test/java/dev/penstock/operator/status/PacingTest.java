@@ -19,13 +19,13 @@ class PacingTest {
   void countsWaitForARoundAndRoundsAreTenSecondsApart() {
     assertThat(pacing.goesAtOnce(status(1, true, "1/1", 0), status(1, true, "1/1", 9), NOW))
         .isFalse();
-    assertThat(pacing.roundAt(NOW, () -> NOW)).isEqualTo(NOW);
+    assertThat(pacing.roundAt(NOW, 1, writes -> NOW)).isEqualTo(NOW);
 
-    pacing.startRound(NOW);
+    assertThat(pacing.startRound(NOW, 4)).isEqualTo(3);
 
-    assertThat(pacing.roundAt(NOW.plusSeconds(1), () -> NOW)).isEqualTo(NOW.plusSeconds(10));
-    assertThat(pacing.roundAt(NOW.plusSeconds(10), () -> NOW.plusSeconds(12)))
-        .isEqualTo(pacing.roundAt(NOW.plusSeconds(11), () -> NOW.plusSeconds(99)));
+    assertThat(pacing.roundAt(NOW.plusSeconds(1), 1, writes -> NOW)).isEqualTo(NOW.plusSeconds(10));
+    assertThat(pacing.roundAt(NOW.plusSeconds(10), 1, writes -> NOW.plusSeconds(12)))
+        .isEqualTo(pacing.roundAt(NOW.plusSeconds(11), 1, writes -> NOW.plusSeconds(99)));
   }
 
   @Test
@@ -53,12 +53,23 @@ class PacingTest {
   }
 
   @Test
+  void aRoundWaitsForEveryWriteOfTheRoundsBeforeIt() {
+    var turns =
+        IntStream.range(0, 100)
+            .mapToObj(i -> new Pacing().roundAt(NOW, 25, n -> budget.queue("ns", n, NOW)))
+            .toList();
+
+    // 2,475 writes at 50 a second, less one second of credit.
+    assertThat(turns.get(99)).isEqualTo(NOW.plusMillis(48_500));
+  }
+
+  @Test
   void aBusyNamespaceDelaysOnlyItself() {
     budget.spend("busy", 5000, NOW);
 
-    assertThat(budget.queue("busy", NOW)).isAfter(NOW.plusSeconds(90));
+    assertThat(budget.queue("busy", 1, NOW)).isAfter(NOW.plusSeconds(90));
     assertThat(budget.take("busy", NOW)).isFalse();
-    assertThat(budget.queue("quiet", NOW)).isEqualTo(NOW);
+    assertThat(budget.queue("quiet", 1, NOW)).isEqualTo(NOW);
   }
 
   @Test

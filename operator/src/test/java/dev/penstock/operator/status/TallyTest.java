@@ -138,10 +138,10 @@ class TallyTest {
 
     tally.add(news(ONE, 1), NOW.plusSeconds(500));
     tally.add(news(ONE, 1), NOW.plusSeconds(1000));
-    assertThat(tally.hasOutbreak()).isFalse();
+    assertThat(tally.countOutbreaks()).isZero();
 
     tally.add(news(ONE, 1), NOW.plusSeconds(1601));
-    assertThat(tally.hasOutbreak()).isTrue();
+    assertThat(tally.countOutbreaks()).isOne();
   }
 
   @Test
