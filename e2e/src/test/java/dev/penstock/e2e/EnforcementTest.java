@@ -104,9 +104,17 @@ class EnforcementTest {
     eventually().until(() -> Load.send(pod.port(), 1, "/old").containsKey(200));
     assertThat(Load.send(pod.port(), 3, "/api")).isEqualTo(Map.of(200, 2L, 429, 1L));
 
-    shop.kubectl("delete", "throttlepolicy/shop");
+    // Now only the pod has it.
+    shared.cluster().leader().jvm().stop();
+    shop.kubectl("delete", "configmap", Bulletin.CONFIG_MAP);
+    shop.apply(policy("other", allowing("new", 0)));
+    shared.restartOperator();
+    eventually().until(() -> Load.send(pod.port(), 1, "/new").containsKey(429));
+    assertThat(Load.send(pod.port(), 1, "/api")).containsOnlyKeys(429);
+
+    shop.kubectl("delete", "throttlepolicy/shop", "throttlepolicy/other");
     eventually().until(() -> Load.send(pod.port(), 1, "/api").containsKey(200));
-    assertThat(configMap(shop)).containsOnlyKeys(Bulletin.INDEX);
+    eventually().untilAsserted(() -> assertThat(configMap(shop)).containsOnlyKeys(Bulletin.INDEX));
   }
 
   private Map<String, String> configMap(Sandbox sandbox) {

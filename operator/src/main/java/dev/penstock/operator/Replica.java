@@ -140,7 +140,6 @@ final class Replica implements AutoCloseable {
     try {
       caller = tokens.identify(call.authorization());
     } catch (KubernetesClientException e) {
-      LOG.warn("Cannot review a token: the API server's status is {}", e.getCode());
       return Answer.problem(503, "The API server cannot check this token now.").now();
     }
     if (caller.isEmpty()) {

@@ -94,7 +94,8 @@ public record ScriptedPod(Pod object, String token) {
   public static Connection connect(SSLContext trust, Cluster.Operator operator) {
     return Local.unchecked(
         () -> {
-          var socket = (SSLSocket) trust.getSocketFactory().createSocket(Local.HOST, operator.port());
+          var socket =
+              (SSLSocket) trust.getSocketFactory().createSocket(Local.HOST, operator.port());
           var checks = socket.getSSLParameters();
           checks.setEndpointIdentificationAlgorithm("HTTPS");
           socket.setSSLParameters(checks);

@@ -3,25 +3,31 @@ package dev.penstock.operator.http;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
+import dev.penstock.operator.kube.Failures;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.authentication.TokenReviewBuilder;
 import io.fabric8.kubernetes.api.model.authentication.TokenReviewStatus;
 import io.fabric8.kubernetes.api.model.authentication.UserInfo;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Asks the API server which pod a token was made for. Verdicts may be kept for minutes, because
  * each call also has to come from a pod that still exists.
  */
 public final class PodTokens {
+  private static final Logger LOG = LoggerFactory.getLogger(PodTokens.class);
   private static final String BEARER = "Bearer ";
   private static final String ACCOUNT = "system:serviceaccount:";
   private static final Duration KEEP_BAD = Duration.ofSeconds(10);
@@ -32,6 +38,7 @@ public final class PodTokens {
   private record Verdict(Optional<Caller> caller) {}
 
   private final KubernetesClient client;
+  private final AtomicBoolean failing = new AtomicBoolean();
 
   /** By the token's digest. */
   private final Cache<String, Verdict> verdicts =
@@ -66,7 +73,17 @@ public final class PodTokens {
             .withAudiences(PodReport.AUDIENCE)
             .endSpec()
             .build();
-    Optional<Caller> caller = callerOf(client.tokenReviews().create(review).getStatus());
+    Optional<Caller> caller;
+    try {
+      caller = callerOf(client.tokenReviews().create(review).getStatus());
+    } catch (KubernetesClientException e) {
+      // Once for each outage, and not for each of its calls.
+      if (!failing.getAndSet(true)) {
+        LOG.warn("Cannot review pods' tokens: {}", Failures.describe(e));
+      }
+      throw e;
+    }
+    failing.set(false);
     verdicts.put(digest, new Verdict(caller));
     return caller;
   }

@@ -61,7 +61,12 @@ public final class Editor {
         used += growth(verdict);
         change.setValue(
             new Verdict(
-                verdict.uid(), verdict.generation(), verdict.latest(), "", verdict.latest()));
+                verdict.uid(),
+                verdict.generation(),
+                verdict.latest(),
+                "",
+                verdict.latest(),
+                false));
       }
     }
     return verdicts;
@@ -79,24 +84,35 @@ public final class Editor {
         previous != null && previous.uid().equals(uid)
             ? previous.inForce()
             : recover(published, metadata);
+    boolean lost = lastGood == null && (mentions(published, uid) || wasInForce(resource));
     String json = entry(resource);
     Reading reading = PolicyReader.read(metadata.getName(), json).get(0);
     if (reading instanceof Reading.Valid valid) {
-      return new Verdict(uid, metadata.getGeneration(), version(json, valid), "", lastGood);
+      return new Verdict(uid, metadata.getGeneration(), version(json, valid), "", lastGood, lost);
     }
     String problems = summary(((Reading.Invalid) reading).problems());
-    return new Verdict(uid, metadata.getGeneration(), null, problems, lastGood);
+    return new Verdict(uid, metadata.getGeneration(), null, problems, lastGood, lost);
   }
 
   /** A policy that was deleted and made again does not inherit the old one's entry. */
   private static @Nullable Version recover(@Nullable String entry, ObjectMeta metadata) {
-    if (entry == null || !entry.contains("\"uid\":\"" + metadata.getUid() + '"')) {
+    if (entry == null || !mentions(entry, metadata.getUid())) {
       return null;
     }
-    return PolicyReader.read(metadata.getName(), entry).get(0) instanceof Reading.Valid valid
+    List<Reading> readings = PolicyReader.read(metadata.getName(), entry);
+    return readings.size() == 1
+            && readings.get(0) instanceof Reading.Valid valid
             && valid.policy().name().equals(metadata.getName())
         ? version(entry, valid)
         : null;
+  }
+
+  private static boolean mentions(@Nullable String entry, String uid) {
+    return entry != null && entry.contains("\"uid\":\"" + uid + '"');
+  }
+
+  private static boolean wasInForce(ThrottlePolicy resource) {
+    return resource.getStatus() != null && resource.getStatus().generationInForce() != null;
   }
 
   /** Only what the user set, so that an older enforcer meets no field that it does not know. */

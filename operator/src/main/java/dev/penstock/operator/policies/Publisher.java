@@ -101,8 +101,9 @@ public final class Publisher {
     var entries = new HashMap<String, String>();
     verdicts.forEach(
         (name, verdict) -> {
-          if (verdict.inForce() != null) {
-            entries.put(name, verdict.inForce().json());
+          String entry = verdict.entry();
+          if (entry != null) {
+            entries.put(name, entry);
           }
         });
     return entries;

@@ -12,13 +12,15 @@ import org.jspecify.annotations.Nullable;
  * @param latest this generation; null if it is invalid
  * @param problems why it is invalid, in the validator's words
  * @param inForce what pods are given: {@code latest}, or the last good version, or nothing
+ * @param lost a last good version was in force once, but now only running pods have it
  */
 public record Verdict(
     String uid,
     long generation,
     @Nullable Version latest,
     String problems,
-    @Nullable Version inForce) {
+    @Nullable Version inForce,
+    boolean lost) {
 
   /**
    * A valid generation.
@@ -33,6 +35,17 @@ public record Verdict(
 
   public boolean isTooLarge() {
     return latest != null && !latest.equals(inForce);
+  }
+
+  /**
+   * This policy's entry in the ConfigMap. Leaving a lost one out would turn it off; an entry that
+   * holds no policy makes pods keep what they have.
+   */
+  public @Nullable String entry() {
+    if (inForce != null) {
+      return inForce.json();
+    }
+    return lost ? "{\"uid\":\"" + uid + "\",\"lastGoodVersion\":\"lost\"}" : null;
   }
 
   public @Nullable Policy policy() {

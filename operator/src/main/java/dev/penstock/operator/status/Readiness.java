@@ -26,14 +26,15 @@ record Readiness(Reason reason, String message, int enforcing) {
   static Readiness of(Observation seen) {
     Verdict verdict = seen.verdict();
     Policy policy = verdict.policy();
+    String loss = verdict.lost() ? "; its last good version is lost, so new pods have none" : "";
     if (verdict.latest() == null) {
-      return new Readiness(Reason.INVALID_SPEC, verdict.problems(), 0);
+      return new Readiness(Reason.INVALID_SPEC, verdict.problems() + loss, 0);
     }
     if (policy == null || verdict.isTooLarge()) {
       String message =
           "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
               .formatted(verdict.latest().bytes() / 1024 + 1, Bulletin.CONFIG_MAP);
-      return new Readiness(Reason.TOO_LARGE, message, 0);
+      return new Readiness(Reason.TOO_LARGE, message + loss, 0);
     }
     if (seen.publishFailure() != null) {
       String message = "Cannot write the ConfigMap " + Bulletin.CONFIG_MAP + ": ";

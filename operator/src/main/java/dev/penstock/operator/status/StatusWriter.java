@@ -148,6 +148,8 @@ public record StatusWriter(
             Map.of("op", "add", "path", "/status", "value", status));
     String json = client.getKubernetesSerialization().asJson(patch);
     var target = client.resource(resource).subresource("status");
+    // A write that fails may have been stored all the same, so then only the watch knows.
+    tracker.writtenAt = Instant.MIN;
     if (Failures.succeedsUnless(
         Failures.NOT_FOUND, () -> target.patch(PatchContext.of(PatchType.JSON), json))) {
       meters.wrote(Meters.Write.STATUS);

@@ -120,7 +120,8 @@ public final class ViolationWriter {
   private static List<String> changedNames(Map<String, Spec> stored, Map<String, Spec> wanted) {
     return Stream.concat(
             stored.keySet().stream().filter(name -> !wanted.containsKey(name)),
-            wanted.keySet().stream().filter(name -> !Objects.equals(wanted.get(name), stored.get(name))))
+            wanted.keySet().stream()
+                .filter(name -> !Objects.equals(wanted.get(name), stored.get(name))))
         .toList();
   }
 

@@ -16,7 +16,9 @@ public final class WriteBudget {
   /** A namespace may be this far ahead of its share. */
   private static final Duration CREDIT = Duration.ofSeconds(1);
 
-  /** Rounds under way. Fewer than there are reconcilers, so a slow API server leaves some for edits. */
+  /**
+   * Rounds under way. Fewer than there are reconcilers, so a slow API server leaves some for edits.
+   */
   final Semaphore rounds = new Semaphore(4);
 
   /** For each namespace that is writing: when its writes so far will have been paid for. */

@@ -6,8 +6,11 @@ import static dev.penstock.operator.Fixtures.resource;
 import static dev.penstock.operator.Fixtures.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Budget;
+import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.policy.read.Reading;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -62,6 +65,19 @@ class EditorTest {
     assertThat(Editor.decide(List.of(TYPO), Map.of(), published).get("shop").inForce())
         .extracting(Verdict.Version::json)
         .isEqualTo(published.get("shop"));
+  }
+
+  @Test
+  void aLastGoodVersionThatIsLostIsNotTakenForADeletionByAnyLaterLeader() {
+    ThrottlePolicy stalled = resource("shop", 2, rate("api", "30m"));
+    stalled.setStatus(new PolicyStatus(2, 1L, null, null, 0, 0, List.of(), List.of()));
+
+    String entry = verdict(stalled).entry();
+
+    assertThat(PolicyReader.read("", entry)).noneMatch(Reading.Valid.class::isInstance);
+    assertThat(Editor.decide(List.of(TYPO), Map.of(), Map.of("shop", entry)).get("shop").entry())
+        .isEqualTo(entry);
+    assertThat(verdict(TYPO).entry()).isNull();
   }
 
   @Test

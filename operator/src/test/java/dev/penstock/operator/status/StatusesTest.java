@@ -91,7 +91,7 @@ class StatusesTest {
 
   @Test
   void whatDoesNotFitOrCannotBeWrittenIsNotReadyEvenWithNoPods() {
-    var tooLarge = new Verdict("uid", 4, SHOP.latest(), "", null);
+    var tooLarge = new Verdict("uid", 4, SHOP.latest(), "", null, false);
     assertThat(statusOf(seen(tooLarge)).condition("Stalled").orElseThrow().reason())
         .isEqualTo("TooLarge");
 
