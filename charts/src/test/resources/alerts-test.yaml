@@ -2,6 +2,7 @@
 rule_files: [../../../penstock/monitoring/alerts.yaml]
 tests:
 - name: healthy
+  interval: 1m
   input_series:
   - {series: 'penstock_operator_leader{pod="a"}', values: 1x90}
   - {series: 'penstock_operator_leader{pod="b"}', values: 0x90}
@@ -16,6 +17,7 @@ tests:
   promql_expr_test:
   - {expr: 'ALERTS{alertstate="firing"}', eval_time: 80m, exp_samples: []}
 - name: troubled
+  interval: 1m
   input_series:
   - {series: 'penstock_operator_leader{pod="b"}', values: 0x90}
   - {series: 'penstock_operator_policies{ready="false"}', values: 1x90}

@@ -54,7 +54,7 @@ final class Images {
       copyLibraries(program, root);
       Path link =
           Files.createDirectories(root.resolve("usr/local/bin")).resolve(program.getFileName());
-      Files.createSymbolicLink(link, program);
+      Files.createSymbolicLink(link, Path.of("../../.." + program));
     }
     return root;
   }

@@ -1,8 +1,9 @@
 package dev.penstock.e2e.node;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.penstock.testkit.Project;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 
 /** Penstock on a node, put there as the install guide says. */
 final class Installation {
@@ -18,23 +19,29 @@ final class Installation {
     node.script("image", "web:test", web.toString());
     node.kubectl("create namespace " + NAMESPACE);
     node.kubectl("label namespace " + NAMESPACE + " pod-security.kubernetes.io/enforce=restricted");
-    helm(node, "--set=image.repository=penstock,image.tag=test,image.pullPolicy=Never");
+    followGuide(node, "helm upgrade");
   }
 
-  /** Installs or upgrades, and waits for the operator. */
-  static void helm(Node node, String... options) {
-    Stream<String> command =
-        Stream.of(
-            "helm",
-            "upgrade",
-            "--install",
-            "penstock",
-            Project.file("charts/penstock").toString(),
-            "--namespace=" + NAMESPACE,
-            "--reuse-values",
-            "--wait",
-            "--timeout=4m");
-    node.run(Stream.concat(command, Stream.of(options)).toArray(String[]::new));
+  /** Upgrades with further values, and waits for the operator. */
+  static void upgrade(Node node, String values) {
+    shell(node, guide("helm upgrade") + " --set '" + values + "'");
+  }
+
+  /** Runs the install guide's block of commands that begins with these words. */
+  static void followGuide(Node node, String firstWords) {
+    shell(node, guide(firstWords));
+  }
+
+  private static String guide(String firstWords) {
+    String page = Project.read("docs/install.md");
+    int start = page.indexOf("```sh\n" + firstWords);
+    assertThat(start).as("where the guide says " + firstWords).isPositive();
+    return page.substring(page.indexOf('\n', start), page.indexOf("\n```", start))
+        .replace("registry.example/penstock", "penstock,image.tag=test,image.pullPolicy=Never");
+  }
+
+  private static void shell(Node node, String script) {
+    node.run("env", "--chdir=" + Project.file(""), "sh", "-ec", script);
   }
 
   /** What is worth knowing about a cluster on which a test has failed. */

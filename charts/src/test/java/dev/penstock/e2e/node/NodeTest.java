@@ -3,7 +3,6 @@ package dev.penstock.e2e.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.penstock.e2e.harness.Local;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -78,11 +77,10 @@ class NodeTest {
         () ->
             assertThatThrownBy(() -> node.apply("--dry-run=server", INVALID))
                 .hasMessageContaining("30M"));
-    for (Shop shop : shops) {
-      shop.apply(Shop.manifest("shop.yaml"));
-      shop.addLabel();
-      shop.apply(Shop.manifest("policy.yaml"));
-    }
+    shops.forEach(shop -> shop.apply(Shop.manifest("shop.yaml")));
+    locked.addLabel();
+    Installation.followGuide(node, "kubectl patch");
+    shops.forEach(shop -> shop.apply(Shop.manifest("policy.yaml")));
     for (Shop shop : shops) {
       shop.awaitRollout();
       shop.awaitReady("shop");
@@ -117,6 +115,18 @@ class NodeTest {
     assertThatThrownBy(
             () -> plain.kubectl("run portless --image=web:test -l penstock.dev/inject=true"))
         .hasMessageContaining("no port to throttle");
+  }
+
+  @Test
+  @Order(2)
+  void aPodWithTheLibraryGetsTheVolumesAndNoSidecar() {
+    String pod =
+        plain.kubectl(
+            "run jvm --image=web:test -l penstock.dev/inject=library --dry-run=server -o yaml");
+
+    assertThat(pod)
+        .contains("mountPath: /var/run/penstock/policies")
+        .doesNotContain("initContainers");
   }
 
   @Test
@@ -177,7 +187,9 @@ class NodeTest {
   @Test
   @Order(7)
   void theEnforcerUsesItsAotCache() throws Exception {
-    boolean java25 = Files.exists(Images.JDK.resolve("lib/server/classes_coh.jsa"));
+    boolean java25 =
+        Files.readString(Images.JDK.resolve("release"))
+            .matches("(?s).*JAVA_VERSION=\"(2[5-9]|[3-9]).*");
 
     String arguments = plain.inEnforcer("cat /opt/penstock/enforcer.args");
 
@@ -192,7 +204,10 @@ class NodeTest {
   void aRollingUpdateAndAnUpgradeFailNoRequest() {
     List<Shop.Load> loads = shops.stream().map(shop -> shop.load(work, 4, 20)).toList();
 
-    Installation.helm(node, "--set=enforcer.resources.requests.cpu=60m");
+    // From here on the operator has only the rights that it gets for named namespaces.
+    Installation.upgrade(
+        node,
+        "enforcer.resources.requests.cpu=60m,watchNamespaces={default,locked},networkPolicy.enabled=true");
     // Until the old replicas are gone, either may inject.
     eventually(() -> assertThat(operators()).hasSize(2));
     shops.forEach(shop -> shop.kubectl("rollout restart deployment/shop"));
@@ -211,6 +226,42 @@ class NodeTest {
 
   @Test
   @Order(9)
+  void theChartsRolesAreEnoughForHoldsEventsAndUsers() {
+    String put =
+        """
+        exec 3<>/dev/tcp/127.0.0.1/7191
+        printf 'PUT /v1/pools/shop/uploads/holds/a HTTP/1.0\\r\\nContent-Length: 10\\r\\n\\r\\n{"size":1}' >&3
+        read -r status <&3 && echo "$status"
+        """;
+    eventually(
+        () ->
+            assertThat(
+                    node.run(
+                        "kubectl",
+                        "exec",
+                        "deployment/shop",
+                        "-c",
+                        "nginx",
+                        "--",
+                        "bash",
+                        "-c",
+                        put))
+                .containsPattern(" 20[01] "));
+    assertThat(plain.kubectl("get throttleholds")).contains("uploads");
+    assertThat(plain.kubectl("get events --field-selector=involvedObject.kind=ThrottlePolicy"))
+        .contains("login");
+
+    plain.kubectl("create rolebinding viewer --clusterrole=view --user=viewer");
+    plain.kubectl("create rolebinding editor --clusterrole=edit --user=editor");
+    eventually(
+        () -> plain.kubectl("get throttlepolicies,throttleviolations,throttleholds --as=viewer"));
+    assertThatThrownBy(() -> plain.kubectl("delete throttleholds --all --as=viewer"))
+        .hasMessageContaining("Forbidden");
+    eventually(() -> plain.kubectl("delete throttleholds --all --as=editor"));
+  }
+
+  @Test
+  @Order(10)
   void everyShippedQueryFindsRealSeries() throws Exception {
     List<String> unanswered = Prometheus.shippedQueries();
     assertThat(unanswered).hasSizeGreaterThan(20);
@@ -224,7 +275,7 @@ class NodeTest {
   }
 
   @Test
-  @Order(10)
+  @Order(11)
   void withoutTheOperatorLimitsGoOnAndTheConfigMapCanBeEdited() {
     scaleOperator(0);
     eventually(() -> assertThat(operators()).isEmpty());
@@ -246,14 +297,16 @@ class NodeTest {
   }
 
   @Test
-  @Order(11)
+  @Order(12)
   void uninstallingKeepsPoliciesAndBlocksNothing() {
     node.run("helm", "uninstall", "penstock", "--namespace=" + Installation.NAMESPACE, "--wait");
 
     assertThat(locked.kubectl("get throttlepolicies -o name")).endsWith("/shop");
     assertThat(Stream.generate(() -> locked.get("/login", "X-Tenant: hooli")).limit(3))
         .containsExactly(200, 200, 429);
-    node.kubectl("delete namespace locked --timeout=3m");
+    node.kubectl("delete namespace locked --wait=false");
+    Installation.followGuide(node, "kubectl delete crd");
+    node.kubectl("wait namespace/locked --for=delete --timeout=3m");
   }
 
   private static long probesSeenBy(Shop shop) {
@@ -278,7 +331,8 @@ class NodeTest {
 
   private static void eventually(ThrowingRunnable assertion) {
     Awaitility.await()
-        .atMost(Local.PATIENCE)
+        .ignoreExceptionsInstanceOf(IllegalStateException.class)
+        .atMost(Duration.ofMinutes(3))
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(500))
         .untilAsserted(assertion);
