@@ -2,11 +2,11 @@ package dev.penstock.policy.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,14 +20,20 @@ final class Regexes {
   private static final int MAX_SIZE_OF_POLICY = 200_000;
 
   /** One piece of a regex: a counted repeat (groups 1 and 2), quoted text, an escape or a class. */
-  private static final java.util.regex.Pattern PIECE =
-      java.util.regex.Pattern.compile(
+  private static final Pattern PIECE =
+      Pattern.compile(
           "(?s)\\{(\\d++)(?:,(\\d*+))?}"
               + "|\\\\Q.*?(?:\\\\E|\\z)"
               + "|\\\\[xpP]\\{[^}]*+}|\\\\."
               + "|\\[\\^?+]?+(?:\\[:\\^?[a-z]++:]|\\\\.|[^]])*+]"
               + "|\\(\\?[-imsU]*+\\)"
               + "|.");
+
+  // RE2/J's case tables are older than the JDK's, and it loops for ever on some letters that they
+  // disagree about, such as U+1C80, also inside a range.
+  private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[msU]*+i");
+  private static final Pattern BEYOND_FOLDING =
+      Pattern.compile("[^\\x00-\\u0fff]|\\\\x\\{0*+\\p{XDigit}{4}");
 
   /** The size of a part with its repeats written out, and the most copies that this makes. */
   private record Extent(long size, long copies) {
@@ -40,9 +46,13 @@ final class Regexes {
 
   private long sizeOfPolicy;
 
-  Pattern compile(String regex) {
+  com.google.re2j.Pattern compile(String regex) {
     if (regex.getBytes(UTF_8).length > MAX_BYTES) {
       throw new IllegalArgumentException("is longer than 1 KiB");
+    }
+    if (IGNORES_CASE.matcher(regex).find() && BEYOND_FOLDING.matcher(regex).find()) {
+      throw new IllegalArgumentException(
+          "cannot ignore letter case and also name characters from U+1000 on");
     }
     sizeOfPolicy += measure(regex);
     if (sizeOfPolicy > MAX_SIZE_OF_POLICY) {
@@ -50,7 +60,7 @@ final class Regexes {
           "takes this policy's regexes past 200,000 characters with their repeats written out");
     }
     try {
-      return Pattern.compile(regex);
+      return com.google.re2j.Pattern.compile(regex);
     } catch (PatternSyntaxException e) {
       throw new IllegalArgumentException(
           "is not an RE2 regex: " + e.getDescription() + " at " + Spelling.quote(e.getPattern()),

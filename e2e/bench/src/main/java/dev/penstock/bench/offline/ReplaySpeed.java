@@ -9,10 +9,12 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "replay",
@@ -41,13 +43,34 @@ public final class ReplaySpeed implements Callable<Integer> {
           key: [{clientIP: true}]
           rate: {scope: Pod, perKey: {limit: 5, per: 1s}}
       """;
-  private static final String SLOTS = "  - {name: slots, concurrency: {total: {limit: 100}}}\n";
+  private static final String SLOTS = "  - {name: slots, concurrency: {total: {limit: %d}}}\n";
 
   private enum Format {
     COMBINED,
     INGRESS,
     JSON
   }
+
+  /** The traffic needs about 115 slots. */
+  enum Case {
+    COMBINED(Format.COMBINED, 0, "combined; keyed rate"),
+    JSON(Format.JSON, 0, "JSON; keyed rate"),
+    INGRESS(Format.INGRESS, 200, "ingress-nginx; keyed rate, concurrency"),
+    OVERLOAD(Format.INGRESS, 100, "the same, with the queue always full");
+
+    private final Format format;
+    private final int slots;
+    private final String title;
+
+    Case(Format format, int slots, String title) {
+      this.format = format;
+      this.slots = slots;
+      this.title = title;
+    }
+  }
+
+  @Parameters(description = "Some of ${COMPLETION-CANDIDATES}. Default: all.")
+  List<Case> cases = List.of(Case.values());
 
   @Override
   public Integer call() throws Exception {
@@ -56,33 +79,27 @@ public final class ReplaySpeed implements Callable<Integer> {
           new Table(
               "replay on one core in a 256 MiB heap, start to exit; 65,536 clients, lines up to a"
                   + " minute out of order",
-              "log",
-              "limits",
+              "log and limits",
               "s for 1M lines",
               "s for 10M",
               "lines a second at 10M");
-      for (Format format : Format.values()) {
-        boolean timed = format == Format.INGRESS;
-        Path policy = lab.write("policy.yaml", timed ? POLICY + SLOTS : POLICY);
-        double one = seconds(lab, policy, format, MILLION, 3);
-        double ten = seconds(lab, policy, format, 10 * MILLION, 1);
-        table.row(
-            format.name().toLowerCase(Locale.ROOT),
-            timed ? "keyed rate, concurrency" : "keyed rate",
-            one,
-            ten,
-            10 * MILLION / ten);
+      for (Case run : cases) {
+        Path policy =
+            lab.write("policy.yaml", POLICY + (run.slots > 0 ? SLOTS.formatted(run.slots) : ""));
+        double one = seconds(lab, policy, run.format, MILLION);
+        double ten = seconds(lab, policy, run.format, 10 * MILLION);
+        table.row(run.title, one, ten, 10 * MILLION / ten);
       }
     }
     return 0;
   }
 
-  private static double seconds(Lab lab, Path policy, Format format, int lines, int runs)
+  private static double seconds(Lab lab, Path policy, Format format, int lines)
       throws IOException, InterruptedException {
     Path log = lab.folder().resolve("access.log");
     write(log, format, lines);
     String expected = String.format(Locale.ROOT, "%,d requests from", lines);
-    return Penstock.seconds(lab, runs, expected, "replay", "--policy", policy, log);
+    return Penstock.seconds(lab, 1, expected, "replay", "--policy", policy, log);
   }
 
   private static void write(Path log, Format format, int lines) throws IOException {

@@ -6,12 +6,16 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.penstock.cli.log.Layout.Binding;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a line that is one JSON object. A nested field is named by its path, with dots. */
 final class JsonFormat {
   private static final int MAX_REMEMBERED_NAMES = 10_000;
+  private static final OutputStream NOWHERE = OutputStream.nullOutputStream();
 
   /** These servers all log a "duration", each in its own unit. Another field gives each away. */
   private static final Map<String, Long> DURATION_UNIT_BY_TELLTALE =
@@ -55,10 +59,32 @@ final class JsonFormat {
     }
   }
 
+  /** Gives the parser one line, which is all there is until the next is set. */
+  private static final class Feed extends InputStream {
+    final Slice rest = new Slice();
+
+    @Override
+    public int read() {
+      return rest.isEmpty() ? -1 : rest.bytes[rest.from++] & 0xff;
+    }
+
+    @Override
+    public int read(byte[] into, int offset, int most) {
+      int length = Math.min(most, rest.length());
+      System.arraycopy(rest.bytes, rest.from, into, offset, length);
+      rest.from += length;
+      return length == 0 ? -1 : length;
+    }
+  }
+
   private final Layout layout;
+  private final Feed feed = new Feed();
   private final Field root;
   private final Slice value = new Slice();
   private int rememberedNames;
+
+  /** A new parser costs as much as a line, so one serves until a line leaves it in doubt. */
+  private @Nullable JsonParser betweenLines;
 
   JsonFormat(Layout layout) {
     this.layout = layout;
@@ -66,12 +92,17 @@ final class JsonFormat {
   }
 
   void read(Slice text, Line line) throws UnreadableLine {
-    try (JsonParser parser = json.createParser(text.bytes, text.from, text.length())) {
+    feed.rest.set(text, 0, text.length());
+    JsonParser parser = betweenLines;
+    betweenLines = null;
+    try {
+      parser = parser != null ? parser : json.createParser(feed);
       parser.nextToken();
       readObject(parser, root, line);
-      if (parser.nextToken() != null) {
-        throw new UnreadableLine("it has more than one JSON value");
+      if (parser.releaseBuffered(NOWHERE) > 0 || !feed.rest.isEmpty()) {
+        throw new UnreadableLine("it goes on after its JSON object");
       }
+      betweenLines = parser;
     } catch (IOException e) {
       throw new UnreadableLine("it is not one whole JSON object");
     }

@@ -36,9 +36,7 @@ final class Lines {
   boolean next() throws IOException {
     tooLong = false;
     for (int at = start; ; ) {
-      while (at < end && buffer[at] != '\n' && buffer[at] != '\r') {
-        at++;
-      }
+      at = Slice.findEither(buffer, at, end, '\n', '\r');
       // The line feed of a CRLF may be yet to come.
       if (at < end && (buffer[at] == '\n' || at + 1 < end)) {
         return cut(at, buffer[at] == '\r' && buffer[at + 1] == '\n' ? at + 2 : at + 1);

@@ -2,8 +2,16 @@ package dev.penstock.cli.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 /** A movable view of some bytes. As characters, it is right for ASCII alone. */
 final class Slice implements CharSequence {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+
   byte[] bytes = {};
   int from;
   int to;
@@ -31,12 +39,31 @@ final class Slice implements CharSequence {
 
   /** The first such character from {@code start} on, or the length if there is none. */
   int find(char wanted, int start) {
-    for (int at = from + start; at < to; at++) {
-      if (bytes[at] == wanted) {
-        return at - from;
+    return findEither(bytes, Math.min(from + start, to), to, wanted, wanted) - from;
+  }
+
+  /**
+   * The first position of either character, or {@code end}. Most of reading a log is this search,
+   * so it looks at eight bytes at a time.
+   */
+  static int findEither(byte[] bytes, int start, int end, char one, char other) {
+    int at = start;
+    for (; at + Long.BYTES <= end; at += Long.BYTES) {
+      long eight = (long) LONGS.get(bytes, at);
+      long found = zeroBytes(eight ^ (one * ONES)) | zeroBytes(eight ^ (other * ONES));
+      if (found != 0) {
+        return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
       }
     }
-    return length();
+    while (at < end && bytes[at] != one && bytes[at] != other) {
+      at++;
+    }
+    return at;
+  }
+
+  /** Sets the top bit of the lowest byte that is zero, and of none below it. */
+  private static long zeroBytes(long eight) {
+    return (eight - ONES) & ~eight & (ONES << 7);
   }
 
   int findLast(char wanted) {

@@ -11,10 +11,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.Consumer;
+import org.agrona.collections.IntArrayList;
 
 /**
  * Sorts records by the long that they start with, keeping the order of equal ones.
@@ -26,11 +27,9 @@ import java.util.function.Consumer;
 final class Sorter implements Closeable {
   private static final int BLOCK_BYTES = 2 * LoggedRequest.MAX_BYTES;
 
-  private record Entry(long key, int offset, int length) {}
-
   private final FileChannel file;
   private final ByteBuffer batch;
-  private final List<Entry> entries = new ArrayList<>();
+  private final IntArrayList offsets = new IntArrayList();
   private final List<Run> runs = new ArrayList<>();
 
   /** A sorted stretch of the file. Its block begins with the whole of its next record. */
@@ -81,7 +80,7 @@ final class Sorter implements Closeable {
     if (batch.remaining() < record.position()) {
       writeRun();
     }
-    entries.add(new Entry(record.getLong(0), batch.position(), record.position()));
+    offsets.addInt(batch.position());
     batch.put(record.array(), record.arrayOffset(), record.position());
   }
 
@@ -108,18 +107,33 @@ final class Sorter implements Closeable {
 
   private void writeRun() throws IOException {
     long start = file.position();
-    entries.sort(Comparator.comparingLong(Entry::key));
+    int[] order = orderOfBatch();
+    offsets.addInt(batch.position());
     ByteBuffer block = ByteBuffer.allocate(BLOCK_BYTES);
-    for (Entry entry : entries) {
-      if (block.remaining() < entry.length()) {
+    for (int index : order) {
+      int length = offsets.getInt(index + 1) - offsets.getInt(index);
+      if (block.remaining() < length) {
         write(block);
       }
-      block.put(batch.array(), batch.arrayOffset() + entry.offset(), entry.length());
+      block.put(batch.array(), batch.arrayOffset() + offsets.getInt(index), length);
     }
     write(block);
     runs.add(new Run(start, file.position()));
-    entries.clear();
+    offsets.clear();
     batch.clear();
+  }
+
+  /** A key's rank and its record's index fit in one long, so no object is made for a record. */
+  private int[] orderOfBatch() {
+    long[] keys = new long[offsets.size()];
+    Arrays.setAll(keys, index -> batch.getLong(offsets.getInt(index)));
+    long[] sorted = keys.clone();
+    Arrays.sort(sorted);
+    Arrays.setAll(keys, index -> ((long) Arrays.binarySearch(sorted, keys[index]) << 32) | index);
+    Arrays.sort(keys);
+    int[] order = new int[keys.length];
+    Arrays.setAll(order, position -> (int) keys[position]);
+    return order;
   }
 
   private void write(ByteBuffer block) throws IOException {

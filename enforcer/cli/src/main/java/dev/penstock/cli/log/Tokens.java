@@ -25,20 +25,16 @@ final class Tokens {
         continue;
       }
       int start = opener == '"' || opener == '[' ? at + 1 : at;
-      at = start;
-      if (opener == '"') {
-        at = closingQuote(bytes, start, text.to);
-      } else if (opener == '[') {
-        while (at < text.to && bytes[at] != ']') {
-          at++;
-        }
-      }
-      words[size].set(bytes, start, at);
+      int end =
+          switch (opener) {
+            case '"' -> closingQuote(bytes, start, text.to);
+            case '[' -> Slice.findEither(bytes, start, text.to, ']', ']');
+            default -> Slice.findEither(bytes, start, text.to, ' ', '\t');
+          };
+      words[size].set(bytes, start, end);
+      at = end;
       while (at < text.to && !isBlank(bytes[at])) {
         at++;
-      }
-      if (opener != '"' && opener != '[') {
-        words[size].to = at;
       }
       openers[size++] = opener;
     }
@@ -46,11 +42,10 @@ final class Tokens {
 
   /** Envoy escapes nothing, so a quote closes a word only if a space or the end follows. */
   private static int closingQuote(byte[] bytes, int start, int end) throws UnreadableLine {
-    for (int at = start; at < end; at++) {
-      byte b = bytes[at];
-      if (b == '\\') {
+    for (int at = start; (at = Slice.findEither(bytes, at, end, '"', '\\')) < end; at++) {
+      if (bytes[at] == '\\') {
         at++;
-      } else if (b == '"' && (at + 1 == end || isBlank(bytes[at + 1]))) {
+      } else if (at + 1 == end || isBlank(bytes[at + 1])) {
         return at;
       }
     }

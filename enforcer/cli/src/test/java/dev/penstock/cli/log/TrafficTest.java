@@ -137,6 +137,14 @@ class TrafficTest {
   }
 
   @Test
+  void aBrokenJsonLineDoesNotSpoilTheNext() throws IOException {
+    String good =
+        "{\"time\": 1772366400, \"pad\": \"" + "x".repeat(20_000) + "\", \"request\": \"GET /\"}";
+    String log = String.join("\n", good, "{\"a\": [1", good, good + " {", good, "{\"a\": \"", good);
+    assertThat(read(NO_MAPPING, log)).hasSize(4);
+  }
+
+  @Test
   void namesWhatIsWrongWithAWholeFile() throws IOException {
     var gzip = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(gzip)) {
