@@ -2,8 +2,7 @@ package dev.penstock.engine.time;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.TreeSet;
+import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +10,33 @@ import org.jspecify.annotations.Nullable;
  * set alarms; one at a time may move it.
  */
 public final class SimulatedClock implements Clock {
-  private record Pending(long dueNanos, long sequence, Runnable task) {}
+  /** A cancelled alarm loses its task and stays in the heap, which is cheaper than finding it. */
+  private final class Pending implements Alarm, Comparable<Pending> {
+    final long dueNanos;
+    final long sequence = nextSequence++;
+    @Nullable Runnable task;
+
+    Pending(long dueNanos, Runnable task) {
+      this.dueNanos = dueNanos;
+      this.task = task;
+    }
+
+    @Override
+    public void cancel() {
+      forget(this);
+    }
+
+    @Override
+    public int compareTo(Pending other) {
+      return dueNanos != other.dueNanos
+          ? Long.compare(dueNanos, other.dueNanos)
+          : Long.compare(sequence, other.sequence);
+    }
+  }
 
   private final Instant start;
-  private final TreeSet<Pending> pending =
-      new TreeSet<>(
-          Comparator.comparingLong(Pending::dueNanos).thenComparingLong(Pending::sequence));
+  private final PriorityQueue<Pending> pending = new PriorityQueue<>();
+  private int cancelled;
   private long nextSequence;
   private volatile long nanos;
 
@@ -37,9 +57,9 @@ public final class SimulatedClock implements Clock {
   @Override
   public synchronized Alarm after(long delayNanos, Runnable task) {
     long dueNanos = nanos + Math.min(Math.max(0, delayNanos), Long.MAX_VALUE - nanos);
-    Pending alarm = new Pending(dueNanos, nextSequence++, task);
+    Pending alarm = new Pending(dueNanos, task);
     pending.add(alarm);
-    return () -> cancel(alarm);
+    return alarm;
   }
 
   public void advance(Duration time) {
@@ -54,17 +74,27 @@ public final class SimulatedClock implements Clock {
   }
 
   private synchronized @Nullable Runnable stepToward(long targetNanos) {
-    if (pending.isEmpty() || pending.first().dueNanos() > targetNanos) {
-      nanos = Math.max(nanos, targetNanos);
-      return null;
+    while (!pending.isEmpty() && pending.element().dueNanos <= targetNanos) {
+      Pending next = pending.remove();
+      Runnable task = next.task;
+      if (task != null) {
+        next.task = null;
+        nanos = next.dueNanos;
+        return task;
+      }
+      cancelled--;
     }
-    Pending next = pending.first();
-    pending.remove(next);
-    nanos = next.dueNanos();
-    return next.task();
+    nanos = Math.max(nanos, targetNanos);
+    return null;
   }
 
-  private synchronized void cancel(Pending alarm) {
-    pending.remove(alarm);
+  private synchronized void forget(Pending alarm) {
+    if (alarm.task != null) {
+      alarm.task = null;
+      if (++cancelled > pending.size() / 2) {
+        pending.removeIf(other -> other.task == null);
+        cancelled = 0;
+      }
+    }
   }
 }
