@@ -6,7 +6,6 @@ import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -32,7 +31,7 @@ final class SidecarProcess {
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> stop(sidecar, drainTimeout), "penstock-stop"));
     System.getLogger(SidecarProcess.class.getName()).log(Level.INFO, readyLine(sidecar));
-    new CountDownLatch(1).await();
+    HeapKeeper.watch();
     return 0;
   }
 
