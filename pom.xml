@@ -28,6 +28,7 @@
     <module>charts</module>
     <module>e2e</module>
     <module>e2e/bench</module>
+    <module>e2e/dist</module>
   </modules>
 
   <properties>
