@@ -33,7 +33,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ArchiveTest {
   private static final String NAME = "penstock-" + System.getProperty("penstock.version");
   private static final Pattern READY = Pattern.compile("Ready listen=(\\S+) admin=(\\S+)");
-  private static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private static Path tools;
   private static Path home;
@@ -44,7 +45,8 @@ class ArchiveTest {
   static void unpack(@TempDir Path folder) throws Exception {
     Path place = Files.createDirectory(folder.resolve("my programs"));
     String archive = Project.file("e2e/dist/target/" + NAME + ".tar.gz").toString();
-    assertThat(new ProcessBuilder("tar", "-xzf", archive, "-C", place.toString()).start().waitFor()).isZero();
+    assertThat(new ProcessBuilder("tar", "-xzf", archive, "-C", place.toString()).start().waitFor())
+        .isZero();
     home = place.resolve(NAME);
     tools = Files.createDirectory(folder.resolve("tools"));
     Files.createSymbolicLink(tools.resolve("penstock"), home.resolve("bin/penstock"));
@@ -67,17 +69,22 @@ class ArchiveTest {
     String policy = "--policy=examples/table-reads.yaml";
 
     assertThat(run("check", "examples/table-reads.yaml").code()).isZero();
-    assertThat(run("explain", policy, "GET", "/tables/a/1").output()).contains("table-reads/read-bytes");
-    assertThat(run("replay", policy, "--json", "access.log").output()).containsPattern("\"matched\" *: *1\\b");
+    assertThat(run("explain", policy, "GET", "/tables/a/1").output())
+        .contains("table-reads/read-bytes");
+    assertThat(run("replay", policy, "--json", "access.log").output())
+        .containsPattern("\"matched\" *: *1\\b");
     assertThat(run("operator", "--help").output()).contains("Usage: penstock operator");
-    assertThat(run("demo")).isEqualTo(new Ended(2, "penstock: this command needs a checkout of the source, and Maven\n"));
+    assertThat(run("demo"))
+        .isEqualTo(
+            new Ended(2, "penstock: this command needs a checkout of the source, and Maven\n"));
   }
 
   @Test
   void runEnforcesAndOnSigtermFinishesWhatItHasBegun() throws Exception {
     CompletableFuture<Void> arrived = new CompletableFuture<>();
     CompletableFuture<Void> answer = new CompletableFuture<>();
-    HttpServer application = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    HttpServer application =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     application.createContext(
         "/",
         exchange -> {
@@ -97,13 +104,16 @@ class ArchiveTest {
         """);
     Process enforcer = start(enforcing("one.yaml", 0, application.getAddress().getPort()));
     try (BufferedReader log = enforcer.inputReader()) {
-      Matcher ready = log.lines().map(READY::matcher).filter(Matcher::find).findFirst().orElseThrow();
+      Matcher ready =
+          log.lines().map(READY::matcher).filter(Matcher::find).findFirst().orElseThrow();
       var first = get(ready.group(1) + "/");
       arrived.get();
       assertThat(get(ready.group(1) + "/").join().body()).contains("\"status\":429", "one/a-day");
 
       enforcer.toHandle().destroy();
-      await().atMost(Duration.ofMinutes(1)).until(() -> get(ready.group(2) + "/readyz").join().statusCode() == 503);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> get(ready.group(2) + "/readyz").join().statusCode() == 503);
       answer.complete(null);
 
       assertThat(first.join().statusCode()).isEqualTo(204);
@@ -122,7 +132,8 @@ class ArchiveTest {
 
       assertUnusable(run(enforcing("LICENSE", 0, port)), "LICENSE:");
       assertUnusable(run(enforcing("examples/incident.yaml", port, port)), "is the proxy itself");
-      assertUnusable(run(enforcing("examples/incident.yaml", port, 1)), "cannot listen on 127.0.0.1:" + port);
+      assertUnusable(
+          run(enforcing("examples/incident.yaml", port, 1)), "cannot listen on 127.0.0.1:" + port);
       assertUnusable(run(enforcing("examples/incident.yaml", 70_000, port)), "--listen: the port");
     }
   }
@@ -134,13 +145,20 @@ class ArchiveTest {
 
   private static String[] enforcing(String policy, int listen, int upstream) {
     return new String[] {
-      "run", "--policy=" + policy, "--listen=127.0.0.1:" + listen, "--upstream=127.0.0.1:" + upstream,
-      "--admin=127.0.0.1:0", "--api=127.0.0.1:0", "--drain-timeout=5m"
+      "run",
+      "--policy=" + policy,
+      "--listen=127.0.0.1:" + listen,
+      "--upstream=127.0.0.1:" + upstream,
+      "--admin=127.0.0.1:0",
+      "--api=127.0.0.1:0",
+      "--drain-timeout=5m"
     };
   }
 
   private static CompletableFuture<HttpResponse<String>> get(String address) {
-    return HTTP.sendAsync(HttpRequest.newBuilder(URI.create("http://" + address)).build(), HttpResponse.BodyHandlers.ofString());
+    return HTTP.sendAsync(
+        HttpRequest.newBuilder(URI.create("http://" + address)).build(),
+        HttpResponse.BodyHandlers.ofString());
   }
 
   private static Ended run(String... arguments) throws Exception {

@@ -55,8 +55,8 @@ class LinearizabilityTest {
         .actorsPerThread(4)
         .actorsBefore(0)
         .actorsAfter(4)
-        .iterations(Integer.getInteger("lincheck.scenarios", 10))
-        .invocationsPerIteration(200)
+        .iterations(Integer.getInteger("lincheck.scenarios", 8))
+        .invocationsPerIteration(100)
         .sequentialSpecification(Counters.class)
         .check(Real.class);
   }

@@ -22,7 +22,7 @@ public final class RequestIds {
   private static final int IDS_IN_A_BATCH = 64;
 
   /** An id, its entry, and a bill with one budget and its key. */
-  private static final int BYTES_OF_AN_ENDED_REQUEST = 500;
+  private static final int BYTES_OF_AN_ENDED_REQUEST = 700;
 
   private static final double SHARE_OF_HEAP = 0.2;
 
