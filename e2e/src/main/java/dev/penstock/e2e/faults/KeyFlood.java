@@ -51,6 +51,7 @@ final class KeyFlood {
               "--admin=" + Local.HOST + ":" + admin,
               "--api=" + Local.HOST + ":" + Local.freePort());
       Jvm enforcer = Jvm.enforcer(arguments, folder.resolve("enforcer.log"), admin);
+      Runtime.getRuntime().addShutdownHook(new Thread(enforcer::kill));
       try {
         flood(port, keys, findings);
         double peak = enforcer.peakMebibytes();
