@@ -5,6 +5,7 @@ import dev.penstock.bench.offline.CheckSpeed;
 import dev.penstock.bench.offline.ReplaySpeed;
 import dev.penstock.bench.proxy.BodyCost;
 import dev.penstock.bench.proxy.Crowd;
+import dev.penstock.bench.proxy.DryRunCost;
 import dev.penstock.bench.proxy.Footprint;
 import dev.penstock.bench.proxy.GrpcCost;
 import dev.penstock.bench.proxy.Latency;
@@ -31,6 +32,7 @@ import picocli.CommandLine.Option;
       GrpcCost.class,
       MeteringCost.class,
       ScaleCost.class,
+      DryRunCost.class,
       Latency.class,
       Footprint.class,
       Crowd.class,

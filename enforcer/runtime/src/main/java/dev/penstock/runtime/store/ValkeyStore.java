@@ -139,9 +139,9 @@ public final class ValkeyStore implements Store {
     client = Redis.createClient(vertx, options);
     client
         .connect()
-// Until it is in use, its failures show in the probes.
-.map(fresh -> fresh.exceptionHandler(cause -> {}))
-// The first call pays for loading code at both ends, so it is the second that must be
+        // Until it is in use, its failures show in the probes.
+        .map(fresh -> fresh.exceptionHandler(cause -> {}))
+        // The first call pays for loading code at both ends, so it is the second that must be
         // quick.
         .compose(fresh -> fresh.send(trades.call(PROBE)).map(fresh))
         .timeout(CONNECT_MILLIS, TimeUnit.MILLISECONDS)
