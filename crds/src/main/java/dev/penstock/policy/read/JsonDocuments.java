@@ -2,6 +2,7 @@ package dev.penstock.policy.read;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.penstock.policy.read.Node.Scalar;
@@ -28,6 +29,15 @@ final class JsonDocuments {
       }
     }
     return documents;
+  }
+
+  static Node unreadable(IOException fault) {
+    return fault instanceof JsonProcessingException e && e.getLocation() != null
+        ? new Node.Unreadable(
+            Math.max(1, e.getLocation().getLineNr()),
+            "not valid JSON: "
+                + Spelling.printable(e.getOriginalMessage().replaceFirst(" \\([^(]*(Source|Feature).*", ""), 200))
+        : new Node.Unreadable(1, "not valid JSON, or nested or sized past the limits");
   }
 
   private static Node node(JsonParser parser) throws IOException {

@@ -97,8 +97,12 @@ public final class PolicyReader {
     try {
       return JsonDocuments.parse(text);
     } catch (IOException e) {
-      // YAML can start with a brace too. If it is neither, that parser names the line.
-      return YamlDocuments.parse(text);
+      // YAML can start with a brace too.
+      List<Node> yaml = YamlDocuments.parse(text);
+      boolean meantAsJson = text.strip().matches("(?s)\\{\\s*+\".*}");
+      return meantAsJson && yaml.get(0) instanceof Node.Unreadable
+          ? List.of(JsonDocuments.unreadable(e))
+          : yaml;
     }
   }
 

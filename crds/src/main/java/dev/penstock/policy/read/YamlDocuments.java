@@ -82,7 +82,8 @@ final class YamlDocuments {
         }
       }
     } catch (MarkedYamlEngineException e) {
-      unreadable(lineOf(e.getProblemMark()), describe(e));
+      String hint = part.contains("\u00a0") ? "; this document has no-break spaces (U+00A0)" : "";
+      unreadable(lineOf(e.getProblemMark()), describe(e) + hint);
     } catch (ReaderException e) {
       unreadable(
           firstLine + newlines(part, part.indexOf(e.getCodePoint())),

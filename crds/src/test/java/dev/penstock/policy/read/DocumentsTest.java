@@ -123,6 +123,16 @@ class DocumentsTest {
   }
 
   @Test
+  void namesCausesThatAreHardToSee() {
+    assertThat(firstProblem(CLEAN.replace("apiVersion: ", "apiVersion:\u00a0")))
+        .endsWith("no-break spaces (U+00A0)");
+    assertThat(firstProblem(JSON.replace("\"metadata", "// ours\n\"metadata")))
+        .startsWith("p.yaml:3: not valid JSON: ")
+        .contains("comment")
+        .doesNotContain("Feature");
+  }
+
+  @Test
   void aNameMayRepeatOnlyInAnotherNamespace() {
     String elsewhere = CLEAN.replace("name: shop", "name: shop, namespace: b");
     assertThat(PolicyReader.read("p.yaml", String.join("---\n", CLEAN, elsewhere, CLEAN)))
