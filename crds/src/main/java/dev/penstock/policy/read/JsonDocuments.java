@@ -36,7 +36,8 @@ final class JsonDocuments {
         ? new Node.Unreadable(
             Math.max(1, e.getLocation().getLineNr()),
             "not valid JSON: "
-                + Spelling.printable(e.getOriginalMessage().replaceFirst(" \\([^(]*(Source|Feature).*", ""), 200))
+                + Spelling.printable(
+                    e.getOriginalMessage().replaceFirst(" \\([^(]*(Source|Feature).*", ""), 200))
         : new Node.Unreadable(1, "not valid JSON, or nested or sized past the limits");
   }
 

@@ -21,7 +21,7 @@ class DocumentedPoliciesTest {
   private static final Pattern BLOCK = Pattern.compile("(?ms)^ *```\\w*\n(.*?)^ *```");
   private static final Pattern WHOLE =
       Pattern.compile(
-          "(?ms)^apiVersion: penstock\\.dev/\\S+\nkind: ThrottlePolicy$.*?(?=^EOF|\\z)");
+          "(?ms)^apiVersion: penstock\\.dev/\\S+\nkind: ThrottlePolicy$.*?(?=^[A-Z]+$|\\z)");
   private static final Pattern RULE = Pattern.compile("(?m)^[- ]*(rate|budget|concurrency|pool):");
   private static final String SPEC =
       Policies.HEAD + "spec:\n  selector: {}\n  trustedProxies: []\n";

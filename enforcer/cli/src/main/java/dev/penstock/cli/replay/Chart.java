@@ -69,7 +69,7 @@ final class Chart {
   private void addTimes(Html html) {
     long seconds = Duration.ofNanos(timeline.binNanos()).toSeconds();
     int every =
-        IntStream.of(1, 2, 3, 6, 12, 30, 36, 60)
+        IntStream.of(1, 2, 3, 6, 12, 30, 60)
             .filter(bins -> bins * TIME_LABELS >= timeline.bins())
             .findFirst()
             .orElseThrow();
