@@ -23,7 +23,8 @@ interface Load {
   static String tenants(int count) {
     return """
         local before, after
-        local n = 0
+        math.randomseed(os.time())
+        local n = math.random(1000000)
         function init()
           before, after = wrk.format(nil, nil, {["X-Tenant"] = "tenant-@"}):match("(.*)@(.*)")
         end

@@ -33,10 +33,10 @@ public final class ScaleCost implements Callable<Integer> {
       Load manyKeys = Load.admitted(lab, PATH, 64, Load.tenants(KEYS));
       Load oneKey = Load.admitted(lab, PATH, 64, Load.tenants(1));
       for (int run = 0; keys(large) < KEYS * 0.99; run++) {
-        if (run == 20) {
+        if (run == 4) {
           throw new IOException("the enforcer holds only " + keys(large) + " keys");
         }
-        manyKeys.run(large.proxy(), 5);
+        manyKeys.run(large.proxy(), 25);
       }
       race.print(
           "A small request that matches one limit: 64 connections",
