@@ -28,7 +28,7 @@ unpack_promtool() (
 install_tools
 conda_install "$cache/tools" valkey-server grpcurl prometheus shellcheck nginx traefik caddy
 if ((EUID == 0)) && command -v apt-get >/dev/null; then
-  install_debian_packages chromium curl haproxy libfaketime lua5.1 nftables nghttp2-client openssl wrk
+  install_debian_packages chromium curl golang-go haproxy libfaketime lua5.1 nftables nghttp2-client openssl python3 wrk
   unpack_promtool
 fi >&2
 echo "$bin:$PATH:$cache/tools/bin:$cache/tools/sbin:/usr/sbin"

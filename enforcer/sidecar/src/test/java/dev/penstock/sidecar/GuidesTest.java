@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -57,7 +56,7 @@ class GuidesTest {
 
   @Test
   void go() throws Exception {
-    Assumptions.assumeTrue(Programs.find("go").isPresent(), "go is not on the PATH");
+    Programs.require("go");
     String program =
         """
         package main
