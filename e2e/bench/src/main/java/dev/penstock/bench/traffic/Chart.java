@@ -36,9 +36,9 @@ final class Chart {
 
   void write(Path file) throws IOException {
     StringBuilder svg = new StringBuilder();
-    svg.append("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 300'");
+    svg.append("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 840 300'");
     svg.append(" font-family='sans-serif' font-size='12'>\n");
-    svg.append("<rect width='800' height='300' fill='white'/>\n");
+    svg.append("<rect width='840' height='300' fill='white'/>\n");
     svg.append(format("<text x='%d' y='22' font-size='14'>%s</text>\n", LEFT, title));
     for (int i = 0; i <= GRID_LINES; i++) {
       double value = top * i / GRID_LINES;
