@@ -42,6 +42,8 @@
     <jackson.version>2.21.8</jackson.version>
     <micrometer.version>1.18.0</micrometer.version>
     <picocli.version>4.7.7</picocli.version>
+    <!-- The last release of google-java-format that runs on JDK 17. -->
+    <formatter.version>1.28.0</formatter.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.* -XepOpt:NullAway:AnnotatedPackages=dev.penstock</errorprone.flags>
   </properties>
 
@@ -179,6 +181,15 @@
 
   <profiles>
     <profile>
+      <id>jdk-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
+    <profile>
       <!-- On unless -Dquick is given. -->
       <id>lint</id>
       <activation>
@@ -231,8 +242,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <!-- The last release that runs on JDK 17. -->
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>
