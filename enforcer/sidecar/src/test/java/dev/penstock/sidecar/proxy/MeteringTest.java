@@ -110,7 +110,7 @@ class MeteringTest {
     }
     for (int step = 0; step < 1000; step++) {
       rig.clock.advance(Duration.ofMillis(10));
-      rig.catchUp();
+      rig.settle();
     }
     // The burst and ten seconds of refill, 10,100 bytes, to within 2%. Some are still in transit.
     Rig.patiently()

@@ -147,11 +147,6 @@ final class Rig implements AfterEachCallback, ProxyObserver {
     }
   }
 
-  /** Waits only for the tasks that the loop has now. */
-  void catchUp() {
-    ((VertxInternal) vertx).nettyEventLoopGroup().submit(() -> {}).syncUninterruptibly();
-  }
-
   long loopCpuNanos() throws Exception {
     Callable<Long> own =
         java.lang.management.ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime;
