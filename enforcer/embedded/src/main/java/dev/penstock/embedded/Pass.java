@@ -4,7 +4,6 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A ticket that can pass from one owner to the next, each with its own way of being woken. */
@@ -12,13 +11,9 @@ final class Pass {
   final Ticket ticket;
 
   private volatile @Nullable Runnable wake;
-  private boolean hasHeaders;
-  private final BiConsumer<String, String> noticeHeader;
 
   Pass(Engine engine) {
     ticket = engine.newTicket(this::wake);
-    // Made once, so that asking allocates nothing.
-    noticeHeader = (name, value) -> hasHeaders = true;
   }
 
   /** A wake that comes before this is lost, so poll once afterwards. */
@@ -28,12 +23,7 @@ final class Pass {
 
   /** Whether the admitted request has nothing to give back, to charge or to tell its client. */
   boolean isFree() {
-    if (ticket.needsFinish()) {
-      return false;
-    }
-    hasHeaders = false;
-    ticket.addHeaders(noticeHeader);
-    return !hasHeaders;
+    return !ticket.needsFinish() && !ticket.hasHeaders();
   }
 
   Map<String, String> headers() {

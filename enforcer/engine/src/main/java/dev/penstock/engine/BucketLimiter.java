@@ -3,13 +3,10 @@ package dev.penstock.engine;
 import dev.penstock.engine.bucket.BucketSet;
 import dev.penstock.engine.bucket.Saturating;
 import dev.penstock.engine.bucket.Shape;
-import dev.penstock.engine.key.Key;
-import dev.penstock.engine.lock.Locks;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Mode;
 import dev.penstock.policy.Rate;
 import dev.penstock.report.Report.Sharing;
 import java.util.function.LongConsumer;
@@ -31,18 +28,14 @@ final class BucketLimiter extends Limiter {
     return limit.rule() instanceof Rate rate ? rate.buckets() : ((Budget) limit.rule()).buckets();
   }
 
-  private static long maxDebtNanosOf(Limit limit) {
-    return limit.rule() instanceof Budget budget && budget.maxDebt() != null
-        ? budget.maxDebt().toNanos()
-        : Shape.NEVER;
-  }
-
   private static BucketSet.Settings settingsOf(Limit limit) {
-    return new BucketSet.Settings(bucketsOf(limit), limit.maxKeys(), maxDebtNanosOf(limit));
+    long maxDebtNanos =
+        limit.rule() instanceof Budget budget ? Tariff.maxDebtNanosOf(budget) : Shape.NEVER;
+    return new BucketSet.Settings(bucketsOf(limit), limit.maxKeys(), maxDebtNanos);
   }
 
   @Override
-  LongConsumer prepareRule(Limit next, Mode nextMode) {
+  LongConsumer prepareRule(Limit next) {
     BucketSet.Settings settings = settingsOf(next);
     return now -> buckets.change(settings, now);
   }
@@ -51,18 +44,6 @@ final class BucketLimiter extends Limiter {
   void retire() {
     super.retire();
     buckets.retire();
-  }
-
-  @Override
-  int locksFor(Key key, Limit limit) {
-    Buckets wanted = bucketsOf(limit);
-    boolean perKey = wanted.perKey() != null || !wanted.overrides().isEmpty();
-    return (perKey ? 1 << buckets.stripeOf(key) : 0) | (wanted.total() != null ? Locks.POD : 0);
-  }
-
-  /** The locks that reach this key's buckets whatever a later policy makes of them. */
-  int everyLockFor(Key key) {
-    return 1 << buckets.stripeOf(key) | Locks.POD;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate")

@@ -44,23 +44,30 @@ final class Claim {
   void start(Guard guard, Subject subject) {
     this.guard = guard;
     guard.keys.read(subject, key);
-    locks = guard.limiter.locksFor(key, guard.limit);
-    priority = gate() == null ? Priority.NORMAL : guard.priorityOf(subject);
+    locks = guard.locksFor(key);
+    if (guard.gate != null) {
+      priority = guard.priorityOf(subject);
+    }
     objection = null;
     waitNanos = 0;
     reserved = 0;
     quota = null;
   }
 
-  /** Null unless this is a concurrency limit. */
-  @Nullable Gate gate() {
-    return guard.limiter instanceof ConcurrencyLimiter limiter ? limiter.gate : null;
+  /** Does the work of the four steps below, for a plain rate whose tokens are at hand. */
+  boolean tryTake(long now) {
+    if (guard.buckets == null || !guard.buckets.tryTake(key, now)) {
+      return false;
+    }
+    reserved = 1;
+    guard.limiter.tally.countMatchAndAdmission();
+    return true;
   }
 
   /** Finds the buckets, for {@link #mustAskStore}, {@link #judge} and {@link #reserve}. */
   void open(long now) {
-    if (guard.limiter instanceof BucketLimiter limiter) {
-      limiter.buckets.open(key, purse, now);
+    if (guard.buckets != null) {
+      guard.buckets.open(key, purse, now);
     }
   }
 
@@ -69,13 +76,12 @@ final class Claim {
   }
 
   private boolean checksBuckets() {
-    return guard.limiter instanceof BucketLimiter
-        && (guard.tariff == null || !guard.tariff.admitsEveryRequest());
+    return guard.buckets != null && (guard.tariff == null || !guard.tariff.admitsEveryRequest());
   }
 
   /** Decides all that can be decided on arrival, and changes nothing but counts. */
   void judge(Deadline deadline, long now) {
-    guard.limiter.tally.countMatch(locks);
+    guard.limiter.tally.countMatch();
     if (checksBuckets()) {
       waitNanos = purse.nanosUntilOpen(now);
       if (waitNanos > 0 && (waitNanos > guard.maxDelayNanos || waitNanos > deadline.left(now))) {
@@ -89,7 +95,7 @@ final class Claim {
   }
 
   void reserve(long now) {
-    if (objection != null || !(guard.limiter instanceof BucketLimiter)) {
+    if (objection != null || guard.buckets == null) {
       return;
     }
     reserved = guard.tokensOnArrival;
@@ -116,7 +122,7 @@ final class Claim {
 
   private void object(Objection objection, long now) {
     this.objection = objection;
-    countRefusal(guard, locks, key, now);
+    countRefusal(guard, key, now);
   }
 
   /** Takes the blame for a refused demand, if this limit's seat was one that blocked it. */
@@ -129,8 +135,8 @@ final class Claim {
     }
   }
 
-  static void countRefusal(Guard guard, int locks, Key key, long now) {
-    guard.limiter.tally.count(locks, guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE);
+  static void countRefusal(Guard guard, Key key, long now) {
+    guard.limiter.tally.count(guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE);
     guard.limiter.tally.blame(key, guard.mode, now);
   }
 

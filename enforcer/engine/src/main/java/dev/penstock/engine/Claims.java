@@ -1,14 +1,17 @@
 package dev.penstock.engine;
 
+import dev.penstock.engine.bucket.BucketSet;
 import dev.penstock.engine.match.Subject;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.agrona.collections.IntArrayList;
 
 /** The limits that apply to one request, in the plan's order. Reused with its ticket. */
 final class Claims {
-  private final IntArrayList matches = new IntArrayList();
+  private final IntArrayList scratch = new IntArrayList();
   private Claim[] claims = {};
   private int size;
   private int locks;
@@ -17,9 +20,9 @@ final class Claims {
   void collect(Plan plan, Subject subject) {
     size = 0;
     locks = 0;
-    plan.index.find(subject, matches);
+    IntArrayList matches = plan.index.find(subject, scratch);
     for (int i = 0; i < matches.size(); i++) {
-      Guard guard = plan.guards.get(matches.getInt(i));
+      Guard guard = plan.guard(matches.getInt(i));
       if (!guard.spares(subject)) {
         if (size == claims.length) {
           claims = Arrays.copyOf(claims, size + 1);
@@ -49,8 +52,9 @@ final class Claims {
   int locksAfterwards() {
     int all = locks;
     for (int i = 0; i < size; i++) {
-      if (claims[i].guard.limiter instanceof BucketLimiter limiter) {
-        all |= limiter.everyLockFor(claims[i].key);
+      BucketSet buckets = claims[i].guard.buckets;
+      if (buckets != null) {
+        all |= buckets.everyLockFor(claims[i].key);
       }
     }
     return all;
@@ -63,6 +67,34 @@ final class Claims {
       }
     }
     return false;
+  }
+
+  long hangUpGraceNanos() {
+    long nanos = 0;
+    for (int i = 0; i < size; i++) {
+      nanos = Math.max(nanos, claims[i].hangUpGraceNanos());
+    }
+    return nanos;
+  }
+
+  boolean haveQuotas() {
+    for (int i = 0; i < size; i++) {
+      if (claims[i].quota != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Map<String, String> quotaHeaders() {
+    Map<String, String> headers = new LinkedHashMap<>();
+    for (int i = 0; i < size; i++) {
+      Quota quota = claims[i].quota;
+      if (quota != null) {
+        quota.addTo(headers);
+      }
+    }
+    return headers;
   }
 
   /** The answer that the enforced limits' objections add up to. Needs no lock. */

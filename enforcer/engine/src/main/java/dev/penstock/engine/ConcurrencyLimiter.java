@@ -4,7 +4,6 @@ import dev.penstock.engine.queue.Gate;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Mode;
 import java.util.function.LongConsumer;
 
 /** The state of a concurrency limit. */
@@ -21,9 +20,14 @@ final class ConcurrencyLimiter extends Limiter {
   }
 
   @Override
-  LongConsumer prepareRule(Limit next, Mode nextMode) {
+  LongConsumer prepareRule(Limit next) {
     Gate.Settings settings = settingsOf(next);
-    return now -> gate.change(settings, nextMode, now);
+    return now -> gate.change(settings);
+  }
+
+  @Override
+  void changeMode(long now) {
+    gate.setMode(mode(), now);
   }
 
   @Override

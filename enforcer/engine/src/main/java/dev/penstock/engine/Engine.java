@@ -121,8 +121,8 @@ public final class Engine {
   /** Hands the store all that this pod has leased from it or owes it, as before an exit. */
   public void endLeases() {
     for (Guard guard : plan.guards) {
-      if (guard.limiter instanceof BucketLimiter limiter) {
-        limiter.buckets.endLeases();
+      if (guard.buckets != null) {
+        guard.buckets.endLeases();
       }
     }
   }
@@ -132,14 +132,10 @@ public final class Engine {
     for (Guard guard : plan.guards) {
       if (guard.limiter.id().equals(pool)) {
         Outcome refusal = guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE;
-        services.locks().run(Locks.POD, () -> count(guard, refused ? refusal : Outcome.ADMITTED));
+        guard.limiter.tally.countMatch();
+        guard.limiter.tally.count(refused ? refusal : Outcome.ADMITTED);
       }
     }
-  }
-
-  private static void count(Guard guard, Outcome outcome) {
-    guard.limiter.tally.countMatch(Locks.POD);
-    guard.limiter.tally.count(Locks.POD, outcome);
   }
 
   /** The counts since each limit last changed. No policy has an error: those never get here. */

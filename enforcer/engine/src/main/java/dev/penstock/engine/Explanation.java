@@ -81,7 +81,7 @@ public record Explanation(
     List<List<WrittenKey>> entries = List.of();
     if (guard.limit.rule() instanceof Concurrency rule) {
       entries = rule.overrides().stream().map(Concurrency.KeyOverride::keys).toList();
-    } else if (guard.limiter instanceof BucketLimiter) {
+    } else if (guard.buckets != null) {
       Buckets buckets = BucketLimiter.bucketsOf(guard.limit);
       entries = buckets.overrides().stream().map(Buckets.KeyOverride::keys).toList();
     }

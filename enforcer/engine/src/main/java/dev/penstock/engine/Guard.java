@@ -1,9 +1,14 @@
 package dev.penstock.engine;
 
+import dev.penstock.engine.bucket.BucketSet;
+import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.KeyReader;
+import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.match.Matcher;
 import dev.penstock.engine.match.Subject;
+import dev.penstock.engine.queue.Gate;
 import dev.penstock.engine.queue.Priority;
+import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
@@ -21,6 +26,11 @@ final class Guard {
   final Limit limit;
   final Mode mode;
   final Limiter limiter;
+
+  /** The limiter's, if it is of that kind. */
+  final @Nullable BucketSet buckets;
+
+  final @Nullable Gate gate;
   final Matcher match;
   final Matcher except;
   final Matcher exempt;
@@ -35,6 +45,12 @@ final class Guard {
 
   final long tokensOnArrival;
 
+  /** Whether admitting a request comes down to taking one token from each of its buckets. */
+  final boolean isPlainRate;
+
+  private final boolean sparesAny;
+  private final boolean locksKey;
+  private final boolean locksPod;
   private final Matcher highPriority;
   private final Matcher lowPriority;
 
@@ -43,6 +59,8 @@ final class Guard {
     this.limit = limit;
     this.mode = mode;
     this.limiter = limiter;
+    this.buckets = limiter instanceof BucketLimiter owner ? owner.buckets : null;
+    this.gate = limiter instanceof ConcurrencyLimiter owner ? owner.gate : null;
     this.match = matcher(limit.rule() instanceof Pool p ? p.refuseWhilePaused() : limit.match());
     this.except = matcher(limit.except());
     this.exempt = matcher(policy.exempt());
@@ -51,6 +69,11 @@ final class Guard {
     this.tariff = limit.rule() instanceof Budget budget ? new Tariff(budget) : null;
     this.maxDelayNanos = limit.rule() instanceof Rate rate ? rate.maxDelay().toNanos() : 0;
     this.tokensOnArrival = limit.rule() instanceof Budget budget ? budget.upfront() : 1;
+    this.isPlainRate = limit.rule() instanceof Rate && !policy.rateLimitHeaders();
+    this.sparesAny = !limit.except().isEmpty() || !policy.exempt().isEmpty();
+    Buckets wanted = buckets == null ? null : BucketLimiter.bucketsOf(limit);
+    this.locksKey = wanted != null && (wanted.perKey() != null || !wanted.overrides().isEmpty());
+    this.locksPod = wanted == null || wanted.total() != null;
     Concurrency slots = limit.rule() instanceof Concurrency concurrency ? concurrency : null;
     this.highPriority = matcher(slots == null ? List.of() : slots.highPriority());
     this.lowPriority = matcher(slots == null ? List.of() : slots.lowPriority());
@@ -66,7 +89,12 @@ final class Guard {
   }
 
   boolean spares(Subject subject) {
-    return exempt.surelyHolds(subject) || except.surelyHolds(subject);
+    return sparesAny && (exempt.surelyHolds(subject) || except.surelyHolds(subject));
+  }
+
+  /** The locks that a request of this key needs on arrival. */
+  int locksFor(Key key) {
+    return (buckets != null && locksKey ? buckets.lockOf(key) : 0) | (locksPod ? Locks.POD : 0);
   }
 
   Priority priorityOf(Subject subject) {

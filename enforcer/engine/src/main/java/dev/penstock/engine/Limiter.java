@@ -1,7 +1,5 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.key.Key;
-import dev.penstock.engine.lock.Locks;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
@@ -25,12 +23,12 @@ abstract sealed class Limiter implements LimitStats
   // Both change only under all locks.
   private volatile Limit limit;
   private Mode mode = Mode.DISABLED;
-  private boolean started;
 
   Limiter(Services services, LimitId id, Limit limit) {
     this.id = id;
     this.limit = limit;
     this.tally = new Tally(services, id);
+    tally.restart();
   }
 
   static Limiter of(Services services, LimitId id, Limit limit) {
@@ -59,29 +57,27 @@ abstract sealed class Limiter implements LimitStats
 
   /** Does the slow part of a change. The rest cannot fail, and takes the time and all locks. */
   final LongConsumer prepare(Limit next, Mode nextMode) {
-    boolean edited = !started || !next.revision().equals(limit.revision());
-    LongConsumer change = edited || nextMode != mode ? prepareRule(next, nextMode) : now -> {};
+    boolean edited = !next.revision().equals(limit.revision());
+    LongConsumer change = edited ? prepareRule(next) : now -> {};
     return now -> {
       limit = next;
       mode = nextMode;
-      started = true;
       change.accept(now);
+      changeMode(now);
       if (edited) {
         tally.restart();
       }
     };
   }
 
-  abstract LongConsumer prepareRule(Limit next, Mode nextMode);
+  abstract LongConsumer prepareRule(Limit next);
+
+  /** Follows every change, with all locks. */
+  void changeMode(long now) {}
 
   /** Lets waiters go and frees memory. Needs all locks. Running requests may still call in. */
   void retire() {
     mode = Mode.DISABLED;
-  }
-
-  /** The locks that a request of this key needs on arrival. */
-  int locksFor(Key key, Limit limit) {
-    return Locks.POD;
   }
 
   /** Needs any lock. */

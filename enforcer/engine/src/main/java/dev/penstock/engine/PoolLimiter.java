@@ -2,7 +2,6 @@ package dev.penstock.engine;
 
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Mode;
 import java.util.function.LongConsumer;
 
 /** What a pod knows of a pool: whether it is paused. The holds are the ledger's. */
@@ -15,7 +14,7 @@ final class PoolLimiter extends Limiter {
   }
 
   @Override
-  LongConsumer prepareRule(Limit next, Mode nextMode) {
+  LongConsumer prepareRule(Limit next) {
     return now -> {};
   }
 }

@@ -36,7 +36,7 @@ final class Shadow {
     demand.add(gate, key, claim.priority);
     waited = !services.scheduler().tryGrant(demand, now);
     if (!waited) {
-      guard.limiter.tally.count(Locks.POD, Outcome.ADMITTED);
+      guard.limiter.tally.count(Outcome.ADMITTED);
       return;
     }
     services.scheduler().enqueue(demand, deadline.left(now), now);
@@ -66,7 +66,7 @@ final class Shadow {
       return;
     }
     if (isStillDry()) {
-      guard.limiter.tally.count(Locks.POD, Outcome.DELAYED);
+      guard.limiter.tally.count(Outcome.DELAYED);
       services.observer().waited(guard.limiter.id(), now - startedAt);
     }
     if (tookNanos >= 0) {
@@ -75,7 +75,7 @@ final class Shadow {
   }
 
   private void countRefusal(long now) {
-    Claim.countRefusal(guard, Locks.POD, key, now);
+    Claim.countRefusal(guard, key, now);
     services.scheduler().release(demand, false, now);
   }
 

@@ -27,7 +27,7 @@ final class Slots {
   Demand.State seek(long now) {
     for (int i = 0; i < claims.size(); i++) {
       Claim claim = claims.get(i);
-      Gate gate = claim.gate();
+      Gate gate = claim.guard.gate;
       if (gate != null && claim.guard.isEnforced()) {
         demand.add(gate, claim.key, claim.priority);
       }
@@ -45,7 +45,7 @@ final class Slots {
     Demand.State state = demand.state();
     for (int i = 0, next = 0; state != Demand.State.QUEUED && i < claims.size(); i++) {
       Claim claim = claims.get(i);
-      Gate gate = claim.gate();
+      Gate gate = claim.guard.gate;
       if (gate == null || !claim.guard.isEnforced()) {
         continue;
       }
@@ -83,7 +83,7 @@ final class Slots {
     }
     for (int i = 0; shadowed && i < claims.size(); i++) {
       Claim claim = claims.get(i);
-      boolean dry = claim.gate() != null && !claim.guard.isEnforced();
+      boolean dry = claim.guard.gate != null && !claim.guard.isEnforced();
       if (dry && claim.shadow != null && !claim.shadow.finish(served, now)) {
         claim.shadow = null;
       }

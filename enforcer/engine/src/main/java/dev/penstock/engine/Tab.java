@@ -75,7 +75,7 @@ final class Tab {
   }
 
   int locks() {
-    return limiter.everyLockFor(key);
+    return limiter.buckets.everyLockFor(key);
   }
 
   long price(long amount, Tariff.Weight weight) {
@@ -134,7 +134,7 @@ final class Tab {
 
   private @Nullable Objection stop(long tokens, Purse purse, long now) {
     muted = !binds();
-    limiter.tally.count(locks(), muted ? Outcome.WOULD_REFUSE : Outcome.INTERRUPTED);
+    limiter.tally.count(muted ? Outcome.WOULD_REFUSE : Outcome.INTERRUPTED);
     limiter.tally.blame(key, muted ? Mode.DRY_RUN : Mode.ENFORCE, now);
     if (muted) {
       return null;
@@ -149,7 +149,7 @@ final class Tab {
   private void pace(Purse purse, long now) {
     if (!paced && purse.nanosUntilOutOfDebt(now) > 0) {
       paced = true;
-      limiter.tally.count(locks(), Outcome.DELAYED);
+      limiter.tally.count(Outcome.DELAYED);
     }
     if (!binds()) {
       // Enforced, the stream would have waited this debt out.

@@ -2,32 +2,32 @@ package dev.penstock.engine;
 
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.WorstKeys;
-import dev.penstock.engine.lock.Locks;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.report.Report.LimitReport;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.LongAdder;
 
-/**
- * One limit's counts. Each lock has a row of its own, which only its holder writes, so counting is
- * a plain store on a cache line that the thread is likely to have.
- */
+/** One limit's counts, and whom it refused. */
 @SuppressWarnings("EnumOrdinal")
 final class Tally {
   private static final int MATCHED = Outcome.values().length;
-  private static final int ROW = 16;
+
+  /** Requests that count as both matched and admitted, so that the usual one is a single write. */
+  private static final int AT_ONCE = MATCHED + 1;
+
   private static final int REPORTED_KEYS = 32;
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
   private final Services services;
   private final LimitId id;
-  private final AtomicLongArray rows = new AtomicLongArray((Locks.STRIPES + 1) * ROW);
+  private final LongAdder[] counts = new LongAdder[AT_ONCE + 1];
 
   // Guarded by this: what is reported since the limit last changed.
   private final long[] before = new long[MATCHED + 1];
@@ -40,22 +40,23 @@ final class Tally {
   Tally(Services services, LimitId id) {
     this.services = services;
     this.id = id;
+    Arrays.setAll(counts, unused -> new LongAdder());
   }
 
-  /** The caller holds every lock in {@code locks}. */
-  void countMatch(int locks) {
-    increment(locks, MATCHED);
+  void countMatch() {
+    counts[MATCHED].increment();
     services.observer().matched(id);
   }
 
-  void count(int locks, Outcome outcome) {
-    increment(locks, outcome.ordinal());
+  void count(Outcome outcome) {
+    counts[outcome.ordinal()].increment();
     services.observer().decided(id, outcome);
   }
 
-  private void increment(int locks, int column) {
-    int at = Integer.numberOfTrailingZeros(locks) * ROW + column;
-    rows.setOpaque(at, rows.getPlain(at) + 1);
+  void countMatchAndAdmission() {
+    counts[AT_ONCE].increment();
+    services.observer().matched(id);
+    services.observer().decided(id, Outcome.ADMITTED);
   }
 
   long total(Outcome outcome) {
@@ -63,11 +64,8 @@ final class Tally {
   }
 
   private long total(int column) {
-    long sum = 0;
-    for (int at = column; at < rows.length(); at += ROW) {
-      sum += rows.getOpaque(at);
-    }
-    return sum;
+    boolean withAtOnce = column == MATCHED || column == Outcome.ADMITTED.ordinal();
+    return counts[column].sum() + (withAtOnce ? counts[AT_ONCE].sum() : 0);
   }
 
   /** Notes whom a refusal hit, or in dry run would have. */

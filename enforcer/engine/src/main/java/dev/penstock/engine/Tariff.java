@@ -41,7 +41,11 @@ final class Tariff {
     this.whenSpent = budget.whenSpent();
     this.freePerRequest =
         budget.freePerRequest() == null ? null : Shape.of(budget.freePerRequest());
-    this.maxDebtNanos = budget.maxDebt() == null ? Shape.NEVER : budget.maxDebt().toNanos();
+    this.maxDebtNanos = maxDebtNanosOf(budget);
+  }
+
+  static long maxDebtNanosOf(Budget budget) {
+    return budget.maxDebt() == null ? Shape.NEVER : budget.maxDebt().toNanos();
   }
 
   boolean admitsEveryRequest() {

@@ -5,8 +5,6 @@ import dev.penstock.engine.match.Subject;
 import dev.penstock.engine.queue.Demand;
 import dev.penstock.engine.queue.Gate;
 import dev.penstock.engine.time.Clock;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -137,11 +135,12 @@ public final class Ticket {
     while (true) {
       Plan plan = engine.plan();
       claims.collect(plan, subject);
-      if (claims.size() == 0) {
+      if (claims.size() == 0 || admitAtOnce(plan)) {
         state = State.ADMITTED;
         return state;
       }
-      locks.lock(claims.locks());
+      int held = claims.locks();
+      locks.lock(held);
       try {
         // A new plan needs every lock, so it cannot come between this check and the verdict.
         if (plan.equals(engine.plan())) {
@@ -149,8 +148,24 @@ public final class Ticket {
           return state;
         }
       } finally {
-        locks.unlock(claims.locks());
+        locks.unlock(held);
       }
+    }
+  }
+
+  /** The usual case, in one step. If it fails nothing has changed, and the full verdict follows. */
+  private boolean admitAtOnce(Plan plan) {
+    Claim claim = claims.get(0);
+    if (claims.size() > 1 || !claim.guard.isPlainRate) {
+      return false;
+    }
+    // Read before the lock, to hold that briefly. A time that is too early never adds a token.
+    long now = clock.nanos();
+    locks.lock(claim.locks);
+    try {
+      return plan.equals(engine.plan()) && claim.tryTake(now);
+    } finally {
+      locks.unlock(claim.locks);
     }
   }
 
@@ -211,12 +226,12 @@ public final class Ticket {
     tokensDue = null;
     for (int i = 0; i < claims.size(); i++) {
       Claim claim = claims.get(i);
-      Gate gate = claim.gate();
+      Gate gate = claim.guard.gate;
       if (gate != null && !claim.guard.isEnforced()) {
         slots.startShadow(claim, gate, now);
       } else if (claim.objection == null) {
         Outcome outcome = claim.waitNanos > 0 ? Outcome.DELAYED : Outcome.ADMITTED;
-        claim.guard.limiter.tally.count(claim.locks, outcome);
+        claim.guard.limiter.tally.count(outcome);
       }
       if (claim.guard.tariff != null) {
         openBill().add(claim, claim.guard.tariff, now);
@@ -270,25 +285,18 @@ public final class Ticket {
 
   /** How long the request may keep its slots after its client has gone. */
   public long hangUpGraceNanos() {
-    long nanos = 0;
-    for (int i = 0; i < claims.size(); i++) {
-      nanos = Math.max(nanos, claims.get(i).hangUpGraceNanos());
-    }
-    return nanos;
+    return claims.hangUpGraceNanos();
+  }
+
+  /** Whether {@link #addHeaders} has any to give. */
+  public boolean hasHeaders() {
+    return claims.haveQuotas();
   }
 
   /** Gives the {@code RateLimit} headers of an admitted request, if its policies ask for them. */
   public void addHeaders(BiConsumer<String, String> out) {
-    Map<String, String> headers = null;
-    for (int i = 0; i < claims.size(); i++) {
-      Quota quota = claims.get(i).quota;
-      if (quota != null) {
-        headers = headers == null ? new LinkedHashMap<>() : headers;
-        quota.addTo(headers);
-      }
-    }
-    if (headers != null) {
-      headers.forEach(out);
+    if (hasHeaders()) {
+      claims.quotaHeaders().forEach(out);
     }
   }
 

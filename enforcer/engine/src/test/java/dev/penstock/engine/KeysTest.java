@@ -121,6 +121,20 @@ class KeysTest {
   }
 
   @Test
+  void keysThatDifferInAnyByteOrInLengthHaveBucketsOfTheirOwn() {
+    Rig rig = new Rig(BY_TENANT + ONE_AN_HOUR);
+    for (int length = 1; length <= 22; length++) {
+      for (int at = 0; at < length; at++) {
+        for (char odd : "\1a\u0100\u0161\uff00".toCharArray()) {
+          char[] key = new char[length];
+          key[at] = odd;
+          assertThat(rig.admitted(2, Rig.tenant(new String(key)))).isOne();
+        }
+      }
+    }
+  }
+
+  @Test
   void overridesNameKeysPlainOrHashedAndEachHasItsOwnBucket() {
     Rig rig =
         new Rig(

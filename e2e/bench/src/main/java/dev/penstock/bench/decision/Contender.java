@@ -114,6 +114,14 @@ public enum Contender {
     Limiter start(boolean keyed) {
       return call -> !call.tenant.isEmpty();
     }
+  },
+
+  /** The least that an exact limiter can cost, before it finds or changes any bucket. */
+  CLOCK("the key's string and the clock") {
+    @Override
+    Limiter start(boolean keyed) {
+      return call -> System.nanoTime() != call.tenant.length();
+    }
   };
 
   private static final int TOKENS = 1_000_000_000;

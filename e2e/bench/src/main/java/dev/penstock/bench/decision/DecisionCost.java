@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Mode;
@@ -25,6 +26,8 @@ import picocli.CommandLine.Option;
     description = "The library's decision beside bucket4j, Resilience4j and Sentinel, with JMH.")
 public final class DecisionCost implements Callable<Integer> {
   private static final int MILLION = 1_000_000;
+  private static final Set<Contender> KEEP_EVERY_KEY =
+      Set.of(Contender.PENSTOCK, Contender.BUCKET4J, Contender.RESILIENCE4J);
   private static final String SENTINEL_LOGS =
       Path.of(System.getProperty("java.io.tmpdir"), "penstock-bench-sentinel").toString();
 
@@ -39,6 +42,12 @@ public final class DecisionCost implements Callable<Integer> {
 
   @Option(names = "--millis", description = "Of each of 3 + 3 iterations. Default: 1000.")
   int millis = 1000;
+
+  /** Two threads can differ twofold from one JVM to the next, by where their cores lie. */
+  @Option(
+      names = "--forks",
+      description = "JVMs for each figure, which is their median. Default: 3.")
+  int forks = 3;
 
   @Override
   public Integer call() throws Exception {
@@ -60,7 +69,7 @@ public final class DecisionCost implements Callable<Integer> {
                 .mode(Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .threads(threadCount)
-                .forks(1)
+                .forks(forks)
                 .jvmArgs(
                     "-Xms1500m",
                     "-Xmx1500m",
@@ -108,7 +117,7 @@ public final class DecisionCost implements Callable<Integer> {
   private void printMemory() throws Exception {
     Table table = new Table("Heap for each of 1,000,000 keys", "", "bytes");
     for (Contender contender : contenders) {
-      if (contender != Contender.SENTINEL && contender != Contender.NOTHING) {
+      if (KEEP_EVERY_KEY.contains(contender)) {
         long before = liveBytes();
         Contender.Limiter limiter = Decision.filled(contender, MILLION);
         try {

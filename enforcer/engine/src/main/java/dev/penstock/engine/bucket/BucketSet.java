@@ -48,9 +48,31 @@ public final class BucketSet {
     changeAllButKeys(settings, 0);
   }
 
-  /** The stripe that guards a key's bucket. The total, if there is one, needs the pod lock too. */
-  public int stripeOf(Key key) {
+  /** The lock that guards a key's bucket. The total, if there is one, needs the pod lock. */
+  public int lockOf(Key key) {
+    return 1 << stripeOf(key);
+  }
+
+  /** The locks that reach this key's buckets whatever a later policy makes of them. */
+  public int everyLockFor(Key key) {
+    return lockOf(key) | Locks.POD;
+  }
+
+  private int stripeOf(Key key) {
     return keys.stripeOf(key.fingerprint());
+  }
+
+  /** Takes a token from the key's bucket and the total if both have one here, and else nothing. */
+  public boolean tryTake(Key key, long now) {
+    if (sharedLeases() != null) {
+      return false;
+    }
+    if (total == null) {
+      return keys.tryTake(key, pods, now);
+    }
+    return total.holds(totalCells, 0, pods, now)
+        && keys.tryTake(key, pods, now)
+        && total.tryTake(totalCells, 0, pods, now);
   }
 
   public void open(Key key, Purse purse, long now) {

@@ -98,6 +98,16 @@ final class KeyBuckets {
     return tables[stripeOf(fingerprint)].open(fingerprint, tableShape, pods, share, now);
   }
 
+  /** Takes tokens if the key is not limited, or has a bucket in the table that holds them. */
+  boolean tryTake(Key key, long tokens, long now) {
+    if (settings.overrides.get(key) != null) {
+      return false;
+    }
+    long fingerprint = key.fingerprint();
+    return settings.perKey == null
+        || tables[stripeOf(fingerprint)].tryTake(fingerprint, tableShape, tokens, now);
+  }
+
   /** Carries every key's spending over to the bucket that it has from now on. Needs all locks. */
   void change(Settings next, long now) {
     Map<Long, Named> leaving = settings.byDigest;

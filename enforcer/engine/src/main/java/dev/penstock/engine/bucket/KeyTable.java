@@ -64,6 +64,12 @@ final class KeyTable {
     return share.view(shape, overflow, overflowOf(fingerprint), pods);
   }
 
+  /** Takes tokens if the key has a bucket already, and that holds them. */
+  boolean tryTake(long fingerprint, Shape shape, long tokens, long now) {
+    int at = probe(fingerprint);
+    return slots[at] != 0 && shape.tryTake(slots, at + 1, tokens, now);
+  }
+
   /** Moves a key's bucket, if it has one, out to {@code cells}. */
   void moveOut(long fingerprint, long[] cells) {
     int at = probe(fingerprint);

@@ -39,26 +39,39 @@ public record Shape(long limit, long perNanos, long burst) {
     return burst - Int128.excess(cells, at, now, limit, 0, 0, perNanos);
   }
 
+  boolean holds(long[] cells, int at, long tokens, long now) {
+    return tokens <= burst && !Int128.exceeds(cells, at, now, limit, burst - tokens, perNanos);
+  }
+
   /** The time until the balance is {@code tokens} or more. */
   long nanosUntil(long[] cells, int at, long tokens, long now) {
-    if (tokens > burst) {
-      return NEVER;
-    }
-    if (!Int128.exceeds(cells, at, now, limit, burst - tokens, perNanos)) {
+    if (holds(cells, at, tokens, now)) {
       return 0;
     }
-    return limit == 0
+    return tokens > burst || limit == 0
         ? NEVER
         : Int128.excess(cells, at, now, limit, burst - tokens, perNanos, limit);
   }
 
   /** Takes tokens whether or not they are there. */
   void take(long[] cells, int at, long tokens, long now) {
+    spend(cells, at, tokens, now);
+    capMark(cells, at, now, Long.MAX_VALUE);
+  }
+
+  boolean tryTake(long[] cells, int at, long tokens, long now) {
+    boolean there = holds(cells, at, tokens, now);
+    if (there) {
+      spend(cells, at, tokens, now);
+    }
+    return there;
+  }
+
+  private void spend(long[] cells, int at, long tokens, long now) {
     if (isFull(cells, at, now)) {
       Int128.set(cells, at, now, limit, tokens, perNanos);
     } else {
       Int128.add(cells, at, tokens, perNanos);
-      capMark(cells, at, now, Long.MAX_VALUE);
     }
   }
 

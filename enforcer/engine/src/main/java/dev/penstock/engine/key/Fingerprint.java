@@ -5,7 +5,7 @@ import java.security.SecureRandom;
 /**
  * The 64 bits that stand for a key in this process, so that tables need not hold keys.
  *
- * <p>The text is read as a polynomial, three characters a coefficient, and evaluated modulo the
+ * <p>The text is read as a polynomial, seven characters a coefficient, and evaluated modulo the
  * prime 2^61 - 1 at a secret random point. Two different keys of n characters therefore collide
  * with a chance of about n / 2^62, however cleverly they were chosen.
  */
@@ -14,7 +14,8 @@ final class Fingerprint {
 
   private static final long PRIME = (1L << 61) - 1;
   private static final long POINT = new SecureRandom().nextLong(2, PRIME);
-  private static final long END_OF_PART = 1L << 48;
+  private static final int RUN = 7;
+  private static final long HIGH_BYTES = 1L << 58;
 
   private Fingerprint() {}
 
@@ -22,22 +23,28 @@ final class Fingerprint {
     long sum = hash;
     int length = part.length();
     int at = 0;
-    for (; at + 3 <= length; at += 3) {
-      sum =
-          add(
-              sum,
-              (long) part.charAt(at) << 32
-                  | (long) part.charAt(at + 1) << 16
-                  | part.charAt(at + 2));
+    for (; at + RUN <= length; at += RUN) {
+      sum = addRun(sum, part, at, RUN);
     }
-    long rest = (long) length - at;
-    for (; at < length; at++) {
-      rest = rest << 16 | part.charAt(at);
-    }
-    return add(sum, END_OF_PART | rest);
+    // A short run, even an empty one, marks the end of the part.
+    return addRun(sum, part, at, length - at);
   }
 
-  static long add(long hash, long coefficient) {
+  /**
+   * A leading 1 gives the run's length. High bytes, which are rare, get a coefficient of theirs.
+   */
+  private static long addRun(long hash, CharSequence part, int from, int length) {
+    long lowBytes = 1;
+    long highBytes = 0;
+    for (int i = 0; i < length; i++) {
+      char c = part.charAt(from + i);
+      lowBytes = lowBytes << 8 | (c & 0xff);
+      highBytes = highBytes << 8 | c >>> 8;
+    }
+    return add(highBytes == 0 ? hash : add(hash, HIGH_BYTES | highBytes), lowBytes);
+  }
+
+  private static long add(long hash, long coefficient) {
     long low = hash * POINT;
     long sum = (Math.multiplyHigh(hash, POINT) << 3 | low >>> 61) + (low & PRIME) + coefficient;
     return (sum & PRIME) + (sum >>> 61);

@@ -4,9 +4,11 @@ import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.WrittenKey;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * The caller that one request belongs to under one limit. Reused from request to request, so
@@ -15,40 +17,42 @@ import java.util.stream.LongStream;
 public final class Key {
   private static final int MAX_SHOWN_LENGTH = 128;
 
-  private final List<CharSequence> values = new ArrayList<>(1);
+  private CharSequence[] values = {};
+  private int size;
   private final List<StringBuilder> buffers = new ArrayList<>(0);
-  private List<KeyPart> parts = List.of();
+  private KeyPart[] parts = {};
   private long fingerprint;
 
   /** 0 until asked for. */
   private long digest;
 
-  void start(List<KeyPart> parts) {
+  void start(KeyPart[] parts) {
     this.parts = parts;
-    values.clear();
+    size = 0;
+    fingerprint = Fingerprint.START;
     digest = 0;
   }
 
   /** An empty buffer for the next value, for one that is not in the request as it stands. */
   StringBuilder buffer() {
-    while (buffers.size() <= values.size()) {
+    while (buffers.size() <= size) {
       buffers.add(new StringBuilder());
     }
-    StringBuilder buffer = buffers.get(values.size());
+    StringBuilder buffer = buffers.get(size);
     buffer.setLength(0);
     return buffer;
   }
 
   void add(CharSequence value) {
-    values.add(value);
+    if (size == values.length) {
+      values = Arrays.copyOf(values, size + 1);
+    }
+    values[size++] = value;
+    fingerprint = Fingerprint.addPart(fingerprint, value);
   }
 
-  /** A key that lacks any of its parts is the shared key {@code (none)}. */
   void finish() {
-    if (values.size() < parts.size()) {
-      values.clear();
-    }
-    fingerprint = fingerprintOf(values);
+    fingerprint = Fingerprint.finish(fingerprint);
   }
 
   /** Names this key within this process. */
@@ -59,7 +63,7 @@ public final class Key {
   /** Names this key in every process. Costs a SHA-256 for each part, the first time. */
   public long digest() {
     if (digest == 0) {
-      digest = digestOf(values.stream().mapToLong(value -> KeyHash.bitsOf(value.toString())));
+      digest = digestOf(texts().mapToLong(KeyHash::bitsOf));
     }
     return digest;
   }
@@ -67,18 +71,23 @@ public final class Key {
   public Key copy() {
     Key copy = new Key();
     copy.parts = parts;
-    values.forEach(value -> copy.values.add(value.toString()));
+    copy.values = texts().toArray(CharSequence[]::new);
+    copy.size = size;
     copy.fingerprint = fingerprint;
     copy.digest = digest;
     return copy;
   }
 
+  private Stream<String> texts() {
+    return Arrays.stream(values, 0, size).map(CharSequence::toString);
+  }
+
   /** This key for reports and logs: secrets hashed, the rest cut short and made printable. */
   public String shown() {
     StringJoiner text = new StringJoiner(WrittenKey.PART_SEPARATOR);
-    for (int i = 0; i < values.size(); i++) {
-      String value = values.get(i).toString();
-      text.add(parts.get(i).show() ? printable(value) : KeyHash.of(value));
+    for (int i = 0; i < size; i++) {
+      String value = values[i].toString();
+      text.add(parts[i].show() ? printable(value) : KeyHash.of(value));
     }
     return text.setEmptyValue(WrittenKey.NONE_TEXT).toString();
   }
@@ -108,12 +117,12 @@ public final class Key {
     };
   }
 
-  static long fingerprintOf(List<? extends CharSequence> values) {
-    long hash = Fingerprint.START;
-    for (int i = 0; i < values.size(); i++) {
-      hash = Fingerprint.addPart(hash, values.get(i));
-    }
-    return Fingerprint.finish(hash);
+  static long fingerprintOf(List<String> values) {
+    Key key = new Key();
+    key.start(key.parts);
+    values.forEach(key::add);
+    key.finish();
+    return key.fingerprint;
   }
 
   /** Keys in the store are named by this, so it may never change. */

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 public final class KeyReader {
   private record Parameter(String name, Match entry, PathPattern path, int index) {}
 
-  private final List<KeyPart> parts;
+  private final KeyPart[] parts;
   private final Matcher matcher;
   private final List<Parameter> parameters;
 
   /** Path parameters take their meaning from the paths of {@code matcher}. */
   public KeyReader(List<KeyPart> parts, Matcher matcher) {
-    this.parts = parts;
+    this.parts = parts.toArray(KeyPart[]::new);
     this.matcher = matcher;
     this.parameters =
         matcher.entries().stream()
@@ -38,19 +38,20 @@ public final class KeyReader {
             .toList();
   }
 
+  /** A key that lacks any of its parts is the shared key {@code (none)}. */
   public void read(Subject subject, Key key) {
     key.start(parts);
-    for (int i = 0; i < parts.size(); i++) {
-      String name = parts.get(i).name();
+    for (KeyPart part : parts) {
       CharSequence value =
-          switch (parts.get(i).source()) {
-            case HEADER -> header(subject.request(), name);
-            case QUERY -> query(subject.request().target(), name, key.buffer());
-            case COOKIE -> cookie(subject.request(), name, key.buffer());
-            case PATH_PARAM -> pathParameter(subject, name, key.buffer());
+          switch (part.source()) {
+            case HEADER -> header(subject.request(), part.name());
+            case QUERY -> query(subject.request().target(), part.name(), key.buffer());
+            case COOKIE -> cookie(subject.request(), part.name(), key.buffer());
+            case PATH_PARAM -> pathParameter(subject, part.name(), key.buffer());
             case CLIENT_IP -> address(subject.client(matcher.trustedProxies()), key.buffer());
           };
       if (value == null || value.length() == 0) {
+        key.start(parts);
         break;
       }
       key.add(value);

@@ -21,7 +21,10 @@ public final class Locks {
   /** Ints from one lock to the next, so that no two share a cache line or its neighbour. */
   private static final int SPACING = 32;
 
-  private static final int SPINS_BEFORE_PARKING = 128;
+  /** Each look at a held lock takes its cache line from the holder, so looks grow rarer. */
+  private static final int FIRST_SPINS = 64;
+
+  private static final int MOST_SPINS = 256;
 
   private final AtomicIntegerArray held = new AtomicIntegerArray((STRIPES + 2) * SPACING);
 
@@ -38,14 +41,18 @@ public final class Locks {
   }
 
   private void await(int lock) {
-    for (int spins = 0; held.get(lock) != 0 || !held.compareAndSet(lock, 0, 1); spins++) {
-      if (spins < SPINS_BEFORE_PARKING) {
-        Thread.onSpinWait();
+    int spins = FIRST_SPINS;
+    do {
+      if (spins <= MOST_SPINS) {
+        for (int i = 0; i < spins; i++) {
+          Thread.onSpinWait();
+        }
+        spins *= 2;
       } else {
         // The holder has lost its core, or is changing a policy.
         LockSupport.parkNanos(20_000);
       }
-    }
+    } while (held.get(lock) != 0 || !held.compareAndSet(lock, 0, 1));
   }
 
   public void unlock(int mask) {

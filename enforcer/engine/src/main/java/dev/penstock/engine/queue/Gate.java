@@ -71,23 +71,29 @@ public final class Gate {
     this.settings = settings;
   }
 
-  /** Cancels nothing. The caller then lets the scheduler {@link Scheduler#reconsider}. */
-  public void change(Settings next, Mode mode, long now) {
-    Integer min = next.rule.adaptiveMin();
-    // A shadow queue holds nothing back, so latency says nothing about its limit.
-    if (min == null || mode != Mode.ENFORCE) {
-      adaptive = null;
-    } else if (adaptive == null) {
-      adaptive = new AdaptiveLimit(min, next.rule.total(), now);
-    } else {
-      adaptive.setBounds(min, next.rule.total());
-    }
-    this.settings = next;
-    this.mode = mode;
+  /**
+   * Cancels nothing. The caller then calls {@link #setMode}, and lets the scheduler {@link
+   * Scheduler#reconsider}.
+   */
+  public void change(Settings next) {
+    settings = next;
     for (Flow flow : flows.values()) {
       if (flow.key != null) {
         flow.terms = next.termsOf(flow.key);
       }
+    }
+  }
+
+  public void setMode(Mode next, long now) {
+    mode = next;
+    Integer min = settings.rule.adaptiveMin();
+    // A shadow queue holds nothing back, so latency says nothing about its limit.
+    if (min == null || mode != Mode.ENFORCE) {
+      adaptive = null;
+    } else if (adaptive == null) {
+      adaptive = new AdaptiveLimit(min, settings.rule.total(), now);
+    } else {
+      adaptive.setBounds(min, settings.rule.total());
     }
   }
 
