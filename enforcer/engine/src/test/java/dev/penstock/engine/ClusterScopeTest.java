@@ -185,6 +185,40 @@ class ClusterScopeTest {
     assertThat(admitted(back)).isCloseTo(3000, withinPercentage(3));
   }
 
+  @ParameterizedTest
+  @CsvSource({"perKey, 3", "perKey, 30", "total, 12"})
+  void outagesOfTheStoreHandOutNoFreshBurst(String bucket, int outageSeconds) {
+    List<Rig> pods = podsWithStore(3, limit("rate", bucket + ": {limit: 30, per: 1s, burst: 300}"));
+
+    List<Rig.Call> calls = new ArrayList<>();
+    for (int outage = 0; outage < 5; outage++) {
+      store.available = true;
+      calls.addAll(skewedLoad(pods, 600, 10));
+      store.available = false;
+      calls.addAll(skewedLoad(pods, 600, outageSeconds));
+    }
+    store.available = true;
+    calls.addAll(skewedLoad(pods, 600, 10));
+
+    long allowed = 300 + 30 * clock.nanos() / 1_000_000_000;
+    assertThat(admitted(calls)).isBetween(allowed * 95 / 100, allowed + 15);
+  }
+
+  @Test
+  void whatAPodSpentAloneReachesTheStoreThoughItsKeyHasGoneQuiet() {
+    List<Rig> pods = podsWithStore(2, limit("rate", "perKey: {limit: 10, per: 1h}"));
+    store.available = false;
+    assertThat(pods.get(0).admitted(10, ACME)).isEqualTo(5);
+    clock.advance(Duration.ofMinutes(1));
+
+    store.available = true;
+    clock.advance(Duration.ofSeconds(2));
+    List<Rig.Call> calls = Stream.generate(() -> pods.get(1).send(ACME)).limit(10).toList();
+    clock.advance(Duration.ofSeconds(1));
+
+    assertThat(admitted(calls)).isEqualTo(5);
+  }
+
   /** Gives the figures in docs/performance.md. */
   @ParameterizedTest
   @CsvSource({"50000", "100000", "300000"})

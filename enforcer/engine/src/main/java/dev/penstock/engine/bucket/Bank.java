@@ -21,7 +21,11 @@ public final class Bank {
     this.store = store;
   }
 
-  /** The store, if there is one and it answers. */
+  boolean hasStore() {
+ return store != null;
+ }
+
+ /** The store, if there is one and it answers. */
   @Nullable Store availableStore() {
     Store current = store;
     return current != null && current.isAvailable() ? current : null;

@@ -64,8 +64,8 @@ public final class BucketSet {
 
   /** Takes a token from the key's bucket and the total if both have one here, and else nothing. */
   public boolean tryTake(Key key, long now) {
-    if (sharedLeases() != null) {
-      return false;
+    if (leasesOfStore() != null) {
+ return false;
     }
     if (total == null) {
       return keys.tryTake(key, pods, now);
@@ -76,21 +76,21 @@ public final class BucketSet {
   }
 
   public void open(Key key, Purse purse, long now) {
-    Leases shared = sharedLeases();
-    purse.clear();
+    Leases shared = leasesOfStore();
+ purse.clear(shared != null && bank.availableStore() != null);
     Share own = keys.open(key, pods, purse.keyView, now);
     if (own != null) {
-      purse.add(own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now));
+      purse.add(own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now), now);
     }
     if (total != null) {
       Share all = purse.totalView.view(total, totalCells, 0, pods);
-      purse.add(all, shared == null ? null : shared.ofTotal(total, now));
+      purse.add(all, shared == null ? null : shared.ofTotal(total, now), now);
     }
   }
 
-  private @Nullable Leases sharedLeases() {
-    Leases current = leases;
-    return current == null || bank.availableStore() == null ? null : current;
+  private @Nullable Leases leasesOfStore() {
+ Leases current = leases;
+ return current != null && bank.hasStore() ? current : null;
   }
 
   /** Needs {@link Locks#ALL}, as do {@link #setPods} and {@link #retire}. */
@@ -150,6 +150,6 @@ public final class BucketSet {
     if (leases == null) {
       return null;
     }
-    return sharedLeases() == null ? Sharing.EVEN_SHARES : Sharing.STORE;
+    return bank.availableStore() == null ? Sharing.EVEN_SHARES : Sharing.STORE;
   }
 }

@@ -31,6 +31,7 @@ final class Lease implements Account {
   private final Share mirror;
   private final Queue<Runnable> waiters = new ArrayDeque<>(1);
 
+  private final Arrears arrears = new Arrears();
   private long tokens;
   private long owed;
   private boolean trading;
@@ -61,6 +62,22 @@ final class Lease implements Account {
       giveUpTokens();
     }
     return this;
+  }
+
+  /** An even share is one of what the shared bucket was last heard to hold, at most. */
+  void lower(Share share, long now) {
+    long nanos = mirrorKnown ? mirror.nanosUntilFull(now) : 0;
+    if (nanos > share.nanosUntilFull(now)) {
+      share.setFullAfter(nanos, now);
+    }
+  }
+
+  /** The share has been charged that much, or refunded if it is negative. */
+  void spentWithoutStore(long amount, Share share, long now) {
+    // The share decides now. Tokens that were kept for later would come on top of it.
+    giveUpTokens();
+    mirrorKnown = false;
+    arrears.add(amount, share, now);
   }
 
   /**
@@ -145,10 +162,10 @@ final class Lease implements Account {
     if (idle) {
       giveUpTokens();
     }
-    if (!trading && owed != 0 && !trade(now, false)) {
+    if (!trading && (owed != 0 || arrears.areDue(now)) && !trade(now, false)) {
       owed = 0;
     }
-    return idle && !trading;
+    return idle && !trading && !arrears.areDue(now);
   }
 
   private void giveUpTokens() {
@@ -165,6 +182,8 @@ final class Lease implements Account {
     }
     batch = wantMore ? nextBatch(now) : 0;
     long wanted = Math.max(batch, waiters.size());
+    long overdue = arrears.collect(shape(), owner.pods, now);
+    owed = owed < 0 ? owed + overdue : Saturating.add(owed, overdue);
     Store.Trade trade = owner.describe(name, shape(), owed, wanted);
     owed = 0;
     demand = 0;

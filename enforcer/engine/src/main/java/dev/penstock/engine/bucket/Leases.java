@@ -12,11 +12,15 @@ import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One limit's leases on shared buckets. A lease lives only while its key is busy. */
+/** One limit's leases on shared buckets. One lives only while its key is busy, or in arrears. */
 final class Leases {
   private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
-  private static final int BYTES_PER_LEASE = 400;
+  private static final int BYTES_PER_LEASE = 440;
   private static final int FEW_LEASES = 1024;
+
+  /** Arrears may last long, and must not take the memory that the even shares need. */
+  private static final int MOST_WITHOUT_STORE = 16_384;
+
   private static final int TOTAL = Locks.STRIPES;
 
   final Bank bank;
@@ -57,7 +61,8 @@ final class Leases {
     long fingerprint = key == null ? 0 : key.fingerprint();
     Lease lease = byLock.get(lock).get(fingerprint);
     if (lease == null) {
-      if (!bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
+      boolean tooMany = count.get() >= MOST_WITHOUT_STORE && bank.availableStore() == null;
+      if (tooMany || !bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
         return null;
       }
       String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());

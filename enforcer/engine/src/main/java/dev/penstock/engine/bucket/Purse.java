@@ -16,30 +16,35 @@ public final class Purse {
   private int size;
 
   /**
-   * The even shares behind accounts that are leases. They follow what is spent, so that losing the
-   * store does not hand out a fresh burst.
+   * A shared bucket has a lease, which decides while the store answers, and an even share, which
+   * decides while it does not. Each follows the other, so that no switch hands out a fresh burst.
    */
-  private final Share[] standbys = new Share[2];
+  private final Lease[] leases = new Lease[2];
 
-  private int standbyCount;
+  private final Share[] shares = new Share[2];
+  private int shared;
+  private boolean storeAnswers;
 
-  void clear() {
+  void clear(boolean storeAnswers) {
+    this.storeAnswers = storeAnswers;
     size = 0;
-    standbyCount = 0;
+    shared = 0;
   }
 
-  void add(Share share, @Nullable Lease lease) {
-    accounts[size++] = lease == null ? share : lease;
+  void add(Share share, @Nullable Lease lease, long now) {
+    accounts[size++] = lease != null && storeAnswers ? lease : share;
     if (lease != null) {
-      standbys[standbyCount++] = share;
+      lease.lower(share, now);
+      leases[shared] = lease;
+      shares[shared++] = share;
     }
   }
 
   /** Whether the verdict has to wait for the store. If so, {@code wake} runs when it has spoken. */
   public boolean mustAskStore(Runnable wake, long now) {
     boolean asking = false;
-    for (int i = 0; standbyCount > 0 && i < size; i++) {
-      asking |= accounts[i] instanceof Lease lease && lease.mustAsk(wake, now);
+    for (int i = 0; storeAnswers && i < shared; i++) {
+ asking |= leases[i].mustAsk(wake, now);
     }
     return asking;
   }
@@ -94,9 +99,13 @@ public final class Purse {
     for (int i = 0; i < size; i++) {
       accounts[i].take(tokens, now);
     }
-    for (int i = 0; i < standbyCount; i++) {
-      standbys[i].take(tokens, now);
-      standbys[i].capDebt(0, now);
+    for (int i = 0; i < shared; i++) {
+      if (storeAnswers) {
+        shares[i].take(tokens, now);
+        shares[i].capDebt(0, now);
+      } else {
+        leases[i].spentWithoutStore(tokens, shares[i], now);
+      }
     }
   }
 
@@ -104,8 +113,12 @@ public final class Purse {
     for (int i = 0; i < size; i++) {
       accounts[i].give(tokens, now);
     }
-    for (int i = 0; i < standbyCount; i++) {
-      standbys[i].give(tokens, now);
+    for (int i = 0; i < shared; i++) {
+      if (storeAnswers) {
+        shares[i].give(tokens, now);
+      } else {
+        leases[i].spentWithoutStore(-tokens, shares[i], now);
+      }
     }
   }
 
