@@ -22,10 +22,10 @@ public final class Bank {
   }
 
   boolean hasStore() {
- return store != null;
- }
+    return store != null;
+  }
 
- /** The store, if there is one and it answers. */
+  /** The store, if there is one and it answers. */
   @Nullable Store availableStore() {
     Store current = store;
     return current != null && current.isAvailable() ? current : null;

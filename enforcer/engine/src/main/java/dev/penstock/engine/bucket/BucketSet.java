@@ -65,7 +65,7 @@ public final class BucketSet {
   /** Takes a token from the key's bucket and the total if both have one here, and else nothing. */
   public boolean tryTake(Key key, long now) {
     if (leasesOfStore() != null) {
- return false;
+      return false;
     }
     if (total == null) {
       return keys.tryTake(key, pods, now);
@@ -77,10 +77,11 @@ public final class BucketSet {
 
   public void open(Key key, Purse purse, long now) {
     Leases shared = leasesOfStore();
- purse.clear(shared != null && bank.availableStore() != null);
+    purse.clear(shared != null && bank.availableStore() != null);
     Share own = keys.open(key, pods, purse.keyView, now);
     if (own != null) {
-      purse.add(own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now), now);
+      purse.add(
+          own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now), now);
     }
     if (total != null) {
       Share all = purse.totalView.view(total, totalCells, 0, pods);
@@ -89,8 +90,8 @@ public final class BucketSet {
   }
 
   private @Nullable Leases leasesOfStore() {
- Leases current = leases;
- return current != null && bank.hasStore() ? current : null;
+    Leases current = leases;
+    return current != null && bank.hasStore() ? current : null;
   }
 
   /** Needs {@link Locks#ALL}, as do {@link #setPods} and {@link #retire}. */

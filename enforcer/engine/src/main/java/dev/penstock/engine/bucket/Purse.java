@@ -44,7 +44,7 @@ public final class Purse {
   public boolean mustAskStore(Runnable wake, long now) {
     boolean asking = false;
     for (int i = 0; storeAnswers && i < shared; i++) {
- asking |= leases[i].mustAsk(wake, now);
+      asking |= leases[i].mustAsk(wake, now);
     }
     return asking;
   }

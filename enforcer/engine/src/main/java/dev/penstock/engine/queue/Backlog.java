@@ -1,7 +1,6 @@
 package dev.penstock.engine.queue;
 
 import java.util.Comparator;
-import java.util.TreeSet;
 
 /** One caller's waiting requests of one priority at one gate. Never empty while it is in a set. */
 final class Backlog {
@@ -9,13 +8,16 @@ final class Backlog {
 
   /** The backlog whose newest request is the first to be shed comes first. */
   static final Comparator<Backlog> SHEDDING_ORDER =
-      Comparator.<Backlog, Priority>comparing(backlog -> backlog.owner.priority())
-          .thenComparingInt(backlog -> backlog.demands.size())
-          .thenComparingLong(backlog -> backlog.demands.last().arrival)
-          .reversed();
+      (a, b) -> {
+        int order = b.owner.priority().compareTo(a.owner.priority());
+        order = order != 0 ? order : Integer.compare(b.demands.size(), a.demands.size());
+        return order != 0
+            ? order
+            : Long.compare(b.demands.last().arrival, a.demands.last().arrival);
+      };
 
   final Owner owner;
-  final TreeSet<Demand> demands = new TreeSet<>(Demand.ARRIVAL_ORDER);
+  final Waiters demands = new Waiters();
 
   Backlog(Owner owner) {
     this.owner = owner;

@@ -3,7 +3,6 @@ package dev.penstock.engine.queue;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.time.Clock;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,14 +18,13 @@ public final class Demand {
     REFUSED
   }
 
-  static final Comparator<Demand> ARRIVAL_ORDER = Comparator.comparingLong(d -> d.arrival);
-
   /** Whether this only plays out what a dry-run limit would do. */
   final boolean shadow;
 
   /** Runs under the lock when a wait ends by no call of the owner's. */
   final Runnable onSettled;
 
+  final Waiters.Place inLane = new Waiters.Place(this);
   private final List<Seat> seats = new ArrayList<>(1);
   private final List<Key> keys = new ArrayList<>(1);
   State state = State.IDLE;
@@ -64,7 +62,7 @@ public final class Demand {
   public void add(Gate gate, Key key, Priority priority) {
     Flow flow = gate.join(key);
     if (size() == seats.size()) {
-      seats.add(new Seat(gate, flow, priority));
+      seats.add(new Seat(this, gate, flow, priority));
     }
     Seat seat = seats.get(size());
     seat.gate = gate;
@@ -84,7 +82,7 @@ public final class Demand {
   }
 
   List<Seat> seats() {
-    return seats.subList(0, size());
+    return size() == seats.size() ? seats : seats.subList(0, size());
   }
 
   boolean isBlocked() {

@@ -200,7 +200,7 @@ public final class Gate {
   /**
    * A gate with no key of its own tells a flood from the rest by {@code caller}, another gate's.
    */
-  void enqueue(Demand demand, Seat seat, Key key, Flow caller) {
+  void enqueue(Seat seat, Key key, Flow caller) {
     Flow flow = seat.flow;
     if (flow.key == null) {
       flow.key = key.copy();
@@ -213,15 +213,15 @@ public final class Gate {
     } else {
       backlogs.remove(backlog);
     }
-    backlog.demands.add(demand);
+    backlog.demands.add(seat.inBacklog);
     backlogs.add(backlog);
     queued++;
   }
 
-  void dequeue(Demand demand, Seat seat) {
+  void dequeue(Seat seat) {
     Backlog backlog = Objects.requireNonNull(seat.backlog);
     backlogs.remove(backlog);
-    backlog.demands.remove(demand);
+    backlog.demands.remove(seat.inBacklog);
     if (backlog.demands.isEmpty()) {
       backlogsByOwner.remove(backlog.owner);
     } else {

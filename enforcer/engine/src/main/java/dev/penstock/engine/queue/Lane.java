@@ -2,7 +2,6 @@ package dev.penstock.engine.queue;
 
 import java.util.Comparator;
 import java.util.List;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +14,7 @@ final class Lane {
 
   final Route route;
   final List<Flow> flows;
-  final TreeSet<Demand> demands = new TreeSet<>(Demand.ARRIVAL_ORDER);
+  final Waiters demands = new Waiters();
   @Nullable Flow parkedAt;
 
   /** Its place among the ready lanes: its key's virtual time, and its first request's arrival. */

@@ -16,10 +16,12 @@ import org.jspecify.annotations.Nullable;
 final class Route {
   record Id(List<Gate> gates, List<Priority> priorities, boolean shadow) {
     static Id of(Demand demand) {
-      return new Id(
-          demand.seats().stream().map(seat -> seat.gate).toList(),
-          demand.seats().stream().map(seat -> seat.priority).toList(),
-          demand.shadow);
+      Id id = new Id(new ArrayList<>(demand.size()), new ArrayList<>(demand.size()), demand.shadow);
+      for (Seat seat : demand.seats()) {
+        id.gates.add(seat.gate);
+        id.priorities.add(seat.priority);
+      }
+      return id;
     }
   }
 
@@ -54,7 +56,7 @@ final class Route {
     List<Flow> flows = new ArrayList<>(demand.size());
     demand.seats().forEach(seat -> flows.add(seat.flow));
     Lane lane = lanes.computeIfAbsent(flows, unused -> new Lane(this, flows));
-    lane.demands.add(demand);
+    lane.demands.add(demand.inLane);
     if (lane.demands.size() == 1) {
       makeReady(lane);
     }
@@ -62,7 +64,7 @@ final class Route {
   }
 
   void remove(Demand demand, Lane lane) {
-    lane.demands.remove(demand);
+    lane.demands.remove(demand.inLane);
     if (!lane.demands.isEmpty()) {
       return;
     }

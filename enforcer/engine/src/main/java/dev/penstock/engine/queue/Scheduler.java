@@ -101,7 +101,7 @@ public final class Scheduler {
     demand.state = Demand.State.QUEUED;
     Route route = routes.computeIfAbsent(Route.Id.of(demand), Route::new);
     for (int i = 0; i < demand.size(); i++) {
-      demand.seat(i).gate.enqueue(demand, demand.seat(i), demand.key(i), route.callerOf(demand));
+      demand.seat(i).gate.enqueue(demand.seat(i), demand.key(i), route.callerOf(demand));
     }
     demand.lane = route.add(demand);
     return demand.lane;
@@ -208,7 +208,7 @@ public final class Scheduler {
     if (lane.route.isEmpty()) {
       routes.remove(lane.route.id);
     }
-    demand.seats().forEach(seat -> seat.gate.dequeue(demand, seat));
+    demand.seats().forEach(seat -> seat.gate.dequeue(seat));
     if (demand.timeout != null) {
       demand.timeout.cancel();
       demand.timeout = null;

@@ -21,8 +21,10 @@ public final class Seat {
 
   Block block = Block.NONE;
   @Nullable Backlog backlog;
+  final Waiters.Place inBacklog;
 
-  Seat(Gate gate, Flow flow, Priority priority) {
+  Seat(Demand demand, Gate gate, Flow flow, Priority priority) {
+    this.inBacklog = new Waiters.Place(demand);
     this.gate = gate;
     this.flow = flow;
     this.priority = priority;
