@@ -1,5 +1,6 @@
 package dev.penstock.engine;
 
+import java.util.Objects;
 import dev.penstock.engine.bucket.Purse;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Bill {
   private static final int MAX_SLICE_BYTES = 256 * 1024;
+  private static final long NANOS_PER_MILLI = 1_000_000;
 
   private final Engine engine;
   private final Services services;
@@ -37,6 +39,18 @@ public final class Bill {
     this.engine = engine;
     this.services = services;
     this.purse = services.podPurse();
+  }
+
+  Bill(Receipts.Line first) {
+    this(first.engine(), first.engine().services());
+    open();
+    ended = true;
+    for (Receipts.Line line = first; line != null; line = line.next()) {
+      Tab tab = new Tab(line);
+      tabs.add(tab);
+      size++;
+      locks |= tab.locks();
+    }
   }
 
   void open() {
@@ -79,6 +93,19 @@ public final class Bill {
     }
   }
 
+  Receipts.Line lines(boolean digested) {
+    services.locks().lock(locks);
+    try {
+      Receipts.Line line = null;
+      for (int i = size - 1; i >= 0; i--) {
+        line = tabs.get(i).line(engine, digested, line);
+      }
+      return Objects.requireNonNull(line);
+    } finally {
+      services.locks().unlock(locks);
+    }
+  }
+
   boolean isKept() {
     return kept;
   }
@@ -94,6 +121,11 @@ public final class Bill {
   /** Charges the time that the application took. It is over, so it only counts. */
   public void upstreamMillis(long millis) {
     charge(tariff -> tariff.upstreamMillis, millis, false);
+  }
+
+  /** Rounds, and does not cut off, or a flood of requests under a millisecond would be free. */
+  public void upstreamNanos(long nanos) {
+    upstreamMillis((nanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
   }
 
   /**

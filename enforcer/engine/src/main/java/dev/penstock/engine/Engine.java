@@ -177,6 +177,10 @@ public final class Engine {
     return plan.guards.stream().map(guard -> Explanation.of(guard, subject)).toList();
   }
 
+  Services services() {
+    return services;
+  }
+
   Plan plan() {
     return plan;
   }

@@ -1,5 +1,6 @@
 package dev.penstock.engine;
 
+import java.util.Objects;
 import dev.penstock.engine.bucket.Account;
 import dev.penstock.engine.bucket.Purse;
 import dev.penstock.engine.bucket.Saturating;
@@ -47,6 +48,23 @@ final class Tab {
     this.tariff = tariff;
     this.limiter = (BucketLimiter) claim.guard.limiter;
     this.key = claim.key;
+  }
+
+  Tab(Receipts.Line line) {
+    this.guard = line.guard();
+    this.tariff = Objects.requireNonNull(guard.tariff);
+    this.limiter = (BucketLimiter) guard.limiter;
+    this.key = Key.withoutValues(line.fingerprint(), line.digest());
+    this.deposit = line.deposit();
+    this.carry = line.carry();
+    this.muted = line.muted();
+    this.paced = true; // Nothing delays a request that has ended.
+  }
+
+  Receipts.Line line(Engine engine, boolean digested, Receipts.@Nullable Line next) {
+    long digest = digested ? key.digest() : 0;
+    return new Receipts.Line(
+        engine, guard, key.fingerprint(), digest, deposit, (int) carry, muted, next);
   }
 
   /** Takes the deposit over from the claim. */

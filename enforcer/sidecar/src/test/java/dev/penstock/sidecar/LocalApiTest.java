@@ -146,6 +146,10 @@ class LocalApiTest {
     running.finish(id);
 
     assertThat(running.metric("penstock_cost_total")).isEqualTo(123);
+
+    running.charge(id, "{'responseBytes': 100}");
+    assertThat(running.metric("penstock_cost_total")).as("late").isEqualTo(1123);
+    assertThat(running.metric("penstock_unknown_costs_total")).isZero();
   }
 
   @Test

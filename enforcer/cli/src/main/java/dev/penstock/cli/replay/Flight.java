@@ -106,7 +106,7 @@ final class Flight {
       if (bill == null) {
         return 0;
       }
-      bill.upstreamMillis(TimeUnit.NANOSECONDS.toMillis(request.durationNanos()));
+      bill.upstreamNanos(request.durationNanos());
       return bill.wantsReports() && bill.report(request.costs()) != null ? -1 : 0;
     }
     boolean upload = stage == Stage.REQUEST_BODY;

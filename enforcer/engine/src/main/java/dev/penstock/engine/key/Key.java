@@ -26,6 +26,14 @@ public final class Key {
   /** 0 until asked for. */
   private long digest;
 
+  /** A key that finds its buckets, and cannot be {@link #shown}. */
+  public static Key withoutValues(long fingerprint, long digest) {
+    Key key = new Key();
+    key.fingerprint = fingerprint;
+    key.digest = digest;
+    return key;
+  }
+
   void start(KeyPart[] parts) {
     this.parts = parts;
     size = 0;

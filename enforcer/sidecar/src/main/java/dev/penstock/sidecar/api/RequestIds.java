@@ -1,101 +1,108 @@
 package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Bill;
+import dev.penstock.engine.Refusal;
 import dev.penstock.engine.time.Clock;
 import java.security.SecureRandom;
-import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests that an application may charge, each under 128 random bits. Thread-safe.
- *
- * <p>An id is good while its request runs and for a minute after. Ended requests have a fixed share
- * of the heap, and when they come too fast for it the oldest go early, which is counted.
+ * The requests that an application may charge, each under a random id, while they run and for a
+ * minute after. Thread-safe: no charge falls between a request's end and its receipt.
  */
 public final class RequestIds {
-  private static final long AFTERLIFE_NANOS = Duration.ofSeconds(60).toNanos();
   private static final int ID_BYTES = 16;
   private static final int IDS_IN_A_BATCH = 64;
-
-  /** An id, its entry, and a bill with one budget and its key. */
-  private static final int BYTES_OF_AN_ENDED_REQUEST = 700;
-
   private static final double SHARE_OF_HEAP = 0.2;
+  private static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
-  /** One request. Only work that the local API admitted may lack a bill. */
-  static final class Entry {
-    final String id;
-    final @Nullable Bill bill;
-    private long forgetAtNanos = Long.MAX_VALUE;
+  /** Only work that the local API admitted may lack a bill. */
+  private final Map<String, @Nullable Bill> running = new HashMap<>();
 
-    private Entry(String id, @Nullable Bill bill) {
-      this.id = id;
-      this.bill = bill;
-    }
-  }
-
-  private final Clock clock;
-  private final int maxEnded;
-  private final Map<String, Entry> entries = new HashMap<>();
-  // The entries whose requests have ended, oldest first.
-  private final ArrayDeque<Entry> ended = new ArrayDeque<>();
+  private final EndedRequests ended;
   private final byte[] randomBytes = new byte[ID_BYTES * IDS_IN_A_BATCH];
   private int randomBytesUsed = randomBytes.length;
   private @Nullable SecureRandom random;
-  private long droppedEarly;
 
   public RequestIds(Clock clock) {
-    this(
-        clock,
-        (int) (Runtime.getRuntime().maxMemory() * SHARE_OF_HEAP / BYTES_OF_AN_ENDED_REQUEST));
+    this(clock, (long) (Runtime.getRuntime().maxMemory() * SHARE_OF_HEAP));
   }
 
-  RequestIds(Clock clock, int maxEnded) {
-    this.clock = clock;
-    this.maxEnded = maxEnded;
+  RequestIds(Clock clock, long bytesOfEnded) {
+    this.ended = new EndedRequests(clock, bytesOfEnded);
   }
 
-  public synchronized String open(@Nullable Bill bill) {
-    String id = newId();
-    entries.put(id, new Entry(id, bill));
+  /** Names a request that passes the proxy. */
+  public String open(Bill bill) {
+    return open(bill, false);
+  }
+
+  synchronized String open(@Nullable Bill bill, boolean isWork) {
+    String id = newId(isWork);
+    running.put(id, bill);
     return id;
   }
 
-  /** A second call does nothing. */
+  /** The request's ticket must be finished. A second call does nothing. */
   public synchronized void end(String id) {
-    Entry entry = find(id);
-    if (entry == null || hasEnded(entry)) {
-      return;
-    }
-    entry.forgetAtNanos = clock.nanos() + AFTERLIFE_NANOS;
-    ended.add(entry);
-    if (ended.size() > maxEnded) {
-      entries.remove(ended.remove().id);
-      droppedEarly++;
+    if (running.containsKey(id)) {
+      ended.add(bitsOf(id), running.remove(id));
     }
   }
 
   public synchronized long droppedEarly() {
-    return droppedEarly;
+    return ended.droppedEarly();
   }
 
-  synchronized @Nullable Entry find(String id) {
-    long now = clock.nanos();
-    while (!ended.isEmpty() && ended.element().forgetAtNanos < now) {
-      entries.remove(ended.remove().id);
+  /** Returns null to go on, or else the answer: the request must stop, or is unknown. */
+  synchronized @Nullable Refusal charge(String id, Map<String, Long> costs) {
+    if (running.containsKey(id)) {
+      Bill bill = running.get(id);
+      return bill == null ? null : charge(id, bill, costs);
     }
-    return entries.get(id);
+    boolean known = isId(id) && ended.charge(bitsOf(id), bill -> charge(id, bill, costs));
+    return known ? null : unknown();
   }
 
-  synchronized boolean hasEnded(Entry entry) {
-    return entry.forgetAtNanos != Long.MAX_VALUE;
+  /** Returns null if the request has ended, or else why its caller cannot end it. */
+  synchronized @Nullable Refusal requireEnded(String id) {
+    if (running.containsKey(id)) {
+      return Refusal.of(409, "A request from the proxy ends with its response.");
+    }
+    return isId(id) && ended.contains(bitsOf(id)) ? null : unknown();
   }
 
-  private String newId() {
+  /** No proxy sees the bytes of work, so there the application may name them as costs. */
+  private static @Nullable Refusal charge(String id, Bill bill, Map<String, Long> costs) {
+    if (bitsOf(id) >= 0) {
+      return bill.report(costs);
+    }
+    bill.requestBytes(costs.getOrDefault("requestBytes", 0L));
+    bill.responseBytes(costs.getOrDefault("responseBytes", 0L));
+    Map<String, Long> others = new HashMap<>(costs);
+    others.remove("requestBytes");
+    others.remove("responseBytes");
+    return bill.report(others);
+  }
+
+  private static Refusal unknown() {
+    return Refusal.of(404, "No request has this id, or it ended over 60 s ago.");
+  }
+
+  private static boolean isId(String text) {
+    return ID.matcher(text).matches();
+  }
+
+  /** The half of an id that is kept after the end. It is negative for work. */
+  private static long bitsOf(String id) {
+    return HexFormat.fromHexDigitsToLong(id, 0, 2 * Long.BYTES);
+  }
+
+  private String newId(boolean isWork) {
     if (randomBytesUsed == randomBytes.length) {
       if (random == null) {
         random = new SecureRandom();
@@ -103,7 +110,9 @@ public final class RequestIds {
       random.nextBytes(randomBytes);
       randomBytesUsed = 0;
     }
+    int first = randomBytesUsed;
     randomBytesUsed += ID_BYTES;
-    return HexFormat.of().formatHex(randomBytes, randomBytesUsed - ID_BYTES, randomBytesUsed);
+    randomBytes[first] = (byte) (isWork ? randomBytes[first] | 0x80 : randomBytes[first] & 0x7f);
+    return HexFormat.of().formatHex(randomBytes, first, randomBytesUsed);
   }
 }

@@ -23,7 +23,7 @@ final class RequestRoutes {
   /** Keeps an application that never ends its work from filling the heap. */
   static final int MAX_OPEN_WORK = 10_000;
 
-  private static final long NANOS_PER_MILLI = 1_000_000;
+  
 
   private final Vertx vertx;
   private final Enforcer enforcer;
@@ -52,39 +52,21 @@ final class RequestRoutes {
   }
 
   void charge(HttpServerRequest call, String id, Buffer body) {
-    Map<String, Long> costs = costsOf(body);
-    RequestIds.Entry entry = ids.find(id);
-    if (entry == null) {
-      unknown(call);
-      return;
-    }
+    Refusal stop = ids.charge(id, costsOf(body));
     Work work = running.get(id);
-    if (work != null) {
-      work.lastCallNanos = clock.nanos();
-    }
-    Bill bill = entry.bill;
-    if (bill == null) {
-      Replies.empty(call, 204);
-    } else if (work == null) {
-      answerCharge(call, bill.report(costs));
+    if (work == null) {
+      answer(call, stop);
     } else {
-      work.charge(call, bill, costs);
+      work.onCharged(call, stop);
     }
   }
 
   void end(HttpServerRequest call, String id) {
-    RequestIds.Entry entry = ids.find(id);
     Work work = running.get(id);
-    if (entry == null) {
-      unknown(call);
-    } else if (work == null && !ids.hasEnded(entry)) {
-      Replies.refuse(call, Refusal.of(409, "A request from the proxy ends with its response."));
-    } else {
-      if (work != null) {
-        work.end(Ending.SERVED);
-      }
-      Replies.empty(call, 204);
+    if (work != null) {
+      work.end(Ending.SERVED);
     }
+    answer(call, work != null ? null : ids.requireEnded(id));
   }
 
   private Map<String, Long> costsOf(Buffer body) {
@@ -115,16 +97,12 @@ final class RequestRoutes {
     throw JsonBody.fault(name, "the amount must be a whole number, from 0 to " + Costs.MAX_AMOUNT);
   }
 
-  private static void answerCharge(HttpServerRequest call, @Nullable Refusal stop) {
-    if (stop == null) {
+  private static void answer(HttpServerRequest call, @Nullable Refusal refusal) {
+    if (refusal == null) {
       Replies.empty(call, 204);
     } else {
-      Replies.refuse(call, stop);
+      Replies.refuse(call, refusal);
     }
-  }
-
-  private static void unknown(HttpServerRequest call) {
-    Replies.refuse(call, Refusal.of(404, "No request has this id, or it ended over 60 s ago."));
   }
 
   /** Work that does not pass the proxy, from its arrival to its end. */
@@ -173,7 +151,7 @@ final class RequestRoutes {
       }
       caller = null;
       waiting--;
-      id = ids.open(ticket.bill() == null ? null : ticket.keepBill());
+      id = ids.open(ticket.bill() == null ? null : ticket.keepBill(), true);
       running.put(id, this);
       startedNanos = clock.nanos();
       lastCallNanos = startedNanos;
@@ -183,19 +161,15 @@ final class RequestRoutes {
       Replies.json(call, 201, new JsonObject().put("id", id));
     }
 
-    /** No proxy sees this work's bytes, so the application may name them as costs. */
-    void charge(HttpServerRequest call, Bill bill, Map<String, Long> costs) {
-      Long requestBytes = costs.remove("requestBytes");
-      Long responseBytes = costs.remove("responseBytes");
-      bill.requestBytes(requestBytes == null ? 0 : requestBytes);
-      bill.responseBytes(responseBytes == null ? 0 : responseBytes);
-      Refusal stop = bill.report(costs);
-      long pause = stop == null ? bill.pauseNanos() : 0;
+    /** Under Pace, the answer comes when the bytes may go. */
+    void onCharged(HttpServerRequest call, @Nullable Refusal stop) {
+      Bill bill = ticket.bill();
+      long pause = stop == null && bill != null ? bill.pauseNanos() : 0;
+      lastCallNanos = clock.nanos() + pause;
       if (pause == 0) {
-        answerCharge(call, stop);
+        answer(call, stop);
       } else {
-        lastCallNanos += pause;
-        clock.after(pause, onEventLoop(() -> answerCharge(call, null)));
+        clock.after(pause, onEventLoop(() -> answer(call, null)));
       }
     }
 
@@ -218,7 +192,7 @@ final class RequestRoutes {
       }
       Bill bill = ticket.bill();
       if (bill != null) {
-        bill.upstreamMillis((clock.nanos() - startedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
+        bill.upstreamNanos(clock.nanos() - startedNanos);
       }
       ticket.finish(ending);
       ids.end(id);

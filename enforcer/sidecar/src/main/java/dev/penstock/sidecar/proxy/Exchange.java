@@ -296,15 +296,18 @@ final class Exchange<H extends Head> {
       patience.stop();
     }
     settle();
-    worker.commons.requestEnded();
+ if (meter != null) {
+ meter.close();
+ }
+ worker.commons.requestEnded();
   }
 
   private void settle() {
     Admission settled = admission;
     if (settled != null) {
       admission = null;
-      if (meter != null) {
-        meter.stop(ending != Ending.NEVER_SERVED);
+      if (meter != null && ending != Ending.NEVER_SERVED) {
+ meter.chargeTime();
       }
       settled.finish(ending);
     }

@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Charges one request's budgets for what the proxy can see of its cost. */
 final class Meter {
-  private static final long NANOS_PER_MILLI = 1_000_000;
-
   final Bill bill;
   private final Commons commons;
   private final long forwardedNanos;
@@ -43,12 +41,12 @@ final class Meter {
     }
   }
 
-  void stop(boolean reachedApplication) {
-    if (reachedApplication) {
-      // Rounded, not cut off, or a flood of requests under a millisecond would be free.
-      bill.upstreamMillis(
-          (commons.clock.nanos() - forwardedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
-    }
+  void chargeTime() {
+    bill.upstreamNanos(commons.clock.nanos() - forwardedNanos);
+  }
+
+  /** The ticket is finished, and the proxy has nothing more to charge. */
+  void close() {
     if (requestId != null) {
       commons.observer.requestEnded(requestId);
     }

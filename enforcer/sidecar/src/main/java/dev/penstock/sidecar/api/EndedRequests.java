@@ -1,0 +1,133 @@
+package dev.penstock.sidecar.api;
+
+import dev.penstock.engine.Bill;
+import dev.penstock.engine.Receipts;
+import dev.penstock.engine.time.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the bills of ended requests for a minute, for charges that come late. Not thread-safe.
+ *
+ * <p>Nearly none is ever asked for, so each must cost little: a slot of 12 bytes in a table, and a
+ * receipt that it shares with the requests that ended like it. Requests that end within a second
+ * form a batch, which is forgotten whole. Past the memory limit the oldest batches go early.
+ */
+final class EndedRequests {
+  private static final long AFTERLIFE_NANOS = Duration.ofSeconds(60).toNanos();
+  private static final long BATCH_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** Just fills a table of 16,384 slots. */
+  private static final int BATCH_SIZE = 13_000;
+
+  private static final float LOAD_FACTOR = 0.8f;
+  private static final int SLOT_BYTES = 12;
+
+  /** Stands for a receipt where no budget matched. */
+  private static final Object NO_BILL = new Object();
+
+  private static final class Batch {
+    final Long2ObjectHashMap<Object> receipts = new Long2ObjectHashMap<>(8, LOAD_FACTOR);
+    final long firstNanos;
+    long lastNanos;
+    long bytes;
+
+    Batch(long now) {
+      firstNanos = now;
+      lastNanos = now;
+    }
+  }
+
+  private final Clock clock;
+  private final long maxBytes;
+
+  /** The newest comes first. */
+  private final ArrayDeque<Batch> batches = new ArrayDeque<>();
+
+  /** The newest batch's, which pays for them, and outlives all others that refer to them. */
+  private Receipts receipts = new Receipts();
+
+  // Invariant: the sum over the batches.
+  private long bytes;
+  private long droppedEarly;
+
+  EndedRequests(Clock clock, long maxBytes) {
+    this.clock = clock;
+    this.maxBytes = maxBytes;
+  }
+
+  void add(long id, @Nullable Bill bill) {
+    long now = clock.nanos();
+    Batch newest = newest(now);
+    newest.lastNanos = now;
+    newest.receipts.put(id, bill == null ? NO_BILL : receipts.of(bill));
+    weigh(newest, now);
+  }
+
+  boolean contains(long id) {
+    return batchOf(id) != null;
+  }
+
+  /** Returns false if the request is unknown. One without a bill is charged nothing. */
+  boolean charge(long id, Consumer<Bill> charge) {
+    Batch batch = batchOf(id);
+    if (batch != null && batch.receipts.get(id) instanceof Receipts.Receipt receipt) {
+      Bill bill = receipt.reopen();
+      charge.accept(bill);
+      long now = clock.nanos();
+      Batch newest = newest(now);
+      batch.receipts.put(id, receipts.of(bill));
+      weigh(newest, now);
+    }
+    return batch != null;
+  }
+
+  long droppedEarly() {
+    return droppedEarly;
+  }
+
+  private @Nullable Batch batchOf(long id) {
+    forget(clock.nanos());
+    for (Batch batch : batches) {
+      if (batch.receipts.containsKey(id)) {
+        return batch;
+      }
+    }
+    return null;
+  }
+
+  private Batch newest(long now) {
+    Batch batch = batches.peekFirst();
+    if (batch == null
+        || now - batch.firstNanos >= BATCH_NANOS
+        || batch.receipts.size() == BATCH_SIZE) {
+      batch = new Batch(now);
+      batches.addFirst(batch);
+      receipts = new Receipts();
+    }
+    return batch;
+  }
+
+  private void weigh(Batch newest, long now) {
+    bytes -= newest.bytes;
+    newest.bytes = (long) newest.receipts.capacity() * SLOT_BYTES + receipts.bytes();
+    bytes += newest.bytes;
+    forget(now);
+  }
+
+  private void forget(long now) {
+    while (!batches.isEmpty()) {
+      Batch oldest = batches.getLast();
+      if (now - oldest.lastNanos <= AFTERLIFE_NANOS) {
+        if (bytes <= maxBytes) {
+          return;
+        }
+        droppedEarly += oldest.receipts.size();
+      }
+      bytes -= batches.removeLast().bytes;
+    }
+  }
+}
