@@ -1,5 +1,7 @@
 package dev.penstock.sidecar.proxy;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Error;
@@ -18,6 +20,13 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   private final Commons commons;
   private final Peer peer;
   private final Http2Pool pool;
+  private final HeaderBlocks blocks = new HeaderBlocks();
+
+  // The last block that a read left unfinished, and when that first happened.
+  private long lateBlock = -1;
+  private long lateSinceNanos;
+
+  private long claimedBytes;
   private long idleSinceNanos;
   private boolean greeted;
   private boolean leaving;
@@ -35,6 +44,36 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     return new Http2Settings()
         .maxConcurrentStreams(limits.streams())
         .maxHeaderListSize(limits.headerBytes());
+  }
+
+  @Override
+  void onBytes(ByteBuf bytes) {
+    blocks.follow(bytes);
+    int unfinished = blocks.unfinishedBytes();
+    if (unfinished > 0 && lateBlock != blocks.finished()) {
+      lateBlock = blocks.finished();
+      lateSinceNanos = worker.nanos();
+    }
+    // Any client's frame may straddle two reads, and that must not cost it its other streams.
+    if (!claim(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
+      worker.defer(() -> cutOff(Fault.OUT_OF_BUFFER));
+    }
+  }
+
+  private boolean claim(long bytes) {
+    long before = claimedBytes;
+    claimedBytes = bytes;
+    return commons.unfinishedHeads.reclaim(before, bytes);
+  }
+
+  /** Nothing else can arrive until a header block is whole, so the connection goes with it. */
+  private void cutOff(Fault fault) {
+    if (ctx.channel().isActive()) {
+      commons.observer.faulted(fault);
+      goAway(connection().remote().lastStreamCreated(), Http2Error.ENHANCE_YOUR_CALM);
+      flushNow();
+      close();
+    }
   }
 
   @Override
@@ -103,9 +142,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   public void retire() {
     if (!leaving) {
       leaving = true;
-      long noError = Http2Error.NO_ERROR.code();
-      encoder()
-          .writeGoAway(ctx, Integer.MAX_VALUE, noError, Unpooled.EMPTY_BUFFER, ctx.newPromise());
+      goAway(Integer.MAX_VALUE, Http2Error.NO_ERROR);
       encoder().writePing(ctx, false, FAREWELL_PING, ctx.newPromise());
       wrote(0);
     }
@@ -119,16 +156,19 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   }
 
   private void leave() {
-    int last = connection().remote().lastStreamCreated();
-    encoder()
-        .writeGoAway(
-            ctx, last, Http2Error.NO_ERROR.code(), Unpooled.EMPTY_BUFFER, ctx.newPromise());
+    goAway(connection().remote().lastStreamCreated(), Http2Error.NO_ERROR);
     closeWhenDone();
+  }
+
+  private void goAway(int lastStream, Http2Error error) {
+    encoder().writeGoAway(ctx, lastStream, error.code(), Unpooled.EMPTY_BUFFER, ctx.newPromise());
   }
 
   @Override
   public void sweep(long nowNanos) {
-    if (connection().numActiveStreams() > 0) {
+    if (blocks.unfinishedBytes() > 0 && nowNanos - lateSinceNanos >= commons.headerTimeoutNanos()) {
+      cutOff(Fault.HEADER_TIMEOUT);
+    } else if (connection().numActiveStreams() > 0) {
       exchanges().forEach(exchange -> exchange.sweep(nowNanos));
     } else if (nowNanos - idleSinceNanos >= (peer.surplus() ? 0 : commons.idleTimeoutNanos())) {
       leave();
@@ -163,6 +203,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
 
   @Override
   void onClosed() {
+    claim(0);
     worker.remove(this);
     worker.defer(pool::close); // After the streams, which reset their counterparts.
   }

@@ -62,6 +62,9 @@ abstract class Http2Link extends Http2EventAdapter {
 
   abstract void onClosed();
 
+  /** Sees each read before the codec does. */
+  void onBytes(ByteBuf bytes) {}
+
   final ChannelHandler handler() {
     return handler;
   }
@@ -179,6 +182,12 @@ abstract class Http2Link extends Http2EventAdapter {
     public void handlerAdded(ChannelHandlerContext context) throws Exception {
       ctx = context;
       super.handlerAdded(context);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+      onBytes((ByteBuf) bytes);
+      super.channelRead(context, bytes);
     }
 
     @Override

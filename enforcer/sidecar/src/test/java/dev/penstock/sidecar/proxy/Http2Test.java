@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import org.junit.jupiter.api.Timeout;
 import static dev.penstock.sidecar.proxy.Frames.DATA;
 import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
 import static dev.penstock.sidecar.proxy.Frames.HEADERS;
@@ -101,6 +102,69 @@ class Http2Test {
     reset = reset.stream() == 1 ? client.next(RESET) : reset;
     assertThat(List.of(reset.stream(), reset.error()))
         .containsExactly(5, Http2Error.REFUSED_STREAM);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aHeaderBlockThatNeverEndsEndsItsConnection(boolean withinAFrame) throws Exception {
+    Frames client = client().request(1, "GET", true);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    if (withinAFrame) {
+      client.wire.sendRaw("\0\0\7\1\5\0\0\0\3");
+    } else {
+      client.send(HEADERS, 0, 3, new byte[] {(byte) 0x82});
+    }
+    rig.pass(20);
+    if (withinAFrame) {
+      client.wire.sendRaw("\202");
+    } else {
+      client.send(Frames.CONTINUATION, 0, 3, new byte[] {(byte) 0x86});
+    }
+    rig.pass(9);
+    assertThat(rig.faults).isEmpty();
+
+    rig.pass(2);
+    assertThat(client.next(GOAWAY).error()).isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
+    assertThat(app.next(RESET).error()).isEqualTo(Http2Error.CANCEL);
+    assertThat(rig.faults).containsExactly(Fault.HEADER_TIMEOUT);
+  }
+
+  @Test
+  void eachHeaderBlockHasItsOwnTimeHoweverReadsCutThem() throws Exception {
+    rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
+    Frames client = client();
+    String rest = "";
+    for (char stream = 1; stream <= 5; stream += 2) {
+      // Each write has the end of one GET and the beginning of the next.
+      client.wire.sendRaw(rest + "\0\0\3\1\5\0\0\0" + stream + "\202");
+      rest = "\206\204";
+      rig.pass(20);
+    }
+    client.wire.sendRaw(rest);
+    for (int i = 0; i < 3; i++) {
+      assertThat(client.next(HEADERS).status()).isEqualTo("429");
+    }
+    rig.pass(40);
+    assertThat(rig.faults).isEmpty();
+  }
+
+  @Test
+  @Timeout(120)
+  void longUnfinishedHeaderBlocksShareABudget() throws Exception {
+    rig.start();
+    // 8 MiB is room for 174 of these.
+    for (int i = 0; i < 175; i++) {
+      assertThat(rig.faults).isEmpty();
+      long held = rig.proxy.heldBytes();
+      Frames client = Frames.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
+      client.send(Frames.CONTINUATION, 0, 1, new byte[16_000]);
+      client.send(Frames.CONTINUATION, 0, 1, new byte[16_000]);
+      while (rig.proxy.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
+        rig.settle();
+      }
+    }
+    Rig.until(() -> rig.faults.equals(List.of(Fault.OUT_OF_BUFFER)));
   }
 
   @Test
