@@ -1,12 +1,24 @@
 package dev.penstock.sidecar.proxy;
 
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import java.net.InetSocketAddress;
+import java.util.function.Consumer;
 
 /** Opens one worker's connections to one port of the application. */
 record Dialer(Worker worker, Sockets sockets, InetSocketAddress address) {
-  ChannelFuture dial(ChannelHandler handler) {
-    return sockets.dial(worker.loop, address, handler);
+  /** Tells {@code connected}, on the worker's loop, whether a connection was made. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void dial(ChannelHandler handler, Consumer<Boolean> connected) {
+    sockets
+        .dial(worker.loop, address, handler)
+        .addListener(
+            dialled -> {
+              if (worker.loop.inEventLoop()) {
+                connected.accept(dialled.isSuccess());
+              } else {
+                // With no descriptor left there is no channel, and Netty answers on its own thread.
+                worker.loop.execute(() -> connected.accept(false));
+              }
+            });
   }
 }

@@ -47,11 +47,7 @@ final class Http1Pool implements Upstream<Http1Head>, Worker.Resident {
       warmest.ctx.close();
     }
     Http1Application connection = new Http1Application(this);
-    dialer
-        .dial(connection)
-        .addListener(
-            dialled -> {
-              if (!dialled.isSuccess()) {
+    dialer.dial(connection, connected -> { if (!connected) {
                 exchange.onUnreachable();
               } else if (exchange.isOver()) {
                 connection.release();

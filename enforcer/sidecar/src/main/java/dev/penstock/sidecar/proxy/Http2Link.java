@@ -167,6 +167,11 @@ abstract class Http2Link extends Http2EventAdapter {
     handler.flush(ctx);
   }
 
+  /** False only where no socket could be made. */
+  final boolean hasChannel() {
+    return ctx != null;
+  }
+
   /** Sends GOAWAY, and closes once the streams are done. */
   final void closeWhenDone() {
     ctx.channel().close();

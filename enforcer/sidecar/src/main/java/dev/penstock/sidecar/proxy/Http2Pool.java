@@ -36,6 +36,8 @@ final class Http2Pool implements Upstream<Http2Head> {
         return;
       }
     }
+    // An application that is frozen accepts and never greets, while clients give up and try again.
+    pending.removeIf(Exchange::isOver);
     pending.add(exchange);
     dial();
   }
@@ -44,11 +46,7 @@ final class Http2Pool implements Upstream<Http2Head> {
     if (opening == null) {
       Connection connection = new Connection();
       opening = connection;
-      dialer
-          .dial(connection.handler())
-          .addListener(
-              dialled -> {
-                if (!dialled.isSuccess()) {
+      dialer.dial(connection.handler(), connected -> { if (!connected) {
                   connection.onClosed();
                 }
               });
@@ -57,8 +55,8 @@ final class Http2Pool implements Upstream<Http2Head> {
 
   void close() {
     List.copyOf(open).forEach(Connection::closeWhenDone);
-    if (opening != null) {
-      opening.closeWhenDone();
+    if (opening != null && opening.hasChannel()) {
+ opening.closeWhenDone();
     }
   }
 

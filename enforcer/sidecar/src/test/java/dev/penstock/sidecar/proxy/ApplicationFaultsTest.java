@@ -162,4 +162,13 @@ class ApplicationFaultsTest {
     app.send("ok");
     assertThat(client.read(2)).isEqualTo("ok");
   }
+
+  @Test
+  void withNoDescriptorLeftClientsGet502() throws Exception {
+    rig.withoutDescriptors().start();
+
+    assertThat(rig.connect().get("/").message()).startsWith("HTTP/1.1 502");
+    assertThat(Frames.client(rig.connect()).request(1, "GET", true).next(Frames.HEADERS).status())
+        .isEqualTo("502");
+  }
 }

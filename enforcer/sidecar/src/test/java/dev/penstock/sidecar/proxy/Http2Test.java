@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import java.lang.ref.WeakReference;
 import org.junit.jupiter.api.Timeout;
 import static dev.penstock.sidecar.proxy.Frames.DATA;
 import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
@@ -220,6 +221,23 @@ class Http2Test {
     app.wire.close();
     assertThat(client.next(HEADERS).status()).isEqualTo("502");
     assertThat(client.next(RESET).error()).isEqualTo(Http2Error.INTERNAL_ERROR);
+  }
+
+  @Test
+  void streamsThatGaveUpOnAFrozenApplicationAreNotKept() throws Exception {
+    rig.limit(
+        "{name: rows, budget: {scope: Pod, cost: {reported: {rows: 1}}, total: {limit: 9, per: 1s}}}");
+    Frames client = client().request(1, "GET", true);
+    Rig.until(() -> !rig.openBills.isEmpty());
+    var first = new WeakReference<>(rig.openBills.values().iterator().next());
+
+    client.reset(1, Http2Error.CANCEL).request(3, "GET", true);
+
+    Rig.until(
+        () -> {
+          System.gc();
+          return first.get() == null;
+        });
   }
 
   @Test

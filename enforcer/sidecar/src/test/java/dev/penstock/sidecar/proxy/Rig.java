@@ -1,5 +1,9 @@
 package dev.penstock.sidecar.proxy;
 
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelFactory;
+import io.vertx.core.spi.transport.Transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -66,6 +70,27 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   Rig onNio() {
     vertx = NIO;
     return this;
+  }
+
+  /** As if the process had no descriptor left for a socket to the application. */
+  Rig withoutDescriptors() {
+    ChannelFactory<Channel> none =
+        () -> {
+          throw new ChannelException("Too many open files");
+        };
+    Transport transport =
+        standIn(Transport.class, ((VertxInternal) vertx).transport(), "channelFactory", none);
+    vertx = standIn(VertxInternal.class, (VertxInternal) vertx, "transport", transport);
+    return this;
+  }
+
+  private static <T> T standIn(Class<T> type, T real, String method, Object answer) {
+    return type.cast(
+        java.lang.reflect.Proxy.newProxyInstance(
+            type.getClassLoader(),
+            new Class<?>[] {type},
+            (self, called, arguments) ->
+                called.getName().equals(method) ? answer : called.invoke(real, arguments)));
   }
 
   /** Puts the proxy before a socket that the test answers from, by {@link #accept}. */
@@ -191,6 +216,9 @@ final class Rig implements AfterEachCallback, ProxyObserver {
 
   @Override
   public void faulted(Fault fault) {
+    if (!((VertxInternal) vertx).nettyEventLoopGroup().next().inEventLoop()) {
+      unexpected.add(new AssertionError(fault + " off the event loop"));
+    }
     faults.add(fault);
   }
 
