@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * as it does so, which is why a slot is freed exactly once, however many things go wrong at once.
  */
 final class Exchange<H extends Head> {
-  private enum Phase {
+  enum Phase {
     WAITING,
     CONNECTING,
     FORWARDED,
@@ -37,6 +37,7 @@ final class Exchange<H extends Head> {
   private @Nullable Admission admission;
   private @Nullable Meter meter;
   private @Nullable Patience patience;
+  private @Nullable HangUp hangUp;
 
   private Phase phase = Phase.WAITING;
   private Ending ending = Ending.NEVER_SERVED;
@@ -107,11 +108,11 @@ final class Exchange<H extends Head> {
     phase = Phase.ANSWERED;
     applicationFailed = head.status() >= 500;
     inspect(head, false);
-    if (patience != null && patience.isClientGone()) {
+    if (hangUp != null && hangUp.isClientGone()) {
       if (meter != null && !last) {
         meter.chargeDropped(head);
       }
-      abort(Http2Error.CANCEL.code());
+      cancel();
       return;
     }
     ticket().addHeaders(head::add);
@@ -193,7 +194,7 @@ final class Exchange<H extends Head> {
    * is gone. The caller knows that this does no harm, and has let go of the exchange.
    */
   boolean repeat() {
-    if (repeated || !request.bodyless || phase != Phase.FORWARDED || patience().hasHungUp()) {
+    if (repeated || !request.bodyless || phase != Phase.FORWARDED || hasHungUp()) {
       return false;
     }
     repeated = true;
@@ -205,10 +206,10 @@ final class Exchange<H extends Head> {
 
   /** The application has closed its connection, or sent what is not HTTP. */
   void onApplicationLost() {
-    if (download.hasEnded() || !patience().hasHungUp()) {
+    if (download.hasEnded() || !hasHungUp()) {
       endUploadOr(() -> fail(Fault.APPLICATION_BROKE_OFF));
     } else {
-      abort(Http2Error.CANCEL.code());
+      cancel();
     }
   }
 
@@ -226,37 +227,22 @@ final class Exchange<H extends Head> {
     }
   }
 
-  /**
-   * An HTTP/1 client has closed its side of the connection. Unless it is known to be {@code gone},
-   * it may still be reading.
-   */
   void onClientHungUp(boolean gone) {
-    boolean graced = holdsSlot() && phase == Phase.FORWARDED && upload.isDone();
-    long waitNanos = holdsSlot() ? ticket().hangUpGraceNanos() : Patience.USUAL_NANOS;
-    if (phase == Phase.WAITING
-        || (gone && !graced)
-        || (waitNanos == 0 && phase != Phase.ANSWERED)) {
-      abort(Http2Error.CANCEL.code());
-    } else {
-      patience().onHangUp(gone, waitNanos);
-      passOnHangUp();
-    }
+    hangUp = hangUp != null ? hangUp : new HangUp(this);
+    hangUp.notice(gone);
+    passOnHangUp();
   }
 
-  /** Told of a hang-up, many applications would drop the connection, free our slot and work on. */
   private void passOnHangUp() {
-    if (patience != null
-        && patience.hasHungUp()
-        && application != null
-        && upload.isDone()
-        && (phase == Phase.ANSWERED || (phase == Phase.FORWARDED && !holdsSlot()))) {
+    if (hangUp != null && application != null && hangUp.mayBePassedOn()) {
       application.passOnHangUp();
     }
   }
 
   void sweep(long nowNanos) {
     if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
-      patience().sweep(nowNanos, holdsSlot() && !client.isConversation());
+      patience = patience != null ? patience : new Patience(this);
+ patience.sweep(nowNanos, holdsSlot() && !client.isConversation());
     }
   }
 
@@ -270,7 +256,11 @@ final class Exchange<H extends Head> {
     }
   }
 
-  void abort(long errorCode) {
+  void cancel() {
+ abort(Http2Error.CANCEL.code());
+ }
+
+ void abort(long errorCode) {
     if (breakOff(errorCode)) {
       client.abort(errorCode);
     }
@@ -292,8 +282,7 @@ final class Exchange<H extends Head> {
     heldHead = null;
     upload.close();
     download.close();
-    if (patience != null) {
-      patience.stop();
+    if (hangUp != null) { hangUp.stop();
     }
     settle();
  if (meter != null) {
@@ -313,6 +302,22 @@ final class Exchange<H extends Head> {
     }
   }
 
+  Relay<H> relayFrom(End<H> end) {
+    return end == client ? upload : download;
+  }
+
+  Relay<H> relayTo(End<H> end) {
+    return end == client ? download : upload;
+  }
+
+  Phase phase() {
+    return phase;
+  }
+
+  boolean hasHungUp() {
+    return hangUp != null;
+  }
+
   boolean isAnswered() {
     return phase == Phase.ANSWERED;
   }
@@ -321,22 +326,15 @@ final class Exchange<H extends Head> {
     return phase == Phase.OVER;
   }
 
-  private boolean holdsSlot() {
+  boolean holdsSlot() {
     return admission != null && admission.ticket().holdsSlot();
   }
 
-  private Ticket ticket() {
+  Ticket ticket() {
     return requireNonNull(admission).ticket();
   }
 
   private @Nullable Bill bill() {
     return meter == null ? null : meter.bill;
-  }
-
-  private Patience patience() {
-    if (patience == null) {
-      patience = new Patience(this);
-    }
-    return patience;
   }
 }

@@ -264,14 +264,4 @@ final class Http1Application extends Http1Connection implements End.Application<
   Http1Codecs.Encoder encoder() {
     return encoder;
   }
-
-  @Override
-  Relay<Http1Head> inbound(Exchange<Http1Head> of) {
-    return of.download;
-  }
-
-  @Override
-  Relay<Http1Head> outbound(Exchange<Http1Head> of) {
-    return of.upload;
-  }
 }

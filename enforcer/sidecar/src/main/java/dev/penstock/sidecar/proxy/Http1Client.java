@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import org.jspecify.annotations.Nullable;
 import dev.penstock.engine.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -24,14 +25,8 @@ import java.util.concurrent.TimeUnit;
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class Http1Client extends Http1Connection implements End.Client<Http1Head>, Worker.Resident {
-  /** The largest body of a refused request that is read to its end to keep the connection. */
-  private static final int SKIPPED_BODY_BYTES = 64 << 10;
-
   /** A decoder keeps a buffer as large as its longest line, so it is replaced after a long head. */
   private static final int LONG_HEAD_BYTES = 4 << 10;
-
-  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
-  private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private enum State {
     IDLE,
@@ -40,29 +35,26 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     BODY,
     /** The whole request has come. */
     ANSWERING,
-    /** The last response is on its way out. */
-    CLOSING,
-    /** It is out. A close with bytes unread would reset the connection, and might wipe it. */
-    LINGERING
+    CLOSING
   }
 
   private final Http1Pool pool;
   private final Peer peer;
   private final Commons commons;
+  private final KeepAlive keepAlive;
   private final Http1Codecs.ResponseEncoder encoder = new Http1Codecs.ResponseEncoder();
   private Http1Codecs.RequestDecoder decoder;
 
   private State state = State.IDLE;
   private long sinceNanos;
-  private long heardNanos;
   private long claimedBytes;
+
+  /** Set exactly when the state is CLOSING. */
+  private @Nullable Farewell farewell;
 
   // Of the current request.
   private boolean longHead;
-  private boolean wantsClose;
-  private boolean keepAlive;
-  private boolean keepAliveIsDefault;
-  private boolean bodySkippable;
+  
   private boolean responseBegun;
   private boolean responseEndsWithConnection;
 
@@ -71,6 +63,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     this.pool = pool;
     this.peer = peer;
     this.commons = worker.commons;
+ this.keepAlive = new KeepAlive(commons);
     this.decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
     this.sinceNanos = worker.nanos();
     worker.add(this);
@@ -78,8 +71,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
-    if (isClosing()) {
-      heardNanos = worker.nanos();
+    if (farewell != null) { farewell.onHeard();
       ReferenceCountUtil.release(bytes);
     } else {
       super.channelRead(context, bytes);
@@ -91,7 +83,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     return switch (state) {
       case IDLE, HEAD -> room() > 0; // A client that reads no answers gets no more of them.
       case ANSWERING -> tunnel;
-      case BODY, CLOSING, LINGERING -> true;
+      case BODY, CLOSING -> true;
     };
   }
 
@@ -102,13 +94,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     state = last ? State.ANSWERING : State.BODY;
     longHead = ((HttpMessageDecoderResult) head.decoderResult()).totalSize() > LONG_HEAD_BYTES;
     encoder.method = head.method();
-    keepAliveIsDefault = head.protocolVersion().isKeepAliveDefault();
-    keepAlive = HopByHop.stripRequest(head);
-    wantsClose = !keepAlive;
-    bodySkippable =
-        !last
-            && !HttpUtil.is100ContinueExpected(head)
-            && HttpUtil.getContentLength(head, Long.MAX_VALUE) <= SKIPPED_BODY_BYTES;
+    keepAlive.onRequest(head, last);
     if (peer.surplus()) {
       refuseAndClose(commons.refusalFor(Fault.TOO_MANY_CONNECTIONS));
       return;
@@ -168,7 +154,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     if (exchange == null) {
       closeWhenFlushed();
     } else if (!tunnel) {
-      exchange.abort(Http2Error.CANCEL.code()); // In the middle of its body.
+      exchange.cancel(); // In the middle of its body.
     } else if (!exchange.upload.hasEnded()) {
       onData(Unpooled.EMPTY_BUFFER, true);
     }
@@ -212,25 +198,14 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     tunnel = Http1Codecs.opensTunnel(encoder.method, response);
     responseEndsWithConnection = tunnel || (!last && Http1Codecs.endsWithConnection(response));
     // Once answered, a client may or may not send the rest of its body.
-    keepAlive &= !responseEndsWithConnection && state != State.BODY;
-    if (!tunnel) {
-      announceKeepAlive(response);
+    keepAlive.endUnless(!responseEndsWithConnection && state != State.BODY);
+ if (!tunnel) { keepAlive.announce(response);
     }
     writeHead(response, last);
   }
 
-  private void announceKeepAlive(HttpResponse response) {
-    keepAlive &= !commons.isRetiring();
-    if (!keepAlive) {
-      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
-    } else if (!keepAliveIsDefault || !response.protocolVersion().isKeepAliveDefault()) {
-      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.KEEP_ALIVE);
-    }
-  }
-
   private void refuseAndClose(Refusal refusal) {
-    keepAlive = false;
-    wantsClose = false;
+    keepAlive.distrust();
     if (exchange != null) {
       exchange.refuse(refusal);
     } else if (state == State.BODY && responseBegun) {
@@ -247,12 +222,12 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
       return;
     }
     responseBegun = true;
-    keepAlive &= state == State.ANSWERING || bodySkippable;
-    if (keepAlive && keepAliveIsDefault && !commons.isRetiring() && encoder.sendsBodies()) {
+    keepAlive.onRefusal(state == State.ANSWERING);
+ if (keepAlive.goesWithoutSaying() && encoder.sendsBodies()) {
       output.write(worker.refusals.encodeHttp1(refusal, ctx));
     } else {
       HttpResponse response = Refusals.toHttp1(refusal);
-      announceKeepAlive(response);
+      keepAlive.announce(response);
       write(response);
     }
     release();
@@ -261,11 +236,11 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   @Override
   public void release() {
     detach();
-    if (keepAlive && state == State.BODY) {
+    if (keepAlive.holds() && state == State.BODY) {
       sinceNanos = worker.nanos();
-    } else if (keepAlive && state == State.ANSWERING) {
+    } else if (keepAlive.holds() && state == State.ANSWERING) {
       awaitRequest();
-    } else if (wantsClose && state == State.ANSWERING && unreadBytes() == 0) {
+    } else if (keepAlive.clientIsDone() && state == State.ANSWERING && unreadBytes() == 0) {
       closeWhenFlushed();
     } else {
       linger();
@@ -296,14 +271,8 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   }
 
   private void linger() {
-    stopReadingRequests();
-    output
-        .shutdownWhenFlushed()
-        .addListener(
-            flushed -> {
-              enter(State.LINGERING);
-              heardNanos = sinceNanos;
-            });
+    Farewell leaving = stopReadingRequests();
+    output.shutdownWhenFlushed().addListener(flushed -> leaving.linger());
   }
 
   private void closeWhenFlushed() {
@@ -311,13 +280,11 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     output.flushAll().addListener(ChannelFutureListener.CLOSE);
   }
 
-  private void stopReadingRequests() {
-    if (!isClosing()) {
-      enter(State.CLOSING);
-    }
-    dropUnread();
-    claim(0);
-  }
+  private Farewell stopReadingRequests() {
+ state = State.CLOSING;
+ farewell = farewell != null ? farewell : new Farewell(worker);
+ dropUnread(); claim(0);
+ return farewell; }
 
   @Override
   public void sweep(long nowNanos) {
@@ -329,9 +296,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     } else if ((state == State.IDLE && nanos >= commons.idleTimeoutNanos())
         || (state == State.BODY && nanos >= commons.headerTimeoutNanos())) {
       closeWhenFlushed();
-    } else if ((state == State.CLOSING && nanos >= commons.limits.idleTimeout().toNanos())
-        || (state == State.LINGERING
-            && (nanos >= LINGER_NANOS || nowNanos - heardNanos >= LINGER_QUIET_NANOS))) {
+    } else if (farewell != null && farewell.isOver(nowNanos)) {
       close();
     }
   }
@@ -339,7 +304,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   @Override
   public void close() {
     if (exchange != null) {
-      exchange.abort(Http2Error.CANCEL.code());
+      exchange.cancel();
     }
     ctx.close();
   }
@@ -347,10 +312,6 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   private void enter(State next) {
     state = next;
     sinceNanos = worker.nanos();
-  }
-
-  private boolean isClosing() {
-    return state == State.CLOSING || state == State.LINGERING;
   }
 
   private boolean claim(long bytes) {
@@ -372,15 +333,5 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   @Override
   Http1Codecs.Encoder encoder() {
     return encoder;
-  }
-
-  @Override
-  Relay<Http1Head> inbound(Exchange<Http1Head> of) {
-    return of.upload;
-  }
-
-  @Override
-  Relay<Http1Head> outbound(Exchange<Http1Head> of) {
-    return of.download;
   }
 }

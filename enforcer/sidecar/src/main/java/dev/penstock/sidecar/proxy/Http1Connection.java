@@ -53,11 +53,6 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
 
   abstract Http1Codecs.Encoder encoder();
 
-  /** The relay that this connection's bodies go to. */
-  abstract Relay<Http1Head> inbound(Exchange<Http1Head> of);
-
-  abstract Relay<Http1Head> outbound(Exchange<Http1Head> of);
-
   /** Whether the next piece is wanted now, back-pressure aside. */
   abstract boolean wantsInput();
 
@@ -119,7 +114,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
       // Until now it cost nothing to leave the socket on, and most clients send nothing more.
       stopReading();
       if (exchange != null) {
-        inbound(exchange).pump();
+        exchange.relayFrom(this).pump();
       }
     }
   }
@@ -164,13 +159,13 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     if (last.trailingHeaders().isEmpty() || exchange == null) {
       onData(last.content(), true);
     } else {
-      inbound(exchange).onTrailers(new Http1Head(last, last.trailingHeaders()));
+      exchange.relayFrom(this).onTrailers(new Http1Head(last, last.trailingHeaders()));
     }
   }
 
   final void onData(ByteBuf data, boolean last) {
     if (exchange != null) {
-      inbound(exchange).onData(data, last);
+      exchange.relayFrom(this).onData(data, last);
     } else {
       data.release();
     }
@@ -211,7 +206,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
       if (roomAwaited && room() > 0) {
         roomAwaited = false;
         if (exchange != null) {
-          outbound(exchange).pump();
+          exchange.relayTo(this).pump();
         }
       }
       read();

@@ -56,14 +56,4 @@ final class Http2ApplicationStream extends Http2End implements End.Application<H
   /** HTTP/2 clients do not hang up; they reset. */
   @Override
   public void passOnHangUp() {}
-
-  @Override
-  Relay<Http2Head> inbound(Exchange<Http2Head> of) {
-    return of.download;
-  }
-
-  @Override
-  Relay<Http2Head> outbound(Exchange<Http2Head> of) {
-    return of.upload;
-  }
 }

@@ -76,14 +76,4 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
   public boolean isConversation() {
     return grpc;
   }
-
-  @Override
-  Relay<Http2Head> inbound(Exchange<Http2Head> of) {
-    return of.upload;
-  }
-
-  @Override
-  Relay<Http2Head> outbound(Exchange<Http2Head> of) {
-    return of.download;
-  }
 }

@@ -35,10 +35,6 @@ abstract class Http2End implements End<Http2Head> {
     this.stream = stream;
   }
 
-  abstract Relay<Http2Head> inbound(Exchange<Http2Head> of);
-
-  abstract Relay<Http2Head> outbound(Exchange<Http2Head> of);
-
   abstract void onHeaders(Http2Head head, boolean last);
 
   abstract void onReset(long errorCode);
@@ -52,7 +48,7 @@ abstract class Http2End implements End<Http2Head> {
     if (exchange == null) {
       return false;
     }
-    inbound(exchange).onData(data.retain(), last);
+    exchange.relayFrom(this).onData(data.retain(), last);
     return true;
   }
 
@@ -62,7 +58,7 @@ abstract class Http2End implements End<Http2Head> {
       link.worker.defer(
           () -> {
             if (exchange != null) {
-              outbound(exchange).pump();
+              exchange.relayTo(this).pump();
             }
           });
     }

@@ -6,8 +6,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends an exchange whose client has hung up, or moves too few bytes to deserve its slot. Made only
- * for the few exchanges that last until a sweep or meet a hang-up.
+ * Ends an exchange that has come to a halt, or whose client moves too few bytes to deserve its
+ * slot. Made only for the few exchanges that last until a sweep.
  */
 final class Patience {
   /** How long to wait on a side that has probably lost interest, where no policy says. */
@@ -19,8 +19,7 @@ final class Patience {
   private static final int TRICKLE_SECONDS = 10;
 
   private final Exchange<?> exchange;
-  private Clock.@Nullable Alarm grace;
-  private boolean clientGone;
+  
 
   // When a sweep last saw any progress, and when it last saw enough for a slot holder.
   private long movedNanos;
@@ -34,29 +33,6 @@ final class Patience {
     this.keptUpBytes = bytesMoved();
   }
 
-  /** Gives the application that long to begin its answer. */
-  void onHangUp(boolean gone, long waitNanos) {
-    clientGone |= gone;
-    if (grace == null) {
-      grace =
-          exchange.worker.after(
-              waitNanos,
-              () -> {
-                if (!exchange.isAnswered()) {
-                  giveUp();
-                }
-              });
-    }
-  }
-
-  boolean hasHungUp() {
-    return grace != null;
-  }
-
-  boolean isClientGone() {
-    return clientGone;
-  }
-
   void sweep(long nowNanos, boolean mustKeepUp) {
     long bytes = bytesMoved();
     if (bytes != movedBytes || !exchange.isAnswered()) {
@@ -66,10 +42,10 @@ final class Patience {
     long quietNanos = nowNanos - movedNanos;
     if (mustKeepUp && isTrickling(nowNanos, bytes)) {
       exchange.fail(Fault.SLOW_CLIENT);
-    } else if (hasHungUp()
+    } else if (exchange.hasHungUp()
         && exchange.download.waitsForSource()
         && quietNanos >= QUIET_ANSWER_NANOS) {
-      giveUp();
+      exchange.cancel();
     } else if (exchange.download.isDone() && quietNanos >= USUAL_NANOS) {
       exchange.onApplicationLost(); // It has answered, and the rest of the request is not coming.
     }
@@ -87,15 +63,5 @@ final class Patience {
 
   private long bytesMoved() {
     return exchange.upload.bytesDelivered() + exchange.download.bytesDelivered();
-  }
-
-  private void giveUp() {
-    exchange.abort(Http2Error.CANCEL.code());
-  }
-
-  void stop() {
-    if (grace != null) {
-      grace.cancel();
-    }
   }
 }

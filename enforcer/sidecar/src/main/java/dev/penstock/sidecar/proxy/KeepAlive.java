@@ -1,0 +1,71 @@
+package dev.penstock.sidecar.proxy;
+
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpUtil;
+
+/** Whether a client's HTTP/1 connection outlasts its present request, and how the client is told. */
+final class KeepAlive {
+  /** The largest body of a refused request that is read to its end to keep the connection. */
+  private static final int SKIPPED_BODY_BYTES = 64 << 10;
+
+  private final Commons commons;
+  private boolean holds;
+  private boolean isDefault;
+  private boolean clientIsDone;
+  private boolean bodySkippable;
+
+  KeepAlive(Commons commons) {
+    this.commons = commons;
+  }
+
+  /** Starts anew, and takes the fields about the connection out of the request. */
+  void onRequest(HttpRequest request, boolean bodyless) {
+    isDefault = request.protocolVersion().isKeepAliveDefault();
+    holds = HopByHop.stripRequest(request);
+    clientIsDone = !holds;
+    bodySkippable =
+        !bodyless
+            && !HttpUtil.is100ContinueExpected(request)
+            && HttpUtil.getContentLength(request, Long.MAX_VALUE) <= SKIPPED_BODY_BYTES;
+  }
+
+  void onRefusal(boolean requestIsWhole) {
+    holds &= requestIsWhole || bodySkippable;
+  }
+
+  void endUnless(boolean condition) {
+    holds &= condition;
+  }
+
+  /** The client has broken the rules, so there is no telling what it will send. */
+  void distrust() {
+    holds = false;
+    clientIsDone = false;
+  }
+
+  void announce(HttpResponse response) {
+    holds &= !commons.isRetiring();
+    if (!holds) {
+      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+    } else if (!isDefault || !response.protocolVersion().isKeepAliveDefault()) {
+      response.headers().add(HttpHeaderNames.CONNECTION, HttpHeaderValues.KEEP_ALIVE);
+    }
+  }
+
+  /** Whether a response in HTTP/1.1 keeps the connection, and need not {@link #announce} it. */
+  boolean goesWithoutSaying() {
+    return holds && isDefault && !commons.isRetiring();
+  }
+
+  boolean holds() {
+    return holds;
+  }
+
+  /** Whether the client has said that this request is its last. */
+  boolean clientIsDone() {
+    return clientIsDone;
+  }
+}
