@@ -1,5 +1,8 @@
 package dev.penstock.policy.read;
 
+import java.nio.file.NoSuchFileException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
@@ -66,5 +69,17 @@ public final class PolicyFiles {
   private static boolean isManifest(Path file) {
     String name = file.toString().toLowerCase(Locale.ROOT);
     return name.endsWith(".yaml") || name.endsWith(".yml") || name.endsWith(".json");
+  }
+
+  /** What a file system's fault means, without the file's name, which is often all that it says. */
+  public static String why(IOException fault) {
+    if (fault instanceof NoSuchFileException) {
+      return "no such file or folder";
+    }
+    if (fault instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    String reason = fault instanceof FileSystemException e ? e.getReason() : fault.getMessage();
+    return reason != null ? reason : fault.toString();
   }
 }

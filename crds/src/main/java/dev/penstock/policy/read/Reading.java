@@ -13,8 +13,14 @@ public sealed interface Reading {
    * @param namespace empty if the text names none
    * @param line where the policy is named
    */
-  record Valid(Policy policy, List<Problem> warnings, String namespace, int line)
-      implements Reading {}
+  record Valid(Policy policy, List<Problem> warnings, String namespace, int line) implements Reading {
+    /** The warnings that stand for pods with a store, or without one. */
+    public List<Problem> warnings(boolean hasStore) {
+      return warnings.stream()
+          .filter(warning -> !(hasStore && warning.cause().equals(PolicyReader.NEEDS_STORE)))
+          .toList();
+    }
+  }
 
   /**
    * A policy that must not replace its last good version.

@@ -1,5 +1,6 @@
 package dev.penstock.cli;
 
+import dev.penstock.policy.read.PolicyFiles;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
@@ -18,12 +19,8 @@ public final class Unusable extends RuntimeException {
   }
 
   private static String describe(Object file, IOException cause) {
-    if (cause instanceof NoSuchFileException missing) {
-      return missing.getFile() + ": no such file or folder";
-    }
-    if (cause instanceof AccessDeniedException denied) {
-      return denied.getFile() + ": permission denied";
-    }
-    return (cause instanceof FileSystemException ? "" : file + ": ") + cause.getMessage();
+    return (cause instanceof FileSystemException named ? named.getFile() : file)
+        + ": "
+        + PolicyFiles.why(cause);
   }
 }

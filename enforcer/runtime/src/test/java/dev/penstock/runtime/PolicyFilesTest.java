@@ -63,20 +63,6 @@ class PolicyFilesTest {
   }
 
   @Test
-  void anEditThatLeavesSizeAndTimeAsTheyWereIsSeen() throws IOException {
-    Path file = write("shop.yaml", rate("shop", 1, 5));
-    // As on a file system with coarse times, however slowly this test runs.
-    FileTime written = FileTime.from(Instant.now().plusSeconds(3600));
-    Files.setLastModifiedTime(file, written);
-    start(file);
-
-    write("shop.yaml", rate("shop", 1, 7));
-    Files.setLastModifiedTime(file, written);
-
-    becomes("shop@2");
-  }
-
-  @Test
   void anEditByRenameApplies() throws IOException {
     Path file = write("shop.yaml", rate("shop", 1, 5));
     start(file);

@@ -111,9 +111,7 @@ public final class CheckCommand implements Callable<Integer> {
       } else if (reading instanceof Reading.Valid valid) {
         policies++;
         warnOfNamesake(source, folder, valid);
-        valid.warnings().stream()
-            .filter(warning -> !hasStore || !warning.cause().equals(PolicyReader.NEEDS_STORE))
-            .forEach(this::warn);
+        valid.warnings(hasStore).forEach(this::warn);
       }
     }
   }

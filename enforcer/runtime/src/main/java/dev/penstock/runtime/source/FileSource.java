@@ -37,6 +37,7 @@ public final class FileSource implements PolicySource {
 
   private static final Duration POLL = Duration.ofMillis(500);
   private static final Duration STILLNESS = Duration.ofMillis(100);
+  private static final long POLLS_IN_A_TICK = Stamp.TICK_MILLIS / POLL.toMillis();
 
   private final FromFiles settings;
   private final boolean hasStore;
@@ -44,6 +45,7 @@ public final class FileSource implements PolicySource {
   private final Consumer<InForce> consumer;
 
   private Map<Path, Stamp> seen = Map.of();
+  private long pollsSinceChange;
   // Each file's stamp as of its readings; absent if the file may have changed under that stamp.
   private Map<Path, Stamp> settled = Map.of();
   private Map<Path, List<Reading>> readings = Map.of();
@@ -92,12 +94,13 @@ public final class FileSource implements PolicySource {
   }
 
   /** Returns false while the files are moving. */
-  private boolean poll() throws IOException {
+  boolean poll() throws IOException {
     Map<Path, Stamp> now = stamps();
     if (!now.equals(seen)) {
       seen = now;
-      return false;
-    }
+ pollsSinceChange = 0;
+ return false; }
+ pollsSinceChange++;
     if (!now.equals(settled) || now.size() != readings.size()) {
       Map<Path, List<Reading>> next = read(now);
       if (!now.equals(stamps())) {
@@ -126,7 +129,8 @@ public final class FileSource implements PolicySource {
     Map<Path, Stamp> trusted = new LinkedHashMap<>();
     stamps.forEach(
         (file, stamp) -> {
-          boolean fresh = stamp.isFresh();
+          // A time in the future stays fresh, but a stamp that has stood for a tick is past it.
+ boolean fresh = stamp.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
           try {
             next.put(file, stamp.equals(settled.get(file)) ? readings.get(file) : read(file));
             if (!fresh) {
@@ -150,7 +154,7 @@ public final class FileSource implements PolicySource {
       for (int i = 0; i < policy.limits().size(); i++) {
         if (policy.limits().get(i).rule() instanceof Pool) {
           String cause = "a pool needs a folder for its ledger: start with --state DIR";
-          Problem problem = new Problem(file.toString(), 1, "spec.limits[" + i + "].pool", cause);
+          Problem problem = new Problem(file.toString(), valid.line(), "spec.limits[" + i + "].pool", cause);
           return new Reading.Invalid(policy.name(), policy.generation(), List.of(problem));
         }
       }
@@ -171,9 +175,7 @@ public final class FileSource implements PolicySource {
     lastGood.problems().forEach(problem -> lines.add("Not applied: " + problem));
     for (Reading reading : readings.values().stream().flatMap(List::stream).toList()) {
       if (reading instanceof Reading.Valid valid) {
-        valid.warnings().stream()
-            .filter(warning -> !(hasStore && warning.cause().equals(PolicyReader.NEEDS_STORE)))
-            .forEach(warning -> lines.add(warning.toString()));
+        valid.warnings(hasStore).forEach(warning -> lines.add(warning.toString()));
       }
     }
     if (lastGood.policies().isEmpty()) {
@@ -190,10 +192,6 @@ public final class FileSource implements PolicySource {
   }
 
   private static Problem unreadable(Path path, IOException e) {
-    String why =
-        e instanceof NoSuchFileException
-            ? "no such file or folder"
-            : e instanceof AccessDeniedException ? "permission denied" : e.toString();
-    return new Problem(path.toString(), 1, "", "cannot be read: " + why);
+    return new Problem(path.toString(), 1, "", "cannot be read: " + PolicyFiles.why(e));
   }
 }

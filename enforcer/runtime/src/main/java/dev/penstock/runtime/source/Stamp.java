@@ -16,7 +16,7 @@ record Stamp(@Nullable Object inode, long size, FileTime modified) {
   static final Stamp MISSING = new Stamp(null, -1, FileTime.fromMillis(0));
 
   /** The coarsest step in which file systems keep times. */
-  private static final long TICK_MILLIS = 2_000;
+  static final long TICK_MILLIS = 2_000;
 
   static Stamp of(Path file) {
     try {
