@@ -1,5 +1,6 @@
 package dev.penstock.runtime;
 
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
 import static dev.penstock.runtime.Policies.rate;
@@ -141,7 +142,7 @@ class PodTest {
   }
 
   @Test
-  void itStartsWithoutTheApiServerAndCatchesUp() {
+  void whereTheKubeletFoundNoConfigMapItStartsWithoutTheApiServerAndCatchesUp() {
     cluster.apiStatus = 403;
     cluster.publish(shop(1, 5));
     start();
@@ -150,6 +151,22 @@ class PodTest {
     cluster.apiStatus = 200;
 
     becomes("shop@1");
+  }
+
+  @Test
+  void itNeverStartsWithoutPoliciesThatItKnowsToExist() throws IOException {
+    write("policies/" + Bulletin.INDEX, "{\"version\": 99}");
+    cluster.apiStatus = 500;
+    assertThatThrownBy(this::start)
+        .isInstanceOf(StartException.class)
+        .hasMessageContaining("penstock-policies cannot be read");
+
+    cluster.apiStatus = 200;
+    cluster.publish(shop(1, 5));
+    // The API server may take longer than the enforcer waits. The kubelet then tries again.
+    eventually(() -> assertThatCode(this::start).doesNotThrowAnyException());
+
+    assertThat(standing(enforcer)).containsExactly("shop@1");
   }
 
   @Test

@@ -34,9 +34,14 @@ final class BulletinFiles {
     return mountedStamp().modified().compareTo(Stamp.of(copy).modified()) > 0;
   }
 
+  /** The kubelet leaves the volume empty only if the API server told it that there is none. */
+  boolean isMounted() {
+    return Files.exists(index);
+  }
+
   /** Null if the ConfigMap is missing or damaged. */
   @Nullable Bulletin readMounted() {
-    if (!Files.exists(index)) {
+    if (!isMounted()) {
       return null;
     }
     // Behind the links is a folder that holds one version and never changes.

@@ -1,5 +1,6 @@
 package dev.penstock.runtime.source;
 
+import dev.penstock.runtime.StartException;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
@@ -83,7 +84,21 @@ public final class PodSource implements PolicySource {
     watch.start();
     return watch
         .firstAttempt()
-        .completeOnTimeout(null, FIRST_LIST_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        .completeOnTimeout(null, FIRST_LIST_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .thenRunAsync(this::requirePoliciesIfAny, keeper);
+  }
+
+  /** With no ConfigMap there is nothing to enforce. With one, being ready must mean enforcing it. */
+  private void requirePoliciesIfAny() {
+    if (bulletin == null && files.isMounted()) {
+      takeAndKeep(files.readMounted());
+      if (bulletin == null) {
+        throw new StartException(
+            "the ConfigMap "
+                + Bulletin.CONFIG_MAP
+                + " cannot be read, and there is no earlier version to enforce");
+      }
+    }
   }
 
   @Override
