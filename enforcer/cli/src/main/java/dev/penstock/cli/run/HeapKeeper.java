@@ -1,5 +1,7 @@
 package dev.penstock.cli.run;
 
+import java.util.function.LongSupplier;
+
 /**
  * Keeps the heap in proportion to what is alive. The serial collector looks at its old generation
  * only when the heap is at its maximum, so requests that wait for a while, and grow old, would take
@@ -9,21 +11,33 @@ final class HeapKeeper {
   private static final long CHECK_MILLIS = 2000;
   private static final long LEAST_GARBAGE_BYTES = 12 << 20;
 
-  private HeapKeeper() {}
+  private final LongSupplier usedBytes;
+  private final Runnable collect;
+  private long liveBytes;
+
+  HeapKeeper(LongSupplier usedBytes, Runnable collect) {
+    this.usedBytes = usedBytes;
+    this.collect = collect;
+    this.liveBytes = usedBytes.getAsLong();
+  }
 
   /** Never returns. A collection stops the process for about a millisecond for each live MiB. */
   static void watch() throws InterruptedException {
-    long live = used();
+    Runtime jvm = Runtime.getRuntime();
+    var keeper = new HeapKeeper(() -> jvm.totalMemory() - jvm.freeMemory(), System::gc);
     while (true) {
       Thread.sleep(CHECK_MILLIS);
-      if (used() - live > Math.max(LEAST_GARBAGE_BYTES, live / 2)) {
-        System.gc();
-        live = used();
-      }
+      keeper.check();
     }
   }
 
-  private static long used() {
-    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+  void check() {
+    long used = usedBytes.getAsLong();
+    // The JVM collects by itself too, after which less is alive than was last measured.
+    liveBytes = Math.min(liveBytes, used);
+    if (used - liveBytes > Math.max(LEAST_GARBAGE_BYTES, liveBytes / 2)) {
+      collect.run();
+      liveBytes = usedBytes.getAsLong();
+    }
   }
 }
