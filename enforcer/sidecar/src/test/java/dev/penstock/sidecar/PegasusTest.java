@@ -82,27 +82,8 @@ class PegasusTest {
 
   @Test
   void anInvalidValueIsNamedAndTurnsNothingOff() throws IOException {
-    List<String> invalid =
-        List.of(
-            "",
-            "*deldday*100",
-            "*reject",
-            "*reject*",
-            "reject*",
-            "reject",
-            "200g",
-            "M",
-            "K",
-            "-1K",
-            "1aK",
-            "pegNo1",
-            "-20",
-            "12KM",
-            "1K2M",
-            "2000K0*reject*100",
-            "20000*delay*100",
-            "1*reject*100,2*reject*100",
-            "9223372036854775809");
+    // QuantitiesTest has all of Pegasus's invalid values. These are one of each kind.
+    List<String> invalid = List.of("", "200g", "20000*delay*100", "9223372036854775809");
     running.start(tables(invalid.size(), table -> "100"));
 
     running.edit(tables(invalid.size(), invalid::get));
