@@ -76,7 +76,8 @@ public final class Amounts {
     return limit;
   }
 
-  static long between(long min, long max, long value) {
+  /** Returns the value, or throws as {@link #parse} does. */
+  public static long between(long min, long max, long value) {
     if (value < min || value > max) {
       String range = max == Long.MAX_VALUE ? "at least " + min : "from " + min + " to " + max;
       throw new IllegalArgumentException("must be " + range + ", not " + value);

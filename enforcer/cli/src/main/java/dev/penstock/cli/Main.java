@@ -1,5 +1,6 @@
 package dev.penstock.cli;
 
+import dev.penstock.policy.read.Spelling;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.cli.check.CheckCommand;
@@ -22,7 +23,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The {@code penstock} command. */
 public final class Main {
   private static final List<String> COMMANDS =
-      List.of("run", "check", "explain", "replay", "schema", "completion");
+      List.of("run", "check", "explain", "replay", "schema", "completion", "help");
+
+  private static final List<String> ABOUT_THE_OTHERS = List.of("completion", "help");
 
   private Main() {}
 
@@ -58,7 +61,7 @@ public final class Main {
         .footer("%nbin/penstock also starts the demo, the operator and bench.");
     var commandLine = new CommandLine(root);
     Object called = command(firstArgument);
-    if (called != null && !(called instanceof CompletionCommand)) {
+    if (called != null && !ABOUT_THE_OTHERS.contains(firstArgument)) {
       return commandLine.addSubcommand(firstArgument, called);
     }
     COMMANDS.forEach(name -> commandLine.addSubcommand(name, command(name)));
@@ -75,6 +78,7 @@ public final class Main {
       case "replay" -> new ReplayCommand();
       case "schema" -> new SchemaCommand();
       case "completion" -> new CompletionCommand();
+ case "help" -> new CommandLine.HelpCommand();
       default -> null;
     };
   }
@@ -86,7 +90,10 @@ public final class Main {
       command.usage(err);
       return ExitCode.USAGE;
     }
-    err.println("penstock: " + e.getMessage());
+    boolean noSuchCommand =
+        command.getParent() == null && e instanceof UnmatchedArgumentException && !args[0].startsWith("-");
+    err.println(
+        "penstock: " + (noSuchCommand ? Spelling.quote(args[0]) + " is not a command" : e.getMessage()));
     UnmatchedArgumentException.printSuggestions(e, err);
     err.println("See " + command.getCommandSpec().qualifiedName() + " --help.");
     return ExitCode.USAGE;

@@ -1,5 +1,6 @@
 package dev.penstock.cli;
 
+import static dev.penstock.testkit.Docs.blocks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.cli.Workspace.Run;
@@ -106,13 +107,5 @@ class GuidesTest {
       }
     }
     return log.toString();
-  }
-
-  private static List<String> blocks(String page, String language) {
-    return Pattern.compile("(?s)```" + language + "\n(.*?)```")
-        .matcher(Project.read("docs/" + page))
-        .results()
-        .map(block -> block.group(1))
-        .toList();
   }
 }

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar;
 
+import java.io.IOException;
 import io.netty.util.NetUtil;
 import io.vertx.core.net.SocketAddress;
 import java.net.InetSocketAddress;
@@ -42,5 +43,14 @@ public final class Addresses {
 
   public static SocketAddress toVertx(InetSocketAddress address) {
     return SocketAddress.inetSocketAddress(address);
+  }
+
+  public static IOException cannotListen(InetSocketAddress address, Throwable cause) {
+    return new IOException("cannot listen on " + format(address) + ": " + why(cause), cause);
+  }
+
+  /** The cause of a fault, without the system call that Netty puts before it. */
+  public static String why(Throwable socketFault) {
+    return String.valueOf(socketFault.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
   }
 }

@@ -143,10 +143,9 @@ public final class Sidecar implements AutoCloseable {
     options.setHandle100ContinueAutomatically(true);
     Future<HttpServer> listening =
         vertx.createHttpServer(options).requestHandler(handler).listen(Addresses.toVertx(address));
-    String failure = "cannot listen on " + Addresses.format(address) + ": ";
     HttpServer server =
         await(
-            listening.recover(e -> Future.failedFuture(new IOException(failure + e.getMessage()))));
+            listening.recover(e -> Future.failedFuture(Addresses.cannotListen(address, e))));
     return new InetSocketAddress(address.getAddress(), server.actualPort());
   }
 

@@ -1,5 +1,9 @@
 package dev.penstock.sidecar;
 
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.io.UncheckedIOException;
 import dev.penstock.runtime.Settings;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.proxy.ProxyLimits;
@@ -27,8 +31,16 @@ public record SidecarSettings(
           "the local API trusts its callers, so it listens on loopback only, not on "
               + Addresses.format(api));
     }
+    // Vert.x would let the two share it, and hand them connections in turn.
+    if (api.getPort() != 0 && api.equals(admin)) {
+      throw new IllegalArgumentException(
+          "the admin port and the local API cannot both be " + Addresses.format(api));
+    }
     for (Route route : routes) {
       String upstream = "the upstream " + Addresses.format(route.upstream());
+      if (route.upstream().getPort() == 0) {
+        throw new IllegalArgumentException(upstream + " needs the application's port");
+      }
       if (reaches(route.upstream(), api)) {
         throw new IllegalArgumentException(upstream + " is the local API");
       }
@@ -44,6 +56,14 @@ public record SidecarSettings(
     return target.getPort() == listener.getPort()
         && (target.getAddress().equals(listener.getAddress())
             || toAnyAddress
-            || (onAllAddresses && target.getAddress().isLoopbackAddress()));
+            || (onAllAddresses && isOwn(target.getAddress())));
+  }
+
+  private static boolean isOwn(InetAddress address) {
+    try {
+      return address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
+    } catch (SocketException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

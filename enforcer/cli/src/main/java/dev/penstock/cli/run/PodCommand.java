@@ -1,5 +1,6 @@
 package dev.penstock.cli.run;
 
+import dev.penstock.cli.HelpOption;
 import dev.penstock.runtime.Settings.FromPod;
 import dev.penstock.runtime.source.Surroundings;
 import dev.penstock.sidecar.Addresses;
@@ -19,8 +20,8 @@ import picocli.CommandLine.Option;
 @Command(
     name = "pod",
     hidden = true,
-    description = "Enforces a namespace's policies in one of its pods. Injection writes this call.",
-    mixinStandardHelpOptions = true,
+    description = "Enforce a namespace's policies in one of its pods. Injection writes this call.",
+    
     sortOptions = false,
     abbreviateSynopsis = true)
 public final class PodCommand implements Callable<Integer> {
@@ -49,6 +50,7 @@ public final class PodCommand implements Callable<Integer> {
   Map<String, Integer> probeTimeouts = new HashMap<>();
 
   @Mixin SidecarOptions options = new SidecarOptions();
+  @Mixin HelpOption help = new HelpOption();
 
   @Override
   public Integer call() throws InterruptedException {

@@ -1,5 +1,6 @@
 package dev.penstock.cli.run;
 
+import dev.penstock.cli.HelpOption;
 import dev.penstock.runtime.Settings.FromFiles;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
@@ -15,8 +16,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "run",
-    description = "Enforces policies from files, in front of one application.",
-    mixinStandardHelpOptions = true,
+    description = "Enforce policies from files, in front of one application.",
+    
     sortOptions = false,
     abbreviateSynopsis = true)
 public final class RunCommand implements Callable<Integer> {
@@ -48,9 +49,10 @@ public final class RunCommand implements Callable<Integer> {
       names = "--pods",
       paramLabel = "N",
       description = "How many enforcers share buckets of Cluster scope. Default: 1.")
-  int pods = 1;
+  String pods = "1";
 
   @Mixin SidecarOptions options = new SidecarOptions();
+  @Mixin HelpOption help = new HelpOption();
 
   @Override
   public Integer call() throws InterruptedException {
@@ -62,6 +64,6 @@ public final class RunCommand implements Callable<Integer> {
         new Route(
             SidecarOptions.read("--listen", listen, Addresses::parse),
             SidecarOptions.read("--upstream", upstream, Addresses::parse));
-    return options.settings(new FromFiles(policy, pods, state), List.of(route), Map.of());
+    return options.settings(new FromFiles(policy, SidecarOptions.read("--pods", pods, SidecarOptions::count), state), List.of(route), Map.of());
   }
 }

@@ -17,16 +17,18 @@ import picocli.CommandLine.Option;
 
 /** The options that {@code run} and {@code pod} share. */
 final class SidecarOptions {
-  @Option(
-      names = "--admin",
+  private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
+  private static final ProxyLimits USUAL = ProxyLimits.DEFAULTS;
+
+@Option( names = "--admin",
       paramLabel = "HOST:PORT",
-      description = "Where health and metrics are served. Default: 0.0.0.0:7190.")
+      description = "Where health and metrics are served." + DEFAULT)
   String admin = "0.0.0.0:7190";
 
   @Option(
       names = "--api",
       paramLabel = "HOST:PORT",
-      description = "Where the local API listens, on loopback. Default: 127.0.0.1:7191.")
+      description = "Where the local API listens, on loopback." + DEFAULT)
   String api = "127.0.0.1:7191";
 
   @Option(
@@ -40,56 +42,56 @@ final class SidecarOptions {
   @Option(
       names = "--drain-timeout",
       paramLabel = "DURATION",
-      description = "How long requests may run on after SIGTERM. Default: 25s.")
+      description = "How long requests may run on after SIGTERM." + DEFAULT)
   String drainTimeout = "25s";
 
   @Option(
       names = "--max-header-bytes",
       paramLabel = "AMOUNT",
-      description = "The most for a request line, and again for its headers.")
-  @Nullable String headerBytes;
+      description = "The most for a request line, and again for its headers." + DEFAULT)
+  String headerBytes = String.valueOf(USUAL.headerBytes());
 
   @Option(
       names = "--header-timeout",
       paramLabel = "DURATION",
-      description = "How long a client may take to send a request's head.")
-  @Nullable String headerTimeout;
+      description = "How long a client may take to send a request's head." + DEFAULT)
+  String headerTimeout = Durations.format(USUAL.headerTimeout());
 
   @Option(
       names = "--idle-timeout",
       paramLabel = "DURATION",
-      description = "How long a connection with no request stays open.")
-  @Nullable String idleTimeout;
+      description = "How long a connection with no request stays open." + DEFAULT)
+  String idleTimeout = Durations.format(USUAL.idleTimeout());
 
   @Option(
       names = "--max-connections",
       paramLabel = "AMOUNT",
-      description = "Clients' connections at once.")
-  @Nullable String connections;
+      description = "Clients' connections at once." + DEFAULT)
+  String connections = String.valueOf(USUAL.connections());
 
   @Option(
       names = "--max-streams",
       paramLabel = "AMOUNT",
-      description = "Streams at once on an HTTP/2 connection.")
-  @Nullable String streams;
+      description = "Streams at once on an HTTP/2 connection." + DEFAULT)
+  String streams = String.valueOf(USUAL.streams());
 
   @Option(
       names = "--max-resets-per-second",
       paramLabel = "AMOUNT",
-      description = "Stream resets on an HTTP/2 connection.")
-  @Nullable String resets;
+      description = "Stream resets on an HTTP/2 connection." + DEFAULT)
+  String resets = String.valueOf(USUAL.resetsPerSecond());
 
   @Option(
       names = "--max-waiting-bytes",
       paramLabel = "AMOUNT",
-      description = "The memory that all waiting requests share.")
-  @Nullable String waitingBytes;
+      description = "The memory that all waiting requests share." + DEFAULT)
+  String waitingBytes = String.valueOf(USUAL.waitingBytes());
 
   @Option(
       names = "--min-client-rate",
       paramLabel = "AMOUNT",
-      description = "Bytes a second below which a client loses its slot; 0 for never.")
-  @Nullable String minClientRate;
+      description = "Bytes a second below which a client loses its slot; 0 for never." + DEFAULT)
+  String minClientRate = String.valueOf(USUAL.minClientBytesPerSecond());
 
   SidecarSettings settings(Settings.Origin origin, List<Route> routes, Map<String, Probe> probes) {
     return new SidecarSettings(
@@ -107,29 +109,31 @@ final class SidecarOptions {
   }
 
   private ProxyLimits limits() {
-    ProxyLimits usual = ProxyLimits.DEFAULTS;
     return new ProxyLimits(
-        read("--max-header-bytes", headerBytes, SidecarOptions::count, usual.headerBytes()),
-        read("--header-timeout", headerTimeout, Durations::parse, usual.headerTimeout()),
-        read("--idle-timeout", idleTimeout, Durations::parse, usual.idleTimeout()),
-        read("--max-connections", connections, SidecarOptions::count, usual.connections()),
-        read("--max-streams", streams, SidecarOptions::count, usual.streams()),
-        read("--max-resets-per-second", resets, SidecarOptions::count, usual.resetsPerSecond()),
-        read("--max-waiting-bytes", waitingBytes, Amounts::parse, usual.waitingBytes()),
-        read("--min-client-rate", minClientRate, Amounts::parse, usual.minClientBytesPerSecond()));
+        read("--max-header-bytes", headerBytes, SidecarOptions::count),
+        read("--header-timeout", headerTimeout, SidecarOptions::timeout),
+        read("--idle-timeout", idleTimeout, SidecarOptions::timeout),
+        read("--max-connections", connections, SidecarOptions::count),
+        read("--max-streams", streams, SidecarOptions::count),
+        read("--max-resets-per-second", resets, SidecarOptions::count),
+        read("--max-waiting-bytes", waitingBytes, text -> amount(text, Long.MAX_VALUE)),
+        read("--min-client-rate", minClientRate, Amounts::parse));
   }
 
-  private static int count(String text) {
-    long amount = Amounts.parse(text);
-    if (amount > Integer.MAX_VALUE) {
-      throw new IllegalArgumentException("must be at most " + Integer.MAX_VALUE);
+  static int count(String text) {
+    return (int) amount(text, Integer.MAX_VALUE);
+  }
+
+  private static long amount(String text, long most) {
+    return Amounts.between(1, most, Amounts.parse(text));
+  }
+
+  private static Duration timeout(String text) {
+    Duration timeout = Durations.parse(text);
+    if (timeout.isZero()) {
+      throw new IllegalArgumentException("must be longer than 0");
     }
-    return (int) amount;
-  }
-
-  private static <T> T read(
-      String option, @Nullable String text, Function<String, T> parser, T usual) {
-    return text == null ? usual : read(option, text, parser);
+    return timeout;
   }
 
   /** Puts the option's name before whatever is wrong with its value. */

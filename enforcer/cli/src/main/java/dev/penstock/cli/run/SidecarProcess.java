@@ -1,5 +1,6 @@
 package dev.penstock.cli.run;
 
+import dev.penstock.cli.Unusable;
 import dev.penstock.runtime.StartException;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
@@ -11,11 +12,9 @@ import java.util.stream.Collectors;
 
 /** A sidecar as the whole of a process: it runs until SIGTERM, drains, reports and exits. */
 final class SidecarProcess {
-  private static final int UNUSABLE = 2;
-
   private SidecarProcess() {}
 
-  /** Returns only if the sidecar cannot start, with the exit code. */
+  /** Never returns. Throws {@link Unusable} if the sidecar cannot start. */
   static int run(SidecarOptions options, Supplier<SidecarSettings> settings)
       throws InterruptedException {
     logOneLineEach();
@@ -25,8 +24,7 @@ final class SidecarProcess {
       drainTimeout = options.drainTimeout();
       sidecar = Sidecar.start(settings.get());
     } catch (IllegalArgumentException | StartException e) {
-      System.err.println(e.getMessage());
-      return UNUSABLE;
+      throw new Unusable(String.valueOf(e.getMessage()));
     }
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> stop(sidecar, drainTimeout), "penstock-stop"));

@@ -65,7 +65,7 @@ public final class FileSource implements PolicySource {
     try {
       seen = stamps();
     } catch (IOException e) {
-      throw new StartException(unreadable(settings.path(), e).toString(), e);
+      throw new StartException(settings.path() + ": " + PolicyFiles.why(e), e);
     }
     readings = read(seen);
     lastGood = lastGood.after(readings);

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import dev.penstock.sidecar.Addresses;
 import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Engine;
@@ -70,13 +71,11 @@ public final class Proxy {
             route.listen(),
             channel -> accept(channel, requireNonNull(pools.get(channel.eventLoop()))));
     listeners.add(bound.channel());
-    String where = NetUtil.toSocketAddressString(route.listen());
     return toVertx(bound)
         .recover(
             cause ->
                 Future.failedFuture(
-                    new IOException(
-                        "cannot listen on " + where + ": " + cause.getMessage(), cause)));
+                    Addresses.cannotListen(route.listen(), cause)));
   }
 
   private void accept(SocketChannel channel, Http1Pool pool) {

@@ -33,20 +33,4 @@ public record ProxyLimits(
           1000,
           32 << 20,
           1024);
-
-  public ProxyLimits {
-    requirePositive(headerBytes, "header size");
-    requirePositive(headerTimeout.toMillis(), "header timeout");
-    requirePositive(idleTimeout.toMillis(), "idle timeout");
-    requirePositive(connections, "number of connections");
-    requirePositive(streams, "number of streams");
-    requirePositive(resetsPerSecond, "number of resets");
-    requirePositive(waitingBytes, "memory for waiting requests");
-  }
-
-  private static void requirePositive(long value, String what) {
-    if (value <= 0) {
-      throw new IllegalArgumentException("the " + what + " must be above 0");
-    }
-  }
 }

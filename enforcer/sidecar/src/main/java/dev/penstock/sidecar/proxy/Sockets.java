@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import dev.penstock.sidecar.Addresses;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -105,7 +106,7 @@ final class Sockets {
     long now = commons.clock.nanos();
     long due = nextWarningNanos.get();
     if (now >= due && nextWarningNanos.compareAndSet(due, now + WARNING_GAP_NANOS)) {
-      LOG.log(Level.WARNING, "Cannot reach the application: " + cause.getMessage());
+      LOG.log(Level.WARNING, "Cannot reach the application: " + Addresses.why(cause));
     }
   }
 }
