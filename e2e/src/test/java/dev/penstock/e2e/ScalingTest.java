@@ -14,7 +14,9 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** One limit for all pods, in even shares. Nothing refills, so the counts are exact at any speed. */
+/**
+ * One limit for all pods, in even shares. Nothing refills, so the counts are exact at any speed.
+ */
 class ScalingTest {
   private static final long PLENTY = 1_000_000_000;
 

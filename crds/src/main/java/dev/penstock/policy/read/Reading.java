@@ -13,7 +13,8 @@ public sealed interface Reading {
    * @param namespace empty if the text names none
    * @param line where the policy is named
    */
-  record Valid(Policy policy, List<Problem> warnings, String namespace, int line) implements Reading {
+  record Valid(Policy policy, List<Problem> warnings, String namespace, int line)
+      implements Reading {
     /** The warnings that stand for pods with a store, or without one. */
     public List<Problem> warnings(boolean hasStore) {
       return warnings.stream()

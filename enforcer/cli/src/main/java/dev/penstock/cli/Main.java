@@ -1,6 +1,5 @@
 package dev.penstock.cli;
 
-import dev.penstock.policy.read.Spelling;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.cli.check.CheckCommand;
@@ -10,6 +9,7 @@ import dev.penstock.cli.replay.ReplayCommand;
 import dev.penstock.cli.run.PodCommand;
 import dev.penstock.cli.run.RunCommand;
 import dev.penstock.cli.run.TrainCommand;
+import dev.penstock.policy.read.Spelling;
 import java.io.PrintWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +78,7 @@ public final class Main {
       case "replay" -> new ReplayCommand();
       case "schema" -> new SchemaCommand();
       case "completion" -> new CompletionCommand();
- case "help" -> new CommandLine.HelpCommand();
+      case "help" -> new CommandLine.HelpCommand();
       default -> null;
     };
   }
@@ -91,9 +91,12 @@ public final class Main {
       return ExitCode.USAGE;
     }
     boolean noSuchCommand =
-        command.getParent() == null && e instanceof UnmatchedArgumentException && !args[0].startsWith("-");
+        command.getParent() == null
+            && e instanceof UnmatchedArgumentException
+            && !args[0].startsWith("-");
     err.println(
-        "penstock: " + (noSuchCommand ? Spelling.quote(args[0]) + " is not a command" : e.getMessage()));
+        "penstock: "
+            + (noSuchCommand ? Spelling.quote(args[0]) + " is not a command" : e.getMessage()));
     UnmatchedArgumentException.printSuggestions(e, err);
     err.println("See " + command.getCommandSpec().qualifiedName() + " --help.");
     return ExitCode.USAGE;

@@ -2,9 +2,7 @@ package dev.penstock.cli;
 
 import dev.penstock.policy.read.PolicyFiles;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
-import java.nio.file.NoSuchFileException;
 
 /** A command cannot work with what it was given. Its message is all the user sees; it exits 2. */
 public final class Unusable extends RuntimeException {

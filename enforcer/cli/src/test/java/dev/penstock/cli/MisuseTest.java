@@ -54,7 +54,8 @@ class MisuseTest {
       }
     }
 
-    assertThat(here.penstock(call.toString())).isEqualTo(new Run(2, "", "penstock: " + cause + "\n"));
+    assertThat(here.penstock(call.toString()))
+        .isEqualTo(new Run(2, "", "penstock: " + cause + "\n"));
   }
 
   @Test

@@ -1,10 +1,10 @@
 package dev.penstock.engine;
 
-import java.util.Objects;
 import dev.penstock.engine.bucket.Purse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.penstock.engine;
 
-import java.util.Objects;
 import dev.penstock.engine.bucket.Account;
 import dev.penstock.engine.bucket.Purse;
 import dev.penstock.engine.bucket.Saturating;
@@ -11,6 +10,7 @@ import dev.penstock.policy.Budget.WhenSpent;
 import dev.penstock.policy.Mode;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,12 +1,12 @@
 package dev.penstock.runtime;
 
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
 import static dev.penstock.runtime.Policies.rate;
 import static dev.penstock.runtime.Policies.standing;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.engine.time.SimulatedClock;

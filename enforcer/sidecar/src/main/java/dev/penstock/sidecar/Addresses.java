@@ -1,8 +1,8 @@
 package dev.penstock.sidecar;
 
-import java.io.IOException;
 import io.netty.util.NetUtil;
 import io.vertx.core.net.SocketAddress;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -51,6 +51,7 @@ public final class Addresses {
 
   /** The cause of a fault, without the system call that Netty puts before it. */
   public static String why(Throwable socketFault) {
-    return String.valueOf(socketFault.getMessage()).replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
+    return String.valueOf(socketFault.getMessage())
+        .replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
   }
 }

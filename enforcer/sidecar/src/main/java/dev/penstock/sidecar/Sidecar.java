@@ -144,8 +144,7 @@ public final class Sidecar implements AutoCloseable {
     Future<HttpServer> listening =
         vertx.createHttpServer(options).requestHandler(handler).listen(Addresses.toVertx(address));
     HttpServer server =
-        await(
-            listening.recover(e -> Future.failedFuture(Addresses.cannotListen(address, e))));
+        await(listening.recover(e -> Future.failedFuture(Addresses.cannotListen(address, e))));
     return new InetSocketAddress(address.getAddress(), server.actualPort());
   }
 

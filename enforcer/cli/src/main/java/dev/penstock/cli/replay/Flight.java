@@ -7,7 +7,6 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.Clock;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -21,7 +21,6 @@ import picocli.CommandLine.Option;
     name = "pod",
     hidden = true,
     description = "Enforce a namespace's policies in one of its pods. Injection writes this call.",
-    
     sortOptions = false,
     abbreviateSynopsis = true)
 public final class PodCommand implements Callable<Integer> {

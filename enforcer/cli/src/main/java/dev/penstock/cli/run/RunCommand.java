@@ -17,7 +17,6 @@ import picocli.CommandLine.Option;
 @Command(
     name = "run",
     description = "Enforce policies from files, in front of one application.",
-    
     sortOptions = false,
     abbreviateSynopsis = true)
 public final class RunCommand implements Callable<Integer> {
@@ -64,6 +63,9 @@ public final class RunCommand implements Callable<Integer> {
         new Route(
             SidecarOptions.read("--listen", listen, Addresses::parse),
             SidecarOptions.read("--upstream", upstream, Addresses::parse));
-    return options.settings(new FromFiles(policy, SidecarOptions.read("--pods", pods, SidecarOptions::count), state), List.of(route), Map.of());
+    return options.settings(
+        new FromFiles(policy, SidecarOptions.read("--pods", pods, SidecarOptions::count), state),
+        List.of(route),
+        Map.of());
   }
 }

@@ -20,7 +20,8 @@ final class SidecarOptions {
   private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
   private static final ProxyLimits USUAL = ProxyLimits.DEFAULTS;
 
-@Option( names = "--admin",
+  @Option(
+      names = "--admin",
       paramLabel = "HOST:PORT",
       description = "Where health and metrics are served." + DEFAULT)
   String admin = "0.0.0.0:7190";

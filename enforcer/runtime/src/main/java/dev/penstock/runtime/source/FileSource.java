@@ -11,9 +11,7 @@ import dev.penstock.runtime.StartException;
 import dev.penstock.runtime.Worker;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -98,9 +96,10 @@ public final class FileSource implements PolicySource {
     Map<Path, Stamp> now = stamps();
     if (!now.equals(seen)) {
       seen = now;
- pollsSinceChange = 0;
- return false; }
- pollsSinceChange++;
+      pollsSinceChange = 0;
+      return false;
+    }
+    pollsSinceChange++;
     if (!now.equals(settled) || now.size() != readings.size()) {
       Map<Path, List<Reading>> next = read(now);
       if (!now.equals(stamps())) {
@@ -130,7 +129,7 @@ public final class FileSource implements PolicySource {
     stamps.forEach(
         (file, stamp) -> {
           // A time in the future stays fresh, but a stamp that has stood for a tick is past it.
- boolean fresh = stamp.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
+          boolean fresh = stamp.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
           try {
             next.put(file, stamp.equals(settled.get(file)) ? readings.get(file) : read(file));
             if (!fresh) {
@@ -154,7 +153,8 @@ public final class FileSource implements PolicySource {
       for (int i = 0; i < policy.limits().size(); i++) {
         if (policy.limits().get(i).rule() instanceof Pool) {
           String cause = "a pool needs a folder for its ledger: start with --state DIR";
-          Problem problem = new Problem(file.toString(), valid.line(), "spec.limits[" + i + "].pool", cause);
+          Problem problem =
+              new Problem(file.toString(), valid.line(), "spec.limits[" + i + "].pool", cause);
           return new Reading.Invalid(policy.name(), policy.generation(), List.of(problem));
         }
       }

@@ -1,10 +1,10 @@
 package dev.penstock.runtime.source;
 
-import dev.penstock.runtime.StartException;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
+import dev.penstock.runtime.StartException;
 import dev.penstock.runtime.Worker;
 import dev.penstock.wire.Bulletin;
 import io.vertx.core.Vertx;
@@ -88,7 +88,9 @@ public final class PodSource implements PolicySource {
         .thenRunAsync(this::requirePoliciesIfAny, keeper);
   }
 
-  /** With no ConfigMap there is nothing to enforce. With one, being ready must mean enforcing it. */
+  /**
+   * With no ConfigMap there is nothing to enforce. With one, being ready must mean enforcing it.
+   */
   private void requirePoliciesIfAny() {
     if (bulletin == null && files.isMounted()) {
       takeAndKeep(files.readMounted());

@@ -23,8 +23,6 @@ final class RequestRoutes {
   /** Keeps an application that never ends its work from filling the heap. */
   static final int MAX_OPEN_WORK = 10_000;
 
-  
-
   private final Vertx vertx;
   private final Enforcer enforcer;
   private final Clock clock;

@@ -242,7 +242,7 @@ final class Exchange<H extends Head> {
   void sweep(long nowNanos) {
     if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
       patience = patience != null ? patience : new Patience(this);
- patience.sweep(nowNanos, holdsSlot() && !client.isConversation());
+      patience.sweep(nowNanos, holdsSlot() && !client.isConversation());
     }
   }
 
@@ -257,10 +257,10 @@ final class Exchange<H extends Head> {
   }
 
   void cancel() {
- abort(Http2Error.CANCEL.code());
- }
+    abort(Http2Error.CANCEL.code());
+  }
 
- void abort(long errorCode) {
+  void abort(long errorCode) {
     if (breakOff(errorCode)) {
       client.abort(errorCode);
     }
@@ -282,13 +282,14 @@ final class Exchange<H extends Head> {
     heldHead = null;
     upload.close();
     download.close();
-    if (hangUp != null) { hangUp.stop();
+    if (hangUp != null) {
+      hangUp.stop();
     }
     settle();
- if (meter != null) {
- meter.close();
- }
- worker.commons.requestEnded();
+    if (meter != null) {
+      meter.close();
+    }
+    worker.commons.requestEnded();
   }
 
   private void settle() {
@@ -296,7 +297,7 @@ final class Exchange<H extends Head> {
     if (settled != null) {
       admission = null;
       if (meter != null && ending != Ending.NEVER_SERVED) {
- meter.chargeTime();
+        meter.chargeTime();
       }
       settled.finish(ending);
     }

@@ -39,7 +39,8 @@ final class HangUp {
   /** Told of a hang-up, many applications would drop the connection, free our slot and work on. */
   boolean mayBePassedOn() {
     return exchange.upload.isDone()
-        && (exchange.isAnswered() || (exchange.phase() == Phase.FORWARDED && !exchange.holdsSlot()));
+        && (exchange.isAnswered()
+            || (exchange.phase() == Phase.FORWARDED && !exchange.holdsSlot()));
   }
 
   boolean isClientGone() {

@@ -1,6 +1,5 @@
 package dev.penstock.sidecar.proxy;
 
-import org.jspecify.annotations.Nullable;
 import dev.penstock.engine.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -8,19 +7,16 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.util.ReferenceCountUtil;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
@@ -54,7 +50,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   // Of the current request.
   private boolean longHead;
-  
+
   private boolean responseBegun;
   private boolean responseEndsWithConnection;
 
@@ -63,7 +59,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     this.pool = pool;
     this.peer = peer;
     this.commons = worker.commons;
- this.keepAlive = new KeepAlive(commons);
+    this.keepAlive = new KeepAlive(commons);
     this.decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
     this.sinceNanos = worker.nanos();
     worker.add(this);
@@ -71,7 +67,8 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
-    if (farewell != null) { farewell.onHeard();
+    if (farewell != null) {
+      farewell.onHeard();
       ReferenceCountUtil.release(bytes);
     } else {
       super.channelRead(context, bytes);
@@ -199,7 +196,8 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     responseEndsWithConnection = tunnel || (!last && Http1Codecs.endsWithConnection(response));
     // Once answered, a client may or may not send the rest of its body.
     keepAlive.endUnless(!responseEndsWithConnection && state != State.BODY);
- if (!tunnel) { keepAlive.announce(response);
+    if (!tunnel) {
+      keepAlive.announce(response);
     }
     writeHead(response, last);
   }
@@ -223,7 +221,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     }
     responseBegun = true;
     keepAlive.onRefusal(state == State.ANSWERING);
- if (keepAlive.goesWithoutSaying() && encoder.sendsBodies()) {
+    if (keepAlive.goesWithoutSaying() && encoder.sendsBodies()) {
       output.write(worker.refusals.encodeHttp1(refusal, ctx));
     } else {
       HttpResponse response = Refusals.toHttp1(refusal);
@@ -281,10 +279,12 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   }
 
   private Farewell stopReadingRequests() {
- state = State.CLOSING;
- farewell = farewell != null ? farewell : new Farewell(worker);
- dropUnread(); claim(0);
- return farewell; }
+    state = State.CLOSING;
+    farewell = farewell != null ? farewell : new Farewell(worker);
+    dropUnread();
+    claim(0);
+    return farewell;
+  }
 
   @Override
   public void sweep(long nowNanos) {

@@ -47,14 +47,17 @@ final class Http1Pool implements Upstream<Http1Head>, Worker.Resident {
       warmest.ctx.close();
     }
     Http1Application connection = new Http1Application(this);
-    dialer.dial(connection, connected -> { if (!connected) {
-                exchange.onUnreachable();
-              } else if (exchange.isOver()) {
-                connection.release();
-              } else {
-                connection.serve(exchange);
-              }
-            });
+    dialer.dial(
+        connection,
+        connected -> {
+          if (!connected) {
+            exchange.onUnreachable();
+          } else if (exchange.isOver()) {
+            connection.release();
+          } else {
+            connection.serve(exchange);
+          }
+        });
   }
 
   /** Leaves a wide margin below the application's {@code Keep-Alive: timeout}. */

@@ -46,17 +46,20 @@ final class Http2Pool implements Upstream<Http2Head> {
     if (opening == null) {
       Connection connection = new Connection();
       opening = connection;
-      dialer.dial(connection.handler(), connected -> { if (!connected) {
-                  connection.onClosed();
-                }
-              });
+      dialer.dial(
+          connection.handler(),
+          connected -> {
+            if (!connected) {
+              connection.onClosed();
+            }
+          });
     }
   }
 
   void close() {
     List.copyOf(open).forEach(Connection::closeWhenDone);
     if (opening != null && opening.hasChannel()) {
- opening.closeWhenDone();
+      opening.closeWhenDone();
     }
   }
 

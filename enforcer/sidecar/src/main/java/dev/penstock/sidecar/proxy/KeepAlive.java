@@ -6,7 +6,9 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpUtil;
 
-/** Whether a client's HTTP/1 connection outlasts its present request, and how the client is told. */
+/**
+ * Whether a client's HTTP/1 connection outlasts its present request, and how the client is told.
+ */
 final class KeepAlive {
   /** The largest body of a refused request that is read to its end to keep the connection. */
   private static final int SKIPPED_BODY_BYTES = 64 << 10;

@@ -1,9 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.engine.time.Clock;
-import io.netty.handler.codec.http2.Http2Error;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Ends an exchange that has come to a halt, or whose client moves too few bytes to deserve its
@@ -19,7 +16,6 @@ final class Patience {
   private static final int TRICKLE_SECONDS = 10;
 
   private final Exchange<?> exchange;
-  
 
   // When a sweep last saw any progress, and when it last saw enough for a slot holder.
   private long movedNanos;

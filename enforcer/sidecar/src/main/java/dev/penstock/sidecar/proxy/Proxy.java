@@ -1,10 +1,10 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.sidecar.Addresses;
 import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.time.Clock;
+import dev.penstock.sidecar.Addresses;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -13,11 +13,9 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpUtil;
-import io.netty.util.NetUtil;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,10 +70,7 @@ public final class Proxy {
             channel -> accept(channel, requireNonNull(pools.get(channel.eventLoop()))));
     listeners.add(bound.channel());
     return toVertx(bound)
-        .recover(
-            cause ->
-                Future.failedFuture(
-                    Addresses.cannotListen(route.listen(), cause)));
+        .recover(cause -> Future.failedFuture(Addresses.cannotListen(route.listen(), cause)));
   }
 
   private void accept(SocketChannel channel, Http1Pool pool) {

@@ -1,7 +1,5 @@
 package dev.penstock.sidecar.api;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.Engine;
@@ -18,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RequestIdsTest {
   /** What a container of 256 MiB gives them. */
@@ -112,7 +112,8 @@ class RequestIdsTest {
     String terms = "cost: {reported: {rows: 1}}, perKey: {limit: 100, per: 1d}";
     apply(terms, terms);
     String id = serve("acme");
-    String raised = terms + ", overrides: [{keys: ['%s'], limit: 500}]".formatted(KeyHash.of("acme"));
+    String raised =
+        terms + ", overrides: [{keys: ['%s'], limit: 500}]".formatted(KeyHash.of("acme"));
     apply(raised, raised);
 
     ids.charge(id, Map.of("rows", 200L));

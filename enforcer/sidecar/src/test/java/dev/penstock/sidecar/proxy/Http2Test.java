@@ -1,7 +1,5 @@
 package dev.penstock.sidecar.proxy;
 
-import java.lang.ref.WeakReference;
-import org.junit.jupiter.api.Timeout;
 import static dev.penstock.sidecar.proxy.Frames.DATA;
 import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
 import static dev.penstock.sidecar.proxy.Frames.HEADERS;
@@ -11,9 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.handler.codec.http2.Http2Error;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -136,9 +136,9 @@ class Http2Test {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
     Frames client = client();
     String rest = "";
-    for (char stream = 1; stream <= 5; stream += 2) {
+    for (int stream = 1; stream <= 5; stream += 2) {
       // Each write has the end of one GET and the beginning of the next.
-      client.wire.sendRaw(rest + "\0\0\3\1\5\0\0\0" + stream + "\202");
+      client.wire.sendRaw(rest + "\0\0\3\1\5\0\0\0" + (char) stream + "\202");
       rest = "\206\204";
       rig.pass(20);
     }
