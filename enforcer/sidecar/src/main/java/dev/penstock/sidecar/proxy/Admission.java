@@ -1,28 +1,33 @@
 package dev.penstock.sidecar.proxy;
 
+import dev.penstock.engine.Bill;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
 import org.jspecify.annotations.Nullable;
 
-/** One request's dealings with the engine, from arrival to its end. Used again afterwards. */
+/**
+ * One request's dealings with the engine: its wait, its charges, and how it ended. Used again after
+ * {@link #close}.
+ */
 final class Admission {
   /** A waiting request's exchange, connection and place in the queue. */
   private static final int WAITER_OVERHEAD_BYTES = 1024;
 
+  final Ticket ticket;
+
   private final Worker worker;
-  private final Ticket ticket;
+  private final ByteBudget.Claim claim;
   private @Nullable Exchange<?> waiter;
   private long headBytes;
-  private long claimedBytes;
+  private @Nullable Meter meter;
+  private Ending ending = Ending.NEVER_SERVED;
+  private boolean settled;
 
   Admission(Worker worker) {
     this.worker = worker;
+    this.claim = worker.commons.waiting.newClaim();
     Runnable poll = this::poll;
     this.ticket = worker.commons.engine.newTicket(() -> worker.loop.execute(poll));
-  }
-
-  Ticket ticket() {
-    return ticket;
   }
 
   /** Has the exchange called back with the verdict, for which the ticket is waiting. */
@@ -34,7 +39,7 @@ final class Admission {
 
   /** Claims a waiter's memory. False if waiters hold too much between them. */
   boolean hold(long bodyBytes) {
-    return claim(headBytes + bodyBytes);
+    return claim.set(headBytes + bodyBytes);
   }
 
   // A wake-up meant for an earlier request finds no waiter, or one that is still waiting.
@@ -49,20 +54,67 @@ final class Admission {
     }
   }
 
-  void finish(Ending ending) {
-    stopWaiting();
-    ticket.finish(ending);
+  void onAdmitted(Head request) {
+    if (ticket.bill() != null) {
+      meter = new Meter(worker.commons, ticket.keepBill(), request);
+    }
+  }
+
+  /** From now on the request has cost something, and has failed unless it is answered. */
+  void onForwarded() {
+    ending = Ending.FAILED;
+  }
+
+  /** Null if no budget matched. */
+  @Nullable Bill bill() {
+    return meter == null ? null : meter.bill;
+  }
+
+  void chargeReported(Head fields) {
+    if (meter != null) {
+      meter.chargeReported(fields);
+    }
+  }
+
+  void chargeDropped(Head response) {
+    if (meter != null) {
+      meter.chargeDropped(response);
+    }
+  }
+
+  boolean holdsSlot() {
+    return !settled && ticket.holdsSlot();
+  }
+
+  /** Frees the slots. The rest of an upload may still be charged. */
+  void onAnswered(int status) {
+    settle(status >= 500 ? Ending.FAILED : Ending.SERVED);
+  }
+
+  void close() {
+    settle(ending);
+    if (meter != null) {
+      meter.close();
+      meter = null;
+    }
+    ending = Ending.NEVER_SERVED;
+    settled = false;
     worker.giveBack(this);
+  }
+
+  private void settle(Ending how) {
+    if (!settled) {
+      settled = true;
+      stopWaiting();
+      if (meter != null && how != Ending.NEVER_SERVED) {
+        meter.chargeTime();
+      }
+      ticket.finish(how);
+    }
   }
 
   private void stopWaiting() {
     waiter = null;
-    claim(0);
-  }
-
-  private boolean claim(long bytes) {
-    long before = claimedBytes;
-    claimedBytes = bytes;
-    return worker.commons.waiting.reclaim(before, bytes);
+    claim.set(0);
   }
 }

@@ -12,6 +12,22 @@ final class ByteBudget {
     this.limit = limit;
   }
 
+  /** One holder's part of the budget. Confined to its holder's event loop. */
+  final class Claim {
+    private long bytes;
+
+    /** As {@link #reclaim}. */
+    boolean set(long now) {
+      long before = bytes;
+      bytes = now;
+      return reclaim(before, now);
+    }
+  }
+
+  Claim newClaim() {
+    return new Claim();
+  }
+
   /**
    * Replaces a holder's claim. The bytes are in memory already, so the claim always stands.
    *

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * {@link #onConnected}, {@link #onResponse} and {@link #onRelayed}; every other method is a way to
  * leave it.
  *
- * <p>Every way out goes through {@link #settle}, which gives the ticket back. It forgets the ticket
- * as it does so, which is why a slot is freed exactly once, however many things go wrong at once.
+ * <p>Every way out goes through {@link #end}, which closes the admission and forgets it. That is why
+ * a slot is freed exactly once, however many things go wrong at once.
  */
 final class Exchange<H extends Head> {
   enum Phase {
@@ -35,17 +35,13 @@ final class Exchange<H extends Head> {
   private final Upstream<H> upstream;
   private End.@Nullable Application<H> application;
   private @Nullable Admission admission;
-  private @Nullable Meter meter;
+  
   private @Nullable Patience patience;
   private @Nullable HangUp hangUp;
 
   private Phase phase = Phase.WAITING;
-  private Ending ending = Ending.NEVER_SERVED;
-  private boolean applicationFailed;
+  private int status;
   private boolean repeated;
-
-  /** A response's head, kept until its first bytes are paid for, so that they can be refused. */
-  private @Nullable H heldHead;
 
   Exchange(Worker worker, ClientRequest<H> request, End.Client<H> client, Upstream<H> upstream) {
     this.worker = worker;
@@ -62,7 +58,7 @@ final class Exchange<H extends Head> {
     }
     Admission taken = worker.takeAdmission();
     admission = taken;
-    Ticket.State verdict = taken.ticket().admit(request);
+    Ticket.State verdict = taken.ticket.admit(request);
     if (verdict == Ticket.State.WAITING) {
       taken.waitFor(this);
       onStalled(upload);
@@ -73,16 +69,13 @@ final class Exchange<H extends Head> {
   }
 
   void onVerdict(Ticket.State verdict) {
-    Ticket ticket = ticket();
     if (verdict == Ticket.State.REFUSED) {
-      refuse(ticket.refusal());
+      refuse(admission().ticket.refusal());
       return;
     }
     phase = Phase.CONNECTING;
     OwnFields.appendForwardedFor(request.head, request.from.text());
-    if (ticket.bill() != null) {
-      meter = new Meter(worker.commons, ticket.keepBill(), request.head);
-    }
+    admission().onAdmitted(request.head);
     upstream.connect(this, false);
     if (phase == Phase.CONNECTING) {
       upload.pump();
@@ -91,11 +84,11 @@ final class Exchange<H extends Head> {
 
   void onConnected(End.Application<H> connected) {
     phase = Phase.FORWARDED;
-    ending = Ending.FAILED;
-    application = connected;
+    admission().onForwarded();
+ application = connected;
     download.readFrom(connected);
     connected.sendHead(request.head, request.bodyless);
-    upload.sendTo(connected, bill());
+    upload.sendTo(connected, null, admission().bill());
     passOnHangUp();
   }
 
@@ -106,38 +99,30 @@ final class Exchange<H extends Head> {
 
   void onResponse(H head, boolean last) {
     phase = Phase.ANSWERED;
-    applicationFailed = head.status() >= 500;
+    status = head.status();
     inspect(head, false);
     if (hangUp != null && hangUp.isClientGone()) {
-      if (meter != null && !last) {
-        meter.chargeDropped(head);
+      if (!last) { admission().chargeDropped(head);
       }
       cancel();
       return;
     }
-    ticket().addHeaders(head::add);
+    admission().ticket.addHeaders(head::add);
     if (last) {
       client.sendHead(head, true);
       download.close();
       onRelayed();
       return;
     }
-    heldHead = head;
-    if (meter == null) {
-      releaseHead();
-    } else {
-      worker.defer(this::releaseHead);
-    }
-    download.sendTo(client, bill());
+    download.sendTo(client, head, admission().bill());
     passOnHangUp();
   }
 
   /** One of the two bodies has been passed on whole. */
   void onRelayed() {
     if (phase == Phase.ANSWERED && download.isDone()) {
-      ending = applicationFailed ? Ending.FAILED : Ending.SERVED;
       // An application may answer first and read afterwards, but its slot is for the answer.
-      settle();
+ admission().onAnswered(status);
       if (upload.isDone()) {
         end();
         requireNonNull(application).release();
@@ -149,24 +134,15 @@ final class Exchange<H extends Head> {
 
   /** Takes from a head or trailers what is meant for the enforcer alone. */
   void inspect(H fields, boolean fromClient) {
-    if (meter != null && !fromClient) {
-      meter.chargeReported(fields);
+    if (!fromClient) {
+      admission().chargeReported(fields);
     }
     OwnFields.strip(fields);
   }
 
-  void releaseHead() {
-    H head = heldHead;
-    if (head != null) {
-      heldHead = null;
-      client.sendHead(head, false);
-    }
-  }
-
   /** The response just given has switched both connections to another protocol. */
   void onTunnel() {
-    releaseHead();
-    if (!isOver()) {
+    download.releaseHead(); if (!isOver()) {
       upload.reopen();
     }
   }
@@ -176,7 +152,7 @@ final class Exchange<H extends Head> {
     long bytes = relay.heldBytes();
     boolean fits =
         phase == Phase.WAITING
-            ? requireNonNull(admission).hold(bytes)
+            ? admission().hold(bytes)
             : relay.claim(bytes) || request.head instanceof Http1Head; // Its reads shrink instead.
     if (!fits) {
       fail(Fault.OUT_OF_BUFFER);
@@ -279,28 +255,14 @@ final class Exchange<H extends Head> {
 
   private void end() {
     phase = Phase.OVER;
-    heldHead = null;
     upload.close();
     download.close();
     if (hangUp != null) {
       hangUp.stop();
     }
-    settle();
-    if (meter != null) {
-      meter.close();
-    }
+    admission().close();
+    admission = null;
     worker.commons.requestEnded();
-  }
-
-  private void settle() {
-    Admission settled = admission;
-    if (settled != null) {
-      admission = null;
-      if (meter != null && ending != Ending.NEVER_SERVED) {
-        meter.chargeTime();
-      }
-      settled.finish(ending);
-    }
   }
 
   Relay<H> relayFrom(End<H> end) {
@@ -328,14 +290,10 @@ final class Exchange<H extends Head> {
   }
 
   boolean holdsSlot() {
-    return admission != null && admission.ticket().holdsSlot();
+    return admission != null && admission.holdsSlot();
   }
 
-  Ticket ticket() {
-    return requireNonNull(admission).ticket();
-  }
-
-  private @Nullable Bill bill() {
-    return meter == null ? null : meter.bill;
+  Admission admission() {
+    return requireNonNull(admission);
   }
 }

@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class Http1Client extends Http1Connection implements End.Client<Http1Head>, Worker.Resident {
-  /** A decoder keeps a buffer as large as its longest line, so it is replaced after a long head. */
-  private static final int LONG_HEAD_BYTES = 4 << 10;
-
   private enum State {
     IDLE,
     /** Part of a head has come. */
@@ -39,17 +36,17 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   private final Commons commons;
   private final KeepAlive keepAlive;
   private final Http1Codecs.ResponseEncoder encoder = new Http1Codecs.ResponseEncoder();
-  private Http1Codecs.RequestDecoder decoder;
+  private final RequestReader reader;
 
   private State state = State.IDLE;
   private long sinceNanos;
-  private long claimedBytes;
+  
 
   /** Set exactly when the state is CLOSING. */
   private @Nullable Farewell farewell;
 
   // Of the current request.
-  private boolean longHead;
+  
 
   private boolean responseBegun;
   private boolean responseEndsWithConnection;
@@ -60,7 +57,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     this.peer = peer;
     this.commons = worker.commons;
     this.keepAlive = new KeepAlive(commons);
-    this.decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
+    this.reader = new RequestReader(commons);
     this.sinceNanos = worker.nanos();
     worker.add(this);
   }
@@ -87,9 +84,8 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   @Override
   void onHead(HttpMessage message, boolean last) {
     HttpRequest head = (HttpRequest) message;
-    claim(0);
+ reader.onHead(head);
     state = last ? State.ANSWERING : State.BODY;
-    longHead = ((HttpMessageDecoderResult) head.decoderResult()).totalSize() > LONG_HEAD_BYTES;
     encoder.method = head.method();
     keepAlive.onRequest(head, last);
     if (peer.surplus()) {
@@ -122,14 +118,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   @Override
   void onMalformed(Throwable cause) {
-    Refusal refusal =
-        cause instanceof TooLongFrameException
-            ? commons.refusalFor(
-                Fault.HEADER_TOO_LARGE, "the limit is " + commons.limits.headerBytes() + " bytes")
-            : commons.refusalFor(
-                Fault.MALFORMED_REQUEST,
-                Objects.requireNonNullElse(cause.getMessage(), "a line does not end in CRLF"));
-    refuseAndClose(refusal);
+    refuseAndClose(reader.refusalFor(cause));
   }
 
   @Override
@@ -137,11 +126,11 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     if (inputEnded) {
       onLastByteRead();
     } else if (state == State.IDLE || state == State.HEAD) {
-      long held = unreadBytes() + decoder.unfinishedWeight();
+      long held = unreadBytes() + reader.unfinishedBytes();
       if (held > 0 && state == State.IDLE) {
         enter(State.HEAD);
       }
-      if (!claim(held)) {
+      if (!reader.hold(held)) {
         refuseAndClose(commons.refusalFor(Fault.OUT_OF_BUFFER));
       }
     }
@@ -250,9 +239,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     enter(State.IDLE);
     responseBegun = false;
     encoder.method = HttpMethod.GET;
-    if (longHead) {
-      decoder = new Http1Codecs.RequestDecoder(commons.limits.headerBytes());
-    }
+    reader.betweenRequests();
   }
 
   @Override
@@ -282,7 +269,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     state = State.CLOSING;
     farewell = farewell != null ? farewell : new Farewell(worker);
     dropUnread();
-    claim(0);
+    reader.hold(0);
     return farewell;
   }
 
@@ -314,12 +301,6 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
     sinceNanos = worker.nanos();
   }
 
-  private boolean claim(long bytes) {
-    long before = claimedBytes;
-    claimedBytes = bytes;
-    return commons.unfinishedHeads.reclaim(before, bytes);
-  }
-
   @Override
   public boolean isConversation() {
     return tunnel;
@@ -327,7 +308,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   @Override
   void decode(ByteBuf in, List<Object> out) throws Exception {
-    decoder.decode(ctx, in, out);
+    reader.decode(ctx, in, out);
   }
 
   @Override

@@ -21,12 +21,13 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   private final Peer peer;
   private final Http2Pool pool;
   private final HeaderBlocks blocks = new HeaderBlocks();
+ private final ByteBudget.Claim claim;
 
   // The last block that a read left unfinished, and when that first happened.
   private long lateBlock = -1;
   private long lateSinceNanos;
 
-  private long claimedBytes;
+  
   private long idleSinceNanos;
   private boolean greeted;
   private boolean leaving;
@@ -34,7 +35,8 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   Http2Client(Dialer dialer, Peer peer) {
     super(dialer.worker(), true, settings(dialer.worker().commons.limits));
     this.commons = worker.commons;
-    this.peer = peer;
+    this.claim = commons.unfinishedHeads.newClaim();
+ this.peer = peer;
     this.pool = new Http2Pool(dialer);
     this.idleSinceNanos = worker.nanos();
     worker.add(this);
@@ -55,15 +57,9 @@ final class Http2Client extends Http2Link implements Worker.Resident {
       lateSinceNanos = worker.nanos();
     }
     // Any client's frame may straddle two reads, and that must not cost it its other streams.
-    if (!claim(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
+    if (!claim.set(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
       worker.defer(() -> cutOff(Fault.OUT_OF_BUFFER));
     }
-  }
-
-  private boolean claim(long bytes) {
-    long before = claimedBytes;
-    claimedBytes = bytes;
-    return commons.unfinishedHeads.reclaim(before, bytes);
   }
 
   /** Nothing else can arrive until a header block is whole, so the connection goes with it. */
@@ -203,7 +199,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
 
   @Override
   void onClosed() {
-    claim(0);
+    claim.set(0);
     worker.remove(this);
     worker.defer(pool::close); // After the streams, which reset their counterparts.
   }

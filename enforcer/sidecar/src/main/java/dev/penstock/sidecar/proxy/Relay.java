@@ -25,6 +25,9 @@ final class Relay<H extends Head> {
   private @Nullable End<H> sink;
   private @Nullable Bill bill;
 
+  /** A response's head, kept until its first bytes are paid for, so that they can be refused. */
+  private @Nullable H heldHead;
+
   private @Nullable ByteBuf backlog;
   private @Nullable H trailers;
   private boolean ended;
@@ -46,10 +49,25 @@ final class Relay<H extends Head> {
     this.source = source;
   }
 
-  void sendTo(End<H> sink, @Nullable Bill bill) {
+  /** The head goes first, unless it has gone already. */
+  void sendTo(End<H> sink, @Nullable H head, @Nullable Bill bill) {
     this.sink = sink;
     this.bill = bill;
+    heldHead = head;
+    if (bill == null) {
+      releaseHead();
+    } else if (head != null) {
+      exchange.worker.defer(this::releaseHead);
+    }
     pump();
+  }
+
+  void releaseHead() {
+    H head = heldHead;
+    if (head != null && sink != null) {
+      heldHead = null;
+      sink.sendHead(head, false);
+    }
   }
 
   /** Takes over a piece of the body. */
@@ -129,7 +147,7 @@ final class Relay<H extends Head> {
     }
     paidBytes = Math.max(0, paidBytes - bytes);
     bytesSent += bytes;
-    exchange.releaseHead();
+    releaseHead();
     to.sendData(all ? from : from.readRetainedSlice(bytes), last);
     if (last) {
       complete();
@@ -139,7 +157,7 @@ final class Relay<H extends Head> {
   }
 
   private void sendEnd(End<H> to) {
-    exchange.releaseHead();
+    releaseHead();
     if (trailers != null) {
       to.sendTrailers(trailers);
     } else {
@@ -189,7 +207,8 @@ final class Relay<H extends Head> {
   void close() {
     ended = true;
     done = true;
-    claim(0);
+ heldHead = null;
+ claim(0);
     if (backlog != null) {
       backlog.release();
       backlog = null;
