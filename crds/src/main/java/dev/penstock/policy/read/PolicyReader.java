@@ -99,7 +99,7 @@ public final class PolicyReader {
     } catch (IOException e) {
       // YAML can start with a brace too.
       List<Node> yaml = YamlDocuments.parse(text);
-      boolean meantAsJson = text.strip().matches("(?s)\\{\\s*+\".*}");
+      boolean meantAsJson = text.strip().matches("(?s)\\{\\s*+[\"/].*}");
       return meantAsJson && yaml.get(0) instanceof Node.Unreadable
           ? List.of(JsonDocuments.unreadable(e))
           : yaml;

@@ -165,7 +165,7 @@ final class SpecReader {
 
   private static Instant instant(String text) {
     String cause =
-        Spelling.quote(text) + " is not a time with a zone, such as 2030-01-02T12:00:00Z";
+        Spelling.quote(text) + " is not an RFC 3339 time with a zone, such as 2030-01-02T12:00:00Z";
     if (!text.matches(RFC_3339)) {
       throw new IllegalArgumentException(cause);
     }

@@ -130,6 +130,7 @@ class DocumentsTest {
         .startsWith("p.yaml:3: not valid JSON: ")
         .contains("comment")
         .doesNotContain("Feature");
+    assertThat(firstProblem(JSON.replaceFirst("\\{", "{\n// ours\n"))).contains("not valid JSON");
   }
 
   @Test

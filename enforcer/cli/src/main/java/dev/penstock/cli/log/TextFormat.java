@@ -62,6 +62,8 @@ final class TextFormat {
     } else if (time > 0 && count >= COMMON_WORDS) {
       readCaller(time, line);
       readAfterCaller(time, count, line);
+    } else if (text.hasAt(0, "[{") || (text.length() == 1 && text.peek(0) == '[')) {
+      throw new UnreadableLine("it begins a JSON array; make lines of it with jq -c '.[]'");
     } else {
       throw new UnreadableLine(
           "it is in none of the formats common, combined, ingress-nginx, Envoy and JSON lines");

@@ -50,7 +50,7 @@ final class Http2Pool implements Upstream<Http2Head> {
           connection.handler(),
           connected -> {
             if (!connected) {
-              connection.onClosed();
+              connection.giveUp();
             }
           });
     }
@@ -126,6 +126,13 @@ final class Http2Pool implements Upstream<Http2Head> {
     @Override
     void onClosed() {
       open.remove(this);
+      if (opening == this && !pending.stream().allMatch(Exchange::isOver)) {
+        dialer.sockets().warn("a client speaks HTTP/2, and the application does not answer in it");
+      }
+      giveUp();
+    }
+
+    void giveUp() {
       if (opening == this) {
         opening = null;
         while (!pending.isEmpty()) {

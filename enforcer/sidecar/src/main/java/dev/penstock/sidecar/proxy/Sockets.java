@@ -93,7 +93,7 @@ final class Sockets {
         .addListener(
             dialled -> {
               if (!dialled.isSuccess() && !(dialled.cause() instanceof ClosedChannelException)) {
-                warn(dialled.cause());
+                warn(Addresses.why(dialled.cause()));
               }
             });
   }
@@ -102,11 +102,12 @@ final class Sockets {
     channel.config().setTcpNoDelay(true).setAllocator(ALLOCATOR).setRecvByteBufAllocator(readSizes);
   }
 
-  private void warn(Throwable cause) {
+  /** Logs why the application cannot be reached, unless that was done a moment ago. */
+  void warn(String why) {
     long now = commons.clock.nanos();
     long due = nextWarningNanos.get();
     if (now >= due && nextWarningNanos.compareAndSet(due, now + WARNING_GAP_NANOS)) {
-      LOG.log(Level.WARNING, "Cannot reach the application: " + Addresses.why(cause));
+      LOG.log(Level.WARNING, "Cannot reach the application: " + why);
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.penstock.sidecar.proxy;
 
+import java.util.logging.Logger;
+import java.util.concurrent.CopyOnWriteArrayList;
 import static dev.penstock.sidecar.proxy.Frames.DATA;
 import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
 import static dev.penstock.sidecar.proxy.Frames.HEADERS;
@@ -241,10 +243,15 @@ class Http2Test {
   }
 
   @Test
-  void anApplicationWithoutHttp2Gives502() throws Exception {
+  void anApplicationWithoutHttp2Gives502AndTheLogSaysWhy() throws Exception {
+    List<String> logged = new CopyOnWriteArrayList<>();
+    Logger log = Logger.getLogger(Sockets.class.getName());
+    log.setFilter(entry -> logged.add(entry.getMessage()));
+    rig.closing(() -> log.setFilter(null));
     Frames client = client().request(1, "GET", true);
     rig.accept().send("HTTP/1.1 400 Bad Request\nContent-Length: 0\n\n");
     assertThat(client.next(HEADERS).status()).isEqualTo("502");
+    assertThat(logged).singleElement().asString().contains("HTTP/2");
   }
 
   @Test
