@@ -75,7 +75,7 @@ public final class Enforcer implements AutoCloseable {
       reporter = null;
     } else {
       Surroundings pod = ((FromPod) settings.origin()).surroundings();
-      source = new PodSource(pod, vertx.get(), keeper, this::apply);
+      source = new PodSource(pod, vertx.get(), keeper, clock, this::apply);
       operator = new OperatorClient(vertx.get(), pod.operatorToken());
       reporter = new Reporter(operator, keeper, this::report);
       pools = Pools.remote(engine, clock, operator);

@@ -25,6 +25,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -37,6 +38,7 @@ class PodTest {
   private static Vertx vertx;
   private static Identity identity;
 
+  private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
   @TempDir Path pod;
   private FakeCluster cluster;
   private Enforcer enforcer;
@@ -176,10 +178,7 @@ class PodTest {
     startAndWatch();
     becomes("shop@3");
 
-    eventually(() -> assertThat(copy()).content().contains("generation\\\": 3"));
-    FileTime copied = Files.getLastModifiedTime(copy());
-    mount(shop(2, 5));
-    eventually(() -> assertThat(Files.getLastModifiedTime(copy())).isGreaterThan(copied));
+    mountBeside(3, shop(2, 5));
     assertThat(standing(enforcer)).containsExactly("shop@3");
 
     cluster.apiStatus = 500;
@@ -188,6 +187,34 @@ class PodTest {
     assertThat(standing(enforcer)).containsExactly("shop@3");
     mount(shop(4, 5));
     becomes("shop@4");
+  }
+
+  @Test
+  void aChangeOfTheVolumeCountsOnceTheWatchProvesToHaveBeenDead() throws IOException {
+    cluster.publish(shop(1, 5));
+    startAndWatch();
+    mountBeside(1, shop(2, 5));
+    assertThat(standing(enforcer)).containsExactly("shop@1");
+
+    clock.advance(Duration.ofSeconds(100));
+
+    becomes("shop@2");
+  }
+
+  @Test
+  void aWatchThatSpokeAfterTheVolumeChangedStaysRight() throws IOException {
+    cluster.publish(shop(3, 5));
+    startAndWatch();
+    mountBeside(3, shop(2, 5));
+    cluster.publish(shop(4, 5));
+    becomes("shop@4");
+
+    clock.advance(Duration.ofSeconds(100));
+    // The poll that finds these labels has looked at the volume first.
+    write("pod/labels", "app=\"other\"");
+    becomes();
+
+    assertThat(copy()).content().contains("generation\\\": 4");
   }
 
   @Test
@@ -276,7 +303,7 @@ class PodTest {
   private void start() {
     var settings =
         new Settings(new FromPod(new Surroundings(pod, "127.0.0.1", cluster.port())), null);
-    enforcer = Enforcer.load(settings, () -> vertx, new SimulatedClock(Instant.EPOCH));
+    enforcer = Enforcer.load(settings, () -> vertx, clock);
     enforcer.keepCurrent();
   }
 
@@ -312,6 +339,16 @@ class PodTest {
 
   private Path copy() {
     return pod.resolve("cache/last-good.json");
+  }
+
+  /** Returns once the enforcer, which has that generation from its watch, has seen the volume. */
+  private void mountBeside(int watched, Bulletin bulletin) throws IOException {
+    eventually(() -> assertThat(copy()).content().contains("generation\\\": " + watched));
+    // The copy is written once more as the enforcer starts to follow.
+    CompletableFuture.runAsync(() -> {}, enforcer.keeper()).join();
+    FileTime copied = Files.getLastModifiedTime(copy());
+    mount(bulletin);
+    eventually(() -> assertThat(Files.getLastModifiedTime(copy())).isGreaterThan(copied));
   }
 
   /** As the kubelet does it: a new folder, and a swap of the one link that leads there. */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ApiServer {
   /** The API server sends a bookmark every minute, so a longer silence is a dead connection. */
-  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(100);
+  static final Duration LONGEST_SILENCE = Duration.ofSeconds(100);
 
   /** A ConfigMap holds 1 MiB, which escaping and its metadata make larger. */
   private static final int MAX_LINE_BYTES = 8 << 20;

@@ -30,6 +30,7 @@ final class ConfigMapWatch {
 
   private final Worker keeper;
   private final Consumer<Bulletin> consumer;
+  private final Runnable onHeard;
   private final ApiServer api;
   private final String path;
   private final Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
@@ -41,9 +42,12 @@ final class ConfigMapWatch {
   private boolean closed;
   private @Nullable String lastTrouble;
 
-  ConfigMapWatch(Surroundings pod, Vertx vertx, Worker keeper, Consumer<Bulletin> consumer) {
+  /** {@code onHeard} runs at each sign of life, with or without a change. */
+  ConfigMapWatch(
+      Surroundings pod, Vertx vertx, Worker keeper, Consumer<Bulletin> consumer, Runnable onHeard) {
     this.keeper = keeper;
     this.consumer = consumer;
+    this.onHeard = onHeard;
     api = new ApiServer(pod, vertx, keeper);
     // The enforcer's role names this one ConfigMap, which allows no other list or watch.
     path =
@@ -84,6 +88,7 @@ final class ConfigMapWatch {
     JsonObject list = new JsonObject(body);
     resourceVersion = versionOf(list);
     connected = true;
+    onHeard.run();
     JsonArray items = list.getJsonArray("items");
     if (items != null && !items.isEmpty()) {
       deliver(items.getJsonObject(0));
@@ -121,6 +126,7 @@ final class ConfigMapWatch {
       throw new IllegalStateException(object.getValue("code") + " " + object.getValue("message"));
     }
     resourceVersion = versionOf(object);
+    onHeard.run();
     // A deleted ConfigMap means "keep what you have", and a bookmark only moves the version.
     if (type.equals("ADDED") || type.equals("MODIFIED")) {
       deliver(object);

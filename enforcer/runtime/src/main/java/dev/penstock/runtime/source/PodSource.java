@@ -1,5 +1,6 @@
 package dev.penstock.runtime.source;
 
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
@@ -46,6 +47,7 @@ public final class PodSource implements PolicySource {
 
   private final Surroundings pod;
   private final Worker keeper;
+  private final Clock clock;
   private final Consumer<InForce> consumer;
   private final BulletinFiles files;
   private final ConfigMapWatch watch;
@@ -55,13 +57,19 @@ public final class PodSource implements PolicySource {
   private Map<String, String> labels = Map.of();
   private Stamp labelsStamp = Stamp.MISSING;
   private Stamp mountedStamp = Stamp.MISSING;
+  private long heardNanos;
 
-  public PodSource(Surroundings pod, Vertx vertx, Worker keeper, Consumer<InForce> consumer) {
+  /** A change of the volume gave way to the watch, which has not been heard from since. */
+  private boolean changePassedOver;
+
+  public PodSource(
+      Surroundings pod, Vertx vertx, Worker keeper, Clock clock, Consumer<InForce> consumer) {
     this.pod = pod;
     this.keeper = keeper;
+    this.clock = clock;
     this.consumer = consumer;
     files = new BulletinFiles(pod);
-    watch = new ConfigMapWatch(pod, vertx, keeper, this::takeAndKeep);
+    watch = new ConfigMapWatch(pod, vertx, keeper, this::takeAndKeep, this::onHeard);
   }
 
   @Override
@@ -119,12 +127,18 @@ public final class PodSource implements PolicySource {
     Stamp stamp = files.mountedStamp();
     if (!stamp.equals(mountedStamp)) {
       mountedStamp = stamp;
-      if (watch.isConnected()) {
+      changePassedOver = watch.isConnected();
+      if (changePassedOver) {
         // Otherwise a restart would prefer the volume, which lags, for being newer.
         keepCopy();
       } else {
         takeAndKeep(files.readMounted());
       }
+    }
+    // A watch that is cut off without a word looks connected. By now the volume has caught up.
+    if (changePassedOver && clock.nanos() - heardNanos >= ApiServer.LONGEST_SILENCE.toNanos()) {
+      changePassedOver = false;
+      takeAndKeep(files.readMounted());
     }
     if (!Stamp.of(pod.labelsFile()).equals(labelsStamp)) {
       try {
@@ -134,6 +148,11 @@ public final class PodSource implements PolicySource {
         LOG.log(Level.WARNING, "Keeping the pod's last labels: " + e);
       }
     }
+  }
+
+  private void onHeard() {
+    heardNanos = clock.nanos();
+    changePassedOver = false;
   }
 
   private void readLabels() throws IOException {

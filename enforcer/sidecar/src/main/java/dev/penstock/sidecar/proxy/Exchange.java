@@ -2,10 +2,8 @@ package dev.penstock.sidecar.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket;
-import dev.penstock.engine.Ticket.Ending;
 import io.netty.handler.codec.http2.Http2Error;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * {@link #onConnected}, {@link #onResponse} and {@link #onRelayed}; every other method is a way to
  * leave it.
  *
- * <p>Every way out goes through {@link #end}, which closes the admission and forgets it. That is why
- * a slot is freed exactly once, however many things go wrong at once.
+ * <p>Every way out goes through {@link #end}, which closes the admission and forgets it. That is
+ * why a slot is freed exactly once, however many things go wrong at once.
  */
 final class Exchange<H extends Head> {
   enum Phase {
@@ -35,7 +33,7 @@ final class Exchange<H extends Head> {
   private final Upstream<H> upstream;
   private End.@Nullable Application<H> application;
   private @Nullable Admission admission;
-  
+
   private @Nullable Patience patience;
   private @Nullable HangUp hangUp;
 
@@ -85,7 +83,7 @@ final class Exchange<H extends Head> {
   void onConnected(End.Application<H> connected) {
     phase = Phase.FORWARDED;
     admission().onForwarded();
- application = connected;
+    application = connected;
     download.readFrom(connected);
     connected.sendHead(request.head, request.bodyless);
     upload.sendTo(connected, null, admission().bill());
@@ -102,7 +100,8 @@ final class Exchange<H extends Head> {
     status = head.status();
     inspect(head, false);
     if (hangUp != null && hangUp.isClientGone()) {
-      if (!last) { admission().chargeDropped(head);
+      if (!last) {
+        admission().chargeDropped(head);
       }
       cancel();
       return;
@@ -122,7 +121,7 @@ final class Exchange<H extends Head> {
   void onRelayed() {
     if (phase == Phase.ANSWERED && download.isDone()) {
       // An application may answer first and read afterwards, but its slot is for the answer.
- admission().onAnswered(status);
+      admission().onAnswered(status);
       if (upload.isDone()) {
         end();
         requireNonNull(application).release();
@@ -142,7 +141,8 @@ final class Exchange<H extends Head> {
 
   /** The response just given has switched both connections to another protocol. */
   void onTunnel() {
-    download.releaseHead(); if (!isOver()) {
+    download.releaseHead();
+    if (!isOver()) {
       upload.reopen();
     }
   }

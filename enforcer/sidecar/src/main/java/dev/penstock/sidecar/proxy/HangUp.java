@@ -20,7 +20,8 @@ final class HangUp {
     Phase phase = exchange.phase();
     boolean holdsSlot = exchange.holdsSlot();
     boolean graced = holdsSlot && phase == Phase.FORWARDED && exchange.upload.isDone();
-    long waitNanos = holdsSlot ? exchange.admission().ticket.hangUpGraceNanos() : Patience.USUAL_NANOS;
+    long waitNanos =
+        holdsSlot ? exchange.admission().ticket.hangUpGraceNanos() : Patience.USUAL_NANOS;
     if (phase == Phase.WAITING
         || (gone && !graced)
         || (waitNanos == 0 && phase != Phase.ANSWERED)) {

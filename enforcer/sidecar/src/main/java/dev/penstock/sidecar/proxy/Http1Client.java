@@ -6,16 +6,13 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
-import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.HttpMessage;
-import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.util.ReferenceCountUtil;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
@@ -40,13 +37,11 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
 
   private State state = State.IDLE;
   private long sinceNanos;
-  
 
   /** Set exactly when the state is CLOSING. */
   private @Nullable Farewell farewell;
 
   // Of the current request.
-  
 
   private boolean responseBegun;
   private boolean responseEndsWithConnection;
@@ -84,7 +79,7 @@ final class Http1Client extends Http1Connection implements End.Client<Http1Head>
   @Override
   void onHead(HttpMessage message, boolean last) {
     HttpRequest head = (HttpRequest) message;
- reader.onHead(head);
+    reader.onHead(head);
     state = last ? State.ANSWERING : State.BODY;
     encoder.method = head.method();
     keepAlive.onRequest(head, last);

@@ -21,13 +21,12 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   private final Peer peer;
   private final Http2Pool pool;
   private final HeaderBlocks blocks = new HeaderBlocks();
- private final ByteBudget.Claim claim;
+  private final ByteBudget.Claim claim;
 
   // The last block that a read left unfinished, and when that first happened.
   private long lateBlock = -1;
   private long lateSinceNanos;
 
-  
   private long idleSinceNanos;
   private boolean greeted;
   private boolean leaving;
@@ -36,7 +35,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     super(dialer.worker(), true, settings(dialer.worker().commons.limits));
     this.commons = worker.commons;
     this.claim = commons.unfinishedHeads.newClaim();
- this.peer = peer;
+    this.peer = peer;
     this.pool = new Http2Pool(dialer);
     this.idleSinceNanos = worker.nanos();
     worker.add(this);

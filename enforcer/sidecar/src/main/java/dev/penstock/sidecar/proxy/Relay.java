@@ -207,8 +207,8 @@ final class Relay<H extends Head> {
   void close() {
     ended = true;
     done = true;
- heldHead = null;
- claim(0);
+    heldHead = null;
+    claim(0);
     if (backlog != null) {
       backlog.release();
       backlog = null;

@@ -1,7 +1,5 @@
 package dev.penstock.sidecar.proxy;
 
-import java.util.logging.Logger;
-import java.util.concurrent.CopyOnWriteArrayList;
 import static dev.penstock.sidecar.proxy.Frames.DATA;
 import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
 import static dev.penstock.sidecar.proxy.Frames.HEADERS;
@@ -14,6 +12,8 @@ import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
