@@ -1,8 +1,8 @@
 package dev.penstock.operator;
 
+import dev.penstock.operator.kube.Clients;
 import dev.penstock.operator.kube.Failures;
 import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.vertx.core.net.HostAndPort;
 import java.net.URI;
 import java.nio.file.Files;
@@ -64,12 +64,7 @@ public final class Main implements Callable<Integer> {
       spec.commandLine().getErr().println("penstock operator: " + e.getMessage());
       return ExitCode.USAGE;
     }
-    // Every caller retries in its own way, and none should hold a thread while it waits.
-    config.setRequestRetryBackoffLimit(1);
-    config.setUserAgent("penstock-operator");
-    var replica =
-        new Replica(
-            new KubernetesClientBuilder().withConfig(config).build(), Clock.systemUTC(), options);
+    var replica = new Replica(Clients.of(config), Clock.systemUTC(), options);
     Runtime.getRuntime().addShutdownHook(new Thread(replica::close, "shutdown"));
     replica.awaitFailure();
     return ExitCode.SOFTWARE;

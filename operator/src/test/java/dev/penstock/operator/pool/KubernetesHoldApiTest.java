@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
+import dev.penstock.operator.kube.Clients;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 
 /** Fencing rests on what Fabric8 sends, so this reads it off the wire. */
 class KubernetesHoldApiTest {
+  private static final int HANG_UP = 0;
+
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final ThrottleHold hold =
       ThrottleHold.writing(new Hold(new HoldId(TestLeader.POOL, "a"), 1, null), 1, null);
@@ -40,13 +42,15 @@ class KubernetesHoldApiTest {
           try (exchange) {
             String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
             requests.add(exchange.getRequestMethod() + " " + body);
-            exchange.sendResponseHeaders(status, -1);
+            if (status != HANG_UP) {
+              exchange.sendResponseHeaders(status, -1);
+            }
           }
         });
     server.start();
     Config config = Config.empty();
     config.setMasterUrl("http://127.0.0.1:" + server.getAddress().getPort() + "/");
-    client = new KubernetesClientBuilder().withConfig(config).build();
+    client = Clients.of(config);
     api = new KubernetesHoldApi(client, "museum");
   }
 
@@ -91,6 +95,16 @@ class KubernetesHoldApiTest {
     assertFails(() -> api.write(hold));
 
     assertThat(requests).singleElement().asString().startsWith("POST");
+  }
+
+  @Test
+  void norIsOneWhoseConnectionWasLost() {
+    hold.getMetadata().setResourceVersion("7");
+    status = 404;
+    api.delete(hold);
+    status = HANG_UP;
+    assertFails(() -> api.write(hold));
+    assertThat(requests).hasSize(2);
   }
 
   private static void assertFails(Runnable call) {

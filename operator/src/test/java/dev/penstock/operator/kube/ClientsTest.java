@@ -1,0 +1,133 @@
+package dev.penstock.operator.kube;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.operator.tls.Identity;
+import dev.penstock.operator.tls.TestCertificates;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.Watcher;
+import io.fabric8.kubernetes.client.WatcherException;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.ServerWebSocket;
+import io.vertx.core.net.NetClient;
+import io.vertx.core.net.NetSocket;
+import io.vertx.core.net.PemKeyCertOptions;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What becomes of calls and watches when the network fails between two bytes. */
+class ClientsTest {
+  private enum Line {
+    WHOLE,
+    CUT_IN_THE_NEXT_RECORD,
+    SILENT
+  }
+
+  private final Vertx vertx = Vertx.vertx();
+  private final BlockingQueue<ServerWebSocket> watches = new LinkedBlockingQueue<>();
+  private final AtomicReference<Line> line = new AtomicReference<>(Line.WHOLE);
+  private final Config config = Config.empty();
+
+  @BeforeEach
+  void start() {
+    Identity identity = TestCertificates.forLoopback().server();
+    var pem =
+        new PemKeyCertOptions()
+            .setCertValue(Buffer.buffer(identity.certificatePem()))
+            .setKeyValue(Buffer.buffer(identity.keyPem()));
+    int api =
+        vertx
+            .createHttpServer(new HttpServerOptions().setSsl(true).setKeyCertOptions(pem))
+            .webSocketHandler(watches::add)
+            .requestHandler(request -> request.response().setChunked(true).write("{"))
+            .listen(0, "127.0.0.1")
+            .await()
+            .actualPort();
+    NetClient onward = vertx.createNetClient();
+    int relay =
+        vertx
+            .createNetServer()
+            .connectHandler(
+                near -> {
+                  near.pause();
+                  onward.connect(api, "127.0.0.1").onSuccess(far -> join(near, far));
+                })
+            .listen(0, "127.0.0.1")
+            .await()
+            .actualPort();
+    config.setMasterUrl("https://127.0.0.1:" + relay + "/");
+    config.setTrustCerts(true);
+    config.setWatchReconnectInterval(10);
+  }
+
+  private void join(NetSocket near, NetSocket far) {
+    near.pipeTo(far);
+    far.handler(
+        bytes -> {
+          switch (line.getAndSet(Line.WHOLE)) {
+            case WHOLE -> near.write(bytes);
+            case CUT_IN_THE_NEXT_RECORD -> near.end(bytes.getBuffer(0, bytes.length() / 2));
+            case SILENT -> far.handler(dropped -> {});
+          }
+        });
+  }
+
+  @AfterEach
+  void stop() {
+    vertx.close().await();
+  }
+
+  @Test
+  void aWatchThatIsCutInTheMiddleOfAnEventComesBack() throws InterruptedException {
+    assertWatchSurvives(Line.CUT_IN_THE_NEXT_RECORD, Duration.ofHours(1));
+  }
+
+  @Test
+  void soDoesOneThatFallsSilent() throws InterruptedException {
+    assertWatchSurvives(Line.SILENT, Duration.ofMillis(250));
+  }
+
+  @Test
+  void anAnswerThatNeverEndsIsAFailure() {
+    config.setRequestTimeout(500);
+    try (KubernetesClient client = Clients.of(config)) {
+      assertThat(CompletableFuture.runAsync(client.pods().inNamespace("shop")::list))
+          .failsWithin(Duration.ofMinutes(1))
+          .withThrowableOfType(ExecutionException.class)
+          .withCauseInstanceOf(KubernetesClientException.class);
+    }
+  }
+
+  private void assertWatchSurvives(Line fault, Duration betweenPings) throws InterruptedException {
+    try (KubernetesClient client = Clients.of(config, betweenPings)) {
+      client
+          .pods()
+          .inNamespace("shop")
+          .watch(
+              new Watcher<>() {
+                @Override
+                public void eventReceived(Action action, Pod pod) {}
+
+                @Override
+                public void onClose(WatcherException cause) {}
+              });
+      ServerWebSocket first = watches.take();
+      line.set(fault);
+      first.writeTextMessage(" ".repeat(200));
+      assertThat(watches.poll(1, TimeUnit.MINUTES)).isNotNull();
+    }
+  }
+}
