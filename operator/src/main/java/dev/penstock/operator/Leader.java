@@ -6,6 +6,8 @@ import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
 import dev.penstock.operator.http.PodTokens.Caller;
 import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.Pages;
+import dev.penstock.operator.kube.Scope;
 import dev.penstock.operator.kube.SteadyTime;
 import dev.penstock.operator.kube.Watchdog;
 import dev.penstock.operator.kube.Watched;
@@ -41,7 +43,6 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
@@ -59,16 +60,16 @@ final class Leader implements AutoCloseable {
   private static final long SAMPLE = 50;
   private static final Duration LAST_WRITES = Duration.ofSeconds(15);
 
-  private final KubernetesClient client;
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
-  private final Set<String> namespaces;
+  private final Scope scope;
   private final Meters meters;
   private final Watched<Pod> pods;
   private final Watched<Service> services;
   private final Watched<ConfigMap> configMaps;
   private final Watched<RoleBinding> bindings;
-  private final Policies policies = new Policies();
+
   private final WorkQueue publishing = new WorkQueue("publish", WRITERS, this::publish);
+  private final Policies policies = new Policies(publishing::request);
   private final Roster roster;
   private final ViolationWriter violations;
   private final Events events;
@@ -87,13 +88,12 @@ final class Leader implements AutoCloseable {
       Supplier<Bulletin.Operator> address,
       BooleanSupplier holdsLease,
       MeterRegistry registry) {
-    this.client = client;
-    namespaces = options.watchedNamespaces;
+    scope = new Scope(client, options.watchedNamespaces);
     meters = new Meters(registry);
-    pods = Watched.all(client, Pod.class, namespaces, Workloads::trim);
-    services = Watched.all(client, Service.class, namespaces, Workloads::trim);
-    configMaps = Watched.named(client, ConfigMap.class, namespaces, Bulletin.CONFIG_MAP);
-    bindings = Watched.named(client, RoleBinding.class, namespaces, EnforcerAccess.BINDING);
+    pods = Watched.all(scope, Pod.class, Workloads::trim);
+    services = Watched.all(scope, Service.class, Workloads::trim);
+    configMaps = Watched.named(scope, ConfigMap.class, Bulletin.CONFIG_MAP);
+    bindings = Watched.named(scope, RoleBinding.class, EnforcerAccess.BINDING);
 
     var budget = new WriteBudget();
     roster = new Roster(pods::in, Injection::hasEnforcer);
@@ -108,7 +108,7 @@ final class Leader implements AutoCloseable {
     var observer = new Observer(roster, ledger, this::bypassOf);
     var writer =
         new StatusWriter(client, clock, holdsLease, observer, budget, violations, events, meters);
-    reconciler = new PolicyReconciler(policies, trackers, writer, publishing::request, meters);
+    reconciler = new PolicyReconciler(policies, trackers, writer, meters);
     sdk =
         new Operator(
             config ->
@@ -125,15 +125,15 @@ final class Leader implements AutoCloseable {
     services.start((namespace, before, after) -> trackers.servicesChanged(namespace));
     configMaps.start((namespace, before, after) -> publishing.request(namespace));
     bindings.start((namespace, before, after) -> publishing.request(namespace));
-    violations.load(namespaces);
+    violations.load(scope);
     var retry =
         new GenericRetry().withoutMaxAttempts().setInitialInterval(500).setMaxInterval(30_000);
     sdk.register(
         reconciler,
         controller -> {
-          controller.withRetry(retry).withInformerListLimit(Watched.PAGE);
-          if (!namespaces.isEmpty()) {
-            controller.settingNamespaces(namespaces);
+          controller.withRetry(retry).withInformerListLimit(Pages.SIZE);
+          if (!scope.namespaces().isEmpty()) {
+            controller.settingNamespaces(scope.namespaces());
           }
         });
     sdk.start();
@@ -163,13 +163,10 @@ final class Leader implements AutoCloseable {
   }
 
   private List<ThrottlePolicy> somePolicies() {
-    var all = client.resources(ThrottlePolicy.class);
     var firstFew = new ListOptionsBuilder().withLimit(SAMPLE).build();
-    return namespaces.isEmpty()
-        ? all.inAnyNamespace().list(firstFew).getItems()
-        : namespaces.stream()
-            .flatMap(each -> all.inNamespace(each).list(firstFew).getItems().stream())
-            .toList();
+    return scope.sourcesOf(ThrottlePolicy.class).values().stream()
+        .flatMap(source -> source.list(firstFew).getItems().stream())
+        .toList();
   }
 
   /** Answers a pod that has proved who it is. */

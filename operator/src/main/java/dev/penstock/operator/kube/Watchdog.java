@@ -11,11 +11,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Notices that the leader has gone deaf. An informer can stop without a word, and its copy then
- * looks like a cluster in which nothing changes: edits are ignored while status says Ready.
+ * Notices that the leader has gone deaf. Its copy then looks like a cluster in which nothing
+ * changes: edits are ignored while status says Ready.
  *
- * <p>One that knows that it has no watch is given time to get one. One that does not know, as on a
- * connection to a machine that has vanished, is found out by a sample of the policies.
+ * <p>An informer that knows that it has no watch is given time to get one. One whose watch is alive
+ * but wrong is found out by a sample of the policies. That happens when etcd is restored from a
+ * snapshot, and the watch waits for a version that is now in the future.
  */
 public final class Watchdog {
   public static final Duration PERIOD = Duration.ofSeconds(15);
@@ -45,12 +46,17 @@ public final class Watchdog {
       return Optional.of("a watch has not come back");
     }
     Map<String, Long> earlier = lastSample;
+    // Read before the sample, the copy can be ahead of it only if the cluster has gone back.
+    Map<String, Long> copied = generationsByUid(copy.get());
     try {
       lastSample = generationsByUid(sample.get());
     } catch (KubernetesClientException away) {
       lastSample = Map.of();
     }
-    Map<String, Long> copied = generationsByUid(copy.get());
+    if (lastSample.entrySet().stream()
+        .anyMatch(stored -> copied.getOrDefault(stored.getKey(), 0L) > stored.getValue())) {
+      return Optional.of("the cluster has gone back to an earlier state");
+    }
     // What was stored a period ago has had time to arrive, unless it has been deleted since.
     boolean behind =
         lastSample.keySet().stream()

@@ -1,7 +1,6 @@
 package dev.penstock.operator.kube;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
@@ -11,16 +10,14 @@ import io.fabric8.kubernetes.client.informers.cache.Indexer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A live copy of one kind of object, in some namespaces or in all. */
 public final class Watched<T extends HasMetadata> implements AutoCloseable {
-  /** Paged lists bound memory, and unlike whole ones are never served from a stale cache. */
-  public static final long PAGE = 250;
-
-  private static final String ALL = "";
+  private static final Logger LOG = LoggerFactory.getLogger(Watched.class);
 
   /** {@code before} is null for a new object, and {@code after} for a deleted one. */
   public interface Listener<T> {
@@ -30,40 +27,39 @@ public final class Watched<T extends HasMetadata> implements AutoCloseable {
   private final Map<String, SharedIndexInformer<T>> informers = new HashMap<>();
   private final UnaryOperator<T> trim;
 
-  private Watched(Map<String, Informable<T>> sources, UnaryOperator<T> trim) {
+  private Watched(Map<String, ? extends Informable<T>> sources, UnaryOperator<T> trim) {
     this.trim = trim;
     sources.forEach(
         (namespace, source) ->
             informers.put(
                 namespace,
                 source
-                    .withLimit(PAGE)
+                    .withLimit(Pages.SIZE)
                     .runnableInformer(0)
                     .itemStore(new TrimmingStore<>(trim))
-                    .exceptionHandler((started, failure) -> started)));
+                    .exceptionHandler(Watched::goesOn)));
   }
 
-  /** Every object, keeping only what {@code trim} leaves of it. No namespaces means all. */
+  /** An informer's answer to a failure: once it has started, it never gives up. */
+  public static boolean goesOn(boolean started, Throwable failure) {
+    if (started) {
+      LOG.warn("Will try again to watch: {}", Failures.describe(failure));
+    }
+    return started;
+  }
+
+  /** Every object, keeping only what {@code trim} leaves of it. */
   public static <T extends HasMetadata> Watched<T> all(
-      KubernetesClient client, Class<T> type, Set<String> namespaces, UnaryOperator<T> trim) {
-    var sources = new HashMap<String, Informable<T>>();
-    namespaces.forEach(each -> sources.put(each, client.resources(type).inNamespace(each)));
-    return new Watched<>(
-        namespaces.isEmpty() ? Map.of(ALL, client.resources(type).inAnyNamespace()) : sources,
-        trim);
+      Scope scope, Class<T> type, UnaryOperator<T> trim) {
+    return new Watched<>(scope.sourcesOf(type), trim);
   }
 
   /** The objects of one name, which is all that RBAC needs to allow. */
-  public static <T extends HasMetadata> Watched<T> named(
-      KubernetesClient client, Class<T> type, Set<String> namespaces, String name) {
-    String field = "metadata.name";
+  public static <T extends HasMetadata> Watched<T> named(Scope scope, Class<T> type, String name) {
     var sources = new HashMap<String, Informable<T>>();
-    for (String each : namespaces) {
-      sources.put(each, client.resources(type).inNamespace(each).withField(field, name));
-    }
-    if (namespaces.isEmpty()) {
-      sources.put(ALL, client.resources(type).inAnyNamespace().withField(field, name));
-    }
+    scope
+        .sourcesOf(type)
+        .forEach((key, all) -> sources.put(key, all.withField("metadata.name", name)));
     return new Watched<>(sources, UnaryOperator.identity());
   }
 
@@ -121,7 +117,7 @@ public final class Watched<T extends HasMetadata> implements AutoCloseable {
   }
 
   private @Nullable SharedIndexInformer<T> informerOf(String namespace) {
-    return informers.getOrDefault(namespace, informers.get(ALL));
+    return informers.getOrDefault(namespace, informers.get(Scope.ALL));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.penstock.operator.pool;
 
+import dev.penstock.operator.kube.Pages;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
@@ -17,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** {@link HoldApi} through Fabric8. */
 final class KubernetesHoldApi implements HoldApi {
   private static final int TIMEOUT_MILLIS = 5_000;
-  private static final long PAGE = 500;
 
   private final KubernetesClient client;
   private final String namespace;
@@ -47,15 +47,7 @@ final class KubernetesHoldApi implements HoldApi {
   @Override
   public Listing list() {
     List<ThrottleHold> all = new ArrayList<>();
-    String next = null;
-    while (true) {
-      var page = holds().list(new ListOptionsBuilder().withLimit(PAGE).withContinue(next).build());
-      all.addAll(page.getItems());
-      next = page.getMetadata().getContinue();
-      if (next == null || next.isEmpty()) {
-        return new Listing(all, page.getMetadata().getResourceVersion());
-      }
-    }
+    return new Listing(all, Pages.read(holds(), all::add));
   }
 
   @Override

@@ -1,9 +1,10 @@
 package dev.penstock.operator.status;
 
 import dev.penstock.operator.resources.ThrottlePolicy;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.javaoperatorsdk.operator.processing.event.ResourceID;
-import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.IndexerResourceCache;
+import io.javaoperatorsdk.operator.processing.event.source.ResourceEventAware;
 import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
 import java.time.Duration;
 import java.util.List;
@@ -14,12 +15,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The Operator SDK's copy of all policies, and the way to ask it for a reconciliation. */
 public final class Policies implements AutoCloseable {
-  private final SimpleInboundEventSource<ThrottlePolicy> requests =
-      new SimpleInboundEventSource<>("requests");
+  private final Requests requests = new Requests();
+  private final Consumer<String> republish;
   private volatile @Nullable IndexerResourceCache<ThrottlePolicy> cache;
 
   // The SDK's own timer goes by the wall clock, and is late by as much as that steps back.
@@ -27,11 +29,13 @@ public final class Policies implements AutoCloseable {
       new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
   private final Map<ResourceID, Future<?>> planned = new ConcurrentHashMap<>();
 
-  public Policies() {
+  /** {@code republish} is given the namespace of each policy that is made, edited or deleted. */
+  public Policies(Consumer<String> republish) {
+    this.republish = republish;
     timer.setRemoveOnCancelPolicy(true);
   }
 
-  EventSource<?, ThrottlePolicy> attachTo(IndexerResourceCache<ThrottlePolicy> primary) {
+  Requests attachTo(IndexerResourceCache<ThrottlePolicy> primary) {
     cache = primary;
     return requests;
   }
@@ -59,15 +63,11 @@ public final class Policies implements AutoCloseable {
   /** Takes the place of what was planned for this policy. */
   void reconcileAfter(ThrottlePolicy policy, Duration rest) {
     var id = ResourceID.fromResource(policy);
-    forget(policy);
     Runnable ask = () -> requests.propagateEvent(id);
-    planned.put(id, timer.schedule(ask, rest.toMillis() + 1, TimeUnit.MILLISECONDS));
-  }
-
-  void forget(ThrottlePolicy policy) {
-    Future<?> plan = planned.remove(ResourceID.fromResource(policy));
-    if (plan != null) {
-      plan.cancel(false);
+    Future<?> earlier =
+        planned.put(id, timer.schedule(ask, rest.toMillis() + 1, TimeUnit.MILLISECONDS));
+    if (earlier != null) {
+      earlier.cancel(false);
     }
   }
 
@@ -78,5 +78,37 @@ public final class Policies implements AutoCloseable {
 
   private IndexerResourceCache<ThrottlePolicy> cache() {
     return Objects.requireNonNull(cache, "the reconciler is not registered");
+  }
+
+  /**
+   * Also hears every event, before the SDK filters and merges them. The reconciler would miss a
+   * policy that is deleted and made anew, if that happens quickly or while the watch is down.
+   */
+  final class Requests extends SimpleInboundEventSource<ThrottlePolicy>
+      implements ResourceEventAware<ThrottlePolicy> {
+    private Requests() {
+      super("requests");
+    }
+
+    @Override
+    public void onResourceCreated(ThrottlePolicy policy) {
+      republish.accept(policy.getMetadata().getNamespace());
+    }
+
+    @Override
+    public void onResourceUpdated(ThrottlePolicy after, ThrottlePolicy before) {
+      ObjectMeta now = after.getMetadata();
+      if (!now.getUid().equals(before.getMetadata().getUid())
+          || !now.getGeneration().equals(before.getMetadata().getGeneration())) {
+        republish.accept(now.getNamespace());
+      }
+    }
+
+    @Override
+    public void onResourceDeleted(ThrottlePolicy policy) {
+      // A plan that is left finds no policy, and does nothing.
+      planned.remove(ResourceID.fromResource(policy));
+      republish.accept(policy.getMetadata().getNamespace());
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.penstock.operator.status;
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Meters;
 import dev.penstock.operator.resources.ThrottlePolicy;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.ErrorStatusUpdateControl;
@@ -12,17 +13,16 @@ import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reconciles one policy. The ConfigMap belongs to a whole namespace, so a new generation or a
- * deletion is handed to the publisher, which asks for the status once it is done. There is no
- * finalizer: an absent operator must never block a deletion.
+ * Reconciles one policy's status. The ConfigMap belongs to a whole namespace, so a new generation
+ * goes to the publisher first, which asks for the status once it is done. There is no finalizer: an
+ * absent operator must never block a deletion.
  */
-@ControllerConfiguration(name = "throttlepolicies", triggerReconcilerOnAllEvents = true)
+@ControllerConfiguration(name = "throttlepolicies")
 public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private static final Logger LOG = LoggerFactory.getLogger(PolicyReconciler.class);
 
@@ -34,19 +34,16 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private final Policies policies;
   private final Trackers trackers;
   private final StatusWriter writer;
-  private final Consumer<String> republish;
+
   private final Meters meters;
 
   public PolicyReconciler(
-      Policies policies,
-      Trackers trackers,
-      StatusWriter writer,
-      Consumer<String> republish,
-      Meters meters) {
+      Policies policies, Trackers trackers, StatusWriter writer, Meters meters) {
+
     this.policies = policies;
     this.trackers = trackers;
     this.writer = writer;
-    this.republish = republish;
+
     this.meters = meters;
   }
 
@@ -60,9 +57,7 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   public UpdateControl<ThrottlePolicy> reconcile(
       ThrottlePolicy resource, Context<ThrottlePolicy> context) {
     Tracker tracker = trackerOf(resource);
-    if (context.isPrimaryResourceDeleted() || tracker == null) {
-      policies.forget(resource);
-      republish.accept(resource.getMetadata().getNamespace());
+    if (tracker == null) {
       return UpdateControl.noUpdate();
     }
     Duration rest =
@@ -78,6 +73,11 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   public ErrorStatusUpdateControl<ThrottlePolicy> updateErrorStatus(
       ThrottlePolicy resource, Context<ThrottlePolicy> context, Exception failure) {
     meters.reconcileFailed();
+    LOG.warn(
+        "Will try again to write the status of {}: {}",
+        Cache.metaNamespaceKeyFunc(resource),
+        Failures.describe(failure));
+    LOG.debug("The failure in full", failure);
     // In case the clock steps back before the SDK's own retry is due.
     policies.reconcileAfter(resource, LATEST_RETRY);
     return ErrorStatusUpdateControl.defaultErrorProcessing();

@@ -3,17 +3,15 @@ package dev.penstock.operator.status;
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Managed;
 import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.Watched;
+import dev.penstock.operator.kube.Pages;
+import dev.penstock.operator.kube.Scope;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation;
 import dev.penstock.operator.resources.ThrottleViolation.Spec;
 import dev.penstock.policy.KeyHash;
-import io.fabric8.kubernetes.api.model.KubernetesResourceList;
-import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.dsl.Listable;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -21,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -48,29 +45,20 @@ public final class ViolationWriter {
     this.meters = meters;
   }
 
-  /** Reads what earlier leaders left. No namespaces means all. */
-  public void load(Set<String> namespaces) {
-    var violations = client.resources(ThrottleViolation.class);
-    if (namespaces.isEmpty()) {
-      load(violations.inAnyNamespace());
-    }
-    namespaces.forEach(namespace -> load(violations.inNamespace(namespace)));
+  /** Reads what earlier leaders left. */
+  public void load(Scope scope) {
+    scope
+        .sourcesOf(ThrottleViolation.class)
+        .values()
+        .forEach(all -> Pages.read(all, this::inherit));
   }
 
-  private void load(Listable<KubernetesResourceList<ThrottleViolation>> source) {
-    String next = null;
-    do {
-      var page =
-          source.list(new ListOptionsBuilder().withLimit(Watched.PAGE).withContinue(next).build());
-      for (ThrottleViolation violation : page.getItems()) {
-        for (OwnerReference owner : violation.getMetadata().getOwnerReferences()) {
-          inherited
-              .computeIfAbsent(owner.getUid(), uid -> new HashMap<>())
-              .put(violation.getMetadata().getName(), violation.getSpec());
-        }
-      }
-      next = page.getMetadata().getContinue();
-    } while (next != null && !next.isEmpty());
+  private void inherit(ThrottleViolation violation) {
+    for (OwnerReference owner : violation.getMetadata().getOwnerReferences()) {
+      inherited
+          .computeIfAbsent(owner.getUid(), uid -> new HashMap<>())
+          .put(violation.getMetadata().getName(), violation.getSpec());
+    }
   }
 
   Map<String, Spec> takeInherited(String policyUid) {

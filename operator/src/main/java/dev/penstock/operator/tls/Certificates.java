@@ -2,6 +2,7 @@ package dev.penstock.operator.tls;
 
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Managed;
+import dev.penstock.operator.kube.Watched;
 import dev.penstock.operator.kube.WorkQueue;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Secret;
@@ -144,7 +145,8 @@ public final class Certificates implements AutoCloseable {
             onAdd(deleted);
           }
         };
-    informers.add(object.inform(handler, CHECK_EVERY.toMillis()));
+    var informer = object.runnableInformer(CHECK_EVERY.toMillis());
+    informers.add(informer.exceptionHandler(Watched::goesOn).addEventHandler(handler).run());
   }
 
   private void shareWithWebhooks(String bundle) {

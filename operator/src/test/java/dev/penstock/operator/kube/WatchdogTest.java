@@ -24,6 +24,24 @@ class WatchdogTest {
   }
 
   @Test
+  void soIsAClusterThatHasGoneBack() {
+    copy = at(9);
+    stored = () -> at(5);
+    assertThat(watchdog.check()).contains("the cluster has gone back to an earlier state");
+  }
+
+  @Test
+  void anEditThatArrivesWhileTheSampleIsOnItsWayIsNone() {
+    copy = at(1);
+    stored =
+        () -> {
+          copy = at(2);
+          return at(1);
+        };
+    assertThat(watchdog.check()).isEmpty();
+  }
+
+  @Test
   void aCopyThatIsAlwaysALittleBehindIsNone() {
     for (long generation = 1; generation < 10; generation++) {
       List<HasMetadata> newer = at(generation + 1);
