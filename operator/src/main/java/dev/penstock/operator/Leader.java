@@ -1,5 +1,8 @@
 package dev.penstock.operator;
 
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import dev.penstock.engine.pool.PauseChange;
+import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.admission.Bypasses;
 import dev.penstock.operator.admission.Injection;
 import dev.penstock.operator.http.Answer;
@@ -61,6 +64,7 @@ final class Leader implements AutoCloseable {
   private static final Duration LAST_WRITES = Duration.ofSeconds(15);
 
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
+  private final ScheduledExecutorService budgeted = new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
   private final Scope scope;
   private final Meters meters;
   private final Watched<Pod> pods;
@@ -95,7 +99,7 @@ final class Leader implements AutoCloseable {
     configMaps = Watched.named(scope, ConfigMap.class, Bulletin.CONFIG_MAP);
     bindings = Watched.named(scope, RoleBinding.class, EnforcerAccess.BINDING);
 
-    var budget = new WriteBudget();
+    var budget = new WriteBudget(new SystemClock(budgeted));
     roster = new Roster(pods::in, Injection::hasEnforcer);
     violations = new ViolationWriter(client, meters);
     events = new Events(client, clock, budget, meters);
@@ -107,8 +111,8 @@ final class Leader implements AutoCloseable {
 
     var observer = new Observer(roster, ledger, this::bypassOf);
     var writer =
-        new StatusWriter(client, clock, holdsLease, observer, budget, violations, events, meters);
-    reconciler = new PolicyReconciler(policies, trackers, writer, meters);
+        new StatusWriter(client, clock, holdsLease, observer, violations, events, meters);
+    reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
     sdk =
         new Operator(
             config ->
@@ -221,10 +225,11 @@ final class Leader implements AutoCloseable {
     return Bypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
   }
 
-  private void post(String namespace, String name, String reason, boolean warning, String message) {
+  private void post(String namespace, PauseChange change) {
+    String reason = change.paused() ? "PoolPaused" : "PoolResumed";
     policies
-        .get(namespace, name)
-        .ifPresent(policy -> events.postIfAffordable(policy, warning, reason, message));
+        .get(namespace, change.pool().policy())
+        .ifPresent(policy -> events.post(policy, change.pool().limit(), change.paused(), reason, change.message()));
   }
 
   /** Stops taking news and writes what it has, so that a planned handover loses no count. */
@@ -249,7 +254,7 @@ final class Leader implements AutoCloseable {
     sdk.stop();
     policies.close();
     ledger.close();
-    events.close();
+    budgeted.shutdownNow();
     List.of(pods, services, configMaps, bindings).forEach(Watched::close);
   }
 }

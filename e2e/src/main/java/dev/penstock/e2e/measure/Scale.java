@@ -1,5 +1,7 @@
 package dev.penstock.e2e.measure;
 
+import java.util.stream.Collectors;
+import java.util.TreeMap;
 import dev.penstock.e2e.harness.Cluster;
 import dev.penstock.e2e.harness.HeavyCallers;
 import dev.penstock.e2e.harness.Jvm;
@@ -82,7 +84,7 @@ final class Scale implements Runnable {
   private void measure(Cluster cluster, Jvm operator) {
     answers.clear();
     Duration cpuBefore = cpu(operator);
-    double writesBefore = operator.metric("penstock_operator_writes_total");
+    Map<String, Double> writesBefore = writes(operator);
     long start = System.nanoTime();
     var ready = new Timings();
     for (int edit = 1; System.nanoTime() - start < seconds * 1e9; edit++) {
@@ -102,7 +104,8 @@ final class Scale implements Runnable {
         """
         %d policies and %d pods, for %.0f s
         From an edit to Ready: %s
-        Operator: %.0f MiB resident at its peak, %.2f cores, %.0f writes a second
+        Operator: %.0f MiB resident at its peak, %.2f cores
+        Writes a second: %s
         Reports by answer: %s
         """,
         namespaces * policies,
@@ -111,7 +114,7 @@ final class Scale implements Runnable {
         ready,
         operator.peakMebibytes(),
         cpu(operator).minus(cpuBefore).toMillis() / 1e3 / elapsed,
-        (operator.metric("penstock_operator_writes_total") - writesBefore) / elapsed,
+        writes(operator).entrySet().stream().map(now -> "%s %.1f".formatted(now.getKey(), (now.getValue() - writesBefore.getOrDefault(now.getKey(), 0.0)) / elapsed)).collect(Collectors.joining(", ")),
         answers);
   }
 
@@ -143,6 +146,14 @@ final class Scale implements Runnable {
     } catch (IllegalStateException e) {
       answers.merge("none", 1L, Long::sum);
     }
+  }
+
+  private static Map<String, Double> writes(Jvm operator) {
+    var byKind = new TreeMap<String, Double>();
+    for (String kind : List.of("configmap", "status", "violation", "event")) {
+      byKind.put(kind, operator.metric("penstock_operator_writes_total{kind=\"" + kind));
+    }
+    return byKind;
   }
 
   private static Duration cpu(Jvm jvm) {

@@ -238,10 +238,7 @@ public final class ClusterPools implements PoolLedger {
       failure = null;
       namespaceChanged.accept(name);
       gauges.show(latest);
-      for (PauseChange change : PauseChange.between(earlier, latest)) {
-        String reason = change.paused() ? "PoolPaused" : "PoolResumed";
-        events.emit(name, change.pool().policy(), reason, change.paused(), change.message());
-      }
+      PauseChange.between(earlier, latest).forEach(change -> events.emit(name, change));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.penstock.operator.status;
 
+import java.util.List;
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Meters;
 import dev.penstock.operator.kube.SteadyTime;
@@ -16,40 +17,12 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Posts Events on policies. Like all Events they are best effort, and nothing waits for one. */
-public final class Events implements AutoCloseable {
+/** Posts Events on policies, within the write budget. Nothing waits for one. */
+public record Events(KubernetesClient client, Clock clock, WriteBudget budget, Meters meters) {
   private static final Logger LOG = LoggerFactory.getLogger(Events.class);
-  private static final int MAX_WAITING = 1000;
 
-  private final KubernetesClient client;
-  private final Clock clock;
-  private final WriteBudget budget;
-  private final Meters meters;
-  private final ExecutorService poster =
-      new ThreadPoolExecutor(
-          1,
-          1,
-          0,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(MAX_WAITING),
-          new ThreadPoolExecutor.DiscardPolicy());
-
-  public Events(KubernetesClient client, Clock clock, WriteBudget budget, Meters meters) {
-    this.client = client;
-    this.clock = clock;
-    this.budget = budget;
-    this.meters = meters;
-  }
-
-  /** For what pods can cause at will: dropped while the namespace is over its write budget. */
-  public void postIfAffordable(
-      ThrottlePolicy policy, boolean warning, String reason, String message) {
-    if (budget.take(policy.getMetadata().getNamespace(), SteadyTime.now())) {
-      post(policy, warning, reason, message);
-    }
-  }
-
-  void post(ThrottlePolicy policy, boolean warning, String reason, String message) {
+  /** Of Events that wait with the same policy, limit and reason, only the newest is posted. */
+  public void post(ThrottlePolicy policy, String limit, boolean warning, String reason, String message) {
     String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
     String namespace = policy.getMetadata().getNamespace();
     Event event =
@@ -73,19 +46,17 @@ public final class Events implements AutoCloseable {
             .withFirstTimestamp(now)
             .withLastTimestamp(now)
             .build();
-    poster.execute(
-        () -> {
-          try {
-            client.resource(event).create();
-            meters.wrote(Meters.Write.EVENT);
-          } catch (RuntimeException e) {
-            LOG.warn("Cannot post an Event in {}: {}", namespace, Failures.describe(e));
-          }
-        });
+    var key = List.of(policy.getMetadata().getName(), limit, reason);
+    budget.queue(namespace, key, () -> create(event));
   }
 
-  @Override
-  public void close() {
-    poster.shutdown();
+  private int create(Event event) {
+    try {
+      client.resource(event).create();
+      meters.wrote(Meters.Write.EVENT);
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot post an Event in {}: {}", event.getMetadata().getNamespace(), Failures.describe(e));
+    }
+    return 1;
   }
 }

@@ -22,8 +22,7 @@ final class Pacing {
   private static final int FOR_READINESS = 12;
 
   private Instant nextRound = Instant.MIN;
-  private @Nullable Instant turn;
-  private int paidFor;
+  
   private Instant allowanceEnds = Instant.MIN;
   private int writtenAtOnce;
 
@@ -44,23 +43,13 @@ final class Pacing {
     return true;
   }
 
-  /** When the next round may start. Asks for a turn only once for each round. */
-  Instant roundAt(Instant now, int writes, IntFunction<Instant> queueForTurn) {
-    if (now.isBefore(nextRound)) {
-      return nextRound;
-    }
-    if (turn == null) {
-      turn = queueForTurn.apply(writes);
-      paidFor = writes;
-    }
-    return turn;
+  /** Zero if a round may start. */
+  Duration untilRound(Instant now) {
+    return now.isBefore(nextRound) ? Duration.between(now, nextRound) : Duration.ZERO;
   }
 
-  /** Returns how many of its writes came up after it had queued, and are still to be paid for. */
-  int startRound(Instant now, int writes) {
+  void startRound(Instant now) {
     nextRound = now.plus(BETWEEN_ROUNDS);
-    turn = null;
-    return Math.max(0, writes - paidFor);
   }
 
   static boolean isReady(PolicyStatus status) {

@@ -35,16 +35,18 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private final Trackers trackers;
   private final StatusWriter writer;
 
+  private final WriteBudget budget;
   private final Meters meters;
 
   public PolicyReconciler(
-      Policies policies, Trackers trackers, StatusWriter writer, Meters meters) {
+      Policies policies, Trackers trackers, StatusWriter writer, WriteBudget budget, Meters meters) {
 
     this.policies = policies;
     this.trackers = trackers;
     this.writer = writer;
 
-    this.meters = meters;
+    this.budget = budget;
+ this.meters = meters;
   }
 
   @Override
@@ -60,9 +62,9 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
     if (tracker == null) {
       return UpdateControl.noUpdate();
     }
-    Duration rest =
-        writer
-            .update(resource, tracker)
+    String namespace = resource.getMetadata().getNamespace();
+    String name = resource.getMetadata().getName();
+    Duration rest = writer.update(resource, tracker, () -> budget.queue(namespace, name, () -> round(namespace, name)))
             .filter(wanted -> wanted.compareTo(LONGEST_REST) < 0)
             .orElse(LONGEST_REST);
     policies.reconcileAfter(resource, rest);
@@ -72,15 +74,35 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   @Override
   public ErrorStatusUpdateControl<ThrottlePolicy> updateErrorStatus(
       ThrottlePolicy resource, Context<ThrottlePolicy> context, Exception failure) {
-    meters.reconcileFailed();
-    LOG.warn(
-        "Will try again to write the status of {}: {}",
-        Cache.metaNamespaceKeyFunc(resource),
-        Failures.describe(failure));
-    LOG.debug("The failure in full", failure);
-    // In case the clock steps back before the SDK's own retry is due.
+    failed(resource, failure);
+ // In case the clock steps back before the SDK's own retry is due.
     policies.reconcileAfter(resource, LATEST_RETRY);
     return ErrorStatusUpdateControl.defaultErrorProcessing();
+  }
+
+  /** A round may have waited long, so it starts from the policy as it is now. */
+  private int round(String namespace, String name) {
+    ThrottlePolicy resource = policies.get(namespace, name).orElse(null);
+    Tracker tracker = resource == null ? null : trackerOf(resource);
+    if (resource == null || tracker == null) {
+      return 0;
+    }
+    try {
+      int writes = writer.round(resource, tracker);
+      policies.reconcile(namespace, name);
+      return writes;
+    } catch (RuntimeException e) {
+      failed(resource, e);
+      policies.reconcileAfter(resource, Pacing.BETWEEN_ROUNDS);
+      return 1;
+    }
+  }
+
+  private void failed(ThrottlePolicy resource, Exception failure) {
+    meters.reconcileFailed();
+    String name = Cache.metaNamespaceKeyFunc(resource);
+    LOG.warn("Will try again to write the status of {}: {}", name, Failures.describe(failure));
+    LOG.debug("The failure in full", failure);
   }
 
   /** Writes a policy's pending counts now, for a leader that is about to stop. */

@@ -31,25 +31,26 @@ public record StatusWriter(
     Clock clock,
     BooleanSupplier holdsLease,
     Observer observer,
-    WriteBudget budget,
+    
     ViolationWriter violations,
     Events events,
     Meters meters) {
   /** After this long our own last write has surely come back through the watch. */
   private static final Duration WATCH_LAG = Duration.ofSeconds(30);
 
-  private static final Duration WHILE_CROWDED = Duration.ofSeconds(1);
+  
 
   /** A status, and the violations by name, as they should be now. */
   private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
 
-  /** Returns how soon to look again, even if nothing happens. */
-  Optional<Duration> update(ThrottlePolicy resource, Tracker tracker) {
+  /**
+   * Writes what may go at once, and returns how soon to look again, even if nothing happens.
+   *
+   * @param queueRound run if a {@link #round} is needed and due
+   */
+  Optional<Duration> update(ThrottlePolicy resource, Tracker tracker, Runnable queueRound) {
     synchronized (tracker) {
-      if (!holdsLease.getAsBoolean()) {
-        // As after a freeze, when it would write over the next leader's status.
-        throw new IllegalStateException("the Lease is overdue");
-      }
+      requireLease();
       tracker.roundScheduled = false;
       Instant now = clock.instant();
       Instant steady = SteadyTime.now();
@@ -60,12 +61,30 @@ public record StatusWriter(
       if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), steady)) {
         writeStatus(resource, tracker, wanted.status());
       }
-      Duration untilRound = tryRound(resource, tracker, wanted, steady);
-      tracker.roundScheduled = untilRound != null;
+      tracker.roundScheduled = countWrites(tracker, wanted) > 0 || tracker.tally.hasOutbreaks();
+      Duration untilRound = tracker.pacing.untilRound(steady);
+      if (tracker.roundScheduled && untilRound.isZero()) {
+        queueRound.run();
+      }
       Stream<Duration> untilExpiries =
           expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
-      return Stream.concat(Stream.ofNullable(untilRound), untilExpiries)
+      return Stream.concat(Stream.of(untilRound).filter(wait -> tracker.roundScheduled && !wait.isZero()), untilExpiries)
           .min(Comparator.naturalOrder());
+    }
+  }
+
+  /** Writes all that is pending, if that is due, and returns how many writes it is. */
+  int round(ThrottlePolicy resource, Tracker tracker) {
+    synchronized (tracker) {
+      requireLease();
+      Wanted wanted = wanted(resource, tracker, clock.instant()).orElse(null);
+      if (wanted == null || !tracker.pacing.untilRound(SteadyTime.now()).isZero()) {
+        return 0;
+      }
+      tracker.pacing.startRound(SteadyTime.now());
+      int writes = countWrites(tracker, wanted);
+      writeRound(resource, tracker, wanted);
+      return writes;
     }
   }
 
@@ -101,31 +120,16 @@ public record StatusWriter(
             ViolationWriter.byName(standing.verdict().uid(), rows)));
   }
 
-  /** Writes a round if one is needed and due. Returns how long it has to wait, if it does. */
-  private @Nullable Duration tryRound(
-      ThrottlePolicy resource, Tracker tracker, Wanted wanted, Instant steady) {
-    int writes =
-        (wanted.status().equals(tracker.written) ? 0 : 1)
-            + tracker.tally.countOutbreaks()
-            + ViolationWriter.countWrites(tracker.violations, wanted.violations());
-    if (writes == 0) {
-      return null;
+  private void requireLease() {
+    if (!holdsLease.getAsBoolean()) {
+      // As after a freeze, when it would write over the next leader's status.
+      throw new IllegalStateException("the Lease is overdue");
     }
-    String namespace = resource.getMetadata().getNamespace();
-    Instant turn = tracker.pacing.roundAt(steady, writes, n -> budget.queue(namespace, n, steady));
-    if (turn.isAfter(steady)) {
-      return Duration.between(steady, turn);
-    }
-    if (!budget.rounds.tryAcquire()) {
-      return WHILE_CROWDED;
-    }
-    try {
-      budget.spend(namespace, tracker.pacing.startRound(steady, writes), steady);
-      writeRound(resource, tracker, wanted);
-    } finally {
-      budget.rounds.release();
-    }
-    return null;
+  }
+
+  private static int countWrites(Tracker tracker, Wanted wanted) {
+    return (wanted.status().equals(tracker.written) ? 0 : 1)
+        + ViolationWriter.countWrites(tracker.violations, wanted.violations());
   }
 
   /** Gives way to an edit, whose status must not wait for violations that may be obsolete. */
@@ -156,7 +160,7 @@ public record StatusWriter(
       status
           .condition(Readiness.STALLED)
           .filter(stalled -> !tracker.written.conditions().contains(stalled))
-          .ifPresent(stalled -> events.post(resource, true, stalled.reason(), stalled.message()));
+          .ifPresent(stalled -> events.post(resource, "", true, stalled.reason(), stalled.message()));
     }
     tracker.written = status;
     tracker.writtenAt = SteadyTime.now();
@@ -170,7 +174,7 @@ public record StatusWriter(
                 outbreak.limit(),
                 dryRun ? "would refuse" : "is refusing",
                 outbreak.worstKey() == null ? "" : "; worst key: " + outbreak.worstKey());
-    events.post(resource, !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
+    events.post(resource, outbreak.limit(), !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
   }
 
   /** The times at which status changes with no event: the policy's end, and each violation's. */

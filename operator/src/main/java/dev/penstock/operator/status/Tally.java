@@ -152,8 +152,8 @@ final class Tally {
         .toList();
   }
 
-  synchronized int countOutbreaks() {
-    return (int) entries.values().stream().filter(entry -> entry.outbreak).count();
+  synchronized boolean hasOutbreaks() {
+ return entries.values().stream().anyMatch(entry -> entry.outbreak);
   }
 
   /** Each outbreak is returned once. */

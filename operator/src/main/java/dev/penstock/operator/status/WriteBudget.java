@@ -1,55 +1,81 @@
 package dev.penstock.operator.status;
 
-import java.time.Duration;
-import java.time.Instant;
-import java.util.HashMap;
+import dev.penstock.engine.time.Clock;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
+import java.util.function.IntSupplier;
 
 /**
- * Bounds the writes that traffic causes. The rate is split evenly among the namespaces that are
- * writing, and each has a queue of its own, so a busy one delays only itself.
+ * Runs the writes that traffic causes, one job at a time and at a bounded rate.
+ *
+ * <p>A job is paid for once it has run, since only then is its size known. The namespace that has
+ * written least goes next (start-time fair queueing), so a busy one delays only itself.
  */
 public final class WriteBudget {
   static final int WRITES_PER_SECOND = 50;
+  private static final long NANOS_PER_WRITE = 1_000_000_000 / WRITES_PER_SECOND;
 
-  /** A namespace may be this far ahead of its share. */
-  private static final Duration CREDIT = Duration.ofSeconds(1);
+  private static final class Line {
+    final Map<Object, IntSupplier> jobs = new LinkedHashMap<>();
+    long written;
+  }
+
+  private final Clock clock;
+
+  // Guarded by this. An empty line stays until the others have caught up with it.
+  private final Map<String, Line> lines = new LinkedHashMap<>();
+  private long level;
+  private boolean busy;
+
+  /** Jobs run as the clock's alarms, and block them. */
+  public WriteBudget(Clock clock) {
+    this.clock = clock;
+  }
 
   /**
-   * Rounds under way. Fewer than there are reconcilers, so a slow API server leaves some for edits.
+   * Queues a job, which returns how many writes it tried and must not throw. It takes the place of
+   * one with the same key that is still waiting.
    */
-  final Semaphore rounds = new Semaphore(4);
-
-  /** For each namespace that is writing: when its writes so far will have been paid for. */
-  private final Map<String, Instant> paidUntil = new HashMap<>();
-
-  /** Pays for some writes, and returns when they may begin. */
-  synchronized Instant queue(String namespace, int writes, Instant now) {
-    Instant turn = turn(namespace, now);
-    spend(namespace, writes, now);
-    return turn;
-  }
-
-  /** Takes one write if it need not wait. */
-  synchronized boolean take(String namespace, Instant now) {
-    if (turn(namespace, now).isAfter(now)) {
-      return false;
+  synchronized void queue(String namespace, Object key, IntSupplier job) {
+    Line line = lines.computeIfAbsent(namespace, name -> new Line());
+    line.written = Math.max(line.written, level);
+    line.jobs.put(key, job);
+    if (!busy) {
+      busy = true;
+      clock.after(0, this::runNext);
     }
-    spend(namespace, 1, now);
-    return true;
   }
 
-  /** Pays for writes that were made; later ones of that namespace wait the longer. */
-  synchronized void spend(String namespace, int writes, Instant now) {
-    paidUntil.values().removeIf(until -> until.isBefore(now));
-    Instant from = paidUntil.computeIfAbsent(namespace, key -> now);
-    long millis = 1000L * writes * paidUntil.size() / WRITES_PER_SECOND;
-    paidUntil.put(namespace, from.plusMillis(millis));
-  }
-
-  private Instant turn(String namespace, Instant now) {
-    Instant turn = paidUntil.getOrDefault(namespace, now).minus(CREDIT);
-    return turn.isAfter(now) ? turn : now;
+  private void runNext() {
+    Line line;
+    IntSupplier job;
+    synchronized (this) {
+      line =
+          lines.values().stream()
+              .filter(each -> !each.jobs.isEmpty())
+              .min(Comparator.comparingLong(each -> each.written))
+              .orElse(null);
+      if (line == null) {
+        lines.clear();
+        busy = false;
+        return;
+      }
+      level = line.written;
+      lines.values().removeIf(each -> each.jobs.isEmpty() && each.written <= level);
+      var oldest = line.jobs.values().iterator();
+      job = oldest.next();
+      oldest.remove();
+    }
+    long start = clock.nanos();
+    int writes = 1;
+    try {
+      writes = job.getAsInt();
+    } finally {
+      synchronized (this) {
+        line.written += writes;
+      }
+      clock.after(Math.max(0, start + writes * NANOS_PER_WRITE - clock.nanos()), this::runNext);
+    }
   }
 }

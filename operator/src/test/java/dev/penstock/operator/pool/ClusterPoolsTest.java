@@ -71,7 +71,7 @@ class ClusterPoolsTest {
 
     assertThat(leader.pools.paused(NAMESPACE)).isEmpty();
     assertThat(gauge("penstock_pool_size")).isZero();
-    assertThat(leader.events).containsExactly("pipeline PoolPaused", "pipeline PoolResumed");
+    assertThat(leader.events).containsExactly("The pool pipeline/originals has paused (items: 1 of 6; size: 100 of 100).", "The pool pipeline/originals has resumed (items: 0 of 6; size: 0 of 100).");
   }
 
   @Test

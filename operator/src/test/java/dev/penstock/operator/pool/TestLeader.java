@@ -60,7 +60,7 @@ final class TestLeader {
             Runnable::run,
             name -> {},
             registry,
-            (namespace, policy, reason, warning, message) -> events.add(policy + " " + reason));
+            (namespace, change) -> events.add(change.message()));
   }
 
   static TestLeader leading(UnreliableApi api) {

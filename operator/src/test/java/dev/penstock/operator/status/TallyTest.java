@@ -138,10 +138,10 @@ class TallyTest {
 
     tally.add(news(ONE, 1), NOW.plusSeconds(500));
     tally.add(news(ONE, 1), NOW.plusSeconds(1000));
-    assertThat(tally.countOutbreaks()).isZero();
+    assertThat(tally.hasOutbreaks()).isFalse();
 
     tally.add(news(ONE, 1), NOW.plusSeconds(1601));
-    assertThat(tally.countOutbreaks()).isOne();
+    assertThat(tally.hasOutbreaks()).isTrue();
   }
 
   @Test
