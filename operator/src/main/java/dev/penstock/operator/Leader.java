@@ -1,7 +1,5 @@
 package dev.penstock.operator;
 
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import dev.penstock.engine.pool.PauseChange;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.admission.Bypasses;
 import dev.penstock.operator.admission.Injection;
@@ -27,6 +25,7 @@ import dev.penstock.operator.status.Events;
 import dev.penstock.operator.status.Observer;
 import dev.penstock.operator.status.Policies;
 import dev.penstock.operator.status.PolicyReconciler;
+import dev.penstock.operator.status.PoolNews;
 import dev.penstock.operator.status.StatusWriter;
 import dev.penstock.operator.status.Trackers;
 import dev.penstock.operator.status.ViolationWriter;
@@ -50,6 +49,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -64,7 +64,8 @@ final class Leader implements AutoCloseable {
   private static final Duration LAST_WRITES = Duration.ofSeconds(15);
 
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
-  private final ScheduledExecutorService budgeted = new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
+  private final ScheduledExecutorService budgeted =
+      new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
   private final Scope scope;
   private final Meters meters;
   private final Watched<Pod> pods;
@@ -104,14 +105,14 @@ final class Leader implements AutoCloseable {
     violations = new ViolationWriter(client, meters);
     events = new Events(client, clock, budget, meters);
     trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);
-    ledger = ClusterPools.start(client, trackers::poolsChanged, holdsLease, registry, this::post);
+    ledger =
+        ClusterPools.start(client, holdsLease, registry, new PoolNews(policies, trackers, events));
     publisher = new Publisher(client, configMaps, roster, ledger, address, trackers, meters);
     access = new EnforcerAccess(client, bindings, options.enforcerRole, meters);
     intake = new ReportIntake(roster, trackers, SteadyTime::now, meters);
 
     var observer = new Observer(roster, ledger, this::bypassOf);
-    var writer =
-        new StatusWriter(client, clock, holdsLease, observer, violations, events, meters);
+    var writer = new StatusWriter(client, clock, holdsLease, observer, violations, events, meters);
     reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
     sdk =
         new Operator(
@@ -223,13 +224,6 @@ final class Leader implements AutoCloseable {
 
   private Optional<String> bypassOf(Pod pod) {
     return Bypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
-  }
-
-  private void post(String namespace, PauseChange change) {
-    String reason = change.paused() ? "PoolPaused" : "PoolResumed";
-    policies
-        .get(namespace, change.pool().policy())
-        .ifPresent(policy -> events.post(policy, change.pool().limit(), change.paused(), reason, change.message()));
   }
 
   /** Stops taking news and writes what it has, so that a planned handover loses no count. */

@@ -35,6 +35,9 @@ public final class Publisher {
 
     /** {@code entries} is what the ConfigMap holds now; {@code failure} is why it is behind. */
     void attempted(String namespace, Map<String, String> entries, @Nullable String failure);
+
+    /** The namespace has no policy, enforcer or ConfigMap, and need not be remembered. */
+    void unused(String namespace);
   }
 
   private final KubernetesClient client;
@@ -81,6 +84,9 @@ public final class Publisher {
         verdicts.values().stream().map(Verdict::policy).filter(Objects::nonNull).toList();
     boolean inUse = !resources.isEmpty() || roster.hasSidecars(namespace);
     if (!inUse && stored == null) {
+      // Also how a namespace ends, if its ConfigMap is deleted before its policies.
+      ledger.setPolicies(namespace, List.of());
+      listener.unused(namespace);
       return false;
     }
     boolean poolsKnown = false;

@@ -1,7 +1,6 @@
 package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.Ledger;
-import dev.penstock.engine.pool.PauseChange;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolCall;
@@ -22,7 +21,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -31,90 +29,96 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The leader's ledgers: one for each namespace with pools, so that none can hold up another. */
 public final class ClusterPools implements PoolLedger {
-  private static final Logger log = LoggerFactory.getLogger(ClusterPools.class);
+
   private static final Duration SWEEP = Duration.ofMinutes(1);
+
+  private static final int PERCENT_OF_HEAP_FOR_HOLDS = 40;
+  private static final int PERCENT_OF_HEAP_FOR_WAITING = 20;
+
+  /** A call that waits has a TLS connection to itself. */
+  static final int BYTES_PER_WAITING_CALL = 16 << 10;
 
   private final Function<String, ClusterStorage> storageOf;
   private final Clock clock;
   private final Executor workers;
-  private final Consumer<String> namespaceChanged;
+  private final Room forWaiting;
   private final MeterRegistry registry;
-  private final PauseEvents events;
+  private final PoolListener listener;
 
   private final Map<String, List<Policy>> policies = new ConcurrentHashMap<>();
 
   // Changed only under this object's lock.
-  private final Map<String, Namespace> namespaces = new ConcurrentHashMap<>();
+  private final Map<String, NamespacePools> namespaces = new ConcurrentHashMap<>();
   private boolean closed;
 
-  /**
-   * With the real clock and threads of its own, none of which keeps the process alive.
-   *
-   * @param namespaceChanged told when usage or a pause has changed; must not block
-   */
+  /** With the real clock and threads of its own, none of which keeps the process alive. */
   public static ClusterPools start(
       KubernetesClient client,
-      Consumer<String> namespaceChanged,
       BooleanSupplier isLeader,
       MeterRegistry registry,
-      PauseEvents events) {
+      PoolListener listener) {
     var alarms = new ScheduledThreadPoolExecutor(1, Ledger::newThread);
     alarms.setRemoveOnCancelPolicy(true);
     Clock clock = new SystemClock(alarms);
     Executor workers = Executors.newCachedThreadPool(Ledger::newThread);
+    long heap = Runtime.getRuntime().maxMemory();
+    var forHolds = new Room(heap / 100 * PERCENT_OF_HEAP_FOR_HOLDS);
+    var forWaiting = new Room(heap / 100 * PERCENT_OF_HEAP_FOR_WAITING);
     Function<String, ClusterStorage> storageOf =
-        name -> new ClusterStorage(new KubernetesHoldApi(client, name), clock, workers, isLeader);
-    return new ClusterPools(storageOf, clock, workers, namespaceChanged, registry, events);
+        name ->
+            new ClusterStorage(
+                new KubernetesHoldApi(client, name), clock, workers, isLeader, forHolds, name);
+    return new ClusterPools(storageOf, clock, workers, forWaiting, registry, listener);
   }
 
   ClusterPools(
       Function<String, ClusterStorage> storageOf,
       Clock clock,
       Executor workers,
-      Consumer<String> namespaceChanged,
+      Room forWaiting,
       MeterRegistry registry,
-      PauseEvents events) {
+      PoolListener listener) {
     this.storageOf = storageOf;
     this.clock = clock;
     this.workers = workers;
-    this.namespaceChanged = namespaceChanged;
+    this.forWaiting = forWaiting;
     this.registry = registry;
-    this.events = events;
+    this.listener = listener;
   }
 
   @Override
   public void setPolicies(String name, List<Policy> inForce) {
-    Namespace namespace = apply(name, inForce);
-    if (namespace != null && namespace.states == null && hasPools(inForce)) {
-      // Until then nothing is known to be paused, and pods must not be told so.
-      namespace.ledger.caughtUp().join();
-      if (namespace.states == null) {
-        throw new IllegalStateException("Cannot read the holds: " + namespace.failure);
-      }
+    NamespacePools namespace = apply(name, inForce);
+    if (namespace != null && hasPools(inForce)) {
+      namespace.awaitFirstRead();
     }
   }
 
-  private synchronized @Nullable Namespace apply(String name, List<Policy> inForce) {
+  private synchronized @Nullable NamespacePools apply(String name, List<Policy> inForce) {
     if (inForce.isEmpty()) {
       policies.remove(name);
     } else {
       policies.put(name, inForce);
     }
     if (hasPools(inForce) && !closed) {
-      namespaces.computeIfAbsent(name, Namespace::new);
+      namespaces.computeIfAbsent(name, this::open);
     }
-    Namespace namespace = namespaces.get(name);
+    NamespacePools namespace = namespaces.get(name);
     if (namespace != null) {
       namespace.ledger.apply(inForce);
     }
+    return namespace;
+  }
+
+  private NamespacePools open(String name) {
+    var namespace =
+        new NamespacePools(name, storageOf.apply(name), clock, workers, registry, listener);
+    sweepLater(namespace);
     return namespace;
   }
 
@@ -143,8 +147,8 @@ public final class ClusterPools implements PoolLedger {
   }
 
   private Map<LimitId, PoolState> statesOf(String name) {
-    Namespace namespace = namespaces.get(name);
-    return namespace == null ? Map.of() : Objects.requireNonNullElse(namespace.states, Map.of());
+    NamespacePools namespace = namespaces.get(name);
+    return namespace == null ? Map.of() : namespace.states();
   }
 
   @Override
@@ -166,7 +170,7 @@ public final class ClusterPools implements PoolLedger {
 
   private CompletableFuture<PoolAnswer> ask(
       String name, Map<String, String> podLabels, PoolCall call) {
-    Namespace namespace;
+    NamespacePools namespace;
     List<Policy> inForce;
     // Under the lock, the ledger has been given these very policies.
     synchronized (this) {
@@ -182,8 +186,20 @@ public final class ClusterPools implements PoolLedger {
             .anyMatch(
                 p -> p.name().equals(call.pool().policy()) && p.selector().selects(podLabels));
     return selected && namespace != null
-        ? namespace.ledger.call(call)
+        ? call(namespace, call)
         : CompletableFuture.completedFuture(Refused.unknown(call.pool()));
+  }
+
+  private CompletableFuture<PoolAnswer> call(NamespacePools namespace, PoolCall call) {
+    if (call.patience().isZero() || !forWaiting.isOpenTo(namespace.name)) {
+      return namespace.ledger.call(call.impatient());
+    }
+    forWaiting.add(namespace.name, BYTES_PER_WAITING_CALL);
+    CompletableFuture<PoolAnswer> answer = namespace.ledger.call(call);
+    var unused =
+        answer.whenComplete(
+            (told, left) -> forWaiting.add(namespace.name, -BYTES_PER_WAITING_CALL));
+    return answer;
   }
 
   private Answer reply(@Nullable PoolAnswer answer) {
@@ -191,11 +207,14 @@ public final class ClusterPools implements PoolLedger {
     return new Answer(200, Map.of("Content-Type", "application/json"), json);
   }
 
+  private void sweepLater(NamespacePools namespace) {
+    clock.after(SWEEP.toNanos(), () -> closeIfUnused(namespace));
+  }
+
   /** A ledger outlives its pools while it has holds, which may yet expire or be deleted. */
-  private synchronized void closeIfUnused(Namespace namespace) {
-    if (hasPools(policies.getOrDefault(namespace.name, List.of()))
-        || namespace.storage.keepsHolds()) {
-      namespace.sweepLater();
+  private synchronized void closeIfUnused(NamespacePools namespace) {
+    if (hasPools(policies.getOrDefault(namespace.name, List.of())) || namespace.keepsHolds()) {
+      sweepLater(namespace);
     } else if (namespaces.remove(namespace.name, namespace)) {
       namespace.close();
     }
@@ -204,55 +223,7 @@ public final class ClusterPools implements PoolLedger {
   @Override
   public synchronized void close() {
     closed = true;
-    namespaces.values().forEach(Namespace::close);
+    namespaces.values().forEach(NamespacePools::close);
     namespaces.clear();
-  }
-
-  private final class Namespace implements Ledger.Listener {
-    final String name;
-    final ClusterStorage storage;
-    final Ledger ledger;
-    final PoolGauges gauges;
-
-    /** The last that were durable, also while the ledger is out of reach. */
-    volatile @Nullable Map<LimitId, PoolState> states;
-
-    volatile @Nullable String failure;
-
-    Namespace(String name) {
-      this.name = name;
-      storage = storageOf.apply(name);
-      gauges = new PoolGauges(registry, name);
-      ledger = new Ledger(storage, clock, workers, this);
-      sweepLater();
-    }
-
-    void sweepLater() {
-      clock.after(SWEEP.toNanos(), () -> closeIfUnused(this));
-    }
-
-    @Override
-    public void changed(Map<LimitId, PoolState> latest) {
-      Map<LimitId, PoolState> earlier = Objects.requireNonNullElse(states, Map.of());
-      states = latest;
-      failure = null;
-      namespaceChanged.accept(name);
-      gauges.show(latest);
-      PauseChange.between(earlier, latest).forEach(change -> events.emit(name, change));
-    }
-
-    @Override
-    public void failed(Exception cause) {
-      String message = String.valueOf(cause.getMessage());
-      if (!message.equals(failure)) {
-        log.warn("The ledger of the namespace {} is out of reach: {}", name, message);
-        log.debug("The cause", cause);
-      }
-      failure = message;
-    }
-
-    void close() {
-      var unused = ledger.close().thenRun(() -> gauges.show(Map.of()));
-    }
   }
 }

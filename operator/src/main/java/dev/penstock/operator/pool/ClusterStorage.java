@@ -17,7 +17,9 @@ final class ClusterStorage implements Storage {
   private final Clock clock;
   private final Executor writers;
   private final BooleanSupplier isLeader;
-  private volatile @Nullable Tenure tenure;
+  private final Room room;
+  private final String namespace;
+  private @Nullable Tenure tenure;
 
   /**
    * Makes no request yet.
@@ -25,11 +27,19 @@ final class ClusterStorage implements Storage {
    * @param isLeader only keeps replicas from taking the ledger from each other in turn. No hold is
    *     at risk if it is wrong.
    */
-  ClusterStorage(HoldApi api, Clock clock, Executor writers, BooleanSupplier isLeader) {
+  ClusterStorage(
+      HoldApi api,
+      Clock clock,
+      Executor writers,
+      BooleanSupplier isLeader,
+      Room room,
+      String namespace) {
     this.api = api;
     this.clock = clock;
     this.writers = writers;
     this.isLeader = isLeader;
+    this.room = room;
+    this.namespace = namespace;
   }
 
   @Override
@@ -40,6 +50,7 @@ final class ClusterStorage implements Storage {
     try {
       Tenure taken = Tenure.take(api, clock, writers, onOutsideChange);
       tenure = taken;
+      room.set(namespace, taken.bytes());
       return taken.contents();
     } catch (KubernetesClientException e) {
       throw explained(e);
@@ -49,7 +60,9 @@ final class ClusterStorage implements Storage {
   @Override
   public void commit(Changes changes, Set<LimitId> paused) throws IOException {
     try {
-      Objects.requireNonNull(tenure).commit(changes, paused);
+      Tenure current = Objects.requireNonNull(tenure);
+      current.commit(changes, paused);
+      room.set(namespace, current.bytes());
     } catch (KubernetesClientException e) {
       throw explained(e);
     }
@@ -58,16 +71,29 @@ final class ClusterStorage implements Storage {
   @Override
   public Changes outsideChanges() throws IOException {
     try {
-      return Objects.requireNonNull(tenure).outsideChanges();
+      Tenure current = Objects.requireNonNull(tenure);
+      Changes changes = current.outsideChanges();
+      room.set(namespace, current.bytes());
+      return changes;
     } catch (KubernetesClientException e) {
       throw explained(e);
     }
   }
 
-  /** Safe on any thread. */
+  /** A round's own holds count from the next round on. */
+  @Override
+  public boolean hasRoom() {
+    return room.isOpenTo(namespace);
+  }
+
+  /** Safe on any thread. After a failure, as it was before, since the holds will be read again. */
   boolean keepsHolds() {
-    Tenure current = tenure;
-    return current != null && current.keepsHolds();
+    return room.isUsedBy(namespace);
+  }
+
+  /** For good, after {@link #close}. */
+  void leaveRoom() {
+    room.set(namespace, 0);
   }
 
   @Override

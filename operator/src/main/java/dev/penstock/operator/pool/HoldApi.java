@@ -2,6 +2,7 @@ package dev.penstock.operator.pool;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,8 @@ interface HoldApi {
   /** Creates it if it has no resource version. */
   ConfigMap writeFence(ConfigMap fence);
 
-  Listing list();
+  /** Objects that are still as {@code known} are given from there, and not kept a second time. */
+  Listing list(Map<String, ThrottleHold> known);
 
   @Nullable ThrottleHold read(String name);
 

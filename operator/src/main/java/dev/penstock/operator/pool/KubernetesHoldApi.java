@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** {@link HoldApi} through Fabric8. */
@@ -45,9 +46,16 @@ final class KubernetesHoldApi implements HoldApi {
   }
 
   @Override
-  public Listing list() {
+  public Listing list(Map<String, ThrottleHold> known) {
     List<ThrottleHold> all = new ArrayList<>();
-    return new Listing(all, Pages.read(holds(), all::add));
+    String version =
+        Pages.read(
+            holds(),
+            found -> {
+              ThrottleHold same = known.getOrDefault(found.name(), found);
+              all.add(same.version().equals(found.version()) ? same : found);
+            });
+    return new Listing(all, version);
   }
 
   @Override

@@ -19,7 +19,6 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
@@ -53,8 +52,8 @@ final class Tenure {
   private Fence fence;
   private ConfigMap fenceObject;
 
-  // By name. Invariant between batches: none of them is of a void or unconfirmed batch.
-  private final Map<String, ThrottleHold> stored = new ConcurrentHashMap<>();
+  // Invariant between batches: none of them is of a void or unconfirmed batch.
+  private final StoredHolds stored = new StoredHolds();
 
   private Tenure(HoldApi api, Executor writers, HoldWatch watch, Fence fence, ConfigMap object) {
     this.api = api;
@@ -69,7 +68,7 @@ final class Tenure {
     // If the fence is unchanged from before the listing until after it, no batch was confirmed
     // meanwhile, so the listing has every confirmed one.
     ConfigMap found = api.readFence();
-    HoldApi.Listing listing = api.list();
+    HoldApi.Listing listing = api.list(Map.of());
     long highest = listing.holds().stream().mapToLong(ThrottleHold::batch).max().orElse(0);
     Fence fence =
         found == null
@@ -92,12 +91,12 @@ final class Tenure {
 
   Contents contents() {
     return new Contents(
-        stored.values().stream().map(ThrottleHold::hold).filter(Objects::nonNull).toList(),
+        stored.byName().values().stream().map(ThrottleHold::hold).filter(Objects::nonNull).toList(),
         fence.paused());
   }
 
-  boolean keepsHolds() {
-    return !stored.isEmpty();
+  long bytes() {
+    return stored.bytes();
   }
 
   void commit(Changes changes, Set<LimitId> paused) {
@@ -121,7 +120,7 @@ final class Tenure {
   private void write(ThrottleHold hold) {
     ThrottleHold written = api.write(hold);
     watch.expectEchoOf(written);
-    stored.put(written.name(), written);
+    stored.put(written);
   }
 
   /** Starts no more after a failure, and returns or throws only when none is running. */
@@ -167,7 +166,7 @@ final class Tenure {
     if (watch.mayMissChanges()) {
       endWatch.run();
       watch = watch.successor();
-      follow(api.list(), outcomes);
+      follow(api.list(stored.byName()), outcomes);
     }
     List<Hold> written = new ArrayList<>();
     List<HoldId> removed = new ArrayList<>();
@@ -178,7 +177,7 @@ final class Tenure {
   /** Catches up with a listing, and watches from there. */
   private void follow(HoldApi.Listing listing, Map<HoldId, Optional<Hold>> outcomes)
       throws IOException {
-    Set<String> gone = new HashSet<>(stored.keySet());
+    Set<String> gone = new HashSet<>(stored.byName().keySet());
     for (ThrottleHold found : listing.holds()) {
       gone.remove(found.name());
       reconcile(found.name(), found, outcomes);
@@ -227,7 +226,7 @@ final class Tenure {
       }
       write(valid);
     } else {
-      stored.put(found.name(), found);
+      stored.put(found);
     }
     Hold hold = valid.hold();
     if (hold == null) {

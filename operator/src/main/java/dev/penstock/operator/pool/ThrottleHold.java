@@ -8,6 +8,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
+import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.read.Amounts;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -16,11 +17,11 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A hold as the API server keeps it. Its fields are described in the CRD. */
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @JsonIgnoreProperties(ignoreUnknown = true)
 public final class ThrottleHold implements HasMetadata, Namespaced {
+  private static final int BYTES_WITHOUT_ID = 1000;
+
   @JsonInclude(JsonInclude.Include.NON_NULL)
   @JsonIgnoreProperties(ignoreUnknown = true)
   record Spec(String policy, String pool, String id, String size, @Nullable String expiresAt) {}
@@ -50,11 +53,26 @@ public final class ThrottleHold implements HasMetadata, Namespaced {
       @JsonProperty("metadata") ObjectMeta metadata,
       @JsonProperty("spec") Spec spec,
       @JsonProperty("written") @Nullable Written written) {
-    // Larger than all the rest, and kept by the API server if an update leaves them out.
-    metadata.setManagedFields(null);
-    this.metadata = metadata;
+    this.metadata = trimmed(metadata);
     this.spec = spec;
     this.written = written;
+  }
+
+  /** Drops what the API server keeps if an update leaves it out, and shares what is empty. */
+  private static ObjectMeta trimmed(ObjectMeta metadata) {
+    metadata.setManagedFields(null);
+    metadata.setCreationTimestamp(null);
+    metadata.setAdditionalProperties(Map.of());
+    metadata.setLabels(Map.copyOf(metadata.getLabels()));
+    metadata.setAnnotations(Map.copyOf(metadata.getAnnotations()));
+    metadata.setFinalizers(List.copyOf(metadata.getFinalizers()));
+    metadata.setOwnerReferences(List.copyOf(metadata.getOwnerReferences()));
+    return metadata;
+  }
+
+  /** About the memory that the leader needs for this hold, here and in its ledger. */
+  long bytes() {
+    return BYTES_WITHOUT_ID + 4L * spec.id().length();
   }
 
   /** The object that makes {@code hold} of {@code current}, or of nothing. */
@@ -106,13 +124,8 @@ public final class ThrottleHold implements HasMetadata, Namespaced {
 
   /** The pool's name and 128 bits of a hash, since an id may hold anything and a name may not. */
   static String nameOf(HoldId id) {
-    try {
-      byte[] hash =
-          MessageDigest.getInstance("SHA-256").digest((id.pool() + "/" + id.id()).getBytes(UTF_8));
-      return id.pool().limit() + "-" + HexFormat.of().formatHex(hash, 0, 16);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError(e);
-    }
+    byte[] hash = KeyHash.sha256().digest((id.pool() + "/" + id.id()).getBytes(UTF_8));
+    return id.pool().limit() + "-" + HexFormat.of().formatHex(hash, 0, 16);
   }
 
   /** The shortest exact spelling, for {@code kubectl get}. */

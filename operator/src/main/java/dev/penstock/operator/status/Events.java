@@ -1,19 +1,14 @@
 package dev.penstock.operator.status;
 
-import java.util.List;
 import dev.penstock.operator.kube.Failures;
 import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.SteadyTime;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Clock;
 import java.time.temporal.ChronoUnit;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,7 +17,7 @@ public record Events(KubernetesClient client, Clock clock, WriteBudget budget, M
   private static final Logger LOG = LoggerFactory.getLogger(Events.class);
 
   /** Of Events that wait with the same policy, limit and reason, only the newest is posted. */
-  public void post(ThrottlePolicy policy, String limit, boolean warning, String reason, String message) {
+  void post(ThrottlePolicy policy, String limit, boolean warning, String reason, String message) {
     String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
     String namespace = policy.getMetadata().getNamespace();
     Event event =
@@ -55,7 +50,10 @@ public record Events(KubernetesClient client, Clock clock, WriteBudget budget, M
       client.resource(event).create();
       meters.wrote(Meters.Write.EVENT);
     } catch (RuntimeException e) {
-      LOG.warn("Cannot post an Event in {}: {}", event.getMetadata().getNamespace(), Failures.describe(e));
+      LOG.warn(
+          "Cannot post an Event in {}: {}",
+          event.getMetadata().getNamespace(),
+          Failures.describe(e));
     }
     return 1;
   }

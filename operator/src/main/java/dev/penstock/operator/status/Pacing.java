@@ -6,8 +6,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * When one policy may be written. Counts go out in rounds, each of which waits its turn in the
@@ -22,7 +20,7 @@ final class Pacing {
   private static final int FOR_READINESS = 12;
 
   private Instant nextRound = Instant.MIN;
-  
+
   private Instant allowanceEnds = Instant.MIN;
   private int writtenAtOnce;
 

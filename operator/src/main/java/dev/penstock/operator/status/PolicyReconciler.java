@@ -39,14 +39,18 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private final Meters meters;
 
   public PolicyReconciler(
-      Policies policies, Trackers trackers, StatusWriter writer, WriteBudget budget, Meters meters) {
+      Policies policies,
+      Trackers trackers,
+      StatusWriter writer,
+      WriteBudget budget,
+      Meters meters) {
 
     this.policies = policies;
     this.trackers = trackers;
     this.writer = writer;
 
     this.budget = budget;
- this.meters = meters;
+    this.meters = meters;
   }
 
   @Override
@@ -64,7 +68,12 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
     }
     String namespace = resource.getMetadata().getNamespace();
     String name = resource.getMetadata().getName();
-    Duration rest = writer.update(resource, tracker, () -> budget.queue(namespace, name, () -> round(namespace, name)))
+    Duration rest =
+        writer
+            .update(
+                resource,
+                tracker,
+                () -> budget.queue(namespace, name, () -> round(namespace, name)))
             .filter(wanted -> wanted.compareTo(LONGEST_REST) < 0)
             .orElse(LONGEST_REST);
     policies.reconcileAfter(resource, rest);
@@ -75,7 +84,7 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   public ErrorStatusUpdateControl<ThrottlePolicy> updateErrorStatus(
       ThrottlePolicy resource, Context<ThrottlePolicy> context, Exception failure) {
     failed(resource, failure);
- // In case the clock steps back before the SDK's own retry is due.
+    // In case the clock steps back before the SDK's own retry is due.
     policies.reconcileAfter(resource, LATEST_RETRY);
     return ErrorStatusUpdateControl.defaultErrorProcessing();
   }

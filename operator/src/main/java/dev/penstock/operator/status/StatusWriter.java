@@ -23,7 +23,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Writes what has changed of a policy's status, violations and Events, as fast as it may. */
 public record StatusWriter(
@@ -31,14 +30,11 @@ public record StatusWriter(
     Clock clock,
     BooleanSupplier holdsLease,
     Observer observer,
-    
     ViolationWriter violations,
     Events events,
     Meters meters) {
   /** After this long our own last write has surely come back through the watch. */
   private static final Duration WATCH_LAG = Duration.ofSeconds(30);
-
-  
 
   /** A status, and the violations by name, as they should be now. */
   private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
@@ -68,7 +64,9 @@ public record StatusWriter(
       }
       Stream<Duration> untilExpiries =
           expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
-      return Stream.concat(Stream.of(untilRound).filter(wait -> tracker.roundScheduled && !wait.isZero()), untilExpiries)
+      return Stream.concat(
+              Stream.of(untilRound).filter(wait -> tracker.roundScheduled && !wait.isZero()),
+              untilExpiries)
           .min(Comparator.naturalOrder());
     }
   }
@@ -160,7 +158,8 @@ public record StatusWriter(
       status
           .condition(Readiness.STALLED)
           .filter(stalled -> !tracker.written.conditions().contains(stalled))
-          .ifPresent(stalled -> events.post(resource, "", true, stalled.reason(), stalled.message()));
+          .ifPresent(
+              stalled -> events.post(resource, "", true, stalled.reason(), stalled.message()));
     }
     tracker.written = status;
     tracker.writtenAt = SteadyTime.now();

@@ -153,7 +153,7 @@ final class Tally {
   }
 
   synchronized boolean hasOutbreaks() {
- return entries.values().stream().anyMatch(entry -> entry.outbreak);
+    return entries.values().stream().anyMatch(entry -> entry.outbreak);
   }
 
   /** Each outbreak is returned once. */

@@ -103,6 +103,11 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
   }
 
   @Override
+  public void unused(String namespace) {
+    byNamespace.remove(namespace);
+  }
+
+  @Override
   public boolean isOpen(String namespace) {
     return byNamespace.containsKey(namespace);
   }
@@ -137,7 +142,7 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
     reconcileIf(namespace, policy -> policy.selector().selects(pod.getMetadata().getLabels()));
   }
 
-  public void poolsChanged(String namespace) {
+  void poolsChanged(String namespace) {
     republish.accept(namespace);
     reconcileIf(namespace, policy -> policy.limits().stream().anyMatch(Trackers::isPool));
   }

@@ -18,6 +18,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -57,6 +58,42 @@ class ClusterPoolsTest {
   }
 
   @Test
+  void withNoMemoryLeftOnlyNewHoldsAreRefused() {
+    leader.put("a", 1);
+    leader.put("b", 1);
+    leader.forHolds.add("others", 1 << 20);
+
+    assertThat(((Refused) leader.put("c", 1)).detail()).contains("share of the operator's memory");
+    leader.put("a", 5);
+    leader.delete("b");
+    assertThat(leader.usage()).isEqualTo(new Usage(false, 1, 5));
+
+    leader.forHolds.set("others", 0);
+    leader.put("c", 1);
+    assertThat(leader.usage()).isEqualTo(new Usage(false, 2, 6));
+    leader.delete("a");
+    assertThat(leader.forHolds.isUsedBy(NAMESPACE)).isTrue();
+    api.delete(api.holds.values().iterator().next());
+    api.deliverEvents();
+    assertThat(leader.forHolds.isUsedBy(NAMESPACE)).isFalse();
+  }
+
+  @Test
+  void withNoMemoryLeftACallDoesNotWait() {
+    leader.put("a", 100);
+    var call = new PoolCall.Get(POOL, Duration.ofMinutes(1));
+    var first = leader.send(LABELS, call, leader.clock.instant());
+    var second = leader.send(LABELS, call, leader.clock.instant());
+    assertThat(List.of(first, second)).noneMatch(CompletableFuture::isDone);
+    assertThat(leader.send(LABELS, call, leader.clock.instant())).isDone();
+
+    first.cancel(false);
+    leader.delete("a");
+    assertThat(second).isDone();
+    assertThat(leader.forWaiting.isUsedBy(NAMESPACE)).isFalse();
+  }
+
+  @Test
   void deletingTheObjectFreesItsRoomAndShowsInStatusMetricsAndEvents() {
     leader.put("stuck", 100);
     assertThat(leader.pools.paused(NAMESPACE)).containsExactly(POOL);
@@ -71,7 +108,10 @@ class ClusterPoolsTest {
 
     assertThat(leader.pools.paused(NAMESPACE)).isEmpty();
     assertThat(gauge("penstock_pool_size")).isZero();
-    assertThat(leader.events).containsExactly("The pool pipeline/originals has paused (items: 1 of 6; size: 100 of 100).", "The pool pipeline/originals has resumed (items: 0 of 6; size: 0 of 100).");
+    assertThat(leader.events)
+        .containsExactly(
+            "The pool pipeline/originals has paused (items: 1 of 6; size: 100 of 100).",
+            "The pool pipeline/originals has resumed (items: 0 of 6; size: 0 of 100).");
   }
 
   @Test
@@ -114,7 +154,7 @@ class ClusterPoolsTest {
   @Test
   void aLabelOnAHoldIsKeptAndCausesNoConflict() {
     leader.put("a", 1);
-    ThrottleHold labelled = new KubernetesSerialization().clone(api.list().holds().get(0));
+    ThrottleHold labelled = new KubernetesSerialization().clone(api.list(Map.of()).holds().get(0));
     labelled.getMetadata().setLabels(Map.of("team", "botany"));
     api.write(labelled);
     api.deliverEvents();

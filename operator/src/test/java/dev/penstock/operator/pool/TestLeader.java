@@ -1,5 +1,6 @@
 package dev.penstock.operator.pool;
 
+import dev.penstock.engine.pool.PauseChange;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
@@ -21,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * One replica's pools on the calling thread. Its clock is its own, so it stands still by itself.
  */
-final class TestLeader {
+final class TestLeader implements PoolListener {
   static {
     // These tests make the ledger fail thousands of times.
     System.setProperty("org.slf4j.simpleLogger.log.dev.penstock.operator.pool", "off");
@@ -49,18 +50,30 @@ final class TestLeader {
   final SimulatedClock clock = new SimulatedClock(Instant.parse("2027-01-02T00:00:00Z"));
   final SimpleMeterRegistry registry = new SimpleMeterRegistry();
   final List<String> events = new ArrayList<>();
+  final Room forHolds = new Room(1 << 20);
+  final Room forWaiting = new Room(2 * ClusterPools.BYTES_PER_WAITING_CALL);
   final ClusterPools pools;
   boolean believesItLeads = true;
 
   TestLeader(UnreliableApi api) {
     pools =
         new ClusterPools(
-            name -> new ClusterStorage(api, clock, Runnable::run, () -> believesItLeads),
+            name ->
+                new ClusterStorage(
+                    api, clock, Runnable::run, () -> believesItLeads, forHolds, name),
             clock,
             Runnable::run,
-            name -> {},
+            forWaiting,
             registry,
-            (namespace, change) -> events.add(change.message()));
+            this);
+  }
+
+  @Override
+  public void changed(String namespace) {}
+
+  @Override
+  public void pausedOrResumed(String namespace, PauseChange change) {
+    events.add(change.message());
   }
 
   static TestLeader leading(UnreliableApi api) {

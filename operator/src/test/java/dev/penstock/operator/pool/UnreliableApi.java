@@ -68,7 +68,7 @@ final class UnreliableApi implements HoldApi {
   }
 
   @Override
-  public Listing list() {
+  public Listing list(Map<String, ThrottleHold> known) {
     return new Listing(List.copyOf(holds.values()), Integer.toString(history.size()));
   }
 

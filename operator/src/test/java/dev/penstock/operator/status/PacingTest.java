@@ -5,15 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.PolicyStatus.Condition;
-import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PacingTest {
   private final Pacing pacing = new Pacing();
-  
 
   @Test
   void countsWaitForARoundAndRoundsAreTenSecondsApart() {

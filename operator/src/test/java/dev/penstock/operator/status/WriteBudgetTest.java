@@ -3,6 +3,7 @@ package dev.penstock.operator.status;
 import static dev.penstock.operator.Fixtures.NOW;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+
 import dev.penstock.engine.time.SimulatedClock;
 import java.time.Duration;
 import java.util.HashMap;
@@ -26,7 +27,8 @@ class WriteBudgetTest {
     for (int second = 1; second <= 200; second++) {
       clock.advance(Duration.ofSeconds(1));
       int allowed = second * WriteBudget.WRITES_PER_SECOND;
-      assertThat(written.values().stream().mapToInt(n -> n).sum()).isBetween(allowed, allowed + ROUND);
+      assertThat(written.values().stream().mapToInt(n -> n).sum())
+          .isBetween(allowed, allowed + ROUND);
     }
   }
 

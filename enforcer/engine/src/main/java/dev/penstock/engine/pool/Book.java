@@ -19,6 +19,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Book {
   static final int MAX_HOLDS = 10_000;
 
+  private final BooleanSupplier storageHasRoom;
   private final Holds holds = new Holds();
   private final Map<LimitId, Basin> basins = new LinkedHashMap<>();
   private final Set<HoldId> unsaved = new LinkedHashSet<>();
@@ -43,7 +45,8 @@ final class Book {
 
   private Instant nextPolicyExpiry = Instant.MAX;
 
-  Book(Storage.Contents contents) {
+  Book(Storage.Contents contents, BooleanSupplier storageHasRoom) {
+    this.storageHasRoom = storageHasRoom;
     contents.holds().forEach(holds::put);
     paused = new HashSet<>(contents.paused());
   }
@@ -83,6 +86,11 @@ final class Book {
 
   boolean has(LimitId pool) {
     return basins.containsKey(pool);
+  }
+
+  /** For a pool in force. Its holds share one copy of its name, which is larger than most ids. */
+  HoldId idOf(PoolCall.Put put) {
+    return new HoldId(chainOf(put.pool()).get(0).id, put.id());
   }
 
   /**
@@ -128,6 +136,10 @@ final class Book {
     boolean isNew = holds.get(id) == null;
     if (isNew && holds.all().size() >= MAX_HOLDS) {
       String detail = "The ledger has " + MAX_HOLDS + " holds, the most that it can keep.";
+      return new Refused(Cause.NO_ROOM, detail, List.of());
+    }
+    if (isNew && !storageHasRoom.getAsBoolean()) {
+      String detail = "The ledger has used up its share of the operator's memory.";
       return new Refused(Cause.NO_ROOM, detail, List.of());
     }
     write(new Hold(id, put.size(), put.ttl() == null ? null : now.plus(put.ttl())));

@@ -68,6 +68,7 @@ public final class Ledger {
   // Confined to rounds.
   private @Nullable Session session;
   private Clock.@Nullable Alarm alarm;
+  private long alarmAtNanos;
   private long retryAtNanos;
   private String lastFailure = "";
 
@@ -181,14 +182,20 @@ public final class Ledger {
     inbox.removeIf(caller -> caller.future.isDone());
   }
 
+  /** An alarm that is early costs one idle round, and setting one in every round costs more. */
   private void wakeIn(long nanos) {
-    cancelAlarm();
-    alarm = clock.after(nanos, this::wake);
+    long now = clock.nanos();
+    if (alarm == null || alarmAtNanos <= now || now + nanos < alarmAtNanos) {
+      cancelAlarm();
+      alarmAtNanos = now + nanos;
+      alarm = clock.after(nanos, this::wake);
+    }
   }
 
   private void cancelAlarm() {
     if (alarm != null) {
       alarm.cancel();
+      alarm = null;
     }
   }
 
@@ -201,7 +208,7 @@ public final class Ledger {
     private @Nullable Map<LimitId, PoolState> told;
 
     Session(Storage.Contents contents) {
-      book = new Book(contents);
+      book = new Book(contents, storage::hasRoom);
       line = new Line(book, clock);
       savedPaused = contents.paused();
     }

@@ -103,7 +103,7 @@ final class Line {
   }
 
   private @Nullable PoolAnswer decide(PoolCall.Put put, boolean mayWait) {
-    HoldId id = new HoldId(put.pool(), put.id());
+    HoldId id = book.idOf(put);
     List<Objection> all = book.ask(put, id, awaited);
     List<Objection> binding = all.stream().filter(each -> each.basin().enforced()).toList();
     if (binding.isEmpty()) {

@@ -14,6 +14,9 @@ public sealed interface PoolCall {
   /** How long the caller will wait for a better answer. */
   Duration patience();
 
+  /** The same call, to be answered at once. */
+  PoolCall impatient();
+
   /**
    * An item enters, or changes its size.
    *
@@ -31,6 +34,11 @@ public sealed interface PoolCall {
         throw new IllegalArgumentException("ttl: must be from 1ms to 3650d");
       }
     }
+
+    @Override
+    public Put impatient() {
+      return new Put(pool, id, size, ttl, force, Duration.ZERO);
+    }
   }
 
   /** An item leaves. */
@@ -43,12 +51,22 @@ public sealed interface PoolCall {
     public Duration patience() {
       return Duration.ZERO;
     }
+
+    @Override
+    public Delete impatient() {
+      return this;
+    }
   }
 
   /** Reads a pool's usage: as soon as it is open, or when patience ends. */
   record Get(LimitId pool, Duration patience) implements PoolCall {
     public Get {
       checkPatience(patience);
+    }
+
+    @Override
+    public Get impatient() {
+      return new Get(pool, Duration.ZERO);
     }
   }
 

@@ -45,6 +45,11 @@ public interface Storage {
     return Changes.NONE;
   }
 
+  /** False while new holds have to be refused for want of memory. */
+  default boolean hasRoom() {
+    return true;
+  }
+
   /** Harmless if the storage is not open. */
   void close();
 }

@@ -53,7 +53,7 @@ final class LedgerFile implements AutoCloseable {
 
   private final MVStore store;
   private final MVMap<String, String> entries;
-  private final Map<HoldId, String> keys = new HashMap<>();
+  private final Map<HoldId, Long> numbers = new HashMap<>();
   private long nextNumber;
   private Set<LimitId> paused = Set.of();
   private long checksum;
@@ -112,8 +112,9 @@ final class LedgerFile implements AutoCloseable {
       if (key.startsWith(HOLD)) {
         Hold hold = holdOf(entry.getValue());
         holds.add(hold);
-        keys.put(hold.id(), key);
-        nextNumber = HexFormat.fromHexDigitsToLong(key.substring(HOLD.length())) + 1;
+        long number = HexFormat.fromHexDigitsToLong(key.substring(HOLD.length()));
+        numbers.put(hold.id(), number);
+        nextNumber = number + 1;
       } else if (key.startsWith(PAUSED)) {
         String[] parts = key.split("/", 3);
         pools.add(new LimitId(parts[1], parts[2]));
@@ -133,13 +134,13 @@ final class LedgerFile implements AutoCloseable {
   /** Atomic and durable. */
   void commit(Changes changes, Set<LimitId> nowPaused) {
     for (HoldId id : changes.removed()) {
-      String key = keys.remove(id);
-      if (key != null) {
-        set(key, null);
+      Long number = numbers.remove(id);
+      if (number != null) {
+        set(keyOf(number), null);
       }
     }
     for (Hold hold : changes.written()) {
-      set(keys.computeIfAbsent(hold.id(), id -> nextKey()), valueOf(hold));
+      set(keyOf(numbers.computeIfAbsent(hold.id(), id -> nextNumber++)), valueOf(hold));
     }
     if (!nowPaused.equals(paused)) {
       paused.forEach(pool -> set(PAUSED + pool, null));
@@ -171,8 +172,8 @@ final class LedgerFile implements AutoCloseable {
     return crc.getValue();
   }
 
-  private String nextKey() {
-    return HOLD + HexFormat.of().toHexDigits(nextNumber++);
+  private static String keyOf(long number) {
+    return HOLD + HexFormat.of().toHexDigits(number);
   }
 
   private static String valueOf(Hold hold) {

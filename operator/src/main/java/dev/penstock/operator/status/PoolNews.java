@@ -1,0 +1,22 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.engine.pool.PauseChange;
+import dev.penstock.operator.pool.PoolListener;
+
+/** Takes what happens in pools to the ConfigMap, to status and to Events. */
+public record PoolNews(Policies policies, Trackers trackers, Events events)
+    implements PoolListener {
+  @Override
+  public void changed(String namespace) {
+    trackers.poolsChanged(namespace);
+  }
+
+  @Override
+  public void pausedOrResumed(String namespace, PauseChange change) {
+    String reason = change.paused() ? "PoolPaused" : "PoolResumed";
+    String pool = change.pool().limit();
+    policies
+        .get(namespace, change.pool().policy())
+        .ifPresent(policy -> events.post(policy, pool, change.paused(), reason, change.message()));
+  }
+}

@@ -1,0 +1,91 @@
+package dev.penstock.operator.policies;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.operator.http.Answer;
+import dev.penstock.operator.http.Call;
+import dev.penstock.operator.kube.Clients;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.Scope;
+import dev.penstock.operator.kube.Watched;
+import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.status.Trackers;
+import dev.penstock.operator.status.ViolationWriter;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Policy;
+import dev.penstock.wire.Bulletin;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import org.junit.jupiter.api.Test;
+
+class PublisherTest {
+  @Test
+  void aNamespaceThatIsGoneIsForgottenByAll() throws IOException {
+    try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        KubernetesClient client = clientOf(silent)) {
+      var meters = new Meters(new SimpleMeterRegistry());
+      var trackers =
+          new Trackers(
+              Clock.systemUTC(), new ViolationWriter(client, meters), (ns, name) -> {}, ns -> {});
+      var ledger = new RecordingLedger();
+      var publisher =
+          new Publisher(
+              client,
+              Watched.named(new Scope(client, Set.of()), ConfigMap.class, Bulletin.CONFIG_MAP),
+              new Roster(ns -> List.of(), pod -> false),
+              ledger,
+              () -> new Bulletin.Operator("", ""),
+              trackers,
+              meters);
+
+      assertThat(publisher.publish("ns", List.of())).isFalse();
+
+      assertThat(ledger.told).isEqualTo(Map.of("ns", List.of()));
+      assertThat(trackers.isOpen("ns")).isFalse();
+    }
+  }
+
+  private static KubernetesClient clientOf(ServerSocket server) {
+    Config config = Config.empty();
+    config.setMasterUrl("http://127.0.0.1:" + server.getLocalPort());
+    return Clients.of(config);
+  }
+
+  private static final class RecordingLedger implements PoolLedger {
+    final Map<String, List<Policy>> told = new HashMap<>();
+
+    @Override
+    public void setPolicies(String namespace, List<Policy> inForce) {
+      told.put(namespace, inForce);
+    }
+
+    @Override
+    public Set<LimitId> paused(String namespace) {
+      return Set.of();
+    }
+
+    @Override
+    public Map<String, Usage> usage(String namespace, String policy) {
+      return Map.of();
+    }
+
+    @Override
+    public CompletionStage<Answer> handle(String namespace, Map<String, String> labels, Call call) {
+      return Answer.NO_CONTENT.now();
+    }
+
+    @Override
+    public void close() {}
+  }
+}
