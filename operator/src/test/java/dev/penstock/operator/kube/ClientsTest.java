@@ -13,15 +13,14 @@ import io.fabric8.kubernetes.client.WatcherException;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.http.ServerWebSocket;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.PemKeyCertOptions;
 import java.time.Duration;
-import java.util.concurrent.BlockingQueue;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
@@ -30,15 +29,21 @@ import org.junit.jupiter.api.Test;
 
 /** What becomes of calls and watches when the network fails between two bytes. */
 class ClientsTest {
+  private static final String EVENT =
+      """
+      {"type": "ADDED", "object": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}}""";
+
   private enum Line {
     WHOLE,
-    CUT_IN_THE_NEXT_RECORD,
+    CUT,
     SILENT
   }
 
   private final Vertx vertx = Vertx.vertx();
-  private final BlockingQueue<ServerWebSocket> watches = new LinkedBlockingQueue<>();
+  private final Semaphore watches = new Semaphore(0);
+  private volatile Line fault = Line.WHOLE;
   private final AtomicReference<Line> line = new AtomicReference<>(Line.WHOLE);
+  private final Random random = new Random(1);
   private final Config config = Config.empty();
 
   @BeforeEach
@@ -51,7 +56,12 @@ class ClientsTest {
     int api =
         vertx
             .createHttpServer(new HttpServerOptions().setSsl(true).setKeyCertOptions(pem))
-            .webSocketHandler(watches::add)
+            .webSocketHandler(
+                watch -> {
+                  line.set(fault);
+                  watch.writeTextMessage(EVENT);
+                  watches.release();
+                })
             .requestHandler(request -> request.response().setChunked(true).write("{"))
             .listen(0, "127.0.0.1")
             .await()
@@ -79,7 +89,7 @@ class ClientsTest {
         bytes -> {
           switch (line.getAndSet(Line.WHOLE)) {
             case WHOLE -> near.write(bytes);
-            case CUT_IN_THE_NEXT_RECORD -> near.end(bytes.getBuffer(0, bytes.length() / 2));
+            case CUT -> near.end(bytes.getBuffer(0, 1 + random.nextInt(bytes.length())));
             case SILENT -> far.handler(dropped -> {});
           }
         });
@@ -91,13 +101,13 @@ class ClientsTest {
   }
 
   @Test
-  void aWatchThatIsCutInTheMiddleOfAnEventComesBack() throws InterruptedException {
-    assertWatchSurvives(Line.CUT_IN_THE_NEXT_RECORD, Duration.ofHours(1));
+  void aWatchComesBackWhereverItIsCut() throws InterruptedException {
+    assertWatchSurvives(Line.CUT, 100, Duration.ofHours(1));
   }
 
   @Test
   void soDoesOneThatFallsSilent() throws InterruptedException {
-    assertWatchSurvives(Line.SILENT, Duration.ofMillis(250));
+    assertWatchSurvives(Line.SILENT, 1, Duration.ofMillis(250));
   }
 
   @Test
@@ -111,7 +121,9 @@ class ClientsTest {
     }
   }
 
-  private void assertWatchSurvives(Line fault, Duration betweenPings) throws InterruptedException {
+  private void assertWatchSurvives(Line each, int times, Duration betweenPings)
+      throws InterruptedException {
+    fault = each;
     try (KubernetesClient client = Clients.of(config, betweenPings)) {
       client
           .pods()
@@ -124,10 +136,7 @@ class ClientsTest {
                 @Override
                 public void onClose(WatcherException cause) {}
               });
-      ServerWebSocket first = watches.take();
-      line.set(fault);
-      first.writeTextMessage(" ".repeat(200));
-      assertThat(watches.poll(1, TimeUnit.MINUTES)).isNotNull();
+      assertThat(watches.tryAcquire(1 + times, 1, TimeUnit.MINUTES)).isTrue();
     }
   }
 }
