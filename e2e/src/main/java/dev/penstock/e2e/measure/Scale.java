@@ -1,7 +1,5 @@
 package dev.penstock.e2e.measure;
 
-import java.util.stream.Collectors;
-import java.util.TreeMap;
 import dev.penstock.e2e.harness.Cluster;
 import dev.penstock.e2e.harness.HeavyCallers;
 import dev.penstock.e2e.harness.Jvm;
@@ -19,10 +17,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
 import picocli.CommandLine.Command;
@@ -114,7 +114,15 @@ final class Scale implements Runnable {
         ready,
         operator.peakMebibytes(),
         cpu(operator).minus(cpuBefore).toMillis() / 1e3 / elapsed,
-        writes(operator).entrySet().stream().map(now -> "%s %.1f".formatted(now.getKey(), (now.getValue() - writesBefore.getOrDefault(now.getKey(), 0.0)) / elapsed)).collect(Collectors.joining(", ")),
+        writes(operator).entrySet().stream()
+            .map(
+                now ->
+                    "%s %.1f"
+                        .formatted(
+                            now.getKey(),
+                            (now.getValue() - writesBefore.getOrDefault(now.getKey(), 0.0))
+                                / elapsed))
+            .collect(Collectors.joining(", ")),
         answers);
   }
 

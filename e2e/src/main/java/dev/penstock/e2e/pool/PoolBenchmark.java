@@ -13,17 +13,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -33,6 +25,7 @@ import picocli.CommandLine.Parameters;
 public final class PoolBenchmark implements Callable<Integer> {
   private static final int FULL = 10_000;
   private static final int FEW = 100;
+  private static final Duration WARM_UP = Duration.ofSeconds(8);
   private static final String POLICY =
       PoolClient.policy(
           "{name: storage, pool: {maxSize: 100T}}",
@@ -54,11 +47,6 @@ public final class PoolBenchmark implements Callable<Integer> {
   @Option(names = "--seconds", description = "For each measurement (default: ${DEFAULT-VALUE}).")
   int seconds = 8;
 
-  /** The ids of the holds, oldest first. */
-  private final Queue<String> stock = new ConcurrentLinkedQueue<>();
-
-  private List<Integer> apiPorts = List.of();
-
   @Override
   public Integer call() throws IOException {
     System.out.printf(
@@ -75,17 +63,33 @@ public final class PoolBenchmark implements Callable<Integer> {
   private void measureAlone() throws IOException {
     // Not under /tmp, which may be in memory, where a sync costs nothing.
     Path folder = Files.createTempDirectory(Local.projectFile("e2e/target"), "pools");
-    try (var enforcer = new LoneEnforcer(folder, POLICY)) {
-      apiPorts = List.of(enforcer.apiPort);
-      measureRates();
-      fill(FULL - callers);
-      long bytes = Files.size(enforcer.state().resolve("ledger.mv"));
+    try (var small = new LoneEnforcer(folder.resolve("small"), POLICY);
+        var large = new LoneEnforcer(folder.resolve("large"), POLICY)) {
+      var few = new Callers(List.of(small.apiPort), callers);
+      var many = new Callers(List.of(large.apiPort), callers);
+      few.settleAt(FEW);
+      many.settleAt(FULL - callers);
+      compare(few, many);
+      long bytes = Files.size(large.state().resolve("ledger.mv"));
       row("the file, with 10,000 holds", "%.1f MiB", (double) bytes / (1 << 20));
-      row("the enforcer's peak memory", "%.0f MiB", enforcer.jvm().peakMebibytes());
-      row("from kill -9 to ready, with 10,000 holds", "%.0f ms", millis(enforcer::crashAndRestart));
+      row("the enforcer's peak memory", "%.0f MiB", large.jvm().peakMebibytes());
+      row("from kill -9 to ready, with 10,000 holds", "%.0f ms", millis(large::crashAndRestart));
     } finally {
       Local.deleteTree(folder);
     }
+  }
+
+  /** The two take turns by the second, so that the machine's moods fall on both alike. */
+  private void compare(Callers few, Callers many) {
+    List.of(few, many).forEach(each -> each.flow(WARM_UP));
+    double withFew = 0;
+    double withMany = 0;
+    for (int second = 0; second < seconds; second++) {
+      withFew += few.flow(Duration.ofSeconds(1)) / seconds;
+      withMany += many.flow(Duration.ofSeconds(1)) / seconds;
+    }
+    row("holds in and out, with 100 inside", "%.0f a second", withFew);
+    row("holds in and out, with 10,000 inside", "%.0f a second", withMany);
   }
 
   private void measureCluster() {
@@ -95,56 +99,33 @@ public final class PoolBenchmark implements Callable<Integer> {
       sandbox.apply(POLICY);
       List<EnforcedPod> pods = sandbox.startPods("ingest", 2);
       sandbox.awaitReady("pipeline");
-      apiPorts = pods.stream().map(EnforcedPod::apiPort).toList();
+      var services = new Callers(pods.stream().map(EnforcedPod::apiPort).toList(), callers);
       if (subject == Subject.takeover) {
-        measureTakeover(cluster, operator);
+        services.settleAt(FULL);
+        measureTakeover(cluster, operator, pods.get(0));
       } else {
-        measureRates();
+        measureRates(services);
         row("the operator's peak memory", "%.0f MiB", operator.peakMebibytes());
-        measurePauses(pods.get(1));
+        measurePauses(pods.get(0), pods.get(1));
       }
     }
   }
 
   /** The small ledger goes before and after the full one, so that warming up favours neither. */
-  private void measureRates() {
-    fill(FEW);
-    flow();
-    flow();
-    row("holds in and out, with 100 inside", "%.0f a second", flow());
-    row("holds in, up to 10,000", "%.0f a second", fill(FULL - callers));
-    row("holds in and out, with 10,000 inside", "%.0f a second", flow());
-    var left = new AtomicInteger(stock.size() - FEW);
-    rateOf(() -> left.getAndDecrement() > 0, this::deleteOldest);
-    row("holds in and out, with 100 inside again", "%.0f a second", flow());
+  private void measureRates(Callers services) {
+    var time = Duration.ofSeconds(seconds);
+    services.settleAt(FEW);
+    services.flow(WARM_UP);
+    row("holds in and out, with 100 inside", "%.0f a second", services.flow(time));
+    row("holds in, up to 10,000", "%.0f a second", services.settleAt(FULL - callers));
+    row("holds in and out, with 10,000 inside", "%.0f a second", services.flow(time));
+    services.settleAt(FEW);
+    row("holds in and out, with 100 inside again", "%.0f a second", services.flow(time));
   }
 
-  private double fill(int holds) {
-    var left = new AtomicInteger(holds - stock.size());
-    return rateOf(() -> left.getAndDecrement() > 0, this::putNew);
-  }
-
-  /** Each hold takes two calls. */
-  private double flow() {
-    long end = System.nanoTime() + Duration.ofSeconds(seconds).toNanos();
-    Consumer<PoolClient> enter = this::putNew;
-    return rateOf(() -> System.nanoTime() - end < 0, enter.andThen(this::deleteOldest));
-  }
-
-  private void putNew(PoolClient pools) {
-    String id = "asset-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
-    expect(201, pools.put("originals", id, 612_000_000));
-    stock.add(id);
-  }
-
-  private void deleteOldest(PoolClient pools) {
-    expect(204, pools.delete("originals", stock.remove()));
-  }
-
-  private void measureTakeover(Cluster cluster, Jvm leader) {
-    fill(FULL);
+  private void measureTakeover(Cluster cluster, Jvm leader, EnforcedPod pod) {
     Jvm successor = cluster.startOperator().jvm();
-    try (var pools = new PoolClient(apiPorts.get(0))) {
+    try (var pools = new PoolClient(pod.apiPort())) {
       Runnable handOver =
           () -> {
             leader.stop();
@@ -156,9 +137,11 @@ public final class PoolBenchmark implements Callable<Integer> {
     }
   }
 
-  private void measurePauses(EnforcedPod other) {
-    try (var pools = new PoolClient(apiPorts.get(0));
+  private void measurePauses(EnforcedPod caller, EnforcedPod other) {
+    try (var pools = new PoolClient(caller.apiPort());
         var client = new Connection(other.port())) {
+      // A pod's very first request loads the proxy's classes, which is no part of a pause.
+      expect(200, client.get("/assets"));
       double[] samples = new double[60];
       for (int i = 0; i < samples.length; i++) {
         boolean pause = i % 2 == 0;
@@ -173,33 +156,10 @@ public final class PoolBenchmark implements Callable<Integer> {
                   }
                 });
       }
+
       Arrays.sort(samples);
       row("from a call to its pause or resume in another pod, median", "%.0f ms", samples[30]);
       row("the same, the worst of 60", "%.0f ms", samples[59]);
-    }
-  }
-
-  /** How many steps a second all callers take together, for as long as there are more. */
-  private double rateOf(BooleanSupplier more, Consumer<PoolClient> step) {
-    long start = System.nanoTime();
-    List<CompletableFuture<Long>> running = new ArrayList<>();
-    for (int caller = 0; caller < callers; caller++) {
-      int port = apiPorts.get(caller % apiPorts.size());
-      running.add(
-          CompletableFuture.supplyAsync(
-              () -> repeat(port, more, step), task -> new Thread(task).start()));
-    }
-    long steps = running.stream().mapToLong(CompletableFuture::join).sum();
-    return (double) steps * 1e9 / (double) (System.nanoTime() - start);
-  }
-
-  private static long repeat(int port, BooleanSupplier more, Consumer<PoolClient> step) {
-    try (var pools = new PoolClient(port)) {
-      long steps = 0;
-      for (; more.getAsBoolean(); steps++) {
-        step.accept(pools);
-      }
-      return steps;
     }
   }
 
