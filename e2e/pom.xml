@@ -97,6 +97,7 @@
     <dependency>
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
+      <scope>compile</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -10,12 +10,13 @@
   </parent>
 
   <artifactId>penstock-testkit</artifactId>
-  <description>What the tests of every module share.</description>
+  <description>What the tests of every module, the demo and the benchmarks share.</description>
 
   <dependencies>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import dev.penstock.e2e.harness.Command;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
 import java.io.IOException;

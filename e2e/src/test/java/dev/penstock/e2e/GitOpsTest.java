@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.penstock.e2e.harness.Command;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
 import io.fabric8.kubernetes.api.model.ConfigMap;

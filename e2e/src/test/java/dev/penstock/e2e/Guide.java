@@ -1,8 +1,8 @@
 package dev.penstock.e2e;
 
 import dev.penstock.e2e.harness.Cluster;
-import dev.penstock.e2e.harness.Command;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Project;
 import java.util.List;
 import java.util.Map;

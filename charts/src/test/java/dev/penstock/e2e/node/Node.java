@@ -2,7 +2,7 @@ package dev.penstock.e2e.node;
 
 import static dev.penstock.e2e.harness.Local.unchecked;
 
-import dev.penstock.e2e.harness.Command;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
 import java.nio.file.Files;

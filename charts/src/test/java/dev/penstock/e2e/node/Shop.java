@@ -2,13 +2,11 @@ package dev.penstock.e2e.node;
 
 import static dev.penstock.e2e.harness.Local.unchecked;
 
-import dev.penstock.e2e.harness.Command;
 import dev.penstock.e2e.harness.Local;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Project;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 
 /** The application in one namespace: a Deployment of nginx with one pod, and its Service. */
 record Shop(Node node, String namespace) {
@@ -97,7 +95,7 @@ record Shop(Node node, String namespace) {
   record Load(Process wrk, Path log) {
     /** Returns wrk's summary. */
     String stop() {
-      Command.run(List.of("sh", "-c", "kill -INT " + wrk.pid()), Map.of(), "");
+      Command.signal(wrk, "INT");
       unchecked(wrk::waitFor);
       return unchecked(() -> Files.readString(log));
     }

@@ -2,11 +2,9 @@ package dev.penstock.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.penstock.testkit.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -72,10 +70,8 @@ public final class Lab implements AutoCloseable {
         .waitFor();
   }
 
-  public static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    }
+  public static int freePort() {
+    return Ports.free();
   }
 
   public Path folder() {
@@ -115,22 +111,13 @@ public final class Lab implements AutoCloseable {
     Process process = builder.redirectErrorStream(true).redirectOutput(log.toFile()).start();
     processes.add(process);
     long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
-    while (!listens(port)) {
+    while (!Ports.isListening(port)) {
       if (!process.isAlive() || System.nanoTime() > deadline) {
         throw new IOException(name + " did not start (see e2e/tools.sh): " + Files.readString(log));
       }
       Thread.sleep(2);
     }
     return new Server(name, process, port);
-  }
-
-  private static boolean listens(int port) {
-    try {
-      new Socket(InetAddress.getLoopbackAddress(), port).close();
-      return true;
-    } catch (IOException notYet) {
-      return false;
-    }
   }
 
   private void cleanUp() {

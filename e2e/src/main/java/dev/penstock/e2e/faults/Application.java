@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.e2e.harness.Local;
+import dev.penstock.testkit.Ports;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ final class Application {
   private final AtomicInteger mostAtWork = new AtomicInteger();
 
   static Daemon start(Path folder) {
-    int port = Local.freePort();
+    int port = Ports.free();
     var classes = Application.class.getProtectionDomain().getCodeSource().getLocation();
     var command =
         List.of(

@@ -1,12 +1,10 @@
 package dev.penstock.e2e.faults;
 
-import dev.penstock.e2e.harness.Command;
 import dev.penstock.e2e.harness.Local;
-import java.io.IOException;
-import java.net.Socket;
+import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Ports;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 
 /** A server on loopback that can be ended and started again, and knows when it was away. */
 final class Daemon implements Part, AutoCloseable {
@@ -28,10 +26,6 @@ final class Daemon implements Part, AutoCloseable {
     awaitListening();
   }
 
-  static void signal(Process process, String signal) {
-    Command.run(List.of("sh", "-c", "kill -" + signal + " " + process.pid()), Map.of(), "");
-  }
-
   int port() {
     return port;
   }
@@ -44,7 +38,7 @@ final class Daemon implements Part, AutoCloseable {
   @Override
   public void signal(String signal) {
     ended = signal.equals("KILL") || signal.equals("TERM");
-    signal(process, signal);
+    Command.signal(process, signal);
   }
 
   @Override
@@ -55,17 +49,9 @@ final class Daemon implements Part, AutoCloseable {
   }
 
   private void awaitListening() {
-    Local.await(builder.command() + " to listen", this::isListening);
+    Local.await(builder.command() + " to listen", () -> Ports.isListening(port));
     listeningSinceNanos = System.nanoTime();
     ended = false;
-  }
-
-  private boolean isListening() {
-    try (var socket = new Socket(Local.ADDRESS, port)) {
-      return socket.isConnected();
-    } catch (IOException notYet) {
-      return false;
-    }
   }
 
   private void kill() {

@@ -1,6 +1,7 @@
 package dev.penstock.e2e.faults;
 
 import dev.penstock.e2e.harness.Local;
+import dev.penstock.testkit.Programs;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -29,7 +30,7 @@ public final class Faults implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    if (minutes > 0 && (!Local.hasProgram("valkey-server") || WallClock.library().isEmpty())) {
+    if (minutes > 0 && (!Programs.exists("valkey-server") || WallClock.library().isEmpty())) {
       System.err.println("penstock: this needs valkey-server and libfaketime; see e2e/tools.sh");
       return ExitCode.USAGE;
     }

@@ -4,6 +4,7 @@ import dev.penstock.e2e.harness.Connection;
 import dev.penstock.e2e.harness.Jvm;
 import dev.penstock.e2e.harness.Load;
 import dev.penstock.e2e.harness.Local;
+import dev.penstock.testkit.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,8 +40,8 @@ final class KeyFlood {
     Path folder = Local.unchecked(() -> Files.createTempDirectory("penstock-keys"));
     Path policy = folder.resolve("policy.yaml");
     Local.write(policy, POLICY.formatted(", " + String.join(", ", settings)));
-    int port = Local.freePort();
-    int admin = Local.freePort();
+    int port = Ports.free();
+    int admin = Ports.free();
     try (Daemon application = Application.start(folder)) {
       var arguments =
           List.of(
@@ -49,7 +50,7 @@ final class KeyFlood {
               "--listen=" + Local.HOST + ":" + port,
               "--upstream=" + Local.HOST + ":" + application.port(),
               "--admin=" + Local.HOST + ":" + admin,
-              "--api=" + Local.HOST + ":" + Local.freePort());
+              "--api=" + Local.HOST + ":" + Ports.free());
       Jvm enforcer = Jvm.enforcer(arguments, folder.resolve("enforcer.log"), admin);
       Runtime.getRuntime().addShutdownHook(new Thread(enforcer::kill));
       try {

@@ -6,6 +6,8 @@ import dev.penstock.e2e.harness.Jvm;
 import dev.penstock.e2e.harness.Local;
 import dev.penstock.e2e.harness.RealApiServer;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Ports;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.RequestConfigBuilder;
@@ -113,7 +115,7 @@ final class Rig implements AutoCloseable {
   }
 
   private static Daemon startStore(Path folder) {
-    int port = Local.freePort();
+    int port = Ports.free();
     var command =
         List.of(
             "valkey-server",
@@ -183,7 +185,7 @@ final class Rig implements AutoCloseable {
       if (signal.equals("STOP")) {
         frozen.push(process);
       }
-      Daemon.signal(process, signal);
+      Command.signal(process, signal);
     }
 
     @Override

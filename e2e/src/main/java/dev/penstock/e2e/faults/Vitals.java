@@ -1,7 +1,7 @@
 package dev.penstock.e2e.faults;
 
-import dev.penstock.e2e.harness.Command;
 import dev.penstock.e2e.harness.Jvm;
+import dev.penstock.testkit.Command;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.List;

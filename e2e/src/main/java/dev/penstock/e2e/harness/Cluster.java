@@ -3,6 +3,8 @@ package dev.penstock.e2e.harness;
 import static dev.penstock.e2e.harness.Local.HOST;
 import static dev.penstock.e2e.harness.Local.unchecked;
 
+import dev.penstock.testkit.Ports;
+import dev.penstock.testkit.Project;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.api.model.rbac.ClusterRoleBuilder;
@@ -55,7 +57,7 @@ public final class Cluster implements AutoCloseable {
             .withVerbs("get", "list", "watch")
             .endRule();
     client().resource(role.build()).create();
-    Path crds = Local.projectFile("crds/src/main/resources/crds");
+    Path crds = Project.file("crds/src/main/resources/crds");
     List.of(Objects.requireNonNull(crds.toFile().listFiles())).forEach(this::install);
   }
 
@@ -96,8 +98,8 @@ public final class Cluster implements AutoCloseable {
   }
 
   public Operator startOperator(Map<String, String> env, String... flags) {
-    int port = Local.freePort();
-    int admin = Local.freePort();
+    int port = Ports.free();
+    int admin = Ports.free();
     var arguments =
         new ArrayList<>(
             List.of(

@@ -3,6 +3,7 @@ package dev.penstock.e2e.harness;
 import static dev.penstock.e2e.harness.Local.HOST;
 import static dev.penstock.e2e.harness.Local.unchecked;
 
+import dev.penstock.testkit.Ports;
 import dev.penstock.wire.Bulletin;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -23,9 +24,9 @@ public final class EnforcedPod {
   private final Pod object;
   private final Path folder;
   private final Map<String, String> environment;
-  private final int port = Local.freePort();
-  private final int apiPort = Local.freePort();
-  private final int adminPort = Local.freePort();
+  private final int port = Ports.free();
+  private final int apiPort = Ports.free();
+  private final int adminPort = Ports.free();
   private volatile Jvm jvm;
 
   EnforcedPod(Cluster cluster, Sandbox sandbox, Pod object, Map<String, String> extraEnvironment) {

@@ -2,6 +2,8 @@ package dev.penstock.e2e.harness;
 
 import static dev.penstock.e2e.harness.Local.unchecked;
 
+import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Project;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +22,7 @@ public final class Jvm {
         new Program("operator", "dev.penstock.operator.Main", "operator/jvm.options");
 
     String classPath() {
-      Path target = Local.projectFile(module).resolve("target");
+      Path target = Project.file(module).resolve("target");
       if (!Files.isDirectory(target.resolve("lib"))) {
         throw new IllegalStateException(module + " is not built; run mvn package or mvn verify");
       }
@@ -38,7 +40,7 @@ public final class Jvm {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // The memory that the chart gives a container.
-    command.addAll(List.of("@" + Local.projectFile(program.flagsFile()), "-XX:MaxRAM=256m"));
+    command.addAll(List.of("@" + Project.file(program.flagsFile()), "-XX:MaxRAM=256m"));
     command.addAll(List.of("-cp", program.classPath(), program.mainClass()));
     command.addAll(arguments);
     var builder =
@@ -122,7 +124,6 @@ public final class Jvm {
 
   /** SIGSTOP, or SIGCONT. */
   public void setFrozen(boolean frozen) {
-    String signal = frozen ? "STOP" : "CONT";
-    Command.run(List.of("sh", "-c", "kill -" + signal + " " + process.pid()), Map.of(), "");
+    Command.signal(process, frozen ? "STOP" : "CONT");
   }
 }

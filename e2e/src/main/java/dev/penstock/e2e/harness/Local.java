@@ -1,22 +1,17 @@
 package dev.penstock.e2e.harness;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** This machine: its ports, files, programs and clock. */
+/** This machine: its address, files and clock. */
 public final class Local {
   public static final String HOST = "127.0.0.1";
   public static final InetAddress ADDRESS = unchecked(() -> InetAddress.getAllByName(HOST)[0]);
@@ -24,35 +19,7 @@ public final class Local {
   /** Generous, because it is only ever used up by a failure. */
   public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("penstock.patience", 90));
 
-  // Below the ports that the kernel gives to clients, which could take one before its server binds.
-  private static final int FIRST_PORT = 10_000;
-  private static final int PORTS = 10_000;
-  private static final AtomicInteger nextPort =
-      new AtomicInteger(ThreadLocalRandom.current().nextInt(PORTS));
-
   private Local() {}
-
-  public static Path projectFile(String path) {
-    return Path.of(System.getProperty("penstock.root"), path);
-  }
-
-  public static boolean hasProgram(String name) {
-    return Pattern.compile(File.pathSeparator)
-        .splitAsStream(System.getenv().getOrDefault("PATH", ""))
-        .anyMatch(folder -> Files.isExecutable(Path.of(folder, name)));
-  }
-
-  public static int freePort() {
-    for (int tries = 0; tries < PORTS; tries++) {
-      int port = FIRST_PORT + nextPort.getAndIncrement() % PORTS;
-      try (var socket = new ServerSocket(port, 1, ADDRESS)) {
-        return socket.getLocalPort();
-      } catch (IOException taken) {
-        // Try the next.
-      }
-    }
-    throw new IllegalStateException("no port is free");
-  }
 
   public static void await(String what, BooleanSupplier done) {
     long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -1,6 +1,7 @@
 package dev.penstock.e2e.harness;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.penstock.testkit.Ports;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceColumnDefinition;
@@ -51,7 +52,7 @@ public final class MockApiServer implements ApiServer {
   public MockApiServer() {
     REQUEST_LOG.setLevel(Level.WARNING);
     server.setDispatcher(new Dispatcher());
-    server.start(InetAddress.getLoopbackAddress(), Local.freePort());
+    server.start(InetAddress.getLoopbackAddress(), Ports.free());
     Local.write(
         kubeconfig,
         """

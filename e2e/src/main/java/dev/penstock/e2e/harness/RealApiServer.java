@@ -2,6 +2,10 @@ package dev.penstock.e2e.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Ports;
+import dev.penstock.testkit.Programs;
+import dev.penstock.testkit.Project;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.authentication.TokenRequestBuilder;
 import io.fabric8.kubernetes.client.Config;
@@ -21,7 +25,7 @@ public final class RealApiServer implements ApiServer {
   /** Nothing refreshes a pod's tokens here, so they outlast any run. */
   private static final long TOKEN_SECONDS = 7 * 24 * 3600;
 
-  private final String name = "e2e-" + ProcessHandle.current().pid() + "-" + Local.freePort();
+  private final String name = "e2e-" + ProcessHandle.current().pid() + "-" + Ports.free();
   private final Path kubeconfig = Path.of(controlPlane("up").strip());
   private final KubernetesClient client =
       new KubernetesClientBuilder().withConfig(Config.fromKubeconfig(kubeconfig.toFile())).build();
@@ -29,13 +33,13 @@ public final class RealApiServer implements ApiServer {
   /** Whether its programs are on the PATH, or can be installed. */
   public static boolean isAvailable() {
     return System.getProperty("os.name").equals("Linux")
-        && Local.hasProgram("openssl")
-        && (PROGRAMS.stream().allMatch(Local::hasProgram) || Local.hasProgram("micromamba"));
+        && Programs.exists("openssl")
+        && (PROGRAMS.stream().allMatch(Programs::exists) || Programs.exists("micromamba"));
   }
 
   /** Runs control-plane.sh for this cluster, such as {@code signal etcd STOP}. */
   public String controlPlane(String... arguments) {
-    String script = Local.projectFile("e2e/cluster/control-plane.sh").toString();
+    String script = Project.file("e2e/cluster/control-plane.sh").toString();
     var command = new ArrayList<>(List.of("bash", script));
     command.addAll(List.of(arguments));
     return Command.run(command, Map.of("PENSTOCK_CLUSTER", name), "");

@@ -4,16 +4,17 @@ import static dev.penstock.e2e.harness.Local.HOST;
 
 import dev.penstock.e2e.harness.Jvm;
 import dev.penstock.e2e.harness.Local;
+import dev.penstock.testkit.Ports;
 import java.nio.file.Path;
 import java.util.List;
 
 /** {@code penstock run} with its ledger in a folder. Nothing listens upstream unless started. */
 final class LoneEnforcer implements AutoCloseable {
-  final int port = Local.freePort();
-  final int upstreamPort = Local.freePort();
-  final int apiPort = Local.freePort();
+  final int port = Ports.free();
+  final int upstreamPort = Ports.free();
+  final int apiPort = Ports.free();
 
-  private final int adminPort = Local.freePort();
+  private final int adminPort = Ports.free();
   private final Path folder;
   private Jvm jvm;
 

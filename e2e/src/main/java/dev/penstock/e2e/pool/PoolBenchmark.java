@@ -9,6 +9,7 @@ import dev.penstock.e2e.harness.Jvm;
 import dev.penstock.e2e.harness.Local;
 import dev.penstock.e2e.harness.RealApiServer;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +63,7 @@ public final class PoolBenchmark implements Callable<Integer> {
 
   private void measureAlone() throws IOException {
     // Not under /tmp, which may be in memory, where a sync costs nothing.
-    Path folder = Files.createTempDirectory(Local.projectFile("e2e/target"), "pools");
+    Path folder = Files.createTempDirectory(Project.file("e2e/target"), "pools");
     try (var small = new LoneEnforcer(folder.resolve("small"), POLICY);
         var large = new LoneEnforcer(folder.resolve("large"), POLICY)) {
       var few = new Callers(List.of(small.apiPort), callers);

@@ -2,7 +2,7 @@ package dev.penstock.e2e.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.e2e.harness.Command;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
 import java.nio.file.Path;

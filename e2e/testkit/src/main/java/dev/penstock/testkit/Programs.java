@@ -27,6 +27,10 @@ public final class Programs {
     return Assumptions.abort(why);
   }
 
+  public static boolean exists(String name) {
+    return find(name).isPresent();
+  }
+
   public static Optional<Path> find(String name) {
     return Pattern.compile(File.pathSeparator)
         .splitAsStream(System.getenv().getOrDefault("PATH", ""))

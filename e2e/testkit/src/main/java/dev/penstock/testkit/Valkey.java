@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,7 +20,7 @@ public final class Valkey implements AutoCloseable {
   /** Starts a server. Each setting is a line of its configuration, or {@code --sentinel}. */
   public Valkey(Path parent, String... settings) {
     try {
-      this.port = freePort();
+      this.port = Ports.free();
       this.folder = Files.createTempDirectory(parent, "valkey");
       List<String> lines =
           new ArrayList<>(List.of("bind 127.0.0.1", "port " + port, "dir " + folder));
@@ -41,10 +39,8 @@ public final class Valkey implements AutoCloseable {
     }
   }
 
-  public static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    }
+  public static int freePort() {
+    return Ports.free();
   }
 
   private Process launch() throws IOException {
@@ -77,11 +73,11 @@ public final class Valkey implements AutoCloseable {
   }
 
   public void freeze() {
-    signal("STOP");
+    Command.signal(process, "STOP");
   }
 
   public void thaw() {
-    signal("CONT");
+    Command.signal(process, "CONT");
   }
 
   /** Starts again, empty, on the same port. */
@@ -94,10 +90,6 @@ public final class Valkey implements AutoCloseable {
   @Override
   public void close() {
     process.destroyForcibly().onExit().join();
-  }
-
-  private void signal(String name) {
-    run(List.of("sh", "-c", "kill -" + name + " " + process.pid()));
   }
 
   private static String run(List<String> line) {
