@@ -7,10 +7,12 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.penstock.engine.pool.Storage;
 import dev.penstock.policy.LimitId;
+import dev.penstock.policy.read.PolicyFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +52,8 @@ final class StateFolder implements Storage {
       Files.createDirectories(folder);
       state = new StateFolder(folder);
     } catch (FileSystemException e) {
-      throw new IOException(folder + ": cannot be used as a folder for the ledger: " + e, e);
+      String why = e instanceof FileAlreadyExistsException ? "it is a file" : PolicyFiles.why(e);
+      throw new IOException(folder + ": cannot be used as a folder for the ledger: " + why, e);
     }
     try {
       state.lock();

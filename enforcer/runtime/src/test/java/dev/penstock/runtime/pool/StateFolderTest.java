@@ -142,6 +142,12 @@ class StateFolderTest {
   }
 
   @Test
+  void aFileIsNoFolder() throws IOException {
+    Path file = Files.createFile(folder.resolve("notes.txt"));
+    assertThatIOException().isThrownBy(() -> open(file)).withMessageEndingWith(": it is a file");
+  }
+
+  @Test
   void oneEnforcerHasTheFolderAtATime() throws IOException {
     StateFolder first = open(folder);
     assertRefused("in use by another enforcer");
