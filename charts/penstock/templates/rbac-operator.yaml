@@ -21,7 +21,7 @@ rules:
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [secrets], resourceNames: [penstock-ca], verbs: [get, list, watch, update]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [penstock], verbs: [get, update, patch]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [penstock], verbs: [get, update]}
 ---
 {{ include "penstock.binding" (dict "root" . "kind" "Role" "name" "penstock" "namespace" .Release.Namespace) }}
 ---
@@ -33,8 +33,8 @@ metadata:
   labels: {{- include "penstock.labels" . | nindent 4 }}
 rules:
 - {apiGroups: [penstock.dev], resources: [throttlepolicies], verbs: [get, list, watch]}
-- {apiGroups: [penstock.dev], resources: [throttlepolicies/status], verbs: [get, update, patch]}
-- {apiGroups: [penstock.dev], resources: [throttleviolations], verbs: [get, list, watch, create, update, patch, delete]}
+- {apiGroups: [penstock.dev], resources: [throttlepolicies/status], verbs: [patch]}
+- {apiGroups: [penstock.dev], resources: [throttleviolations], verbs: [list, create, patch, delete]}
 - {apiGroups: [penstock.dev], resources: [throttleholds], verbs: [get, list, watch, create, update, delete]}
 - {apiGroups: [""], resources: [pods, services], verbs: [list, watch]}
 - {apiGroups: [""], resources: [namespaces], verbs: [get]}

@@ -3,14 +3,13 @@ package dev.penstock.e2e;
 import dev.penstock.e2e.harness.Cluster;
 import dev.penstock.e2e.harness.Sandbox;
 import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Docs;
 import dev.penstock.testkit.Project;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /** A page of the docs, whose shell blocks a test runs as they are written. */
-record Guide(Cluster cluster, Sandbox sandbox, List<String> steps) {
-  private static final Pattern SHELL = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
+public record Guide(Cluster cluster, Sandbox sandbox, List<String> steps) {
 
   private static final String PRELUDE =
       """
@@ -22,12 +21,11 @@ record Guide(Cluster cluster, Sandbox sandbox, List<String> steps) {
       kubectl config set-context --current --namespace "$NAMESPACE" >&2
       """;
 
-  static Guide of(String page, SharedCluster shared) {
-    var steps = SHELL.matcher(Project.read(page)).results().map(block -> block.group(1)).toList();
-    return new Guide(shared.cluster(), shared.sandbox(), steps);
+  public static Guide of(String page, SharedCluster shared) {
+    return new Guide(shared.cluster(), shared.sandbox(), Docs.blocks(page, "sh"));
   }
 
-  String run(int step) {
+  public String run(int step) {
     var environment =
         Map.of(
             "KUBECONFIG", cluster.api().kubeconfig().toString(),

@@ -16,7 +16,7 @@ class GuidesTest {
 
   @Test
   void rollingOutALimitByDryRun() {
-    Guide guide = Guide.of("docs/dry-run.md", shared);
+    Guide guide = Guide.of("dry-run.md", shared);
     assertThat(guide.steps()).hasSize(4);
     EnforcedPod pod = shared.sandbox().startPods("shop", 1).get(0);
 
@@ -37,7 +37,7 @@ class GuidesTest {
 
   @Test
   void findingAndThrottlingOneOffender() {
-    Guide guide = Guide.of("docs/offender.md", shared);
+    Guide guide = Guide.of("offender.md", shared);
     assertThat(guide.steps()).hasSize(4);
     Sandbox shop = shared.sandbox();
     EnforcedPod pod = shop.startPods("shop", 1).get(0);

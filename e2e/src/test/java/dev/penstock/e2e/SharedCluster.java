@@ -3,8 +3,11 @@ package dev.penstock.e2e;
 import dev.penstock.e2e.harness.Cluster;
 import dev.penstock.e2e.harness.RealApiServer;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
+import dev.penstock.testkit.Project;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -12,6 +15,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * Gives each test a namespace of its own on the one real API server, with one operator leading.
+ * Operators have only the rights that the chart gives them.
  *
  * <p>A test may start, stop and freeze operators. Unless it leaves just the one that it found, all
  * are replaced before the next test.
@@ -45,13 +49,33 @@ public final class SharedCluster implements BeforeEachCallback, AfterEachCallbac
   public void beforeEach(ExtensionContext context) {
     RealApiServer.PROGRAMS.forEach(Programs::require);
     if (cluster == null) {
-      cluster = new Cluster(new RealApiServer());
+      Programs.require("helm");
+      var api = new RealApiServer();
+      cluster = new Cluster(api);
+      cluster.runOperatorsAs(tokenWithTheChartsRoles(api));
     }
     if (usual == null || !cluster.operators().equals(List.of(usual))) {
       restartOperator();
     }
     cluster.routeTo(cluster.leader());
     sandbox = cluster.sandbox("test-" + namespaces.incrementAndGet());
+  }
+
+  private static String tokenWithTheChartsRoles(RealApiServer api) {
+    String namespace = Cluster.OPERATOR_NAMESPACE;
+    var helm =
+        List.of(
+            "helm",
+            "template",
+            "penstock",
+            Project.file("charts/penstock").toString(),
+            "--kubeconfig=" + api.kubeconfig(),
+            "--namespace=" + namespace,
+            "--set=image.repository=unused",
+            "--show-only=templates/rbac-*.yaml");
+    api.apply(namespace, Command.run(helm, Map.of(), ""));
+    api.kubectl(namespace, "", "create", "serviceaccount", "penstock");
+    return api.kubectl(namespace, "", "create", "token", "penstock", "--duration=24h").strip();
   }
 
   @Override

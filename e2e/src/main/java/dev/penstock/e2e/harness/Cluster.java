@@ -39,10 +39,12 @@ public final class Cluster implements AutoCloseable {
   private final List<Jvm> processes = new CopyOnWriteArrayList<>();
   private final List<Operator> operators = new CopyOnWriteArrayList<>();
   private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile Path operatorsKubeconfig;
   private volatile int applicationPort = application.port();
 
   public Cluster(ApiServer api) {
     this.api = api;
+    operatorsKubeconfig = api.kubeconfig();
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     createNamespace(OPERATOR_NAMESPACE);
     var role =
@@ -92,6 +94,13 @@ public final class Cluster implements AutoCloseable {
     return new Sandbox(this, namespace);
   }
 
+  /** Operators that start from now on have this token's rights, and not an administrator's. */
+  public void runOperatorsAs(String token) {
+    String admin = unchecked(() -> Files.readString(api.kubeconfig()));
+    operatorsKubeconfig = folder.resolve("operator.kubeconfig");
+    Local.write(operatorsKubeconfig, admin.replaceFirst("token: [^}]+", "token: " + token));
+  }
+
   /** Starts a replica behind the operator's Service, and returns once it is ready. */
   public Operator startOperator(String... flags) {
     return startOperator(Map.of(), flags);
@@ -103,7 +112,7 @@ public final class Cluster implements AutoCloseable {
     var arguments =
         new ArrayList<>(
             List.of(
-                "--kubeconfig=" + api.kubeconfig(),
+                "--kubeconfig=" + operatorsKubeconfig,
                 "--namespace=" + OPERATOR_NAMESPACE,
                 "--listen=" + HOST + ":" + port,
                 "--admin=" + HOST + ":" + admin,

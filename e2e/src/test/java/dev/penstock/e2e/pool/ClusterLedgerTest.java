@@ -2,6 +2,7 @@ package dev.penstock.e2e.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.e2e.Guide;
 import dev.penstock.e2e.SharedCluster;
 import dev.penstock.e2e.harness.Cluster;
 import dev.penstock.e2e.harness.Cluster.Operator;
@@ -59,7 +60,7 @@ class ClusterLedgerTest {
       awaitLedger(pods);
       assertThat(pools.usage("originals")).isEqualTo(new Usage("Paused", 2, 612_000_000));
 
-      sandbox.kubectl("delete", "throttlehold", "--field-selector=spec.id=asset-0042");
+      assertThat(Guide.of("pools.md", shared).run(1)).contains("asset-0042", "deleted");
       awaitStatus(bystander, 200);
       Local.await("both events", () -> events().contains("PoolResumed"));
       assertThat(events()).contains("PoolPaused", "has paused (items: 2 of 2");

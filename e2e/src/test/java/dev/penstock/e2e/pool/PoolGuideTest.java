@@ -3,13 +3,11 @@ package dev.penstock.e2e.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.testkit.Command;
+import dev.penstock.testkit.Docs;
 import dev.penstock.testkit.Programs;
-import dev.penstock.testkit.Project;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -36,10 +34,6 @@ class PoolGuideTest {
   }
 
   private static String firstBlock(String language) {
-    Matcher block =
-        Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
-            .matcher(Project.read("docs/pools.md"));
-    assertThat(block.find()).isTrue();
-    return block.group(1);
+    return Docs.blocks("pools.md", language).get(0);
   }
 }
