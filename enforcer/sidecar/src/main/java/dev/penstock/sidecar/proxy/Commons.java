@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What the workers of one proxy share. Thread-safe. */
 final class Commons {
   private static final long UNFINISHED_HEAD_BYTES = 8 << 20;
+  private static final long UNREAD_REFUSAL_BYTES = 8 << 20;
   private static final long STALLED_BYTES = 48 << 20;
   private static final long WIDE_WINDOW_BYTES = 16 << 20;
   private static final long HURRIED_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -33,6 +34,9 @@ final class Commons {
 
   final ByteBudget unfinishedHeads = new ByteBudget(UNFINISHED_HEAD_BYTES);
   final ByteBudget waiting;
+
+  /** HTTP/2 streams that stay open only because their client does not take its refusal. */
+  final ByteBudget unreadRefusals = new ByteBudget(UNREAD_REFUSAL_BYTES);
 
   /** Bodies of admitted requests that their receiver is not ready for. */
   final ByteBudget stalled = new ByteBudget(STALLED_BYTES);

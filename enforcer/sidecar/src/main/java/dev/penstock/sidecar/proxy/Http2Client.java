@@ -61,8 +61,8 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     }
   }
 
-  /** Nothing else can arrive until a header block is whole, so the connection goes with it. */
-  private void cutOff(Fault fault) {
+  /** Ends a connection that is stuck as a whole, and with it all of its streams. */
+  void cutOff(Fault fault) {
     if (ctx.channel().isActive()) {
       commons.observer.faulted(fault);
       goAway(connection().remote().lastStreamCreated(), Http2Error.ENHANCE_YOUR_CALM);

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy;
 
+import io.netty.channel.ChannelFuture;
 import dev.penstock.engine.Refusal;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpMethod;
@@ -10,12 +11,17 @@ import io.netty.handler.codec.http2.Http2Stream;
 
 /** A client's HTTP/2 stream. */
 final class Http2ClientStream extends Http2End implements End.Client<Http2Head> {
+  /** Roughly what Netty keeps of a stream and its unsent frames. */
+  private static final int REFUSED_STREAM_BYTES = 1024;
+
+  private final Http2Client client;
   private final boolean grpc;
   private final boolean headOnly;
   private boolean responseBegun;
 
-  Http2ClientStream(Http2Link link, Http2Stream stream, Http2Headers request) {
-    super(link, stream);
+  Http2ClientStream(Http2Client client, Http2Stream stream, Http2Headers request) {
+    super(client, stream);
+ this.client = client;
     this.grpc = Refusals.isGrpc(request);
     this.headOnly = HttpMethod.HEAD.asciiName().contentEquals(request.method());
   }
@@ -53,7 +59,8 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
 
   @Override
   public void refuse(Refusal refusal) {
-    boolean applicationFailed = refusal.status() == HttpResponseStatus.BAD_GATEWAY.code();
+    boolean backedUp = room() < refusal.body().length;
+ boolean applicationFailed = refusal.status() == HttpResponseStatus.BAD_GATEWAY.code();
     if (!responseBegun && grpc) {
       sendHead(new Http2Head(Refusals.toGrpc(refusal)), true);
     } else if (!responseBegun) {
@@ -67,9 +74,21 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
     } else {
       // gRPC reads the second as RESOURCE_EXHAUSTED.
       abort((applicationFailed ? Http2Error.INTERNAL_ERROR : Http2Error.ENHANCE_YOUR_CALM).code());
-      return;
+      return; }
+    if (backedUp && lastWrite != null) {
+      claimUntil(lastWrite);
     }
     release();
+  }
+
+  /** No limit counts a refused request, so nothing else bounds how many a client leaves unread. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void claimUntil(ChannelFuture written) {
+    ByteBudget budget = client.worker.commons.unreadRefusals;
+    if (!budget.reclaim(0, REFUSED_STREAM_BYTES)) {
+      client.worker.defer(() -> client.cutOff(Fault.OUT_OF_BUFFER));
+    }
+    written.addListener(done -> budget.reclaim(REFUSED_STREAM_BYTES, 0));
   }
 
   @Override

@@ -24,7 +24,7 @@ abstract class Http2End implements End<Http2Head> {
   final Http2Stream stream;
   @Nullable Exchange<Http2Head> exchange;
 
-  private @Nullable ChannelFuture lastWrite;
+  @Nullable ChannelFuture lastWrite;
   private boolean receivedAll;
   private boolean roomAwaited;
   private long bytesPassedOn;

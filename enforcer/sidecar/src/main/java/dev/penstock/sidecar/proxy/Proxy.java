@@ -100,11 +100,12 @@ public final class Proxy {
     return commons.connections();
   }
 
-  /** The memory held or promised for unfinished heads, waiting requests and bodies. */
+  /** The memory held or promised for unfinished heads, waiting requests, refusals and bodies. */
   public long heldBytes() {
     return commons.unfinishedHeads.claimed()
         + commons.waiting.claimed()
-        + commons.stalled.claimed()
+        + commons.unreadRefusals.claimed()
+ + commons.stalled.claimed()
         + commons.wideWindows.claimed();
   }
 

@@ -171,6 +171,26 @@ class Http2Test {
   }
 
   @Test
+  void refusalsThatClientsLeaveUnreadShareABudget() throws Exception {
+    rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}").start();
+    byte[] noWindow = {0, 4, 0, 0, 0, 0};
+    // 8 MiB is room for four connections with all their streams.
+    for (int connection = 0; connection < 4; connection++) {
+      Frames client = Frames.client(rig.connect()).send(Frames.SETTINGS, 0, 0, noWindow);
+      for (int stream = 1; stream < 2 * 2048; stream += 2) {
+        assertThat(client.request(stream, "GET", true).next(HEADERS).status()).isEqualTo("429");
+      }
+    }
+    assertThat(rig.faults).isEmpty();
+
+    Frames deaf = Frames.client(rig.connect()).send(Frames.SETTINGS, 0, 0, noWindow);
+    assertThat(deaf.request(1, "GET", true).next(GOAWAY).error())
+        .isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
+    assertThat(Frames.client(rig.connect()).request(1, "GET", true).next(DATA).last()).isTrue();
+    assertThat(rig.faults).containsExactly(Fault.OUT_OF_BUFFER);
+  }
+
+  @Test
   void aFloodOfResetsEndsTheConnection() throws Exception {
     limits(100, 1, 1 << 20);
     Frames client = client();
