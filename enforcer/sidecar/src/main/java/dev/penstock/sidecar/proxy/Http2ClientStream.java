@@ -1,8 +1,8 @@
 package dev.penstock.sidecar.proxy;
 
-import io.netty.channel.ChannelFuture;
 import dev.penstock.engine.Refusal;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http2.Http2Error;
@@ -21,7 +21,7 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
 
   Http2ClientStream(Http2Client client, Http2Stream stream, Http2Headers request) {
     super(client, stream);
- this.client = client;
+    this.client = client;
     this.grpc = Refusals.isGrpc(request);
     this.headOnly = HttpMethod.HEAD.asciiName().contentEquals(request.method());
   }
@@ -60,7 +60,7 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
   @Override
   public void refuse(Refusal refusal) {
     boolean backedUp = room() < refusal.body().length;
- boolean applicationFailed = refusal.status() == HttpResponseStatus.BAD_GATEWAY.code();
+    boolean applicationFailed = refusal.status() == HttpResponseStatus.BAD_GATEWAY.code();
     if (!responseBegun && grpc) {
       sendHead(new Http2Head(Refusals.toGrpc(refusal)), true);
     } else if (!responseBegun) {
@@ -74,7 +74,8 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
     } else {
       // gRPC reads the second as RESOURCE_EXHAUSTED.
       abort((applicationFailed ? Http2Error.INTERNAL_ERROR : Http2Error.ENHANCE_YOUR_CALM).code());
-      return; }
+      return;
+    }
     if (backedUp && lastWrite != null) {
       claimUntil(lastWrite);
     }

@@ -105,7 +105,7 @@ public final class Proxy {
     return commons.unfinishedHeads.claimed()
         + commons.waiting.claimed()
         + commons.unreadRefusals.claimed()
- + commons.stalled.claimed()
+        + commons.stalled.claimed()
         + commons.wideWindows.claimed();
   }
 

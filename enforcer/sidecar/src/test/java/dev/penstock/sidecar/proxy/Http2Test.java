@@ -251,7 +251,8 @@ class Http2Test {
         "{name: rows, budget: {scope: Pod, cost: {reported: {rows: 1}}, total: {limit: 9, per: 1s}}}");
     Frames client = client().request(1, "GET", true);
     Rig.until(() -> !rig.openBills.isEmpty());
-    var first = new WeakReference<>(rig.openBills.values().iterator().next());
+    // The id is in the request's head, and nowhere else once the request has ended.
+    var first = new WeakReference<>(rig.openBills.keySet().iterator().next());
 
     client.reset(1, Http2Error.CANCEL).request(3, "GET", true);
 
