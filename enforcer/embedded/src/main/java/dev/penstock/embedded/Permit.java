@@ -27,7 +27,7 @@ public final class Permit implements AutoCloseable {
   /** The response header, or trailer, in which an application reports costs after the fact. */
   static final String COST_HEADER = "penstock-cost";
 
-  private static final long NANOS_PER_MILLI = 1_000_000;
+  
   private static final AtomicBoolean WARNED_OF_BAD_COST = new AtomicBoolean();
 
   private final @Nullable Admissions admissions;
@@ -124,8 +124,7 @@ public final class Permit implements AutoCloseable {
         return;
       }
       if (bill != null && ending != Ending.NEVER_SERVED) {
-        bill.upstreamMillis(
-            (clock().nanos() - admittedNanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
+        bill.upstreamNanos(clock().nanos() - admittedNanos);
       }
       pass.ticket.finish(ending);
       admissions.recycle(pass);

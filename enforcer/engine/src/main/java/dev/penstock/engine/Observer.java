@@ -1,5 +1,6 @@
 package dev.penstock.engine;
 
+import java.util.function.Supplier;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 
@@ -10,8 +11,8 @@ public interface Observer {
   /** A request fits a limit. */
   default void matched(LimitId limit) {}
 
-  /** Every refusal, or in dry run every one that would be, with its key as reports show it. */
-  default void blamed(LimitId limit, Mode mode, String shownKey) {}
+  /** Every refusal, or in dry run every one that would be, with its key to be asked for at once. */
+ default void blamed(LimitId limit, Mode mode, Supplier<String> shownKey) {}
 
   /** Every outcome, as it is counted. */
   default void decided(LimitId limit, Outcome outcome) {}

@@ -21,7 +21,7 @@ final class Tally {
   /** Requests that count as both matched and admitted, so that the usual one is a single write. */
   private static final int AT_ONCE = MATCHED + 1;
 
-  private static final int REPORTED_KEYS = 32;
+  
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -70,11 +70,12 @@ final class Tally {
 
   /** Notes whom a refusal hit, or in dry run would have. */
   synchronized void blame(Key key, Mode mode, long now) {
-    String shown = worstKeys.add(key, services.clock().instant());
-    services.observer().blamed(id, mode, shown);
+    String named = worstKeys.add(key, services.clock().instant());
+ services.observer().blamed(id, mode, () -> named == null ? key.shown() : named);
     sinceLastSample++;
     if (now >= nextSampleAt) {
-      long count = sinceLastSample;
+      String shown = key.shown();
+ long count = sinceLastSample;
       services.clock().after(0, () -> services.observer().violated(id, mode, shown, count));
       sinceLastSample = 0;
       nextSampleAt = now + SAMPLE_NANOS;
@@ -111,7 +112,7 @@ final class Tally {
         recent(Outcome.DELAYED.ordinal()),
         recent(Outcome.REFUSED.ordinal()) + recent(Outcome.INTERRUPTED.ordinal()),
         recent(Outcome.WOULD_REFUSE.ordinal()),
-        worstKeys.worst(REPORTED_KEYS),
+        worstKeys.worst(),
         stats.keysOverflowed(),
         stats.sharing(),
         List.copyOf(unknownCosts));

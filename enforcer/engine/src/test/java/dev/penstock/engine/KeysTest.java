@@ -213,6 +213,18 @@ class KeysTest {
   }
 
   @Test
+  void oneOffKeysAloneStillFillAReport() {
+    Rig rig = new Rig(BY_TENANT + "rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
+
+    for (int i = 0; i < 5000; i++) {
+      rig.admitted(1, tenant("once-" + i));
+    }
+    rig.admitted(2, tenant("twice"));
+
+    assertThat(rig.report("a").violations()).hasSize(32).first().extracting(Violation::key).isEqualTo("twice");
+  }
+
+  @Test
   void heavyCallersStandOutAmongOneOffKeys() {
     Rig rig = new Rig(BY_TENANT + "mode: DryRun, rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
 

@@ -3,6 +3,7 @@ package dev.penstock.cli.replay;
 import dev.penstock.engine.Observer;
 import dev.penstock.engine.Outcome;
 import dev.penstock.engine.time.Clock;
+import java.util.function.Supplier;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import java.util.HashMap;
@@ -67,9 +68,9 @@ final class Recorder implements Observer {
   }
 
   @Override
-  public void blamed(LimitId limit, Mode mode, String shownKey) {
+  public void blamed(LimitId limit, Mode mode, Supplier<String> shownKey) {
     if (mode == Mode.ENFORCE && blame == null) {
-      blame = new Blame(limit, shownKey);
+      blame = new Blame(limit, shownKey.get());
     }
   }
 }

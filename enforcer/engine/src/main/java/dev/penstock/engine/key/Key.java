@@ -71,7 +71,7 @@ public final class Key {
   /** Names this key in every process. Costs a SHA-256 for each part, the first time. */
   public long digest() {
     if (digest == 0) {
-      digest = digestOf(texts().mapToLong(KeyHash::bitsOf));
+      digest = digestOf(Arrays.stream(values, 0, size).mapToLong(v -> KeyHash.bitsOf(v.toString())));
     }
     return digest;
   }
@@ -79,16 +79,17 @@ public final class Key {
   public Key copy() {
     Key copy = new Key();
     copy.parts = parts;
-    copy.values = texts().toArray(CharSequence[]::new);
+    copy.values = new CharSequence[size];
+ for (int i = 0; i < size; i++) {
+ copy.values[i] = values[i].toString();
+ }
     copy.size = size;
     copy.fingerprint = fingerprint;
     copy.digest = digest;
     return copy;
   }
 
-  private Stream<String> texts() {
-    return Arrays.stream(values, 0, size).map(CharSequence::toString);
-  }
+  
 
   /** This key for reports and logs: secrets hashed, the rest cut short and made printable. */
   public String shown() {

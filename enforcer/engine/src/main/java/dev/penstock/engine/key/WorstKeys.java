@@ -5,28 +5,34 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The keys that a limit refuses most, in fixed memory.
+ * The keys that a limit refuses most, in fixed memory. Not thread-safe.
  *
  * <p>This is Space-Saving (Metwally, Agrawal and El Abbadi, 2005) with evictions in batches. A key
  * enters with the weight of the heaviest one ever evicted, and gains one for each refusal. When all
  * counters are in use the lighter half goes. Only the gains are reported, so a count is never too
  * high, and after n refusals it is too low by at most n / 512: a key with a larger share than that
  * is always present.
+ *
+ * <p>Showing a key costs a SHA-256, which a flood of one-off keys must not cause for each. So a key
+ * is named at its second refusal, and only enough to fill a report at their first.
  */
 public final class WorstKeys {
   private static final int COUNTERS = 1024;
+ private static final int REPORTED = 32;
 
   private static final class Counter {
-    final String shownKey;
-    final long headStart;
-    final Instant firstSeen;
-    long count;
+    final long fingerprint;
+ final long headStart;
+ final Instant firstSeen;
+ @Nullable String shownKey;
+ long count;
     Instant lastSeen;
 
-    Counter(String shownKey, long headStart, Instant now) {
-      this.shownKey = shownKey;
+    Counter(long fingerprint, long headStart, Instant now) {
+ this.fingerprint = fingerprint;
       this.headStart = headStart;
       this.firstSeen = now;
       this.lastSeen = now;
@@ -39,33 +45,46 @@ public final class WorstKeys {
 
   private final Long2ObjectHashMap<Counter> counters = new Long2ObjectHashMap<>();
   private long heaviestEvicted;
+ private int newSinceEviction;
 
-  /** Counts one refusal, and gives the key as it is shown. */
-  public synchronized String add(Key key, Instant now) {
+  /** Counts one refusal, and gives the key as it is shown if it has been named. */
+ public @Nullable String add(Key key, Instant now) {
     Counter counter = counters.get(key.fingerprint());
     if (counter == null) {
       if (counters.size() == COUNTERS) {
         evictLighterHalf();
       }
-      counter = new Counter(key.shown(), heaviestEvicted, now);
+      counter = new Counter(key.fingerprint(), heaviestEvicted, now);
+ newSinceEviction++;
       counters.put(key.fingerprint(), counter);
     }
     counter.count++;
     counter.lastSeen = now;
-    return counter.shownKey;
+    if (counter.shownKey == null && (counter.count > 1 || newSinceEviction <= REPORTED)) {
+ counter.shownKey = key.shown();
+ }
+ return counter.shownKey;
   }
 
   private void evictLighterHalf() {
     long[] weights = counters.values().stream().mapToLong(Counter::weight).sorted().toArray();
     heaviestEvicted = weights[COUNTERS / 2 - 1];
-    counters.values().removeIf(counter -> counter.weight() <= heaviestEvicted);
+    // Quicker than removing half of an open-addressed table one by one.
+ List<Counter> kept = counters.values().stream().filter(c -> c.weight() > heaviestEvicted).toList();
+ counters.clear();
+ kept.forEach(counter -> counters.put(counter.fingerprint, counter));
+ newSinceEviction = 0;
   }
 
-  public synchronized List<Violation> worst(int most) {
-    return counters.values().stream()
-        .map(c -> new Violation(c.shownKey, c.count, c.firstSeen, c.lastSeen))
+  public List<Violation> worst() {
+ return counters.values().stream()
+ .<Violation>mapMulti((c, out) -> {
+ if (c.shownKey != null) {
+ out.accept(new Violation(c.shownKey, c.count, c.firstSeen, c.lastSeen));
+ }
+ })
         .sorted(Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
-        .limit(most)
+        .limit(REPORTED)
         .toList();
   }
 }
