@@ -1,6 +1,8 @@
 package dev.penstock.bench;
 
+import dev.penstock.bench.decision.ChangeCost;
 import dev.penstock.bench.decision.DecisionCost;
+import dev.penstock.bench.decision.JobCost;
 import dev.penstock.bench.offline.CheckSpeed;
 import dev.penstock.bench.offline.ReplaySpeed;
 import dev.penstock.bench.proxy.BodyCost;
@@ -37,6 +39,8 @@ import picocli.CommandLine.Option;
       Footprint.class,
       Crowd.class,
       DecisionCost.class,
+ JobCost.class,
+ ChangeCost.class,
       Overload.class,
       Adaptive.class,
       SharedStore.class,

@@ -39,7 +39,11 @@ public record Server(String name, Process process, int port) {
     return mebibytes("VmRSS");
   }
 
-  public double peakResidentMiB() {
+  public double anonymousMiB() {
+ return mebibytes("RssAnon");
+ }
+
+ public double peakResidentMiB() {
     return mebibytes("VmHWM");
   }
 

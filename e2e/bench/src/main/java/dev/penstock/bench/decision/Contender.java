@@ -32,38 +32,18 @@ public enum Contender {
   PENSTOCK("Penstock") {
     @Override
     Limiter start(boolean keyed) throws IOException {
-      Path policy = Files.createTempFile("penstock-bench", ".yaml");
-      policy.toFile().deleteOnExit();
       String limit =
           keyed
-              ? "key: [{header: X-Tenant}], maxKeys: 2M, rate: {scope: Pod, perKey: "
-              : "rate: {scope: Pod, total: ";
-      Files.writeString(
-          policy,
-          """
-          apiVersion: penstock.dev/v1alpha1
-          kind: ThrottlePolicy
-          metadata: {name: bench}
-          spec: {selector: {}, limits: [{name: api, %s{limit: 1, per: 1d, burst: %d}}}]}
-          """
-              .formatted(limit, TOKENS));
-      Penstock penstock = Penstock.fromFile(policy);
-      return call -> {
-        try (Permit permit = penstock.admit(call)) {
-          return permit != null;
-        }
-      };
+              ? "key: [{header: X-Tenant}], maxKeys: 2M, rate: {scope: Pod, perKey: %s}"
+              : "rate: {scope: Pod, total: %s}";
+      return admitting(penstock(limit.formatted(BUCKET)));
     }
   },
 
   BUCKET4J("bucket4j with Caffeine") {
     @Override
     Limiter start(boolean keyed) {
-      Bandwidth limit = Bandwidth.builder().capacity(TOKENS).refillGreedy(1, DAY).build();
-      LoadingCache<String, Bucket> buckets =
-          Caffeine.newBuilder()
-              .maximumSize(2_000_000)
-              .build(key -> Bucket.builder().addLimit(limit).build());
+      LoadingCache<String, Bucket> buckets = bucketsOf(TOKENS);
       Bucket only = buckets.get("");
       return keyed ? call -> buckets.get(call.tenant).tryConsume(1) : call -> only.tryConsume(1);
     }
@@ -124,7 +104,8 @@ public enum Contender {
     }
   };
 
-  private static final int TOKENS = 1_000_000_000;
+  static final int TOKENS = 1_000_000_000;
+ static final String BUCKET = "{limit: 1, per: 1d, burst: " + TOKENS + "}";
   private static final Duration DAY = Duration.ofDays(1);
 
   final String title;
@@ -134,6 +115,37 @@ public enum Contender {
   }
 
   abstract Limiter start(boolean keyed) throws IOException;
+
+  /** With one limit, given as the inside of a YAML flow mapping. */
+  static Penstock penstock(String limit) throws IOException {
+    Path policy = Files.createTempFile("penstock-bench", ".yaml");
+    policy.toFile().deleteOnExit();
+    Files.writeString(
+        policy,
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: bench}
+        spec: {selector: {}, limits: [{name: api, %s}]}
+        """
+            .formatted(limit));
+    return Penstock.fromFile(policy);
+  }
+
+  static Limiter admitting(Penstock penstock) {
+    return call -> {
+      try (Permit permit = penstock.admit(call)) {
+        return permit != null;
+      }
+    };
+  }
+
+  static LoadingCache<String, Bucket> bucketsOf(int tokens) {
+    Bandwidth limit = Bandwidth.builder().capacity(tokens).refillGreedy(1, DAY).build();
+    return Caffeine.newBuilder()
+        .maximumSize(2_000_000)
+        .build(key -> Bucket.builder().addLimit(limit).build());
+  }
 
   interface Limiter {
     boolean admit(Call call) throws Exception;

@@ -41,7 +41,8 @@ public final class Footprint implements Callable<Integer> {
       Load load = Load.admitted(lab, "/", 64, Load.tenants(1000));
       load.run(penstock, 15);
       table.row("resident under full load, 1,000 keys, MiB", penstock.residentMiB());
-      table.row("the most resident so far, MiB", penstock.peakResidentMiB());
+      table.row("of that, its own and not shared with others, MiB", penstock.anonymousMiB());
+ table.row("the most resident so far, MiB", penstock.peakResidentMiB());
       OpenLoop.run(penstock, 1000, 3);
       table.row("p99 of 10 s when warm, µs", OpenLoop.run(penstock, 1000, 10).p99());
 

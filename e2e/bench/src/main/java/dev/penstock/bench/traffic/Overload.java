@@ -37,6 +37,8 @@ public final class Overload implements Callable<Integer> {
     Vertx vertx = Vertx.vertx();
     try (Lab lab = new Lab()) {
       List<Server> proxies = contenders(lab, new Application(vertx).port());
+      // The load's own JVM is too slow to keep to its schedule at first, and then the enforcer's.
+      run(vertx, flood(proxies.get(proxies.size() - 1), 1), 8);
       run(vertx, flood(proxies.get(0), 1), 8);
       double unloaded = Traffic.p99Millis(run(vertx, quiet(proxies.get(0)), seconds));
       System.out.printf("%nThe quiet tenants' p99 with no flood: %s ms%n", Table.format(unloaded));
