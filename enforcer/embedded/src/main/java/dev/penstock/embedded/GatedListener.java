@@ -103,8 +103,13 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
 
   @Override
   public void onComplete() {
-    // To the service, a call that was closed over its head has been cancelled.
-    pass(call.wasRefused() ? ServerCall.Listener::onCancel : ServerCall.Listener::onComplete);
+    // A call that was closed over the service's head, by a refusal or by an interceptor further out,
+    // has been cancelled for it.
+    if (call.wasClosedByService()) {
+      pass(ServerCall.Listener::onComplete);
+    } else {
+      onCancel();
+    }
   }
 
   @Override

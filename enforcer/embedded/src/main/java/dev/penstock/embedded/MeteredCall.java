@@ -47,7 +47,11 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
     return refused;
   }
 
-  void refuse(Refusal refusal) {
+  boolean wasClosedByService() {
+ return closed.get() && !refused;
+ }
+
+ void refuse(Refusal refusal) {
     refused = true;
     Metadata trailers = new Metadata();
     refusal

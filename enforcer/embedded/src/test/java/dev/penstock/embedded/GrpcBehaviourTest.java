@@ -22,7 +22,11 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -43,7 +47,8 @@ class GrpcBehaviourTest extends AdapterSuite {
           Status.Code.UNKNOWN, 500,
           Status.Code.UNAVAILABLE, 503);
 
-  private Server server;
+  private final List<ServerCall<?, ?>> outerCalls = new CopyOnWriteArrayList<>();
+ private Server server;
   private ManagedChannel channel;
   private CallOptions options = CallOptions.DEFAULT;
 
@@ -55,6 +60,13 @@ class GrpcBehaviourTest extends AdapterSuite {
         NettyServerBuilder.forAddress(Addresses.parse("127.0.0.1:0"))
             .addService(service)
             .intercept(new PenstockInterceptor(penstock, registry))
+ .intercept(new ServerInterceptor() {
+   @Override
+   public <I, O> ServerCall.Listener<I> interceptCall(ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
+     outerCalls.add(call);
+     return next.startCall(call, headers);
+   }
+ })
             .build()
             .start();
     channel =
@@ -108,6 +120,22 @@ class GrpcBehaviourTest extends AdapterSuite {
     clock.advance(Duration.ofMinutes(10));
 
     assertThat(second.join().status()).isEqualTo(503);
+  }
+
+  @Test
+  void aCallThatAnInterceptorFurtherOutClosesFreesItsSlotOrItsPlace() throws Exception {
+    limit("concurrency: {total: {limit: 1}, queue: {timeout: 1h}}");
+    var running = send("acme", "hold", 0);
+    nextHeld();
+    var waiting = send("globex", "hold", 0);
+    awaitMetric("penstock_queued", 1);
+
+    outerCalls.get(1).close(Status.UNAVAILABLE, new Metadata());
+    awaitMetric("penstock_queued", 0);
+    outerCalls.get(0).close(Status.UNAVAILABLE, new Metadata());
+
+    awaitMetric("penstock_in_flight", 0);
+    assertThat(List.of(running.join().status(), waiting.join().status())).containsOnly(503);
   }
 
   @Override
