@@ -72,10 +72,6 @@
       <artifactId>sentinel-parameter-flow-control</artifactId>
       <version>1.8.8</version>
     </dependency>
-    <dependency>
-      <groupId>dev.penstock</groupId>
-      <artifactId>penstock-testkit</artifactId>
-    </dependency>
   </dependencies>
 
   <build>

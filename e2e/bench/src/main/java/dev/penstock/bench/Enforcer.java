@@ -2,6 +2,7 @@ package dev.penstock.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.penstock.testkit.Ports;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -19,9 +20,9 @@ public record Enforcer(Server proxy, Server admin, Server api) {
   public static Enforcer start(
       Lab lab, String name, int applicationPort, List<String> limits, String... options)
       throws IOException, InterruptedException {
-    int port = Lab.freePort();
-    int adminPort = Lab.freePort();
-    int apiPort = Lab.freePort();
+    int port = Ports.free();
+    int adminPort = Ports.free();
+    int apiPort = Ports.free();
     String policy =
         """
         apiVersion: penstock.dev/v1alpha1

@@ -70,10 +70,6 @@ public final class Lab implements AutoCloseable {
         .waitFor();
   }
 
-  public static int freePort() {
-    return Ports.free();
-  }
-
   public Path folder() {
     return folder;
   }

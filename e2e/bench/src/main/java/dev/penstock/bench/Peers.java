@@ -1,5 +1,6 @@
 package dev.penstock.bench;
 
+import dev.penstock.testkit.Ports;
 import java.io.IOException;
 
 /** Starts the proxies that Penstock is compared with, each as one process that logs nothing. */
@@ -14,7 +15,7 @@ public final class Peers {
    */
   public static Server nginx(Lab lab, Lab.Core core, String http, String server)
       throws IOException, InterruptedException {
-    int port = Lab.freePort();
+    int port = Ports.free();
     String config =
         """
         daemon off;
@@ -53,7 +54,7 @@ public final class Peers {
    * @param listen directives for its one {@code listen} section, the server's line included
    */
   public static Server haproxy(Lab lab, String listen) throws IOException, InterruptedException {
-    int port = Lab.freePort();
+    int port = Ports.free();
     String config =
         """
         global
@@ -80,7 +81,7 @@ public final class Peers {
    * @param dynamic its dynamic configuration, in YAML
    */
   public static Server traefik(Lab lab, String dynamic) throws IOException, InterruptedException {
-    int port = Lab.freePort();
+    int port = Ports.free();
     return lab.start(
         "Traefik",
         Lab.Core.MEASURED,
@@ -98,7 +99,7 @@ public final class Peers {
    * @param site directives for its one site
    */
   public static Server caddy(Lab lab, String site) throws IOException, InterruptedException {
-    int port = Lab.freePort();
+    int port = Ports.free();
     String config =
         """
         {

@@ -40,10 +40,10 @@ public record Server(String name, Process process, int port) {
   }
 
   public double anonymousMiB() {
- return mebibytes("RssAnon");
- }
+    return mebibytes("RssAnon");
+  }
 
- public double peakResidentMiB() {
+  public double peakResidentMiB() {
     return mebibytes("VmHWM");
   }
 

@@ -24,7 +24,8 @@ class PerformancePageTest {
 
     assertThat(commands)
         .isNotEmpty()
-        .allMatch(line -> new CommandLine(new Main()).parseArgs(line.split("\\s+")).hasSubcommand());
+        .allMatch(
+            line -> new CommandLine(new Main()).parseArgs(line.split("\\s+")).hasSubcommand());
   }
 
   @Test

@@ -39,10 +39,6 @@ public final class Valkey implements AutoCloseable {
     }
   }
 
-  public static int freePort() {
-    return Ports.free();
-  }
-
   private Process launch() throws IOException {
     Path log = folder.resolve("log");
     Process started =

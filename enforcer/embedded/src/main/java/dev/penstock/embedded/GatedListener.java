@@ -103,7 +103,8 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
 
   @Override
   public void onComplete() {
-    // A call that was closed over the service's head, by a refusal or by an interceptor further out,
+    // A call that was closed over the service's head, by a refusal or by an interceptor further
+    // out,
     // has been cancelled for it.
     if (call.wasClosedByService()) {
       pass(ServerCall.Listener::onComplete);

@@ -48,10 +48,10 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   }
 
   boolean wasClosedByService() {
- return closed.get() && !refused;
- }
+    return closed.get() && !refused;
+  }
 
- void refuse(Refusal refusal) {
+  void refuse(Refusal refusal) {
     refused = true;
     Metadata trailers = new Metadata();
     refusal

@@ -27,7 +27,6 @@ public final class Permit implements AutoCloseable {
   /** The response header, or trailer, in which an application reports costs after the fact. */
   static final String COST_HEADER = "penstock-cost";
 
-  
   private static final AtomicBoolean WARNED_OF_BAD_COST = new AtomicBoolean();
 
   private final @Nullable Admissions admissions;

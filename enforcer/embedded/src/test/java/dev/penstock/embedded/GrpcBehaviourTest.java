@@ -10,6 +10,8 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
@@ -22,13 +24,11 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
-import io.grpc.ServerCallHandler;
-import io.grpc.ServerInterceptor;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
@@ -48,7 +48,7 @@ class GrpcBehaviourTest extends AdapterSuite {
           Status.Code.UNAVAILABLE, 503);
 
   private final List<ServerCall<?, ?>> outerCalls = new CopyOnWriteArrayList<>();
- private Server server;
+  private Server server;
   private ManagedChannel channel;
   private CallOptions options = CallOptions.DEFAULT;
 
@@ -60,13 +60,15 @@ class GrpcBehaviourTest extends AdapterSuite {
         NettyServerBuilder.forAddress(Addresses.parse("127.0.0.1:0"))
             .addService(service)
             .intercept(new PenstockInterceptor(penstock, registry))
- .intercept(new ServerInterceptor() {
-   @Override
-   public <I, O> ServerCall.Listener<I> interceptCall(ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
-     outerCalls.add(call);
-     return next.startCall(call, headers);
-   }
- })
+            .intercept(
+                new ServerInterceptor() {
+                  @Override
+                  public <I, O> ServerCall.Listener<I> interceptCall(
+                      ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
+                    outerCalls.add(call);
+                    return next.startCall(call, headers);
+                  }
+                })
             .build()
             .start();
     channel =

@@ -21,7 +21,6 @@ final class Tally {
   /** Requests that count as both matched and admitted, so that the usual one is a single write. */
   private static final int AT_ONCE = MATCHED + 1;
 
-  
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -71,11 +70,11 @@ final class Tally {
   /** Notes whom a refusal hit, or in dry run would have. */
   synchronized void blame(Key key, Mode mode, long now) {
     String named = worstKeys.add(key, services.clock().instant());
- services.observer().blamed(id, mode, () -> named == null ? key.shown() : named);
+    services.observer().blamed(id, mode, () -> named == null ? key.shown() : named);
     sinceLastSample++;
     if (now >= nextSampleAt) {
       String shown = key.shown();
- long count = sinceLastSample;
+      long count = sinceLastSample;
       services.clock().after(0, () -> services.observer().violated(id, mode, shown, count));
       sinceLastSample = 0;
       nextSampleAt = now + SAMPLE_NANOS;

@@ -221,7 +221,11 @@ class KeysTest {
     }
     rig.admitted(2, tenant("twice"));
 
-    assertThat(rig.report("a").violations()).hasSize(32).first().extracting(Violation::key).isEqualTo("twice");
+    assertThat(rig.report("a").violations())
+        .hasSize(32)
+        .first()
+        .extracting(Violation::key)
+        .isEqualTo("twice");
   }
 
   @Test

@@ -17,7 +17,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 
-@Command(name = "change", description = "Reading and applying an edit, at the usual size and ten times it.")
+@Command(
+    name = "change",
+    description = "Reading and applying an edit, at the usual size and ten times it.")
 public final class ChangeCost implements Callable<Integer> {
   private static final int RUNS = 15;
   private static final int LIMITS_OF_A_POLICY = 20;
@@ -66,7 +68,8 @@ public final class ChangeCost implements Callable<Integer> {
             spec:
               selector: {}
               limits:
-            """.formatted(i));
+            """
+                .formatted(i));
       }
       yaml.append(
           """
@@ -75,7 +78,8 @@ public final class ChangeCost implements Callable<Integer> {
               key: [{header: X-Tenant}]
               maxKeys: 2M
               rate: {scope: Pod, perKey: {limit: 10, per: %s}, overrides: [%s]}
-          """.formatted(i, i == 0 ? "*" : "r" + i, per, overrides));
+          """
+              .formatted(i, i == 0 ? "*" : "r" + i, per, overrides));
     }
     return yaml.toString();
   }

@@ -105,7 +105,7 @@ public enum Contender {
   };
 
   static final int TOKENS = 1_000_000_000;
- static final String BUCKET = "{limit: 1, per: 1d, burst: " + TOKENS + "}";
+  static final String BUCKET = "{limit: 1, per: 1d, burst: " + TOKENS + "}";
   private static final Duration DAY = Duration.ofDays(1);
 
   final String title;

@@ -3,24 +3,12 @@ package dev.penstock.bench.decision;
 import dev.penstock.bench.Table;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.profile.GCProfiler;
-import org.openjdk.jmh.results.RunResult;
-import org.openjdk.jmh.runner.Runner;
-import org.openjdk.jmh.runner.RunnerException;
-import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.TimeValue;
-import org.openjdk.jmh.runner.options.VerboseMode;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -43,8 +31,13 @@ public final class DecisionCost implements Callable<Integer> {
   public Integer call() throws Exception {
     jmh.print(
         Decision.class,
-        new Jmh.Axis("contender", contenders.stream().map(one -> Map.entry(one.name(), one.title)).toList()),
-        new Jmh.Axis("keys", keys.stream().map(n -> Map.entry(n, n.equals("0") ? "no key" : "keys: " + n)).toList()));
+        new Jmh.Axis(
+            "contender", contenders.stream().map(one -> Map.entry(one.name(), one.title)).toList()),
+        new Jmh.Axis(
+            "keys",
+            keys.stream()
+                .map(n -> Map.entry(n, n.equals("0") ? "no key" : "keys: " + n))
+                .toList()));
     if (keys.contains(Integer.toString(MILLION))) {
       printMemory();
     }

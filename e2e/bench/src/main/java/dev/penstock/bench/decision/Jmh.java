@@ -4,10 +4,10 @@ import dev.penstock.bench.Table;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.RunResult;
@@ -54,7 +54,8 @@ final class Jmh {
       for (Map.Entry<String, String> row : rows.values()) {
         Stream<String> cells =
             Arrays.stream(columns.names())
-                .flatMap(column -> having(having(results.stream(), rows, row.getKey()), columns, column))
+                .flatMap(
+                    column -> having(having(results.stream(), rows, row.getKey()), columns, column))
                 .map(Jmh::cellOf);
         table.row(Stream.concat(Stream.of(row.getValue()), cells).toArray());
       }

@@ -12,7 +12,8 @@ import java.util.concurrent.Semaphore;
 
 /** What the library does beside a plain rate, and the same by hand with bucket4j and Caffeine. */
 public enum Job {
-  TWO_BUCKETS("a rate for the key and one for all", "rate: {scope: Pod, perKey: %1$s, total: %1$s}") {
+  TWO_BUCKETS(
+      "a rate for the key and one for all", "rate: {scope: Pod, perKey: %1$s, total: %1$s}") {
     @Override
     Limiter byHand() {
       LoadingCache<String, Bucket> buckets = Contender.bucketsOf(Contender.TOKENS);
@@ -39,7 +40,8 @@ public enum Job {
     }
   },
 
-  CHARGE("a budget, charged once", "budget: {scope: Pod, cost: {reported: {rows: 1}}, perKey: %s}") {
+  CHARGE(
+      "a budget, charged once", "budget: {scope: Pod, cost: {reported: {rows: 1}}, perKey: %s}") {
     @Override
     Limiter through(Penstock penstock) {
       return call -> {
@@ -92,7 +94,8 @@ public enum Job {
   Limiter start(boolean byHand) throws IOException {
     return byHand
         ? byHand()
-        : through(Contender.penstock("key: [{header: X-Tenant}], " + rule.formatted(Contender.BUCKET)));
+        : through(
+            Contender.penstock("key: [{header: X-Tenant}], " + rule.formatted(Contender.BUCKET)));
   }
 
   Limiter through(Penstock penstock) {

@@ -15,8 +15,11 @@ public final class JobCost implements Callable<Integer> {
   public Integer call() throws Exception {
     jmh.print(
         Jobs.class,
-        new Jmh.Axis("job", Arrays.stream(Job.values()).map(job -> Map.entry(job.name(), job.title)).toList()),
-        new Jmh.Axis("byHand", List.of(Map.entry("false", "Penstock"), Map.entry("true", "by hand"))));
+        new Jmh.Axis(
+            "job",
+            Arrays.stream(Job.values()).map(job -> Map.entry(job.name(), job.title)).toList()),
+        new Jmh.Axis(
+            "byHand", List.of(Map.entry("false", "Penstock"), Map.entry("true", "by hand"))));
     return 0;
   }
 }

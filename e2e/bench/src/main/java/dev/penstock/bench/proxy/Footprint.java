@@ -42,7 +42,7 @@ public final class Footprint implements Callable<Integer> {
       load.run(penstock, 15);
       table.row("resident under full load, 1,000 keys, MiB", penstock.residentMiB());
       table.row("of that, its own and not shared with others, MiB", penstock.anonymousMiB());
- table.row("the most resident so far, MiB", penstock.peakResidentMiB());
+      table.row("the most resident so far, MiB", penstock.peakResidentMiB());
       OpenLoop.run(penstock, 1000, 3);
       table.row("p99 of 10 s when warm, µs", OpenLoop.run(penstock, 1000, 10).p99());
 

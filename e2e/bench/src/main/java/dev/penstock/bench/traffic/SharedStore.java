@@ -6,6 +6,7 @@ import dev.penstock.bench.Server;
 import dev.penstock.bench.Table;
 import dev.penstock.bench.traffic.Traffic.Answer;
 import dev.penstock.bench.traffic.Traffic.Sender;
+import dev.penstock.testkit.Ports;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ public final class SharedStore implements Callable<Integer> {
               .listen(0, "127.0.0.1")
               .await()
               .actualPort();
-      Server valkey = startValkey(lab, Lab.freePort());
+      Server valkey = startValkey(lab, Ports.free());
       List<Server> pods = startPods(lab, application, valkey);
       Traffic.start(vertx, skewed(pods, "warm-up", 2 * LIMIT), 10).join();
       printAccuracy(vertx, lab, pods, valkey);
@@ -118,9 +119,9 @@ public final class SharedStore implements Callable<Integer> {
     CompletableFuture<List<Answer>> running =
         Traffic.start(vertx, skewed(pods, "faults", 2 * LIMIT), 20);
     Thread.sleep(4000);
-    signal(lab, valkey, "STOP");
+    dev.penstock.testkit.Command.signal(valkey.process(), "STOP");
     Thread.sleep(4000);
-    signal(lab, valkey, "CONT");
+    dev.penstock.testkit.Command.signal(valkey.process(), "CONT");
     Thread.sleep(4000);
     valkey.stop();
     Thread.sleep(4000);
@@ -163,11 +164,6 @@ public final class SharedStore implements Callable<Integer> {
         "on all, after all were killed",
         after.size(),
         after.stream().filter(Answer::isServed).count());
-  }
-
-  private static void signal(Lab lab, Server server, String name)
-      throws IOException, InterruptedException {
-    lab.run(List.of("sh", "-c", "kill -" + name + " " + server.process().pid()));
   }
 
   private static long scriptCalls(Lab lab, Server valkey) throws IOException, InterruptedException {

@@ -3,11 +3,11 @@ package dev.penstock.cli.replay;
 import dev.penstock.engine.Observer;
 import dev.penstock.engine.Outcome;
 import dev.penstock.engine.time.Clock;
-import java.util.function.Supplier;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Listens to the engines of one trial. They all run on one thread, one call at a time. */

@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /**
  * The caller that one request belongs to under one limit. Reused from request to request, so
@@ -71,7 +70,8 @@ public final class Key {
   /** Names this key in every process. Costs a SHA-256 for each part, the first time. */
   public long digest() {
     if (digest == 0) {
-      digest = digestOf(Arrays.stream(values, 0, size).mapToLong(v -> KeyHash.bitsOf(v.toString())));
+      digest =
+          digestOf(Arrays.stream(values, 0, size).mapToLong(v -> KeyHash.bitsOf(v.toString())));
     }
     return digest;
   }
@@ -80,16 +80,14 @@ public final class Key {
     Key copy = new Key();
     copy.parts = parts;
     copy.values = new CharSequence[size];
- for (int i = 0; i < size; i++) {
- copy.values[i] = values[i].toString();
- }
+    for (int i = 0; i < size; i++) {
+      copy.values[i] = values[i].toString();
+    }
     copy.size = size;
     copy.fingerprint = fingerprint;
     copy.digest = digest;
     return copy;
   }
-
-  
 
   /** This key for reports and logs: secrets hashed, the rest cut short and made printable. */
   public String shown() {

@@ -21,18 +21,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorstKeys {
   private static final int COUNTERS = 1024;
- private static final int REPORTED = 32;
+  private static final int REPORTED = 32;
 
   private static final class Counter {
     final long fingerprint;
- final long headStart;
- final Instant firstSeen;
- @Nullable String shownKey;
- long count;
+    final long headStart;
+    final Instant firstSeen;
+    @Nullable String shownKey;
+    long count;
     Instant lastSeen;
 
     Counter(long fingerprint, long headStart, Instant now) {
- this.fingerprint = fingerprint;
+      this.fingerprint = fingerprint;
       this.headStart = headStart;
       this.firstSeen = now;
       this.lastSeen = now;
@@ -45,44 +45,46 @@ public final class WorstKeys {
 
   private final Long2ObjectHashMap<Counter> counters = new Long2ObjectHashMap<>();
   private long heaviestEvicted;
- private int newSinceEviction;
+  private int newSinceEviction;
 
   /** Counts one refusal, and gives the key as it is shown if it has been named. */
- public @Nullable String add(Key key, Instant now) {
+  public @Nullable String add(Key key, Instant now) {
     Counter counter = counters.get(key.fingerprint());
     if (counter == null) {
       if (counters.size() == COUNTERS) {
         evictLighterHalf();
       }
       counter = new Counter(key.fingerprint(), heaviestEvicted, now);
- newSinceEviction++;
+      newSinceEviction++;
       counters.put(key.fingerprint(), counter);
     }
     counter.count++;
     counter.lastSeen = now;
     if (counter.shownKey == null && (counter.count > 1 || newSinceEviction <= REPORTED)) {
- counter.shownKey = key.shown();
- }
- return counter.shownKey;
+      counter.shownKey = key.shown();
+    }
+    return counter.shownKey;
   }
 
   private void evictLighterHalf() {
     long[] weights = counters.values().stream().mapToLong(Counter::weight).sorted().toArray();
     heaviestEvicted = weights[COUNTERS / 2 - 1];
     // Quicker than removing half of an open-addressed table one by one.
- List<Counter> kept = counters.values().stream().filter(c -> c.weight() > heaviestEvicted).toList();
- counters.clear();
- kept.forEach(counter -> counters.put(counter.fingerprint, counter));
- newSinceEviction = 0;
+    List<Counter> kept =
+        counters.values().stream().filter(c -> c.weight() > heaviestEvicted).toList();
+    counters.clear();
+    kept.forEach(counter -> counters.put(counter.fingerprint, counter));
+    newSinceEviction = 0;
   }
 
   public List<Violation> worst() {
- return counters.values().stream()
- .<Violation>mapMulti((c, out) -> {
- if (c.shownKey != null) {
- out.accept(new Violation(c.shownKey, c.count, c.firstSeen, c.lastSeen));
- }
- })
+    return counters.values().stream()
+        .<Violation>mapMulti(
+            (c, out) -> {
+              if (c.shownKey != null) {
+                out.accept(new Violation(c.shownKey, c.count, c.firstSeen, c.lastSeen));
+              }
+            })
         .sorted(Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
         .limit(REPORTED)
         .toList();

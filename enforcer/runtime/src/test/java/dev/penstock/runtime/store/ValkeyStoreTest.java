@@ -14,6 +14,7 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
 import dev.penstock.report.Report.Sharing;
+import dev.penstock.testkit.Ports;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Valkey;
 import io.vertx.core.Vertx;
@@ -207,7 +208,7 @@ class ValkeyStoreTest {
             "-out",
             "" + certificate));
     assertThat(new ProcessBuilder(openssl).start().waitFor()).isZero();
-    int port = Valkey.freePort();
+    int port = Ports.free();
     server(
         "tls-port " + port,
         "tls-cert-file " + certificate,
@@ -253,9 +254,9 @@ class ValkeyStoreTest {
 
   @Test
   void aClusterSpreadsTheBucketsOverItsNodes() throws Exception {
-    int bus = Valkey.freePort();
+    int bus = Ports.free();
     Valkey first = server("cluster-enabled yes", "cluster-port " + bus);
-    Valkey second = server("cluster-enabled yes", "cluster-port " + Valkey.freePort());
+    Valkey second = server("cluster-enabled yes", "cluster-port " + Ports.free());
     first.call("CLUSTER", "ADDSLOTSRANGE", "0", "8191");
     second.call("CLUSTER", "ADDSLOTSRANGE", "8192", "16383");
     second.call("CLUSTER", "MEET", "127.0.0.1", "" + first.port(), "" + bus);
