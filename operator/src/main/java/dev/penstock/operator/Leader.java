@@ -10,6 +10,7 @@ import dev.penstock.operator.kube.Meters;
 import dev.penstock.operator.kube.Pages;
 import dev.penstock.operator.kube.Scope;
 import dev.penstock.operator.kube.SteadyTime;
+import dev.penstock.operator.kube.TrimmingStore;
 import dev.penstock.operator.kube.Watchdog;
 import dev.penstock.operator.kube.Watched;
 import dev.penstock.operator.kube.WorkQueue;
@@ -136,7 +137,10 @@ final class Leader implements AutoCloseable {
     sdk.register(
         reconciler,
         controller -> {
-          controller.withRetry(retry).withInformerListLimit(Pages.SIZE);
+          controller
+              .withRetry(retry)
+              .withInformerListLimit(Pages.SIZE)
+              .withItemStore(new TrimmingStore<>(ThrottlePolicy::trimmed));
           if (!scope.namespaces().isEmpty()) {
             controller.settingNamespaces(scope.namespaces());
           }

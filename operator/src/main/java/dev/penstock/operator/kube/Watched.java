@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.fabric8.kubernetes.client.informers.cache.Indexer;
 import java.util.HashMap;
@@ -123,19 +122,5 @@ public final class Watched<T extends HasMetadata> implements AutoCloseable {
   @Override
   public void close() {
     informers.values().forEach(SharedIndexInformer::close);
-  }
-
-  private static final class TrimmingStore<T extends HasMetadata> extends BasicItemStore<T> {
-    private final UnaryOperator<T> trim;
-
-    TrimmingStore(UnaryOperator<T> trim) {
-      super(Cache::metaNamespaceKeyFunc);
-      this.trim = trim;
-    }
-
-    @Override
-    public T put(String key, T object) {
-      return super.put(key, trim.apply(object));
-    }
   }
 }

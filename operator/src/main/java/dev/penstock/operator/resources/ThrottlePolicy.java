@@ -5,6 +5,8 @@ import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.List;
+import java.util.Map;
 
 /** The spec stays a plain tree: only the validator reads it, and pods get it as it was written. */
 @Group("penstock.dev")
@@ -12,4 +14,11 @@ import io.fabric8.kubernetes.model.annotation.Version;
 public final class ThrottlePolicy extends CustomResource<JsonNode, PolicyStatus>
     implements Namespaced {
   private static final long serialVersionUID = 1L;
+
+  /** Drops what the operator never reads. Either part can be larger than the spec. */
+  public ThrottlePolicy trimmed() {
+    getMetadata().setManagedFields(List.of());
+    getMetadata().setAnnotations(Map.of());
+    return this;
+  }
 }
