@@ -59,15 +59,14 @@ public record StatusWriter(
       }
       tracker.roundScheduled = countWrites(tracker, wanted) > 0 || tracker.tally.hasOutbreaks();
       Duration untilRound = tracker.pacing.untilRound(steady);
+      Stream<Duration> waits =
+          expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
       if (tracker.roundScheduled && untilRound.isZero()) {
         queueRound.run();
+      } else if (tracker.roundScheduled) {
+        waits = Stream.concat(waits, Stream.of(untilRound));
       }
-      Stream<Duration> untilExpiries =
-          expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
-      return Stream.concat(
-              Stream.of(untilRound).filter(wait -> tracker.roundScheduled && !wait.isZero()),
-              untilExpiries)
-          .min(Comparator.naturalOrder());
+      return waits.min(Comparator.naturalOrder());
     }
   }
 
