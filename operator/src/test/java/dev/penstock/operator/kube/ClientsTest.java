@@ -13,16 +13,18 @@ import io.fabric8.kubernetes.client.WatcherException;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.ServerWebSocket;
 import io.vertx.core.net.NetClient;
 import io.vertx.core.net.NetSocket;
 import io.vertx.core.net.PemKeyCertOptions;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,7 +44,7 @@ class ClientsTest {
   private final Vertx vertx = Vertx.vertx();
   private final Semaphore watches = new Semaphore(0);
   private volatile Line fault = Line.WHOLE;
-  private final AtomicReference<Line> line = new AtomicReference<>(Line.WHOLE);
+  private final Map<Integer, Line> linesByPort = new ConcurrentHashMap<>();
   private final Random random = new Random(1);
   private final Config config = Config.empty();
 
@@ -56,12 +58,7 @@ class ClientsTest {
     int api =
         vertx
             .createHttpServer(new HttpServerOptions().setSsl(true).setKeyCertOptions(pem))
-            .webSocketHandler(
-                watch -> {
-                  line.set(fault);
-                  watch.writeTextMessage(EVENT);
-                  watches.release();
-                })
+            .webSocketHandler(this::failOnceOpen)
             .requestHandler(request -> request.response().setChunked(true).write("{"))
             .listen(0, "127.0.0.1")
             .await()
@@ -83,14 +80,30 @@ class ClientsTest {
     config.setWatchReconnectInterval(10);
   }
 
+  /** The pong shows that the client has the watch. */
+  private void failOnceOpen(ServerWebSocket watch) {
+    watch.pongHandler(
+        pong -> {
+          linesByPort.put(watch.remoteAddress().port(), fault);
+          watch.writeTextMessage(EVENT);
+        });
+    watch.writePing(Buffer.buffer());
+    watches.release();
+  }
+
   private void join(NetSocket near, NetSocket far) {
+    int port = far.localAddress().port();
+    linesByPort.put(port, Line.WHOLE);
     near.pipeTo(far);
     far.handler(
         bytes -> {
-          switch (line.getAndSet(Line.WHOLE)) {
+          switch (linesByPort.get(port)) {
             case WHOLE -> near.write(bytes);
-            case CUT -> near.end(bytes.getBuffer(0, 1 + random.nextInt(bytes.length())));
-            case SILENT -> far.handler(dropped -> {});
+            case CUT -> {
+              linesByPort.put(port, Line.SILENT);
+              near.end(bytes.getBuffer(0, 1 + random.nextInt(bytes.length())));
+            }
+            case SILENT -> {}
           }
         });
   }
