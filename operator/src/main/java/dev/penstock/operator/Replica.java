@@ -9,6 +9,7 @@ import dev.penstock.operator.http.Relay;
 import dev.penstock.operator.http.Route;
 import dev.penstock.operator.http.Server;
 import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.tls.Certificates;
 import dev.penstock.wire.Bulletin;
 import dev.penstock.wire.PodReport;
@@ -43,6 +44,11 @@ final class Replica implements AutoCloseable {
   private static final int MAX_REVIEW_BYTES = 7 << 20;
 
   private static final int MAX_WAITING_CALLS = 1000;
+
+  /** One with TLS takes about 12 KiB. */
+  private static final long MAX_CONNECTIONS = Room.ofHeap(40) / (12 << 10);
+
+  private static final long MAX_ADMIN_CONNECTIONS = 256;
 
   private final KubernetesClient client;
   private final Clock clock;
@@ -82,11 +88,11 @@ final class Replica implements AutoCloseable {
     var noFiles = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
-    https = new Server(vertx, options.listen, tls.server(), routes());
+    https = new Server(vertx, options.listen, tls.server(), routes(), MAX_CONNECTIONS);
     certificates.keepCurrent(this::use);
     new JvmMemoryMetrics().bindTo(registry);
     meters.gauge("leader", () -> leader == null ? 0 : 1);
-    admin = new Server(vertx, options.admin, null, adminRoutes());
+    admin = new Server(vertx, options.admin, null, adminRoutes(), MAX_ADMIN_CONNECTIONS);
     LOG.info("Serving on {}", options.advertisedAddress());
     election.start();
   }

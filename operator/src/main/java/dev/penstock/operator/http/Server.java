@@ -1,10 +1,12 @@
 package dev.penstock.operator.http;
 
 import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.tls.Identity;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
@@ -16,11 +18,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves routes to callers that are not trusted: bodies are bounded in size, time and sum. */
+/**
+ * Serves routes to callers that are not trusted: connections are bounded in number, and bodies in
+ * size, time and sum.
+ */
 public final class Server implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Server.class);
   private static final Duration BODY_DEADLINE = Duration.ofSeconds(10);
@@ -33,12 +39,20 @@ public final class Server implements AutoCloseable {
   private static final int SMALL_BODY = 32 << 10;
 
   private final Semaphore roomForLargeBodies = new Semaphore(16 << 20);
+  private final Room connections;
+  private final AtomicBoolean turningAway = new AtomicBoolean();
   private final Vertx vertx;
   private final List<Route> routes;
   private final HttpServer server;
 
   /** Listens at once: with TLS, unless {@code identity} is null. */
-  public Server(Vertx vertx, HostAndPort address, @Nullable Identity identity, List<Route> routes) {
+  public Server(
+      Vertx vertx,
+      HostAndPort address,
+      @Nullable Identity identity,
+      List<Route> routes,
+      long maxConnections) {
+    connections = new Room(maxConnections);
     this.vertx = vertx;
     this.routes = routes;
     var options =
@@ -53,9 +67,7 @@ public final class Server implements AutoCloseable {
         vertx
             .createHttpServer(options)
             .exceptionHandler(failure -> LOG.debug("A connection failed", failure))
-            .connectionHandler(
-                connection ->
-                    connection.exceptionHandler(failure -> LOG.debug("A peer left", failure)))
+            .connectionHandler(this::admit)
             .requestHandler(this::accept);
     String host = address.host().replaceAll("[\\[\\]]", "");
     server.listen(address.port(), host).toCompletionStage().toCompletableFuture().join();
@@ -74,6 +86,20 @@ public final class Server implements AutoCloseable {
     return new PemKeyCertOptions()
         .setCertValue(Buffer.buffer(identity.certificatePem()))
         .setKeyValue(Buffer.buffer(identity.keyPem()));
+  }
+
+  private void admit(HttpConnection connection) {
+    connection.exceptionHandler(failure -> LOG.debug("A peer left", failure));
+    String peer = connection.remoteAddress().hostAddress();
+    if (connections.isOpenTo(peer)) {
+      connections.add(peer, 1);
+      connection.closeHandler(closed -> connections.add(peer, -1));
+      return;
+    }
+    if (!turningAway.getAndSet(true)) {
+      LOG.warn("There is no memory for more connections; the first turned away is from {}", peer);
+    }
+    connection.close();
   }
 
   private void accept(HttpServerRequest request) {

@@ -11,6 +11,7 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
+import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
@@ -66,9 +67,9 @@ public final class ClusterPools implements PoolLedger {
     alarms.setRemoveOnCancelPolicy(true);
     Clock clock = new SystemClock(alarms);
     Executor workers = Executors.newCachedThreadPool(Ledger::newThread);
-    long heap = Runtime.getRuntime().maxMemory();
-    var forHolds = new Room(heap / 100 * PERCENT_OF_HEAP_FOR_HOLDS);
-    var forWaiting = new Room(heap / 100 * PERCENT_OF_HEAP_FOR_WAITING);
+
+    var forHolds = new Room(Room.ofHeap(PERCENT_OF_HEAP_FOR_HOLDS));
+    var forWaiting = new Room(Room.ofHeap(PERCENT_OF_HEAP_FOR_WAITING));
     Function<String, ClusterStorage> storageOf =
         name ->
             new ClusterStorage(

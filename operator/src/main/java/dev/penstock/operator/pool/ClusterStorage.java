@@ -2,6 +2,7 @@ package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.Storage;
 import dev.penstock.engine.time.Clock;
+import dev.penstock.operator.kube.Room;
 import dev.penstock.policy.LimitId;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;

@@ -36,7 +36,8 @@ class RelayTest {
                   "/relayed/fail",
                   0,
                   Runnable::run,
-                  call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))));
+                  call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))),
+          100);
   private final Relay relay = new Relay(tls.bundle());
 
   @AfterEach

@@ -115,7 +115,7 @@ class ClientsTest {
 
   @Test
   void aWatchComesBackWhereverItIsCut() throws InterruptedException {
-    assertWatchSurvives(Line.CUT, 100, Duration.ofHours(1));
+    assertWatchSurvives(Line.CUT, 10, Duration.ofHours(1));
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
+import dev.penstock.operator.kube.Room;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;

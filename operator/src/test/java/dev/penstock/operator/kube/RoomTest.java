@@ -1,4 +1,4 @@
-package dev.penstock.operator.pool;
+package dev.penstock.operator.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
