@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 public final class PoolBenchmark implements Callable<Integer> {
   private static final int FULL = 10_000;
   private static final int FEW = 100;
-  private static final Duration WARM_UP = Duration.ofSeconds(8);
+  private static final Duration WARM_UP = Duration.ofSeconds(10);
   private static final String POLICY =
       PoolClient.policy(
           "{name: storage, pool: {maxSize: 100T}}",

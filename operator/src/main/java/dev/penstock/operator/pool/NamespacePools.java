@@ -68,7 +68,7 @@ final class NamespacePools implements Ledger.Listener {
     Map<LimitId, PoolState> earlier = states();
     states = latest;
     failure = null;
-    listener.changed(name);
+    listener.changed(name, !PoolState.pausedAmong(latest).equals(PoolState.pausedAmong(earlier)));
     gauges.show(latest);
     PauseChange.between(earlier, latest).forEach(change -> listener.pausedOrResumed(name, change));
   }

@@ -4,8 +4,8 @@ import dev.penstock.engine.pool.PauseChange;
 
 /** Hears of a namespace's pools. Must not block. */
 public interface PoolListener {
-  /** Usage or a pause has changed. */
-  void changed(String namespace);
+  /** Usage has changed, and with {@code pauses} also which pools are paused. */
+  void changed(String namespace, boolean pauses);
 
   void pausedOrResumed(String namespace, PauseChange change);
 }

@@ -7,8 +7,8 @@ import dev.penstock.operator.pool.PoolListener;
 public record PoolNews(Policies policies, Trackers trackers, Events events)
     implements PoolListener {
   @Override
-  public void changed(String namespace) {
-    trackers.poolsChanged(namespace);
+  public void changed(String namespace, boolean pauses) {
+    trackers.poolsChanged(namespace, pauses);
   }
 
   @Override

@@ -6,7 +6,6 @@ import dev.penstock.operator.reports.ReportIntake;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.status.Tracker.Standing;
-import dev.penstock.policy.Limit;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.Pool;
 import dev.penstock.report.Report.PolicyReport;
@@ -142,9 +141,21 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
     reconcileIf(namespace, policy -> policy.selector().selects(pod.getMetadata().getLabels()));
   }
 
-  void poolsChanged(String namespace) {
-    republish.accept(namespace);
-    reconcileIf(namespace, policy -> policy.limits().stream().anyMatch(Trackers::isPool));
+  /**
+   * Usage changes with every commit. Pods are not told of it, and status has it with the counts.
+   */
+  void poolsChanged(String namespace, boolean pauses) {
+    if (pauses) {
+      republish.accept(namespace);
+    }
+    in(namespace)
+        .forEach(
+            (name, tracker) -> {
+              if ((pauses || !tracker.roundScheduled)
+                  && hasPool(tracker.standing.verdict().policy())) {
+                reconcile.accept(namespace, name);
+              }
+            });
   }
 
   public void servicesChanged(String namespace) {
@@ -166,8 +177,9 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
     return in(namespace).get(policy);
   }
 
-  private static boolean isPool(Limit limit) {
-    return limit.rule() instanceof Pool;
+  private static boolean hasPool(@Nullable Policy policy) {
+    return policy != null
+        && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof Pool);
   }
 
   private void reconcileIf(String namespace, Predicate<Policy> affected) {

@@ -70,7 +70,7 @@ final class TestLeader implements PoolListener {
   }
 
   @Override
-  public void changed(String namespace) {}
+  public void changed(String namespace, boolean pauses) {}
 
   @Override
   public void pausedOrResumed(String namespace, PauseChange change) {
