@@ -33,9 +33,9 @@ import java.util.stream.Collectors;
 public final class FileSource implements PolicySource {
   private static final System.Logger LOG = System.getLogger(FileSource.class.getName());
 
-  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Duration POLL = Duration.ofMillis(700);
   private static final Duration STILLNESS = Duration.ofMillis(100);
-  private static final long POLLS_IN_A_TICK = Stamp.TICK_MILLIS / POLL.toMillis();
+  private static final long POLLS_IN_A_TICK = Stamp.TICK_MILLIS / POLL.toMillis() + 1;
 
   private final FromFiles settings;
   private final boolean hasStore;
