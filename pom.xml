@@ -168,6 +168,8 @@
               <configuration>
                 <includeScope>runtime</includeScope>
                 <stripVersion>true</stripVersion>
+                <!-- Or one of two jars of the same name, such as Jackson 2 and 3, replaces the other. -->
+                <prependGroupId>true</prependGroupId>
                 <overWriteReleases>true</overWriteReleases>
                 <silent>true</silent>
                 <outputDirectory>${project.build.directory}/lib</outputDirectory>
