@@ -66,4 +66,9 @@
       <artifactId>penstock-testkit</artifactId>
     </dependency>
   </dependencies>
+
+  <properties>
+    <!-- Tests damage ledgers, and must meet the MVStore that users have, which asserts nothing. -->
+    <argLine>-da:org.h2...</argLine>
+  </properties>
 </project>

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,9 +29,10 @@ import org.jspecify.annotations.Nullable;
  * A ledger in one map of an MVStore, whose failures are unchecked.
  *
  * <pre>
- * format                 1
+ * format                 2
  * commits                how many there have been
- * hold/NUMBER            POLICY/POOL/SIZE/EXPIRY/ID, where EXPIRY may be empty
+ * hold/NUMBER            a hold as of the last checkpoint (see {@link HoldText})
+ * log/COMMIT             the changes of one commit since then. Format 1 had none
  * paused/POLICY/POOL     (empty)
  * checksum               the sum of the other entries' CRCs
  * </pre>
@@ -38,23 +40,27 @@ import org.jspecify.annotations.Nullable;
  * MVStore does not check the contents of its pages, hence the checksum. As a sum it follows each
  * change without reading the rest.
  *
- * <p>Holds are numbered as they arrive. Items mostly leave in the order in which they came, so a
- * commit rewrites a few pages at each end, where keys made of ids would touch a page for each hold.
+ * <p>A commit appends one entry, so it costs the same however many holds there are, and no copy of
+ * them stays in memory.
  */
 final class LedgerFile implements AutoCloseable {
-  private static final String VERSION = "1";
+  private static final String VERSION = "2";
+ private static final Set<String> READABLE = Set.of("1", VERSION);
   private static final String FORMAT = "format";
   private static final String COMMITS = "commits";
   private static final String CHECKSUM = "checksum";
   private static final String HOLD = "hold/";
-  private static final String PAUSED = "paused/";
+  private static final String LOG = "log/";
+ private static final String PAUSED = "paused/";
 
   private static final int COMMITS_PER_COMPACTION = 64;
 
+ /** About 80,000 usual changes: many more than there can be holds, and soon read at a start. */
+ private static final int LOGGED_PER_CHECKPOINT = 4 << 20;
+
   private final MVStore store;
   private final MVMap<String, String> entries;
-  private final Map<HoldId, Long> numbers = new HashMap<>();
-  private long nextNumber;
+  private long loggedChars;
   private Set<LimitId> paused = Set.of();
   private long checksum;
 
@@ -98,24 +104,25 @@ final class LedgerFile implements AutoCloseable {
     if (format == null) {
       throw new IOException("it holds no ledger");
     }
-    if (!format.equals(VERSION)) {
-      throw new IOException("it has format " + format + ", and this release reads " + VERSION);
+    if (!READABLE.contains(format)) {
+      throw new IOException("it has format " + format + ", and this release reads up to " + VERSION);
     }
-    List<Hold> holds = new ArrayList<>();
+    Map<HoldId, Hold> holds = new LinkedHashMap<>();
     Set<LimitId> pools = new HashSet<>();
     checksum = 0;
-    for (Map.Entry<String, String> entry : entries.entrySet()) {
+ loggedChars = 0;
+ for (Map.Entry<String, String> entry : entries.entrySet()) {
       String key = entry.getKey();
       if (!key.equals(CHECKSUM)) {
         checksum += crc(key, entry.getValue());
       }
       if (key.startsWith(HOLD)) {
-        Hold hold = holdOf(entry.getValue());
-        holds.add(hold);
-        long number = HexFormat.fromHexDigitsToLong(key.substring(HOLD.length()));
-        numbers.put(hold.id(), number);
-        nextNumber = number + 1;
-      } else if (key.startsWith(PAUSED)) {
+        Hold hold = HoldText.parse(entry.getValue());
+ holds.put(hold.id(), hold);
+ } else if (key.startsWith(LOG)) {
+ HoldText.replay(entry.getValue(), holds);
+ loggedChars += entry.getValue().length();
+ } else if (key.startsWith(PAUSED)) {
         String[] parts = key.split("/", 3);
         pools.add(new LimitId(parts[1], parts[2]));
       }
@@ -124,7 +131,7 @@ final class LedgerFile implements AutoCloseable {
       throw new IOException("its contents do not match their checksum");
     }
     paused = Set.copyOf(pools);
-    return new Contents(holds, paused);
+    return new Contents(List.copyOf(holds.values()), paused);
   }
 
   long commits() {
@@ -132,22 +139,21 @@ final class LedgerFile implements AutoCloseable {
   }
 
   /** Atomic and durable. */
-  void commit(Changes changes, Set<LimitId> nowPaused) {
-    for (HoldId id : changes.removed()) {
-      Long number = numbers.remove(id);
-      if (number != null) {
-        set(keyOf(number), null);
-      }
-    }
-    for (Hold hold : changes.written()) {
-      set(keyOf(numbers.computeIfAbsent(hold.id(), id -> nextNumber++)), valueOf(hold));
-    }
+  void commit(Changes changes, Set<LimitId> nowPaused) throws IOException {
+ long commits = commits() + 1;
+ if (loggedChars > LOGGED_PER_CHECKPOINT) {
+ checkpoint();
+ }
+ if (!changes.equals(Changes.NONE)) {
+ String logged = HoldText.of(changes);
+ set(keyOf(LOG, commits), logged);
+ loggedChars += logged.length();
+ }
     if (!nowPaused.equals(paused)) {
       paused.forEach(pool -> set(PAUSED + pool, null));
       nowPaused.forEach(pool -> set(PAUSED + pool, ""));
       paused = nowPaused;
     }
-    long commits = commits() + 1;
     set(FORMAT, VERSION);
     set(COMMITS, Long.toString(commits));
     entries.put(CHECKSUM, Long.toString(checksum));
@@ -158,7 +164,19 @@ final class LedgerFile implements AutoCloseable {
     store.sync();
   }
 
-  private void set(String key, @Nullable String value) {
+  /** Leaves only the holds that the log adds up to. The commit in hand writes all else anew. */
+ private void checkpoint() throws IOException {
+ List<Hold> holds = read().holds();
+ entries.clear();
+ checksum = 0;
+ loggedChars = 0;
+ paused = Set.of();
+ for (int i = 0; i < holds.size(); i++) {
+ set(keyOf(HOLD, i), HoldText.of(holds.get(i)));
+ }
+ }
+
+ private void set(String key, @Nullable String value) {
     String old = value == null ? entries.remove(key) : entries.put(key, value);
     checksum += crc(key, value) - crc(key, old);
   }
@@ -172,21 +190,8 @@ final class LedgerFile implements AutoCloseable {
     return crc.getValue();
   }
 
-  private static String keyOf(long number) {
-    return HOLD + HexFormat.of().toHexDigits(number);
-  }
-
-  private static String valueOf(Hold hold) {
-    String expiry = Objects.toString(hold.expiresAt(), "");
-    return hold.id().pool() + "/" + hold.size() + "/" + expiry + "/" + hold.id().id();
-  }
-
-  private static Hold holdOf(String value) {
-    String[] parts = value.split("/", 5);
-    return new Hold(
-        new HoldId(new LimitId(parts[0], parts[1]), parts[4]),
-        Long.parseLong(parts[2]),
-        parts[3].isEmpty() ? null : Instant.parse(parts[3]));
+  private static String keyOf(String kind, long number) {
+    return kind + HexFormat.of().toHexDigits(number);
   }
 
   /**

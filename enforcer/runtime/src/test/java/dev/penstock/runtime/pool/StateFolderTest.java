@@ -14,7 +14,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.Arrays;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.zip.CRC32C;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -78,6 +81,57 @@ class StateFolderTest {
   }
 
   @Test
+  void checkpointsKeepHoldsAndPausesAndBoundTheFile() throws IOException {
+    StateFolder state = open(folder);
+    for (int commit = 0; commit < 150; commit++) {
+      List<Hold> written = new ArrayList<>();
+      for (int i = 0; i < 500; i++) {
+        var id = new HoldId(POOL, "-/+ ".repeat(40) + (commit * 500 + i));
+        written.add(new Hold(id, commit, null));
+      }
+      List<HoldId> removed = expected.keySet().stream().limit(490).toList();
+      state.commit(new Changes(written, removed), Set.of(POOL));
+      removed.forEach(expected::remove);
+      written.forEach(hold -> expected.put(hold.id(), hold));
+      if (commit % 45 == 44) {
+        leave(state);
+        state = open(folder);
+      }
+    }
+    leave(state);
+
+    assertThat(Set.copyOf(read(folder).holds())).isEqualTo(Set.copyOf(expected.values()));
+    assertThat(read(folder).paused()).containsExactly(POOL);
+    assertThat(Files.size(ledger)).isLessThan(16 << 20);
+  }
+
+  @Test
+  void opensFormatOne() throws IOException {
+    Map<String, String> entries =
+        Map.of(
+            "format", "1",
+            "commits", "2",
+            "hold/0000000000000007", "pipeline/originals/5//a/b",
+            "paused/pipeline/originals", "");
+    long checksum = 0;
+    for (Map.Entry<String, String> entry : entries.entrySet()) {
+      var crc = new CRC32C();
+      crc.update((entry.getKey() + "\n" + entry.getValue()).getBytes(StandardCharsets.UTF_8));
+      checksum += crc.getValue();
+    }
+    overwrite(entries);
+    overwrite(Map.of("checksum", Long.toString(checksum)));
+    var older = new Hold(new HoldId(POOL, "a/b"), 5, null);
+    var newer = new Hold(new HoldId(POOL, "c"), 6, null);
+
+    assertThat(read(folder)).isEqualTo(new Contents(List.of(older), Set.of(POOL)));
+    StateFolder state = open(folder);
+    state.commit(new Changes(List.of(newer), List.of()), Set.of());
+    leave(state);
+    assertThat(read(folder)).isEqualTo(new Contents(List.of(older, newer), Set.of()));
+  }
+
+  @Test
   void aCutOrAChangedByteIsReportedUnlessItLosesNothing() throws IOException {
     byte[] whole = history();
     int reported = 0;
@@ -130,12 +184,8 @@ class StateFolderTest {
   @Test
   void aDamagedMarkOrALaterFormatIsNamed() throws IOException {
     history();
-    var texts = new MVMap.Builder<String, String>();
-    texts.keyType(StringDataType.INSTANCE).valueType(StringDataType.INSTANCE);
-    try (MVStore store = MVStore.open(ledger.toString())) {
-      store.openMap("ledger", texts).put("format", "2");
-    }
-    assertRefused("it has format 2, and this release reads 1");
+    overwrite(Map.of("format", "3"));
+    assertRefused("it has format 3, and this release reads up to 2");
 
     Files.writeString(folder.resolve(StateFolder.MARK), "0000");
     assertRefused(StateFolder.MARK + ": is damaged");
@@ -154,7 +204,11 @@ class StateFolderTest {
     leave(first);
   }
 
-  private byte[] history() throws IOException {
+  private void overwrite(Map<String, String> entries) {
+ var texts = new MVMap.Builder<String, String>(); texts.keyType(StringDataType.INSTANCE).valueType(StringDataType.INSTANCE); try (MVStore store = MVStore.open(ledger.toString())) { store.openMap("ledger", texts).putAll(entries); }
+ }
+
+ private byte[] history() throws IOException {
     StateFolder state = open(folder);
     for (int commit = 0; commit < 20; commit++) {
       commitAtRandom(state);
