@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Docs;
-import dev.penstock.testkit.Programs;
-import java.nio.file.Path;
 import dev.penstock.testkit.Ports;
+import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -63,7 +63,8 @@ class PoolGuideTest {
 
     String output = Command.run(List.of("bash", "-ec", onFreePorts), environment, "");
 
-    String statuses = output.lines().filter(line -> line.matches("\\d{3}")).collect(Collectors.joining(" "));
+    String statuses =
+        output.lines().filter(line -> line.matches("\\d{3}")).collect(Collectors.joining(" "));
     assertThat(statuses).isEqualTo("202 ".repeat(30) + "503 204");
     assertThat(output).contains("\"state\":\"Open\"");
   }

@@ -9,15 +9,11 @@ import dev.penstock.engine.pool.Storage.Contents;
 import dev.penstock.policy.LimitId;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.zip.CRC32C;
 import org.h2.mvstore.MVMap;
@@ -45,18 +41,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class LedgerFile implements AutoCloseable {
   private static final String VERSION = "2";
- private static final Set<String> READABLE = Set.of("1", VERSION);
+  private static final Set<String> READABLE = Set.of("1", VERSION);
   private static final String FORMAT = "format";
   private static final String COMMITS = "commits";
   private static final String CHECKSUM = "checksum";
   private static final String HOLD = "hold/";
   private static final String LOG = "log/";
- private static final String PAUSED = "paused/";
+  private static final String PAUSED = "paused/";
 
   private static final int COMMITS_PER_COMPACTION = 64;
 
- /** About 80,000 usual changes: many more than there can be holds, and soon read at a start. */
- private static final int LOGGED_PER_CHECKPOINT = 4 << 20;
+  /** About 80,000 usual changes: many more than there can be holds, and soon read at a start. */
+  private static final int LOGGED_PER_CHECKPOINT = 4 << 20;
 
   private final MVStore store;
   private final MVMap<String, String> entries;
@@ -105,24 +101,25 @@ final class LedgerFile implements AutoCloseable {
       throw new IOException("it holds no ledger");
     }
     if (!READABLE.contains(format)) {
-      throw new IOException("it has format " + format + ", and this release reads up to " + VERSION);
+      throw new IOException(
+          "it has format " + format + ", and this release reads up to " + VERSION);
     }
     Map<HoldId, Hold> holds = new LinkedHashMap<>();
     Set<LimitId> pools = new HashSet<>();
     checksum = 0;
- loggedChars = 0;
- for (Map.Entry<String, String> entry : entries.entrySet()) {
+    loggedChars = 0;
+    for (Map.Entry<String, String> entry : entries.entrySet()) {
       String key = entry.getKey();
       if (!key.equals(CHECKSUM)) {
         checksum += crc(key, entry.getValue());
       }
       if (key.startsWith(HOLD)) {
         Hold hold = HoldText.parse(entry.getValue());
- holds.put(hold.id(), hold);
- } else if (key.startsWith(LOG)) {
- HoldText.replay(entry.getValue(), holds);
- loggedChars += entry.getValue().length();
- } else if (key.startsWith(PAUSED)) {
+        holds.put(hold.id(), hold);
+      } else if (key.startsWith(LOG)) {
+        HoldText.replay(entry.getValue(), holds);
+        loggedChars += entry.getValue().length();
+      } else if (key.startsWith(PAUSED)) {
         String[] parts = key.split("/", 3);
         pools.add(new LimitId(parts[1], parts[2]));
       }
@@ -140,15 +137,15 @@ final class LedgerFile implements AutoCloseable {
 
   /** Atomic and durable. */
   void commit(Changes changes, Set<LimitId> nowPaused) throws IOException {
- long commits = commits() + 1;
- if (loggedChars > LOGGED_PER_CHECKPOINT) {
- checkpoint();
- }
- if (!changes.equals(Changes.NONE)) {
- String logged = HoldText.of(changes);
- set(keyOf(LOG, commits), logged);
- loggedChars += logged.length();
- }
+    long commits = commits() + 1;
+    if (loggedChars > LOGGED_PER_CHECKPOINT) {
+      checkpoint();
+    }
+    if (!changes.equals(Changes.NONE)) {
+      String logged = HoldText.of(changes);
+      set(keyOf(LOG, commits), logged);
+      loggedChars += logged.length();
+    }
     if (!nowPaused.equals(paused)) {
       paused.forEach(pool -> set(PAUSED + pool, null));
       nowPaused.forEach(pool -> set(PAUSED + pool, ""));
@@ -165,18 +162,18 @@ final class LedgerFile implements AutoCloseable {
   }
 
   /** Leaves only the holds that the log adds up to. The commit in hand writes all else anew. */
- private void checkpoint() throws IOException {
- List<Hold> holds = read().holds();
- entries.clear();
- checksum = 0;
- loggedChars = 0;
- paused = Set.of();
- for (int i = 0; i < holds.size(); i++) {
- set(keyOf(HOLD, i), HoldText.of(holds.get(i)));
- }
- }
+  private void checkpoint() throws IOException {
+    List<Hold> holds = read().holds();
+    entries.clear();
+    checksum = 0;
+    loggedChars = 0;
+    paused = Set.of();
+    for (int i = 0; i < holds.size(); i++) {
+      set(keyOf(HOLD, i), HoldText.of(holds.get(i)));
+    }
+  }
 
- private void set(String key, @Nullable String value) {
+  private void set(String key, @Nullable String value) {
     String old = value == null ? entries.remove(key) : entries.put(key, value);
     checksum += crc(key, value) - crc(key, old);
   }

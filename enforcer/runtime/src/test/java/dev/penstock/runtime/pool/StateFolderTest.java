@@ -9,19 +9,19 @@ import dev.penstock.engine.pool.Storage.Changes;
 import dev.penstock.engine.pool.Storage.Contents;
 import dev.penstock.policy.LimitId;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
-import java.util.Arrays;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.zip.CRC32C;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.zip.CRC32C;
 import org.h2.mvstore.MVMap;
 import org.h2.mvstore.MVStore;
 import org.h2.mvstore.type.StringDataType;
@@ -205,10 +205,14 @@ class StateFolderTest {
   }
 
   private void overwrite(Map<String, String> entries) {
- var texts = new MVMap.Builder<String, String>(); texts.keyType(StringDataType.INSTANCE).valueType(StringDataType.INSTANCE); try (MVStore store = MVStore.open(ledger.toString())) { store.openMap("ledger", texts).putAll(entries); }
- }
+    var texts = new MVMap.Builder<String, String>();
+    texts.keyType(StringDataType.INSTANCE).valueType(StringDataType.INSTANCE);
+    try (MVStore store = MVStore.open(ledger.toString())) {
+      store.openMap("ledger", texts).putAll(entries);
+    }
+  }
 
- private byte[] history() throws IOException {
+  private byte[] history() throws IOException {
     StateFolder state = open(folder);
     for (int commit = 0; commit < 20; commit++) {
       commitAtRandom(state);
