@@ -37,7 +37,7 @@ class FileSourceTest {
 
   @Test
   void aSecondEditWithinATickOfTheFileSystemIsSeen() throws IOException {
-    poll(4);
+    poll(3);
     write("two");
     poll(1);
 
@@ -46,7 +46,7 @@ class FileSourceTest {
 
   @Test
   void aFileDatedInTheFutureIsNotReadForEver() throws IOException {
-    poll(5);
+    poll(4);
     write("two");
     poll(5);
     assertThat(published).containsExactly("one");
