@@ -103,9 +103,7 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
 
   @Override
   public void onComplete() {
-    // A call that was closed over the service's head, by a refusal or by an interceptor further
-    // out,
-    // has been cancelled for it.
+    // To the service, a call that a refusal or an outer interceptor closed has been cancelled.
     if (call.wasClosedByService()) {
       pass(ServerCall.Listener::onComplete);
     } else {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 
 /** One limit's counts, and whom it refused. */
 @SuppressWarnings("EnumOrdinal")
@@ -70,10 +71,11 @@ final class Tally {
   /** Notes whom a refusal hit, or in dry run would have. */
   synchronized void blame(Key key, Mode mode, long now) {
     String named = worstKeys.add(key, services.clock().instant());
-    services.observer().blamed(id, mode, () -> named == null ? key.shown() : named);
+    Supplier<String> shownKey = () -> named == null ? key.shown() : named;
+    services.observer().blamed(id, mode, shownKey);
     sinceLastSample++;
     if (now >= nextSampleAt) {
-      String shown = key.shown();
+      String shown = shownKey.get();
       long count = sinceLastSample;
       services.clock().after(0, () -> services.observer().violated(id, mode, shown, count));
       sinceLastSample = 0;

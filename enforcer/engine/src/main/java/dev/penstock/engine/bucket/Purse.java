@@ -17,7 +17,7 @@ public final class Purse {
 
   /**
    * A shared bucket has a lease, which decides while the store answers, and an even share, which
-   * decides while it does not. Each follows the other, so that no switch hands out a fresh burst.
+   * decides while it does not. Each follows the other, so that spending outlasts a switch.
    */
   private final Lease[] leases = new Lease[2];
 
