@@ -78,8 +78,8 @@ final class Traffic {
         case "/pod" -> judgeBucket(flow, seen, BURST);
         // The last request that a budget admits may leave it in debt.
         case "/budget" -> judgeBucket(flow, seen, BURST + 1);
-        // Leases may hold half a burst more, and a store that was away has refilled meanwhile.
-        case "/cluster" -> judgeBucket(flow, seen, BURST + BURST / 2 + BURST * storeOutages());
+        // Leases may hold half a burst more.
+        case "/cluster" -> judgeBucket(flow, seen, BURST + BURST / 2);
         case Application.SLOW ->
             findings.check(
                 mostAtWork.get() <= SLOTS,
@@ -95,13 +95,6 @@ final class Traffic {
     findings.check(
         excess <= allowed,
         "%s, at most %.1f ahead of its refill (allowed: %d)".formatted(seen, excess, allowed));
-  }
-
-  private long storeOutages() {
-    return rig.pods.stream()
-        .mapToLong(pod -> Rig.timesLogged(pod, "Keeping to even shares"))
-        .max()
-        .orElseThrow();
   }
 
   private Flow flow(String name, String path, int refusal) {

@@ -174,9 +174,9 @@ class ClusterScopeTest {
     List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 300, per: 1s}"));
     skewedLoad(pods, 3000, 5);
 
-    store.available = false;
+    store.disconnect();
     List<Rig.Call> alone = skewedLoad(pods, 3000, 10);
-    store.available = true;
+    store.reconnect();
     skewedLoad(pods, 3000, 2);
     List<Rig.Call> back = skewedLoad(pods, 3000, 10);
 
@@ -192,12 +192,11 @@ class ClusterScopeTest {
 
     List<Rig.Call> calls = new ArrayList<>();
     for (int outage = 0; outage < 5; outage++) {
-      store.available = true;
       calls.addAll(skewedLoad(pods, 600, 10));
-      store.available = false;
+      store.disconnect();
       calls.addAll(skewedLoad(pods, 600, outageSeconds));
+      store.reconnect();
     }
-    store.available = true;
     calls.addAll(skewedLoad(pods, 600, 10));
 
     long allowed = 300 + 30 * clock.nanos() / 1_000_000_000;
@@ -207,11 +206,11 @@ class ClusterScopeTest {
   @Test
   void whatAPodSpentAloneReachesTheStoreThoughItsKeyHasGoneQuiet() {
     List<Rig> pods = podsWithStore(2, limit("rate", "perKey: {limit: 10, per: 1h}"));
-    store.available = false;
+    store.disconnect();
     assertThat(pods.get(0).admitted(10, ACME)).isEqualTo(5);
     clock.advance(Duration.ofMinutes(1));
 
-    store.available = true;
+    store.reconnect();
     clock.advance(Duration.ofSeconds(2));
     List<Rig.Call> calls = Stream.generate(() -> pods.get(1).send(ACME)).limit(10).toList();
     clock.advance(Duration.ofSeconds(1));

@@ -7,22 +7,50 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A store that is a millisecond away on a simulated clock. */
+/** A connection to a store that is a millisecond away on a simulated clock. */
 final class MemoryStore implements Store {
   private static final long ONE_WAY_NANOS = 500_000;
 
-  private final Map<String, Share> buckets = new HashMap<>();
+  private final Map<String, Share> buckets;
   private final Clock clock;
-  boolean available = true;
+  private boolean available = true;
+  private long returnedAt = NEVER_AWAY;
   long trades;
 
   MemoryStore(Clock clock) {
+    this(clock, new HashMap<>());
+  }
+
+  private MemoryStore(Clock clock, Map<String, Share> buckets) {
     this.clock = clock;
+    this.buckets = buckets;
+  }
+
+  MemoryStore anotherConnection() {
+    return new MemoryStore(clock, buckets);
+  }
+
+  void disconnect() {
+    available = false;
+  }
+
+  void reconnect() {
+    available = true;
+    returnedAt = clock.nanos();
+  }
+
+  void loseAllData() {
+    buckets.clear();
   }
 
   @Override
   public boolean isAvailable() {
     return available;
+  }
+
+  @Override
+  public long returnedAt() {
+    return returnedAt;
   }
 
   @Override
@@ -39,11 +67,13 @@ final class MemoryStore implements Store {
   private Grant apply(Trade trade, long now) {
     Share bucket =
         buckets.computeIfAbsent(trade.limit() + trade.bucket(), k -> new Share(trade.shape()));
+    bucket.reshape(trade.shape(), now);
     if (trade.owed() < 0) {
       bucket.give(-trade.owed(), now);
     } else {
       bucket.take(trade.owed(), now);
     }
+    bucket.lowerTo(trade.leastNanosUntilFull(), now);
     long tokens = Math.max(0, Math.min(trade.wanted(), bucket.balance(now)));
     bucket.take(tokens, now);
     return new Grant(tokens, bucket.nanosUntilFull(now));

@@ -95,7 +95,8 @@ public final class Enforcer implements AutoCloseable {
     String namespace =
         settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
     ValkeyStore shared =
-        new ValkeyStore(vertx, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
+        new ValkeyStore(
+            vertx, clock, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
     engine.useStore(shared);
     return shared;
   }

@@ -77,7 +77,7 @@ public final class BucketSet {
 
   public void open(Key key, Purse purse, long now) {
     Leases shared = leasesOfStore();
-    purse.clear(shared != null && bank.availableStore() != null);
+    purse.clear(shared == null ? Deciders.SHARES : bank.deciders(now));
     Share own = keys.open(key, pods, purse.keyView, now);
     if (own != null) {
       purse.add(

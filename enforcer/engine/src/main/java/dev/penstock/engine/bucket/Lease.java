@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Requests spend {@code tokens}, which the store granted in a batch of about a second's demand,
  * and the next batch is asked for before they run out. What is spent beyond them is {@code owed},
  * and paid with the next trade. Between trades a {@code mirror} of the shared bucket refills by
- * itself. Other pods can only lower the real balance, so what the mirror refuses needs no call.
+ * itself. It counts what this pod owes too. Other pods can only lower the real balance, so what the
+ * mirror refuses needs no call.
  */
 final class Lease implements Account {
   /** How long a batch should last. A pod that dies takes at most this much refill with it. */
@@ -35,7 +36,7 @@ final class Lease implements Account {
   private long tokens;
   private long owed;
   private boolean trading;
-  private boolean mirrorKnown;
+
   private long tradedAt;
   private long restsUntil;
   private long usedAt;
@@ -56,27 +57,17 @@ final class Lease implements Account {
   Lease open(Shape shape, long now) {
     usedAt = now;
     if (!shape.equals(mirror.shape())) {
-      mirror.reset(shape);
-      mirrorKnown = false;
+      mirror.reshape(shape, now);
       restsUntil = 0;
-      giveUpTokens();
+      giveUpTokens(now);
     }
     return this;
-  }
-
-  /** An even share is one of what the shared bucket was last heard to hold, at most. */
-  void lower(Share share, long now) {
-    long nanos = mirrorKnown ? mirror.nanosUntilFull(now) : 0;
-    if (nanos > share.nanosUntilFull(now)) {
-      share.setFullAfter(nanos, now);
-    }
   }
 
   /** The share has been charged that much, or refunded if it is negative. */
   void spentWithoutStore(long amount, Share share, long now) {
     // The share decides now. Tokens that were kept for later would come on top of it.
-    giveUpTokens();
-    mirrorKnown = false;
+    giveUpTokens(now);
     arrears.add(amount, share, now);
   }
 
@@ -104,7 +95,7 @@ final class Lease implements Account {
     if (tokens > 0) {
       return 0;
     }
-    if (!trading && mirrorKnown && now - tradedAt > STALE_NANOS && mirror.nanosUntilOpen(now) > 0) {
+    if (!trading && now - tradedAt > STALE_NANOS && mirror.nanosUntilOpen(now) > 0) {
       trade(now, false);
     }
     return Math.max(mirror.nanosUntilOpen(now), restsUntil - now);
@@ -130,10 +121,7 @@ final class Lease implements Account {
     long paid = Math.min(amount, tokens);
     tokens -= paid;
     demand = Saturating.add(demand, amount);
-    if (paid < amount) {
-      mirror.take(amount - paid, now);
-      owed = owed < 0 ? owed + (amount - paid) : Saturating.add(owed, amount - paid);
-    }
+    owe(amount - paid, now);
     if (!trading && now >= restsUntil && (owed > 0 || tokens < batch / 4)) {
       trade(now, true);
     }
@@ -160,7 +148,7 @@ final class Lease implements Account {
   boolean settle(long idleSince, long now) {
     boolean idle = usedAt <= idleSince;
     if (idle) {
-      giveUpTokens();
+      giveUpTokens(now);
     }
     if (!trading && (owed != 0 || arrears.areDue(now)) && !trade(now, false)) {
       owed = 0;
@@ -168,7 +156,15 @@ final class Lease implements Account {
     return idle && !trading && !arrears.areDue(now);
   }
 
-  private void giveUpTokens() {
+  private void owe(long amount, long now) {
+    if (amount > 0) {
+      mirror.take(amount, now);
+      owed = owed < 0 ? owed + amount : Saturating.add(owed, amount);
+    }
+  }
+
+  private void giveUpTokens(long now) {
+    mirror.give(tokens, now);
     owed -= tokens;
     tokens = 0;
     batch = 0;
@@ -182,9 +178,10 @@ final class Lease implements Account {
     }
     batch = wantMore ? nextBatch(now) : 0;
     long wanted = Math.max(batch, waiters.size());
-    long overdue = arrears.collect(shape(), owner.pods, now);
-    owed = owed < 0 ? owed + overdue : Saturating.add(owed, overdue);
-    Store.Trade trade = owner.describe(name, shape(), owed, wanted);
+    owe(arrears.collect(shape(), owner.pods, now), now);
+    // A store that was away may have come back empty, or without the last trade.
+    long remembered = store.returnedAt() >= tradedAt ? mirror.nanosUntilFull(now) : 0;
+    Store.Trade trade = owner.describe(name, shape(), owed, remembered, wanted);
     owed = 0;
     demand = 0;
     tradedAt = now;
@@ -227,7 +224,7 @@ final class Lease implements Account {
 
   private void accept(Store.Trade trade, Store.Grant grant, long now) {
     mirror.setFullAfter(grant.nanosUntilFull(), now);
-    mirrorKnown = true;
+
     long repaid = Math.min(grant.tokens(), Math.max(0, owed));
     owed -= repaid;
     tokens = Saturating.add(tokens, grant.tokens() - repaid);

@@ -74,8 +74,9 @@ final class Leases {
     return lease.open(shape, now);
   }
 
-  Store.Trade describe(String name, Shape shape, long owed, long wanted) {
-    return new Store.Trade(limit, lineage + ":" + name, shape, owed, wanted, maxDebtNanos);
+  Store.Trade describe(String name, Shape shape, long owed, long leastNanosUntilFull, long wanted) {
+    return new Store.Trade(
+        limit, lineage + ":" + name, shape, owed, leastNanosUntilFull, wanted, maxDebtNanos);
   }
 
   private void planSettle() {

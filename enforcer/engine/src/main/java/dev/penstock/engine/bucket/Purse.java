@@ -12,29 +12,35 @@ public final class Purse {
   final Share keyView = new Share(UNSET);
   final Share totalView = new Share(UNSET);
 
-  private final Account[] accounts = new Account[2];
+  private final Account[] accounts = new Account[4];
   private int size;
 
   /**
-   * A shared bucket has a lease, which decides while the store answers, and an even share, which
-   * decides while it does not. Each follows the other, so that spending outlasts a switch.
+   * A shared bucket has a lease and an even share. One that does not decide follows the other, so
+   * that spending outlasts a switch.
    */
   private final Lease[] leases = new Lease[2];
 
   private final Share[] shares = new Share[2];
   private int shared;
-  private boolean storeAnswers;
+  private Deciders deciders = Deciders.SHARES;
 
-  void clear(boolean storeAnswers) {
-    this.storeAnswers = storeAnswers;
+  void clear(Deciders deciders) {
+    this.deciders = deciders;
     size = 0;
     shared = 0;
   }
 
   void add(Share share, @Nullable Lease lease, long now) {
-    accounts[size++] = lease != null && storeAnswers ? lease : share;
+    if (lease == null || deciders != Deciders.LEASES) {
+      accounts[size++] = share;
+    }
     if (lease != null) {
-      lease.lower(share, now);
+      if (deciders != Deciders.SHARES) {
+        accounts[size++] = lease;
+      }
+      // The share outlives the lease, so it must know beforehand what an outage would leave.
+      share.lowerTo(lease.nanosUntilFull(now), now);
       leases[shared] = lease;
       shares[shared++] = share;
     }
@@ -43,7 +49,7 @@ public final class Purse {
   /** Whether the verdict has to wait for the store. If so, {@code wake} runs when it has spoken. */
   public boolean mustAskStore(Runnable wake, long now) {
     boolean asking = false;
-    for (int i = 0; storeAnswers && i < shared; i++) {
+    for (int i = 0; deciders != Deciders.SHARES && i < shared; i++) {
       asking |= leases[i].mustAsk(wake, now);
     }
     return asking;
@@ -67,14 +73,18 @@ public final class Purse {
 
   /** The bucket that opens last or, of those that are open, holds least. Null if there is none. */
   public @Nullable Account tightest(long now) {
-    if (size < 2) {
-      return size == 0 ? null : accounts[0];
+    Account tightest = null;
+    for (int i = 0; i < size; i++) {
+      if (tightest == null || isTighter(accounts[i], tightest, now)) {
+        tightest = accounts[i];
+      }
     }
-    int order = Long.compare(accounts[0].nanosUntilOpen(now), accounts[1].nanosUntilOpen(now));
-    if (order == 0) {
-      order = Long.compare(accounts[1].balance(now), accounts[0].balance(now));
-    }
-    return accounts[order >= 0 ? 0 : 1];
+    return tightest;
+  }
+
+  private static boolean isTighter(Account one, Account other, long now) {
+    int order = Long.compare(one.nanosUntilOpen(now), other.nanosUntilOpen(now));
+    return order == 0 ? one.balance(now) < other.balance(now) : order > 0;
   }
 
   /** The largest charge that each bucket could hold, undivided. */
@@ -100,10 +110,10 @@ public final class Purse {
       accounts[i].take(tokens, now);
     }
     for (int i = 0; i < shared; i++) {
-      if (storeAnswers) {
+      if (deciders == Deciders.LEASES) {
         shares[i].take(tokens, now);
         shares[i].capDebt(0, now);
-      } else {
+      } else if (deciders == Deciders.SHARES) {
         leases[i].spentWithoutStore(tokens, shares[i], now);
       }
     }
@@ -114,9 +124,9 @@ public final class Purse {
       accounts[i].give(tokens, now);
     }
     for (int i = 0; i < shared; i++) {
-      if (storeAnswers) {
+      if (deciders == Deciders.LEASES) {
         shares[i].give(tokens, now);
-      } else {
+      } else if (deciders == Deciders.SHARES) {
         leases[i].spentWithoutStore(-tokens, shares[i], now);
       }
     }

@@ -23,6 +23,12 @@ public final class Share implements Account {
     shape.setFullAfter(cells, at, 0, 0);
   }
 
+  /** For a bucket that has cells of its own. What was spent stays spent. */
+  public void reshape(Shape next, long now) {
+    next.adopt(shape, cells, at, now);
+    shape = next;
+  }
+
   Share view(Shape shape, long[] cells, int at, int pods) {
     this.shape = shape;
     this.cells = cells;
@@ -33,6 +39,13 @@ public final class Share implements Account {
 
   void setFullAfter(long nanos, long now) {
     shape.setFullAfter(cells, at, nanos, now);
+  }
+
+  /** Lowers the balance, if need be, so that the bucket is at least that far from full. */
+  public void lowerTo(long nanosUntilFull, long now) {
+    if (nanosUntilFull > nanosUntilFull(now)) {
+      setFullAfter(nanosUntilFull, now);
+    }
   }
 
   @Override

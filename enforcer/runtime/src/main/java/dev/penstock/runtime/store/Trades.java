@@ -37,7 +37,8 @@ final class Trades {
         .arg(trade.shape().burst())
         .arg(trade.owed())
         .arg(trade.wanted())
-        .arg(trade.maxDebtNanos());
+        .arg(trade.maxDebtNanos())
+        .arg(trade.leastNanosUntilFull());
   }
 
   static Store.Grant grantOf(Response answer) {

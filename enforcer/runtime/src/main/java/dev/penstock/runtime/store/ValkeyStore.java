@@ -2,6 +2,7 @@ package dev.penstock.runtime.store;
 
 import dev.penstock.engine.bucket.Shape;
 import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.runtime.link.Backoff;
 import io.vertx.core.Context;
@@ -37,10 +38,11 @@ public final class ValkeyStore implements Store {
 
   /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
   private static final Trade PROBE =
-      new Trade(new LimitId("", "probe"), "", new Shape(1, 1_000_000_000, 1), 0, 0, 0);
+      new Trade(new LimitId("", "probe"), "", new Shape(1, 1_000_000_000, 1), 0, 0, 0, 0);
 
   private final Vertx vertx;
   private final Context context;
+  private final Clock clock;
   private final StoreAddress address;
   private final RedisOptions options;
   private final Trades trades;
@@ -49,10 +51,16 @@ public final class ValkeyStore implements Store {
   /** Null while the store is unavailable. Written, like all below, only on the context. */
   private volatile @Nullable RedisConnection connection;
 
+  private volatile long returnedAt = NEVER_AWAY;
   private @Nullable Redis client;
-  private final Backoff retries = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(2));
+
+  /**
+   * Short, since a pod that returns later than the others spends its even share on top of theirs.
+   */
+  private final Backoff retries = new Backoff(Duration.ofMillis(100), Duration.ofMillis(500));
+
   private long timer = -1;
-  private boolean outageLogged;
+  private boolean inOutage;
   private boolean closed;
 
   /**
@@ -62,9 +70,14 @@ public final class ValkeyStore implements Store {
    * @param trustedPem the certificates to trust in place of the JVM's
    */
   public ValkeyStore(
-      Vertx vertx, StoreAddress address, String namespace, @Nullable String trustedPem) {
+      Vertx vertx,
+      Clock clock,
+      StoreAddress address,
+      String namespace,
+      @Nullable String trustedPem) {
     this.vertx = vertx;
     this.context = vertx.getOrCreateContext();
+    this.clock = clock;
     this.address = address;
     this.options = optionsOf(address, trustedPem);
     this.trades = new Trades(namespace);
@@ -95,6 +108,11 @@ public final class ValkeyStore implements Store {
   @Override
   public boolean isAvailable() {
     return connection != null;
+  }
+
+  @Override
+  public long returnedAt() {
+    return returnedAt;
   }
 
   @Override
@@ -157,9 +175,12 @@ public final class ValkeyStore implements Store {
     }
     fresh.exceptionHandler(cause -> lose(fresh, cause));
     fresh.endHandler(unused -> lose(fresh, new IllegalStateException("it closed the connection")));
+    if (inOutage) {
+      returnedAt = clock.nanos();
+    }
     connection = fresh;
     retries.reset();
-    outageLogged = false;
+    inOutage = false;
     timer = vertx.setPeriodic(PROBE_EVERY_MILLIS, unused -> send(PROBE));
     LOG.log(Level.INFO, "Sharing buckets through the store at " + address);
   }
@@ -175,8 +196,8 @@ public final class ValkeyStore implements Store {
     if (closed) {
       return;
     }
-    if (!outageLogged) {
-      outageLogged = true;
+    if (!inOutage) {
+      inOutage = true;
       String why = StoreAddress.withoutPasswords(String.valueOf(cause.getMessage()));
       LOG.log(
           Level.WARNING, "Keeping to even shares, for the store at " + address + " failed: " + why);

@@ -2,6 +2,7 @@
 local burst, owed, wanted = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 local rate = tonumber(ARGV[1]) * 1000 / tonumber(ARGV[2])
 local maxDebt = tonumber(ARGV[6]) / 1000 * rate
+local leastSpent = tonumber(ARGV[7]) / 1000 * rate
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
@@ -12,7 +13,7 @@ if was[1] then
   -- A smaller burst makes no new debt.
   spent = math.min(spent, burst + math.max(0, spent - was[4]))
 end
-spent = math.min(math.max(0, spent + owed), burst + maxDebt)
+spent = math.min(math.max(leastSpent, spent + owed), burst + maxDebt)
 local granted = math.max(0, math.min(wanted, math.floor(burst - spent), 2 ^ 53))
 spent = spent + granted
 

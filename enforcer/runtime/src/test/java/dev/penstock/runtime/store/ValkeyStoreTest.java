@@ -39,6 +39,7 @@ class ValkeyStoreTest {
   private static final String PATIENT = "timeout=10s";
 
   @TempDir Path folder;
+  private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
   private final Vertx vertx = Vertx.vertx();
   private final List<Valkey> servers = new ArrayList<>();
 
@@ -55,7 +56,7 @@ class ValkeyStoreTest {
 
   private ValkeyStore open(String url, String namespace, String trustedPem) {
     ValkeyStore store =
-        new ValkeyStore(vertx, StoreAddress.of(URI.create(url)), namespace, trustedPem);
+        new ValkeyStore(vertx, clock, StoreAddress.of(URI.create(url)), namespace, trustedPem);
     store.firstAttempt().join();
     return store;
   }
@@ -75,7 +76,7 @@ class ValkeyStoreTest {
     CompletableFuture<Store.Grant> answer = new CompletableFuture<>();
     Shape shape = new Shape(1, HOUR, burst);
     store.trade(
-        new Store.Trade(new LimitId("p", "l"), bucket, shape, owed, wanted, maxDebt),
+        new Store.Trade(new LimitId("p", "l"), bucket, shape, owed, 0, wanted, maxDebt),
         answer::complete);
     return answer.join();
   }
@@ -91,7 +92,7 @@ class ValkeyStoreTest {
   }
 
   /** One of three pods under a limit of 5 an hour for each key. */
-  private static Engine pod(Store store) {
+  private Engine pod(Store store) {
     String yaml =
         """
         apiVersion: penstock.dev/v1alpha1
@@ -102,7 +103,7 @@ class ValkeyStoreTest {
           limits:
           - {name: login, key: [{header: X-Key}], rate: {scope: Cluster, perKey: {limit: 5, per: 1h}}}
         """;
-    Engine engine = new Engine(new SimulatedClock(Instant.EPOCH));
+    Engine engine = new Engine(clock);
     engine.apply(List.of(((Reading.Valid) PolicyReader.read("test", yaml).get(0)).policy()));
     engine.setPods(policy -> 3);
     engine.useStore(store);
@@ -181,7 +182,27 @@ class ValkeyStoreTest {
     assertThat(admitted(pod, "b", 9)).isOne();
     valkey.restart();
     eventually(() -> sharingOf(pod) == Sharing.STORE);
-    assertThat(admitted(pod, "c", 9)).isEqualTo(5);
+    assertThat(admitted(pod, "c", 9)).as("while other pods may be in arrears").isOne();
+    clock.advance(Duration.ofSeconds(2));
+    assertThat(admitted(pod, "d", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void aStoreThatRestartsEmptyIsToldOfTheBucketsInUse() throws Exception {
+    Valkey valkey = server();
+    ValkeyStore store = connect(valkey.url() + "?" + PATIENT);
+    Engine pod = pod(store);
+    assertThat(admitted(pod, "a", 4)).isEqualTo(4);
+
+    valkey.close();
+    eventually(() -> !store.isAvailable());
+    valkey.restart();
+    eventually(store::isAvailable);
+
+    assertThat(admitted(pod, "a", 9)).as("its share is spent").isZero();
+    clock.advance(Duration.ofSeconds(2));
+    store.close().join();
+    assertThat(admitted(pod(connect(valkey.url() + "?" + PATIENT)), "a", 9)).isOne();
   }
 
   @Test
