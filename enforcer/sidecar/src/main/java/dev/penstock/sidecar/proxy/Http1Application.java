@@ -11,8 +11,6 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.util.ReferenceCountUtil;
-import java.io.IOException;
-import java.nio.channels.NotYetConnectedException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -189,7 +187,7 @@ final class Http1Application extends Http1Connection implements End.Application<
     broken = true;
     reusable = false;
     catchUpLater();
-    if (!(cause instanceof IOException || cause instanceof NotYetConnectedException)) {
+    if (!Worker.isNetworkFailure(cause)) {
       Worker.report(cause);
       lose();
     }

@@ -4,6 +4,7 @@ import dev.penstock.engine.time.Clock;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.channels.NotYetConnectedException;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -80,9 +81,14 @@ final class Worker {
     }
   }
 
+  /** Netty's epoll has a runtime exception for a read from a socket that was reset meanwhile. */
+  static boolean isNetworkFailure(Throwable thrown) {
+    return thrown instanceof IOException || thrown instanceof NotYetConnectedException;
+  }
+
   /** Logs what was thrown on a connection, unless it is the network's ordinary weather. */
   static void report(Throwable thrown) {
-    if (!(thrown instanceof IOException)) {
+    if (!isNetworkFailure(thrown)) {
       LOG.log(Level.ERROR, "Closing a connection after an unexpected error", thrown);
     }
   }
