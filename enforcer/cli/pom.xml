@@ -31,9 +31,9 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>${picocli.version}</version>
+      <groupId>dev.penstock</groupId>
+      <artifactId>penstock-picocli</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.penstock</groupId>
@@ -45,6 +45,10 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
+        <configuration>
+          <!-- The protobuf format, which Prometheus's client loads if it is there. Metrics are text. -->
+          <excludeArtifactIds>prometheus-metrics-exposition-formats</excludeArtifactIds>
+        </configuration>
       </plugin>
     </plugins>
   </build>
