@@ -42,6 +42,8 @@
     <fabric8.version>7.5.2</fabric8.version>
     <jackson.version>2.21.8</jackson.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <grpc.version>1.76.0</grpc.version>
+    <tomcat.version>11.0.29</tomcat.version>
     <picocli.version>4.7.7</picocli.version>
     <!-- The last release of google-java-format that runs on JDK 17. -->
     <formatter.version>1.28.0</formatter.version>

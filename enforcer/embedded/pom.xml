@@ -12,10 +12,6 @@
   <artifactId>penstock-embedded</artifactId>
   <description>The enforcer as a library inside a Java service.</description>
 
-  <properties>
-    <grpc.version>1.76.0</grpc.version>
-  </properties>
-
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -63,7 +59,7 @@
     <dependency>
       <groupId>org.apache.tomcat.embed</groupId>
       <artifactId>tomcat-embed-core</artifactId>
-      <version>11.0.29</version>
+      <version>${tomcat.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

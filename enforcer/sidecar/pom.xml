@@ -58,19 +58,19 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>
-      <version>1.76.0</version>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
-      <version>1.76.0</version>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-services</artifactId>
-      <version>1.76.0</version>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

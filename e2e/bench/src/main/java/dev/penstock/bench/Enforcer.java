@@ -6,6 +6,7 @@ import dev.penstock.testkit.Ports;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,22 +24,12 @@ public record Enforcer(Server proxy, Server admin, Server api) {
     int port = Ports.free();
     int adminPort = Ports.free();
     int apiPort = Ports.free();
-    String policy =
-        """
-        apiVersion: penstock.dev/v1alpha1
-        kind: ThrottlePolicy
-        metadata: {name: bench}
-        spec:
-          selector: {}
-          limits: [%s]
-        """
-            .formatted(String.join(",\n    ", limits));
     List<String> command =
         new ArrayList<>(
             List.of(
                 Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
                 "run",
-                "--policy=" + lab.write(port + ".yaml", policy),
+                "--policy=" + policy(lab, limits),
                 "--listen=127.0.0.1:" + port,
                 "--upstream=127.0.0.1:" + applicationPort,
                 "--admin=127.0.0.1:" + adminPort,
@@ -53,6 +44,20 @@ public record Enforcer(Server proxy, Server admin, Server api) {
       Thread.sleep(2);
     }
     return new Enforcer(proxy, admin, new Server(name, proxy.process(), apiPort));
+  }
+
+  public static Path policy(Lab lab, List<String> limits) throws IOException {
+    String policy =
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: bench}
+        spec:
+          selector: {}
+          limits: [%s]
+        """
+            .formatted(String.join(",\n    ", limits));
+    return Files.writeString(Files.createTempFile(lab.folder(), "policy", ".yaml"), policy);
   }
 
   /** The sum of a metric over all of its labels. */

@@ -1,5 +1,6 @@
 package dev.penstock.bench;
 
+import dev.penstock.bench.adapter.AdapterCost;
 import dev.penstock.bench.decision.ChangeCost;
 import dev.penstock.bench.decision.DecisionCost;
 import dev.penstock.bench.decision.JobCost;
@@ -40,6 +41,7 @@ import picocli.CommandLine.Option;
       Crowd.class,
       DecisionCost.class,
       JobCost.class,
+      AdapterCost.class,
       ChangeCost.class,
       Overload.class,
       Adaptive.class,

@@ -140,7 +140,7 @@ public enum Contender {
     };
   }
 
-  static LoadingCache<String, Bucket> bucketsOf(int tokens) {
+  public static LoadingCache<String, Bucket> bucketsOf(int tokens) {
     Bandwidth limit = Bandwidth.builder().capacity(tokens).refillGreedy(1, DAY).build();
     return Caffeine.newBuilder()
         .maximumSize(2_000_000)

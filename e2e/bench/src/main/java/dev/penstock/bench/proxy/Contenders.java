@@ -13,9 +13,9 @@ import java.util.List;
  * An application, and each proxy set up before it for the same job: a rate for each {@code
  * X-Tenant}, a limit on requests in flight, and {@code X-Forwarded-For}.
  */
-final class Contenders {
+public final class Contenders {
   /** How the rate is set. */
-  enum Verdict {
+  public enum Verdict {
     ADMIT_ALL,
     REFUSE_ALL
   }
@@ -24,11 +24,13 @@ final class Contenders {
 
   private final Lab lab;
   private final int port;
+  private final Verdict verdict;
   private final boolean admit;
 
   Contenders(Lab lab, int applicationPort, Verdict verdict) {
     this.lab = lab;
     this.port = applicationPort;
+    this.verdict = verdict;
     this.admit = verdict == Verdict.ADMIT_ALL;
   }
 
@@ -51,9 +53,14 @@ final class Contenders {
         .formatted(name, path, burst);
   }
 
+  public static List<String> limits(Verdict verdict) {
+    return List.of(
+        ratePerTenant("tenants", "/*", verdict == Verdict.ADMIT_ALL ? 1_000_000_000 : 1),
+        IN_FLIGHT);
+  }
+
   Server penstock() throws IOException, InterruptedException {
-    String rate = ratePerTenant("tenants", "/*", admit ? 1_000_000_000 : 1);
-    return Enforcer.start(lab, "Penstock", port, List.of(rate, IN_FLIGHT)).proxy();
+    return Enforcer.start(lab, "Penstock", port, limits(verdict)).proxy();
   }
 
   Server nginx() throws IOException, InterruptedException {

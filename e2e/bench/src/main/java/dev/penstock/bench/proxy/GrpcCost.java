@@ -3,15 +3,12 @@ package dev.penstock.bench.proxy;
 import dev.penstock.bench.Lab;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerRequest;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(name = "grpc", description = "CPU for a unary gRPC call, beside nginx.")
 public final class GrpcCost implements Callable<Integer> {
-  private static final int MESSAGE_BYTES = 100;
 
   @Mixin final Race race = new Race();
 
@@ -26,13 +23,11 @@ public final class GrpcCost implements Callable<Integer> {
               .listen(0, "127.0.0.1")
               .await()
               .actualPort();
-      byte[] framed = new byte[5 + MESSAGE_BYTES];
-      framed[4] = MESSAGE_BYTES;
-      Path message = Files.write(lab.folder().resolve("message"), framed);
+
       var all = new Contenders(lab, port, Contenders.Verdict.ADMIT_ALL);
       race.print(
           "A unary gRPC call of 100 bytes each way: 4 connections of 16 streams",
-          Race.entries(Load.grpc(lab, message), all.penstock(), all.nginxForGrpc()));
+          Race.entries(Load.grpc(lab), all.penstock(), all.nginxForGrpc()));
     } finally {
       vertx.close().await();
     }

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** A closed loop of requests, as fast as they are answered. */
 @FunctionalInterface
-interface Load {
+public interface Load {
   /**
    * Returns how many requests were answered.
    *
@@ -51,8 +51,11 @@ interface Load {
     };
   }
 
-  /** Unary calls, 16 at a time on each of 4 connections. */
-  static Load grpc(Lab lab, Path message) {
+  /** Unary calls of 100 bytes, which must come back, 16 at a time on each of 4 connections. */
+  static Load grpc(Lab lab) throws IOException {
+    byte[] framed = new byte[5 + 100];
+    framed[4] = 100;
+    Path message = Files.write(lab.folder().resolve("message"), framed);
     return (server, seconds) -> {
       String output =
           lab.run(

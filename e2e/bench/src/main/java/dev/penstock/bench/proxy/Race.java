@@ -15,12 +15,12 @@ import picocli.CommandLine.Option;
  * Puts servers under load in turn, round after round, so that a noisy moment hits them alike, and
  * gives the median of each one's CPU time for a request.
  */
-final class Race {
+public final class Race {
   private static final int SECONDS = 2;
   private static final int MIN_WARM_UPS = 4;
   private static final int MAX_WARM_UPS = 10;
 
-  record Entry(String name, Server server, Load load) {}
+  public record Entry(String name, Server server, Load load) {}
 
   record Result(
       Entry entry, double micros, double leastMicros, double mostMicros, double perSecond) {}
@@ -30,12 +30,12 @@ final class Race {
   @Option(names = "--rounds", description = "Rounds of two seconds for each server (default: 5).")
   int rounds = 5;
 
-  static List<Entry> entries(Load load, Server... servers) {
+  public static List<Entry> entries(Load load, Server... servers) {
     return Arrays.stream(servers).map(server -> new Entry(server.name(), server, load)).toList();
   }
 
   /** Prints each entry's cost, and the first one's as a multiple of it. */
-  void print(String title, List<Entry> entries) throws IOException, InterruptedException {
+  public void print(String title, List<Entry> entries) throws IOException, InterruptedException {
     List<Result> results = run(entries);
     Table table =
         new Table(
