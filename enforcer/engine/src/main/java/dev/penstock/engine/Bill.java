@@ -119,13 +119,9 @@ public final class Bill {
   }
 
   /** Charges the time that the application took. It is over, so it only counts. */
-  public void upstreamMillis(long millis) {
-    charge(tariff -> tariff.upstreamMillis, millis, false);
-  }
-
-  /** Rounds, and does not cut off, or a flood of requests under a millisecond would be free. */
   public void upstreamNanos(long nanos) {
-    upstreamMillis((nanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI);
+    // Rounded, and not cut off, or a flood of requests under a millisecond would be free.
+    charge(tariff -> tariff.upstreamMillis, (nanos + NANOS_PER_MILLI / 2) / NANOS_PER_MILLI, false);
   }
 
   /**

@@ -11,7 +11,7 @@ import org.agrona.collections.IntArrayList;
 
 /** The limits that apply to one request, in the plan's order. Reused with its ticket. */
 final class Claims {
-  private final IntArrayList scratch = new IntArrayList();
+  private final IntArrayList matches = new IntArrayList();
   private Claim[] claims = {};
   private int size;
   private int locks;
@@ -20,9 +20,9 @@ final class Claims {
   void collect(Plan plan, Subject subject) {
     size = 0;
     locks = 0;
-    IntArrayList matches = plan.index.find(subject, scratch);
+    plan.index.find(subject, matches);
     for (int i = 0; i < matches.size(); i++) {
-      Guard guard = plan.guard(matches.getInt(i));
+      Guard guard = plan.guards.get(matches.getInt(i));
       if (!guard.spares(subject)) {
         if (size == claims.length) {
           claims = Arrays.copyOf(claims, size + 1);

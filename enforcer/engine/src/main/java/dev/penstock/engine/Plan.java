@@ -14,8 +14,6 @@ final class Plan {
   /** Every limit, disabled ones too, in the order of the policies. */
   final List<Guard> guards;
 
-  private final Guard[] byPosition;
-
   /** Finds positions in {@link #guards}. */
   final MatchIndex index = new MatchIndex();
 
@@ -25,7 +23,7 @@ final class Plan {
   Plan(List<Policy> policies, List<Guard> guards) {
     this.policies = policies;
     this.guards = guards;
-    this.byPosition = guards.toArray(Guard[]::new);
+
     for (int i = 0; i < guards.size(); i++) {
       Guard guard = guards.get(i);
       if (guard.mode != Mode.DISABLED) {
@@ -35,9 +33,5 @@ final class Plan {
         knownCosts.addAll(guard.tariff.reported.keySet());
       }
     }
-  }
-
-  Guard guard(int position) {
-    return byPosition[position];
   }
 }

@@ -134,7 +134,7 @@ class BudgetTest {
       call.bill().requestBytes(1);
     }
     call.bill().responseBytes(1_000_000);
-    call.bill().upstreamMillis(2);
+    call.bill().upstreamNanos(2_000_000);
     call.finish();
 
     assertThat(balance(rig)).isEqualTo(97);

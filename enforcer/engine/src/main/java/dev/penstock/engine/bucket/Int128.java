@@ -42,10 +42,22 @@ final class Int128 {
 
   /** Multiplies a positive value by a fraction, rounding up. */
   static void scale(long[] cells, int at, long numerator, long denominator) {
+    // Periods are round numbers, so this spares nearly every key the BigIntegers.
+    long common = gcd(numerator, denominator);
+    long low = cells[at + 1];
+    long factor = numerator / common;
+    if (cells[at] == 0 && low > 0 && Math.multiplyHigh(low, factor) == 0 && low * factor > 0) {
+      cells[at + 1] = (low * factor - 1) / (denominator / common) + 1;
+      return;
+    }
     BigInteger product = big(cells[at], cells[at + 1]).multiply(BigInteger.valueOf(numerator));
     BigInteger scaled = divideUp(product, denominator);
     cells[at] = scaled.shiftRight(Long.SIZE).longValue();
     cells[at + 1] = scaled.longValue();
+  }
+
+  private static long gcd(long a, long b) {
+    return b == 0 ? a : gcd(b, a % b);
   }
 
   private static long highOf(long a, long b, long c, long d) {

@@ -39,17 +39,10 @@ public final class MatchIndex {
   private final Candidates anyPath = new Candidates();
   private @Nullable Node root;
 
-  /** The answer for every request, until some entry sets a condition. */
-  private @Nullable IntArrayList always = new IntArrayList();
-
   /** Ids must come in rising order. */
   public void add(int id, Matcher matcher) {
     for (Match entry : matcher.entries()) {
-      if (!entry.equals(Match.EVERY_REQUEST)) {
-        always = null;
-      } else if (always != null && !always.containsInt(id)) {
-        always.addInt(id);
-      }
+
       PathPattern path = entry.path();
       (path == null ? anyPath : nodeOf(path).candidates(path.prefix())).add(id, matcher, entry);
     }
@@ -66,20 +59,15 @@ public final class MatchIndex {
     return node;
   }
 
-  /**
-   * The ids, each once and in rising order: in {@code found}, or in a list that is only to read.
-   */
-  public IntArrayList find(Subject subject, IntArrayList found) {
-    if (always != null) {
-      return always;
-    }
+  /** Fills {@code found} with the ids, each once and in rising order. */
+  public void find(Subject subject, IntArrayList found) {
+
     found.clear();
     anyPath.find(subject, found);
     for (int i = 0; root != null && i < subject.paths().count(); i++) {
       Path path = subject.paths().get(i);
       descend(root, path, path.first(), subject, found);
     }
-    return found;
   }
 
   private static void descend(Node node, Path path, int at, Subject subject, IntArrayList found) {
