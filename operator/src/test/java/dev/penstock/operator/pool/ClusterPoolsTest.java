@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
+import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.engine.pool.PoolCall;
@@ -55,6 +56,43 @@ class ClusterPoolsTest {
     leader.delete("a");
 
     assertThat(api.holds).isEmpty();
+  }
+
+  @Test
+  void aWaiterWhoseHoldCouldNotBeWrittenIsStillFirstAndCountsOnce() {
+    leader.put("a", 100);
+    var first = waitFor("first", 100);
+    var second = waitFor("second", 100);
+
+    api.delaysNextWrite = () -> api.holds.isEmpty();
+    leader.delete("a");
+    api.delaysNextWrite = () -> false;
+    api.land(0);
+    assertThat(first).isNotDone();
+    leader.retry();
+
+    assertThat(first).isCompletedWithValue(new PoolAnswer.Held(true, List.of()));
+    assertThat(second).isNotDone();
+    assertThat(leader.usage()).isEqualTo(new Usage(true, 1, 100));
+  }
+
+  @Test
+  void aHoldThatCanNeverBeWrittenDoesNotKeepTheLedgerDown() {
+    api.refusesHolds = true;
+    var waiter = waitFor("over-quota", 1);
+    assertThat(waiter).isNotDone();
+
+    leader.retry();
+    assertThat(waiter).isCompletedWithValue(Refused.unavailable("the API server does not answer."));
+    leader.retry();
+    assertThat(leader.usage()).isEqualTo(new Usage(false, 0, 0));
+  }
+
+  private CompletableFuture<PoolAnswer> waitFor(String id, long size) {
+    var call = new PoolCall.Put(POOL, id, size, null, false, Duration.ofMinutes(1));
+    return leader
+        .send(LABELS, call, leader.clock.instant())
+        .thenApply(sent -> PoolWire.Reply.decode(sent.body()).answer());
   }
 
   @Test

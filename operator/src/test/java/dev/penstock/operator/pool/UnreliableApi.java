@@ -28,6 +28,7 @@ final class UnreliableApi implements HoldApi {
   final List<Supplier<?>> lateWrites = new ArrayList<>();
   ConfigMap fence;
   BooleanSupplier delaysNextWrite = () -> false;
+  boolean refusesHolds;
 
   /** Runs before each write, where the writer might be frozen while others go on. */
   Runnable beforeWrite = () -> {};
@@ -79,6 +80,9 @@ final class UnreliableApi implements HoldApi {
 
   @Override
   public ThrottleHold write(ThrottleHold hold) {
+    if (refusesHolds) {
+      throw new KubernetesClientException("over quota");
+    }
     return perform(
         () -> {
           ThrottleHold written = replacing(holds.get(hold.name()), hold);

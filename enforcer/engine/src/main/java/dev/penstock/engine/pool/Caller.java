@@ -12,6 +12,9 @@ final class Caller {
   /** Decided, but not to be told before it is durable. */
   @Nullable PoolAnswer answer;
 
+  /** How often its hold was granted and then could not be stored. */
+  int failedGrants;
+
   Caller(PoolCall call, long nowNanos) {
     this.call = call;
     this.deadlineNanos = nowNanos + call.patience().toNanos();

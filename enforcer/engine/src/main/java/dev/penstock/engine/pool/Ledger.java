@@ -1,6 +1,5 @@
 package dev.penstock.engine.pool;
 
-import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
@@ -11,12 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Work goes in rounds, one at a time. A round decides the calls that came during the last one,
  * commits them together, and then answers, so the cost of a commit is shared by as many callers as
- * it kept waiting. Nothing is ever undone: if the storage fails, every caller is refused, memory is
- * dropped and the storage is read again.
+ * it kept waiting. Nothing is ever undone: if the storage fails, memory is dropped and the storage
+ * is read again. Callers with patience left keep their places, and the others are refused.
  */
 public final class Ledger {
   /** A call is dropped once it is this far behind, as its caller is about to give up on it. */
@@ -56,8 +52,7 @@ public final class Ledger {
   private final Executor executor;
   private final Listener listener;
 
-  private final Queue<Caller> inbox = new ConcurrentLinkedQueue<>();
-  private final Set<Caller> unanswered = ConcurrentHashMap.newKeySet();
+  private final Callers callers;
   private final AtomicBoolean someoneLeft = new AtomicBoolean();
   private final AtomicInteger wakeUps = new AtomicInteger();
   private final BlockingQueue<CompletableFuture<Void>> nextRound = new LinkedBlockingQueue<>();
@@ -82,6 +77,7 @@ public final class Ledger {
     this.clock = clock;
     this.executor = executor;
     this.listener = listener;
+    callers = new Callers(clock);
   }
 
   /** A thread factory for a ledger's executor. Its threads never keep the process alive. */
@@ -100,17 +96,15 @@ public final class Ledger {
   /** Never fails. Cancelling the result withdraws a call that is not yet decided. */
   public CompletableFuture<PoolAnswer> call(PoolCall call) {
     Caller caller = new Caller(call, clock.nanos());
-    unanswered.add(caller);
     var unused =
         caller.future.whenComplete(
             (answer, cancelled) -> {
-              unanswered.remove(caller);
               if (cancelled != null) {
                 someoneLeft.set(true);
                 wake();
               }
             });
-    inbox.add(caller);
+    callers.arrive(caller);
     wake();
     return caller.future;
   }
@@ -144,15 +138,16 @@ public final class Ledger {
       nextRound.drainTo(awaiting);
       round();
       awaiting.forEach(done -> done.complete(null));
-    } while (!inbox.isEmpty() || !wakeUps.compareAndSet(seen, 0));
+    } while (callers.hasArrivals() || !wakeUps.compareAndSet(seen, 0));
   }
 
   private void round() {
     if (closing) {
-      abandon("it is shutting down.");
+      endSession();
+      callers.refuseAll("it is shutting down.");
       closed.complete(null);
     } else if (clock.nanos() < retryAtNanos) {
-      refuseAll(lastFailure);
+      callers.refuseImpatientArrivals(lastFailure);
     } else {
       try {
         if (session == null) {
@@ -161,25 +156,29 @@ public final class Ledger {
         session.round();
         wakeIn(session.nanosUntilDue());
       } catch (IOException | RuntimeException e) {
-        lastFailure = Objects.requireNonNullElse(e.getMessage(), e.toString());
-        retryAtNanos = clock.nanos() + RETRY.toNanos();
-        listener.failed(e);
-        abandon(lastFailure);
-        wakeIn(RETRY.toNanos());
+        fail(e);
       }
     }
   }
 
-  private void abandon(String why) {
-    session = null;
-    cancelAlarm();
-    refuseAll(why);
-    storage.close();
+  private void fail(Exception cause) {
+    lastFailure = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
+    retryAtNanos = clock.nanos() + RETRY.toNanos();
+    listener.failed(cause);
+    endSession();
+    if (cause instanceof IOException) {
+      callers.keepOnlyPatient(lastFailure);
+    } else {
+      // One of the calls may be what set a bug off, and would do so again.
+      callers.refuseAll(lastFailure);
+    }
+    wakeIn(RETRY.toNanos());
   }
 
-  private void refuseAll(String why) {
-    List.copyOf(unanswered).forEach(caller -> caller.future.complete(Refused.unavailable(why)));
-    inbox.removeIf(caller -> caller.future.isDone());
+  private void endSession() {
+    session = null;
+    cancelAlarm();
+    storage.close();
   }
 
   /** An alarm that is early costs one idle round, and setting one in every round costs more. */
@@ -203,6 +202,7 @@ public final class Ledger {
   private final class Session {
     private final Book book;
     private final Line line;
+    private List<Caller> fromLastSession = callers.unanswered();
     private Set<LimitId> savedPaused;
     private @Nullable List<Policy> applied;
     private @Nullable Map<LimitId, PoolState> told;
@@ -221,9 +221,11 @@ public final class Ledger {
       if (someoneLeft.getAndSet(false)) {
         line.someoneLeft();
       }
-      for (int i = 0; i < CALLS_PER_ROUND && !inbox.isEmpty(); i++) {
+      fromLastSession.forEach(line::join);
+      fromLastSession = List.of();
+      for (int i = 0; i < CALLS_PER_ROUND && callers.hasArrivals(); i++) {
         applyPolicies();
-        line.join(inbox.remove());
+        line.join(callers.takeArrival());
       }
       line.advance();
       commit();

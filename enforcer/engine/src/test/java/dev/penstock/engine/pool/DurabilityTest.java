@@ -34,20 +34,45 @@ class DurabilityTest {
   }
 
   @Test
-  void aFailedCommitRefusesEveryoneAndChangesNothing() {
+  void aFailedCommitRefusesThoseWhoCannotWaitAndChangesNothing() {
     rig.put("p", "a", 30);
-    var waiter = rig.ask("p", "large", 80, Duration.ofMinutes(1));
+    var waiter = rig.ask("p", "large", 80, Duration.ofSeconds(10));
 
     rig.broken = true;
     assertThat(rig.ledger.call(new PoolCall.Delete(pool("p"), "a")).join())
         .isEqualTo(Refused.unavailable("the disk is full."));
-    assertThat(status(waiter)).isEqualTo(503);
-    rig.clock.advance(Duration.ofSeconds(10));
+    rig.clock.advance(Duration.ofSeconds(9));
+    assertThat(waiter).isNotDone();
+    rig.clock.advance(Duration.ofSeconds(1));
+    assertThat(waiter).isCompletedWithValue(Refused.unavailable("the disk is full."));
     assertThat(rig.put("p", "b", 1)).isEqualTo(503);
 
     rig.broken = false;
     rig.clock.advance(Duration.ofSeconds(1));
     assertThat(rig.usage("p")).isEqualTo(new Usage(false, 1, 30));
+  }
+
+  @Test
+  void waitersKeepTheirPlacesThroughAFailure() {
+    rig.put("p", "a", 100);
+    var leaver = rig.ask("p", "leaver", 100, Duration.ofMinutes(1));
+    for (int i = 0; i < 20; i++) {
+      if (i == 10) {
+        rig.broken = true;
+        assertThat(rig.delete("p", "a")).isEqualTo(503);
+        leaver.cancel(false);
+      }
+      calls.add(rig.ask("p", "waiter-" + i, 100, Duration.ofMinutes(1)));
+    }
+    rig.clock.advance(Duration.ofSeconds(3));
+    rig.broken = false;
+    rig.clock.advance(Duration.ofSeconds(1));
+
+    for (int i = 0; i < 20; i++) {
+      assertThat(calls.subList(i, 20)).noneMatch(CompletableFuture::isDone);
+      rig.delete("p", i == 0 ? "a" : "waiter-" + (i - 1));
+      assertThat(status(calls.get(i))).isEqualTo(201);
+    }
   }
 
   @Test
