@@ -8,8 +8,8 @@ import dev.penstock.operator.http.PodTokens.Caller;
 import dev.penstock.operator.http.Relay;
 import dev.penstock.operator.http.Route;
 import dev.penstock.operator.http.Server;
+import dev.penstock.operator.kube.HeapShare;
 import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.tls.Certificates;
 import dev.penstock.wire.Bulletin;
 import dev.penstock.wire.PodReport;
@@ -46,7 +46,7 @@ final class Replica implements AutoCloseable {
   private static final int MAX_WAITING_CALLS = 1000;
 
   /** One with TLS takes about 12 KiB. */
-  private static final long MAX_CONNECTIONS = Room.ofHeap(40) / (12 << 10);
+  private static final long MAX_CONNECTIONS = HeapShare.CONNECTIONS.bytes() / (12 << 10);
 
   private static final long MAX_ADMIN_CONNECTIONS = 256;
 

@@ -35,10 +35,18 @@ public final class Server implements AutoCloseable {
   /** Longer than a pod's heartbeat and than the longest wait for a pool. */
   private static final int IDLE_SECONDS = 360;
 
-  /** Bodies up to this size are always read, so that large ones cannot crowd out usual ones. */
+  /** Bodies up to this size have room of their own, so that large ones cannot crowd them out. */
   private static final int SMALL_BODY = 32 << 10;
 
-  private final Semaphore roomForLargeBodies = new Semaphore(16 << 20);
+  public static final int ROOM_FOR_LARGE_BODIES = 16 << 20;
+
+  /**
+   * Taken only while a body arrives, so it runs out only for a peer that leaves many unfinished.
+   */
+  public static final int ROOM_FOR_SMALL_BODIES = 4 << 20;
+
+  private final Semaphore roomForLargeBodies = new Semaphore(ROOM_FOR_LARGE_BODIES);
+  private final Room roomForSmallBodies = new Room(ROOM_FOR_SMALL_BODIES);
   private final Room connections;
   private final AtomicBoolean turningAway = new AtomicBoolean();
   private final Vertx vertx;
@@ -127,14 +135,17 @@ public final class Server implements AutoCloseable {
   private final class Exchange {
     private final HttpServerRequest request;
     private final Route route;
+    private final String peer;
     private final long deadline;
     private Buffer body = Buffer.buffer();
-    private int roomTaken;
+    private int smallRoomTaken;
+    private int largeRoomTaken;
     private boolean answered;
 
     Exchange(HttpServerRequest request, Route route) {
       this.request = request;
       this.route = route;
+      this.peer = request.remoteAddress().hostAddress();
       this.deadline = vertx.setTimer(BODY_DEADLINE.toMillis(), id -> request.connection().close());
     }
 
@@ -150,10 +161,12 @@ public final class Server implements AutoCloseable {
       int size = body.length() + chunk.length();
       if (size > route.maxBodyBytes()) {
         answer(Answer.problem(413, "A body here has at most " + route.maxBodyBytes() + " bytes."));
-      } else if (size <= SMALL_BODY) {
+      } else if (size <= SMALL_BODY && roomForSmallBodies.isOpenTo(peer)) {
+        roomForSmallBodies.add(peer, chunk.length());
+        smallRoomTaken += chunk.length();
         body.appendBuffer(chunk);
-      } else if (roomForLargeBodies.tryAcquire(chunk.length())) {
-        roomTaken += chunk.length();
+      } else if (size > SMALL_BODY && roomForLargeBodies.tryAcquire(chunk.length())) {
+        largeRoomTaken += chunk.length();
         body.appendBuffer(chunk);
       } else {
         answer(busy());
@@ -173,7 +186,7 @@ public final class Server implements AutoCloseable {
               request.query(),
               request.getHeader("Authorization"),
               body.getBytes());
-      body = Buffer.buffer();
+      dropBody();
       try {
         var started =
             CompletableFuture.supplyAsync(
@@ -217,9 +230,15 @@ public final class Server implements AutoCloseable {
 
     private void release() {
       answered = true;
+      dropBody();
+      roomForLargeBodies.release(largeRoomTaken);
+      largeRoomTaken = 0;
+    }
+
+    private void dropBody() {
       body = Buffer.buffer();
-      roomForLargeBodies.release(roomTaken);
-      roomTaken = 0;
+      roomForSmallBodies.add(peer, -smallRoomTaken);
+      smallRoomTaken = 0;
     }
   }
 }

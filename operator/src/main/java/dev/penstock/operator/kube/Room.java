@@ -21,11 +21,6 @@ public final class Room {
     this.capacity = capacity;
   }
 
-  /** This many percent of the largest heap, in bytes. */
-  public static long ofHeap(int percent) {
-    return Runtime.getRuntime().maxMemory() / 100 * percent;
-  }
-
   public synchronized boolean isOpenTo(String user) {
     return byUser.getOrDefault(user, 0L) < MULTIPLE * (capacity - used);
   }

@@ -11,6 +11,7 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
+import dev.penstock.operator.kube.HeapShare;
 import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.policy.LimitId;
@@ -37,9 +38,6 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterPools implements PoolLedger {
 
   private static final Duration SWEEP = Duration.ofMinutes(1);
-
-  private static final int PERCENT_OF_HEAP_FOR_HOLDS = 40;
-  private static final int PERCENT_OF_HEAP_FOR_WAITING = 20;
 
   /** A call that waits has a TLS connection to itself. */
   static final int BYTES_PER_WAITING_CALL = 16 << 10;
@@ -68,8 +66,8 @@ public final class ClusterPools implements PoolLedger {
     Clock clock = new SystemClock(alarms);
     Executor workers = Executors.newCachedThreadPool(Ledger::newThread);
 
-    var forHolds = new Room(Room.ofHeap(PERCENT_OF_HEAP_FOR_HOLDS));
-    var forWaiting = new Room(Room.ofHeap(PERCENT_OF_HEAP_FOR_WAITING));
+    var forHolds = new Room(HeapShare.HOLDS.bytes());
+    var forWaiting = new Room(HeapShare.WAITING_CALLS.bytes());
     Function<String, ClusterStorage> storageOf =
         name ->
             new ClusterStorage(

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -46,6 +47,61 @@ class ServerTest {
                 }
               });
     }
+  }
+
+  @Test
+  void unfinishedBodiesAreBoundedInSumAndGiveTheirRoomBack() throws IOException {
+    int size = 32_000;
+    var posts = new Route("/", size, Runnable::run, route.handler());
+    int port =
+        new Server(vertx, HostAndPort.create("127.0.0.1", 0), null, List.of(posts), 1000).port();
+    List<Socket> slow = new ArrayList<>();
+    try {
+      while (slow.size() < Server.ROOM_FOR_SMALL_BODIES / size) {
+        slow.add(post(port, size, size - 1));
+      }
+      Awaitility.await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> slow.stream().anyMatch(ServerTest::hasAnswer));
+      assertThat(statusOf(slow.stream().filter(ServerTest::hasAnswer).findFirst().orElseThrow()))
+          .isEqualTo(503);
+    } finally {
+      for (Socket socket : slow) {
+        socket.close();
+      }
+    }
+
+    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> takesMany(port, size));
+  }
+
+  private static boolean takesMany(int port, int size) throws IOException {
+    for (int sent = 0; sent < Server.ROOM_FOR_SMALL_BODIES; sent += size) {
+      try (Socket socket = post(port, size, size)) {
+        if (statusOf(socket) != 204) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  private static Socket post(int port, int promised, int sent) throws IOException {
+    var socket = new Socket(InetAddress.getLoopbackAddress(), port);
+    String head = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: " + promised + "\r\n\r\n";
+    socket.getOutputStream().write((head + "x".repeat(sent)).getBytes(UTF_8));
+    return socket;
+  }
+
+  private static boolean hasAnswer(Socket socket) {
+    try {
+      return socket.getInputStream().available() > 0;
+    } catch (IOException reset) {
+      return false;
+    }
+  }
+
+  private static int statusOf(Socket socket) throws IOException {
+    return Integer.parseInt(new String(socket.getInputStream().readNBytes(12), UTF_8).substring(9));
   }
 
   private Socket connect() throws IOException {

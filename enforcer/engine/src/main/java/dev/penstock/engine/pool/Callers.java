@@ -1,7 +1,7 @@
 package dev.penstock.engine.pool;
 
-import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
+import dev.penstock.engine.time.Clock;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -45,7 +45,9 @@ final class Callers {
     return List.copyOf(unanswered);
   }
 
-  /** After a failed round: forgets what it decided, and refuses those who cannot wait for another. */
+  /**
+   * After a failed round: forgets what it decided, and refuses those who cannot wait for another.
+   */
   void keepOnlyPatient(String why) {
     for (Caller caller : unanswered()) {
       if (caller.answer instanceof PoolAnswer.Held) {
