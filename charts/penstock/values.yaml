@@ -15,7 +15,7 @@ operator:
   replicas: 2
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 256Mi}
+    limits: {memory: 512Mi}
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []
