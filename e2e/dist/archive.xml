@@ -28,6 +28,14 @@
         <include>docs/**</include>
         <include>examples/**</include>
       </includes>
+      <excludes>
+        <!-- A link out of the chart, which the next set replaces with the files. -->
+        <exclude>charts/penstock/definitions/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>../../crds/src/main/resources/crds</directory>
+      <outputDirectory>charts/penstock/definitions</outputDirectory>
     </fileSet>
     <fileSet>
       <directory>../../enforcer/cli/target</directory>

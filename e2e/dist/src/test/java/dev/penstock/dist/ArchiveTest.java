@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
 import java.io.BufferedReader;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -59,6 +61,24 @@ class ArchiveTest {
   void itHasTheDocsTheChartAndTheLicense() {
     assertThat(List.of("LICENSE", "docs/enforcer.md", "charts/penstock/Chart.yaml"))
         .allSatisfy(file -> assertThat(home.resolve(file)).isNotEmptyFile());
+  }
+
+  @Test
+  void itsChartInstallsTheCrds() throws Exception {
+    var helm =
+        List.of(
+            Programs.require("helm").toString(),
+            "template",
+            home.resolve("charts/penstock").toString(),
+            "--kubeconfig=" + Files.createFile(home.resolve("empty.kubeconfig")),
+            "--namespace=penstock-system",
+            "--set=image.repository=unused");
+
+    assertThat(Command.run(helm, Map.of(), ""))
+        .contains(
+            "name: throttlepolicies.penstock.dev",
+            "name: throttleviolations.penstock.dev",
+            "name: throttleholds.penstock.dev");
   }
 
   @Test
