@@ -26,11 +26,15 @@ public record Guide(Cluster cluster, Sandbox sandbox, List<String> steps) {
   }
 
   public String run(int step) {
+    return run(steps.get(step));
+  }
+
+  public String run(String script) {
     var environment =
         Map.of(
             "KUBECONFIG", cluster.api().kubeconfig().toString(),
             "NAMESPACE", sandbox.namespace(),
             "ROOT", Project.file("").toString());
-    return Command.run(List.of("bash", "-euc", PRELUDE + steps.get(step)), environment, "");
+    return Command.run(List.of("bash", "-euc", PRELUDE + script), environment, "");
   }
 }

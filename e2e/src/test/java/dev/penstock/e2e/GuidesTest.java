@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.penstock.e2e.harness.EnforcedPod;
 import dev.penstock.e2e.harness.Load;
 import dev.penstock.e2e.harness.Sandbox;
+import dev.penstock.testkit.Docs;
 import dev.penstock.testkit.Project;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -28,6 +30,12 @@ class GuidesTest {
             () ->
                 assertThat(guide.run(1))
                     .containsPattern("acme +DryRun +80 .*\n.*globex +DryRun +10 "));
+    for (String session : Docs.blocks("status.md", "console")) {
+      List<String> shown = session.lines().toList();
+      String printed = guide.run(shown.get(0).substring("$ ".length()));
+      assertThat(printed.replaceAll(" +", " "))
+          .startsWith(shown.get(1).replaceAll(" +", " ") + "\nshop");
+    }
     guide.run(2);
     guide.run(3);
 
@@ -46,6 +54,8 @@ class GuidesTest {
     Load.send(pod.port(), 200, "/", "X-Api-Key: test");
     Load.send(pod.port(), 5, "/", "X-Api-Key: test2");
     eventually().until(() -> guide.run(1).matches("(?s).*\n\\S+-01 .*sha256:9f86d081884c7d65.*"));
+    assertThat(guide.run("key=test; " + Docs.inline("offender.md", "printf")))
+        .startsWith("9f86d081884c7d65");
     guide.run(2);
 
     var offender = new Load().add(pod.port(), Duration.ZERO, "/", "X-Api-Key: test");
@@ -55,5 +65,36 @@ class GuidesTest {
     shop.apply(Project.read("examples/incident.yaml"));
     assertThat(shop.policy("incident").at("/metadata/generation").asInt()).isEqualTo(2);
     guide.run(3);
+  }
+
+  @Test
+  void kubectlExplainsTheFields() {
+    Guide guide = Guide.of("policy.md", shared);
+    String explain = Docs.inline("policy.md", "kubectl explain");
+
+    // The API server publishes a new CRD's schema a moment after it serves the CRD.
+    eventually()
+        .ignoreExceptionsInstanceOf(IllegalStateException.class)
+        .untilAsserted(
+            () ->
+                assertThat(guide.run(explain))
+                    .contains("selector", "trustedProxies", "limits")
+                    .doesNotContain("<no description>"));
+  }
+
+  @Test
+  void changingALimitInAnEmergency() {
+    Guide guide = Guide.of("security.md", shared);
+    Sandbox shop = shared.sandbox();
+    EnforcedPod pod = shop.startPods("shop", 1).get(0);
+    shop.apply(Docs.blocks("policy.md", "yaml").get(0).replace("limit: 20}", "limit: 0}"));
+    guide.run(Docs.inline("status.md", "kubectl wait") + " --timeout=90s");
+    assertThat(Load.send(pod.port(), 1, "/api/a", "X-Tenant: acme")).containsOnlyKeys(503);
+    shared.cluster().operators().forEach(operator -> operator.jvm().kill());
+
+    String editor = "KUBE_EDITOR='sed -i s,/api/,/old/,g' ";
+    guide.run(editor + Docs.inline("security.md", "kubectl edit"));
+
+    eventually().until(() -> Load.send(pod.port(), 1, "/api/a", "X-Tenant: acme").containsKey(200));
   }
 }

@@ -22,6 +22,16 @@ public final class Docs {
         .toList();
   }
 
+  /** The first code in a page's running text that begins with these words. */
+  public static String inline(String page, String firstWords) {
+    return Pattern.compile("`(" + Pattern.quote(firstWords) + "[^`]*)`")
+        .matcher(Project.read("docs/" + page))
+        .results()
+        .map(code -> code.group(1))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError(page + " does not say " + firstWords));
+  }
+
   /** What a command prints on standard output. The calling test fails if the command does. */
   public static String run(Path folder, String... command)
       throws IOException, InterruptedException {
