@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Field {
   private static final int LONGEST_NAME_SHOWN = 80;
+
+  /** YAML takes them for part of the value, so a key pasted from a document would match nobody. */
+  private static final Pattern TYPOGRAPHIC_QUOTES = Pattern.compile("[“”„‘’].*[“”‘’]");
 
   private final Findings findings;
   private final String path;
@@ -246,6 +250,10 @@ final class Field {
   }
 
   private <T> @Nullable T parse(String text, Function<String, T> parser) {
+    if (TYPOGRAPHIC_QUOTES.matcher(text).matches()) {
+      error("is in typographic quotes; use straight ones");
+      return null;
+    }
     try {
       return parser.apply(text);
     } catch (IllegalArgumentException e) {

@@ -39,7 +39,7 @@ public final class Jvm {
     this.adminPort = adminPort;
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    // The memory that the chart gives a container.
+    // The chart's limit for an enforcer, and its request for the operator.
     command.addAll(List.of("@" + Project.file(program.flagsFile()), "-XX:MaxRAM=256m"));
     command.addAll(List.of("-cp", program.classPath(), program.mainClass()));
     command.addAll(arguments);

@@ -58,7 +58,7 @@ public final class Main {
     root.version("penstock " + Main.class.getPackage().getImplementationVersion());
     root.usageMessage()
         .description("Throttling for Kubernetes workloads: policies in Git, enforced in every pod.")
-        .footer("%nbin/penstock also starts the demo, the operator and bench.");
+        .footer("%nbin/penstock also has the commands demo, operator, image, bench and measure.");
     var commandLine = new CommandLine(root);
     Object called = command(firstArgument);
     if (called != null && !ABOUT_THE_OTHERS.contains(firstArgument)) {
