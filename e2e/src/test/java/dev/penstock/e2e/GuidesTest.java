@@ -84,7 +84,7 @@ class GuidesTest {
 
   @Test
   void changingALimitInAnEmergency() {
-    Guide guide = Guide.of("security.md", shared);
+    Guide guide = Guide.of("faults.md", shared);
     Sandbox shop = shared.sandbox();
     EnforcedPod pod = shop.startPods("shop", 1).get(0);
     shop.apply(Docs.blocks("policy.md", "yaml").get(0).replace("limit: 20}", "limit: 0}"));
@@ -93,7 +93,7 @@ class GuidesTest {
     shared.cluster().operators().forEach(operator -> operator.jvm().kill());
 
     String editor = "KUBE_EDITOR='sed -i s,/api/,/old/,g' ";
-    guide.run(editor + Docs.inline("security.md", "kubectl edit"));
+    guide.run(editor + Docs.inline("faults.md", "kubectl edit"));
 
     eventually().until(() -> Load.send(pod.port(), 1, "/api/a", "X-Tenant: acme").containsKey(200));
   }
