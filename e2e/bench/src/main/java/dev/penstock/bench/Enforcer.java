@@ -47,8 +47,12 @@ public record Enforcer(Server proxy, Server admin, Server api) {
   }
 
   public static Path policy(Lab lab, List<String> limits) throws IOException {
-    String policy =
-        """
+    return Files.writeString(Files.createTempFile(lab.folder(), "policy", ".yaml"), yaml(limits));
+  }
+
+  /** A policy named {@code bench}. Each limit is a YAML map on one line. */
+  public static String yaml(List<String> limits) {
+    return """
         apiVersion: penstock.dev/v1alpha1
         kind: ThrottlePolicy
         metadata: {name: bench}
@@ -56,8 +60,7 @@ public record Enforcer(Server proxy, Server admin, Server api) {
           selector: {}
           limits: [%s]
         """
-            .formatted(String.join(",\n    ", limits));
-    return Files.writeString(Files.createTempFile(lab.folder(), "policy", ".yaml"), policy);
+        .formatted(String.join(",\n    ", limits));
   }
 
   /** The sum of a metric over all of its labels. */

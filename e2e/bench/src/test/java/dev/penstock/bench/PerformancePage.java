@@ -1,8 +1,6 @@
 package dev.penstock.bench;
 
 import dev.penstock.testkit.Project;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,10 +17,10 @@ final class PerformancePage {
   private PerformancePage() {}
 
   /** The arguments of {@code bin/penstock}. */
-  static List<String> commands() throws IOException {
+  static List<String> commands() {
     Set<String> commands = new LinkedHashSet<>();
     String start = "";
-    for (String line : Files.readAllLines(Project.file("docs/performance.md"))) {
+    for (String line : Project.read("docs/performance.md").lines().toList()) {
       IN_TEXT.matcher(line).results().forEach(found -> commands.add(found.group(1)));
       Matcher cell = FIRST_CELL.matcher(line);
       if (!cell.find()) {

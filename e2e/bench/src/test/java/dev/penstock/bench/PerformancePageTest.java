@@ -2,7 +2,6 @@ package dev.penstock.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
@@ -10,7 +9,7 @@ import picocli.CommandLine;
 /** {@link PerformancePageBenchmark} runs the commands, which takes too long for every build. */
 class PerformancePageTest {
   @Test
-  void thePageGivesEveryBenchmarkByACommandThatParses() throws IOException {
+  void thePageGivesEveryBenchmarkByACommandThatParses() {
     List<String> named =
         PerformancePage.commands().stream()
             .filter(command -> command.startsWith("bench "))

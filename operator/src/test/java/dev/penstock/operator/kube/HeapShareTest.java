@@ -3,9 +3,7 @@ package dev.penstock.operator.kube;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.operator.http.Server;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.penstock.testkit.Project;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,12 +14,11 @@ class HeapShareTest {
   private static final long LARGE_CLUSTER = 56 << 20;
 
   @Test
-  void allSharesCanBeFullInALargeClusterAtTheChartsLimit() throws IOException {
+  void allSharesCanBeFullInALargeClusterAtTheChartsLimit() {
     long limit =
-        number("../charts/penstock/values.yaml", "(?s)\noperator:.*?limits: .memory: (\\d+)Mi")
-            << 20;
-    long heap = limit * number("jvm.options", "MaxRAMPercentage=(\\d+)") / 100;
-    long young = number("jvm.options", "-Xmn(\\d+)m") << 20;
+        number("charts/penstock/values.yaml", "(?s)\noperator:.*?limits: .memory: (\\d+)Mi") << 20;
+    long heap = limit * number("operator/jvm.options", "MaxRAMPercentage=(\\d+)") / 100;
+    long young = number("operator/jvm.options", "-Xmn(\\d+)m") << 20;
 
     long shares = Stream.of(HeapShare.values()).mapToLong(share -> share.bytesOf(heap)).sum();
     long bodies = Server.ROOM_FOR_LARGE_BODIES + Server.ROOM_FOR_SMALL_BODIES;
@@ -29,8 +26,8 @@ class HeapShareTest {
     assertThat(shares + bodies + LARGE_CLUSTER).isLessThan(heap - young);
   }
 
-  private static long number(String file, String pattern) throws IOException {
-    Matcher found = Pattern.compile(pattern).matcher(Files.readString(Path.of(file)));
+  private static long number(String file, String pattern) {
+    Matcher found = Pattern.compile(pattern).matcher(Project.read(file));
     assertThat(found.find()).as("%s in %s", pattern, file).isTrue();
     return Long.parseLong(found.group(1));
   }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The same two limits with bucket4j, Caffeine and a semaphore. Neither is ever reached. */
 final class ByHand {
-  private final LoadingCache<String, Bucket> buckets = Contender.bucketsOf(1_000_000_000);
+  private final LoadingCache<String, Bucket> buckets = Contender.bucketsOf(Contender.TOKENS);
   private final Semaphore slots = new Semaphore(1000);
 
   void enter(@Nullable String tenant) {

@@ -8,6 +8,7 @@ import com.alibaba.csp.sentinel.slots.block.flow.param.ParamFlowRule;
 import com.alibaba.csp.sentinel.slots.block.flow.param.ParamFlowRuleManager;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.penstock.bench.Enforcer;
 import dev.penstock.embedded.Penstock;
 import dev.penstock.embedded.Permit;
 import dev.penstock.engine.Request;
@@ -104,7 +105,7 @@ public enum Contender {
     }
   };
 
-  static final int TOKENS = 1_000_000_000;
+  public static final int TOKENS = 1_000_000_000;
   static final String BUCKET = "{limit: 1, per: 1d, burst: " + TOKENS + "}";
   private static final Duration DAY = Duration.ofDays(1);
 
@@ -120,15 +121,7 @@ public enum Contender {
   static Penstock penstock(String limit) throws IOException {
     Path policy = Files.createTempFile("penstock-bench", ".yaml");
     policy.toFile().deleteOnExit();
-    Files.writeString(
-        policy,
-        """
-        apiVersion: penstock.dev/v1alpha1
-        kind: ThrottlePolicy
-        metadata: {name: bench}
-        spec: {selector: {}, limits: [{name: api, %s}]}
-        """
-            .formatted(limit));
+    Files.writeString(policy, Enforcer.yaml(List.of("{name: api, " + limit + "}")));
     return Penstock.fromFile(policy);
   }
 

@@ -16,8 +16,14 @@ import java.util.List;
 public final class Contenders {
   /** How the rate is set. */
   public enum Verdict {
-    ADMIT_ALL,
-    REFUSE_ALL
+    ADMIT_ALL(1_000_000_000),
+    REFUSE_ALL(1);
+
+    private final int tokens;
+
+    Verdict(int tokens) {
+      this.tokens = tokens;
+    }
   }
 
   static final String IN_FLIGHT = "{name: in-flight, concurrency: {total: {limit: 1000}}}";
@@ -25,13 +31,11 @@ public final class Contenders {
   private final Lab lab;
   private final int port;
   private final Verdict verdict;
-  private final boolean admit;
 
   Contenders(Lab lab, int applicationPort, Verdict verdict) {
     this.lab = lab;
     this.port = applicationPort;
     this.verdict = verdict;
-    this.admit = verdict == Verdict.ADMIT_ALL;
   }
 
   /** Answers {@code /files/N} with that many bytes, if asked to here, and all else with three. */
@@ -54,9 +58,7 @@ public final class Contenders {
   }
 
   public static List<String> limits(Verdict verdict) {
-    return List.of(
-        ratePerTenant("tenants", "/*", verdict == Verdict.ADMIT_ALL ? 1_000_000_000 : 1),
-        IN_FLIGHT);
+    return List.of(ratePerTenant("tenants", "/*", verdict.tokens), IN_FLIGHT);
   }
 
   Server penstock() throws IOException, InterruptedException {
@@ -95,9 +97,9 @@ public final class Contenders {
         limit_req_log_level info;
         upstream application { server 127.0.0.1:%d; keepalive 256; keepalive_requests 1000000000; }
         """
-            .formatted(admit ? "1000000r/s" : "1r/m", port),
+            .formatted(verdict == Verdict.ADMIT_ALL ? "1000000r/s" : "1r/m", port),
         "http2 on; location / { limit_req zone=tenants %s; limit_conn in_flight 1000; %s }"
-            .formatted(admit ? "burst=1000000 nodelay" : "", forwarding));
+            .formatted(verdict == Verdict.ADMIT_ALL ? "burst=1000000 nodelay" : "", forwarding));
   }
 
   Server haproxy() throws IOException, InterruptedException {
@@ -109,7 +111,7 @@ public final class Contenders {
         http-request deny deny_status 429 if { sc_http_req_rate(0) gt %d }
         server application 127.0.0.1:%d maxconn 1000
         """
-            .formatted(admit ? 1_000_000_000 : 1, port));
+            .formatted(verdict.tokens, port));
   }
 
   Server traefik() throws IOException, InterruptedException {
@@ -128,7 +130,7 @@ public final class Contenders {
             application:
               loadBalancer: {servers: [{url: "http://127.0.0.1:%d"}]}
         """
-            .formatted(admit ? 1_000_000_000 : 1, port));
+            .formatted(verdict.tokens, port));
   }
 
   /** Its standard build has no limiter, so it only forwards. */
