@@ -134,12 +134,19 @@ public final class Injection {
       }
       for (ObjectNode declaration : named) {
         String name = declaration.remove("name").asText();
-        if (taken.put(name, route.port()) != null) {
+        // Even on a port that is not throttled: Services would find the name there first.
+        if (Ports.declaredBy(pod.applications()).stream()
+            .anyMatch(other -> other.path("name").asText().equals(name))) {
           throw new Rejection("two containers have a port named %s; rename one", name);
         }
+        taken.put(name, route.port());
         ArrayNode ports = sidecar.withArrayProperty("ports");
         ports.addObject().put("name", name).put("containerPort", route.listen());
       }
+      // These entries stay where they are, since the kubelet maps no hostPort of an init container.
+      route.declarations().stream()
+          .filter(port -> port.path("hostPort").asInt() > 0)
+          .forEach(port -> port.put("containerPort", route.listen()));
     }
     pod.annotate(Marks.INJECTED, "port-name");
     pod.annotate(

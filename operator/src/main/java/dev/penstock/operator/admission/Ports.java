@@ -19,11 +19,14 @@ final class Ports {
   private final List<ObjectNode> declared;
 
   private Ports(PodDraft pod) {
-    declared =
-        pod.applications().stream()
-            .flatMap(container -> PodDraft.items(container, "ports"))
-            .filter(port -> port.path("protocol").asText("TCP").equals("TCP"))
-            .toList();
+    declared = declaredBy(pod.applications());
+  }
+
+  static List<ObjectNode> declaredBy(List<ObjectNode> containers) {
+    return containers.stream()
+        .flatMap(container -> PodDraft.items(container, "ports"))
+        .filter(port -> port.path("protocol").asText("TCP").equals("TCP"))
+        .toList();
   }
 
   /** Empty for a worker that only uses the local API. */

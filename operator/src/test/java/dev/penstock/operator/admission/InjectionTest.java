@@ -165,10 +165,52 @@ class InjectionTest {
     assertThat(response.at("/warnings/0").asText()).startsWith("istio-proxy redirects");
   }
 
+  @Test
+  void aTakenNameMayNotStayOnAnotherPortWhereServicesWouldFindItFirst() throws IOException {
+    String pod =
+        """
+        metadata: {annotations: {penstock.dev/capture: port-name, penstock.dev/ports: "%s"}}
+        spec:
+          containers:
+          - {name: web, ports: [{name: http, containerPort: 8080}]}
+          - {name: exporter, ports: [{name: http, containerPort: 9113}]}
+        """;
+
+    for (String ports : List.of("http", "8080", "9113", "8080,9113")) {
+      assertThat(rejection(pod.formatted(ports))).as(ports).contains("a port named http");
+    }
+  }
+
+  @Test
+  void aHostPortLeadsToTheSidecarThatTookItsName() throws IOException {
+    JsonNode pod =
+        injected(
+            """
+            metadata: {annotations: {penstock.dev/capture: port-name}}
+            spec:
+              containers:
+              - ports: [{name: http, containerPort: 8080, hostPort: 80}]
+                readinessProbe: {httpGet: {port: http}}
+            """);
+
+    assertThat(pod.at("/spec/containers/0/ports"))
+        .isEqualTo(YAML.readTree("[{containerPort: 7200, hostPort: 80}]"));
+    assertThat(pod.at("/spec/containers/0/readinessProbe/httpGet/port").asInt()).isEqualTo(8080);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"", "{", "[]", "{\"request\": {\"object\": 1}}"})
   void answersAnythingButAReviewWith400(String body) {
     assertThat(Reviews.post("/inject", body, Map.of()).status()).isEqualTo(400);
+  }
+
+  private static JsonNode injected(String change) throws IOException {
+    JsonNode pod = podWith(change);
+    return Reviews.patched(pod, Reviews.inject(pod, Map.of()));
+  }
+
+  private static String rejection(String change) throws IOException {
+    return Reviews.inject(podWith(change), Map.of()).at("/status/message").asText();
   }
 
   /** The plain pod, with the given fields of its metadata and spec replaced. */
