@@ -27,7 +27,6 @@ public final class Injection {
           .unmarshal(
               requireNonNull(Injection.class.getResourceAsStream("pod-parts.yaml")),
               ObjectNode.class);
-  private static final List<String> MESH_PROXIES = List.of("istio-proxy", "linkerd-proxy");
   private static final int IMAGE_USER = 65_532;
 
   private final Settings settings;
@@ -117,7 +116,7 @@ public final class Injection {
     routes.forEach(r -> redirect.withArrayProperty("args").add(r.port() + "=" + r.listen()));
     pod.addFirst(redirect);
     pod.annotate(Marks.INJECTED, "redirect");
-    MESH_PROXIES.stream()
+    PodDraft.MESH_PROXIES.stream()
         .filter(pod::hasContainer)
         .forEach(proxy -> pod.warn(proxy + " redirects this pod's ports too; only one can win"));
   }

@@ -10,6 +10,8 @@ import java.util.stream.Stream;
 
 /** A copy of a pod that injection edits, with the warnings that its author will see. */
 final class PodDraft {
+  static final List<String> MESH_PROXIES = List.of("istio-proxy", "linkerd-proxy");
+
   private final ObjectNode pod;
   private final List<String> warnings = new ArrayList<>();
 

@@ -32,16 +32,21 @@ final class Ports {
   /** Empty for a worker that only uses the local API. */
   static List<Route> routesOf(PodDraft pod) {
     var ports = new Ports(pod);
-    return ports.route(pod.annotation(Marks.PORTS).map(ports::listed).orElseGet(ports::byName));
+    return ports.route(pod.annotation(Marks.PORTS).map(ports::listed).orElseGet(() -> byName(pod)));
   }
 
   static int number(JsonNode declaration) {
     return declaration.path("containerPort").asInt();
   }
 
-  private List<Integer> byName() {
+  /** A mesh's proxy is left out: Istio names the port of its metrics http-envoy-prom. */
+  private static List<Integer> byName(PodDraft pod) {
+    List<ObjectNode> own =
+        pod.applications().stream()
+            .filter(container -> !PodDraft.MESH_PROXIES.contains(container.path("name").asText()))
+            .toList();
     List<Integer> found =
-        declared.stream()
+        declaredBy(own).stream()
             .filter(port -> HTTP_NAME.matcher(port.path("name").asText()).matches())
             .map(Ports::number)
             .distinct()

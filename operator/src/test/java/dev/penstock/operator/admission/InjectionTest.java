@@ -166,6 +166,17 @@ class InjectionTest {
   }
 
   @Test
+  void aMeshProxysOwnPortIsNotTheApplications() throws IOException {
+    String mesh = "{name: istio-proxy, ports: [{name: http-envoy-prom, containerPort: 15090}]}";
+    String pod = "{spec: {containers: [{ports: [{name: %s, containerPort: 8080}]}, %s]}}";
+
+    assertThat(injected(pod.formatted("http", mesh)).at("/spec/initContainers/0/args"))
+        .map(JsonNode::asText)
+        .containsExactly("8080=7200");
+    assertThat(rejection(pod.formatted("web", mesh))).contains("no port to throttle");
+  }
+
+  @Test
   void aTakenNameMayNotStayOnAnotherPortWhereServicesWouldFindItFirst() throws IOException {
     String pod =
         """
