@@ -84,6 +84,7 @@ public final class Injection {
     // To the pod's address and never to 127.0.0.1, which applications trust.
     routes.forEach(r -> args.add("--route=0.0.0.0:" + r.listen() + "=$(POD_IP):" + r.port()));
     pod.addFirst(sidecar);
+    Resources.makeRoomFor(sidecar, pod);
     addSurroundings(pod, List.of(sidecar));
     pod.addVolume(PARTS.get("tmpVolume").deepCopy());
     addPullSecrets(pod);

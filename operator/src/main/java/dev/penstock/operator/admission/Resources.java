@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Quantity;
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -28,6 +29,31 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
           limit, Marks.PREFIX, LEAST_MEMORY_LIMIT);
     }
     return resources;
+  }
+
+  /**
+   * Raises the pod-level resources, if there are any. The API server refuses containers whose
+   * requests add up to more than the pod's, and under one limit the JVM would take the
+   * application's memory.
+   */
+  static void makeRoomFor(ObjectNode sidecar, PodDraft pod) {
+    for (String kind : List.of("requests", "limits")) {
+      if (pod.spec().path("resources").path(kind) instanceof ObjectNode ofPod) {
+        for (var own : sidecar.path("resources").path(kind).properties()) {
+          String name = own.getKey();
+          if (ofPod.has(name)) {
+            BigDecimal sum = amount(ofPod.get(name).asText()).add(amount(own.getValue().asText()));
+            ofPod.put(name, spell(sum, name.equals("cpu") ? "m" : "Mi"));
+          }
+        }
+      }
+    }
+  }
+
+  /** In that unit, if it is a whole number of them. */
+  private static String spell(BigDecimal amount, String unit) {
+    BigDecimal[] units = amount.divideAndRemainder(amount("1" + unit));
+    return units[1].signum() == 0 ? units[0].toBigInteger() + unit : amount.toPlainString();
   }
 
   /** Where the pod sets only one of the two, the other gives way to it. */

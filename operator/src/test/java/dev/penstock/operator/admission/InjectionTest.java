@@ -210,6 +210,21 @@ class InjectionTest {
   }
 
   @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {requests: {cpu: 100m, memory: 128Mi}}  | {requests: {cpu: 150m, memory: 224Mi}}
+          {limits: {cpu: '2', memory: 1Gi}}       | {limits: {cpu: 3000m, memory: 1280Mi}}
+          {requests: {memory: 1G}, limits: {hugepages-2Mi: 4Mi}} | {requests: {memory: '1100663296'}, limits: {hugepages-2Mi: 4Mi}}
+          {}                                      | {}
+          """)
+  void aBudgetForTheWholePodGrowsByTheSidecars(String before, String after) throws IOException {
+    assertThat(injected("{spec: {resources: " + before + "}}").at("/spec/resources"))
+        .isEqualTo(YAML.readTree(after));
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"", "{", "[]", "{\"request\": {\"object\": 1}}"})
   void answersAnythingButAReviewWith400(String body) {
     assertThat(Reviews.post("/inject", body, Map.of()).status()).isEqualTo(400);
