@@ -59,6 +59,7 @@ public final class Main implements Callable<Integer> {
   public Integer call() {
     Config config;
     try {
+      options.admission.check();
       config = config(options.kubeconfig);
     } catch (IllegalArgumentException e) {
       spec.commandLine().getErr().println("penstock operator: " + e.getMessage());

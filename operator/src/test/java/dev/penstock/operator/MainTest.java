@@ -19,12 +19,20 @@ class MainTest {
     "--url=http://penstock, expected https://HOST:PORT",
     "--lease-duration=1s, at least 2s",
     "--lease-duration=2500ms, whole seconds",
+    "--enforcer-memory-limit=100Mi, 128Mi or more",
+    "--enforcer-cpu-request=half, a quantity",
+    "--enforcer-capture=iptables, port-name",
     "--kubeconfig=/no/such/file, cannot read /no/such/file"
   })
   void aBadFlagIsNamedWithItsCause(String flag, String cause) {
     var errors = new StringWriter();
 
-    int exit = Main.commandLine().setErr(new PrintWriter(errors)).execute("--namespace=a", flag);
+    // With a kubeconfig that does not exist, a flag that is let through still finds no cluster.
+    int exit =
+        Main.commandLine()
+            .setErr(new PrintWriter(errors))
+            .setOverwrittenOptionsAllowed(true)
+            .execute("--namespace=a", "--kubeconfig=/no/cluster", flag);
 
     assertThat(exit).isEqualTo(2);
     assertThat(errors.toString()).contains(cause);

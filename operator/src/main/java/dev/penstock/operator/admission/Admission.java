@@ -47,6 +47,19 @@ public final class Admission {
   @Option(names = "--enforcer-memory-limit", paramLabel = "QUANTITY")
   private String memoryLimit = "256Mi";
 
+  /**
+   * Injection fails closed, so a replica with a bad flag must not start: it would refuse every pod.
+   *
+   * @throws IllegalArgumentException with the flag to change
+   */
+  public void check() {
+    try {
+      settings().resources().checkAsFlags();
+    } catch (Rejection rejection) {
+      throw new IllegalArgumentException(rejection.getMessage(), rejection);
+    }
+  }
+
   /** The webhooks by their paths. Without an image to inject there is only validation. */
   public Map<String, Handler> handlers(KubernetesClient client) {
     // A Deployment that scales out creates its pods in a burst, which then costs one read.
@@ -63,11 +76,14 @@ public final class Admission {
     if (image.isEmpty()) {
       return Map.of("/validate", validate);
     }
-    var resources = new Resources(cpuRequest, cpuLimit, memoryRequest, memoryLimit);
-    var settings =
-        new Injection.Settings(image, pullPolicy, pullSecrets, Capture.parse(capture), resources);
-    Handler inject = new Webhook(new PodJudge(new Injection(settings), namespaceLabels));
+    Handler inject = new Webhook(new PodJudge(new Injection(settings()), namespaceLabels));
     return Map.of("/validate", validate, "/inject", inject);
+  }
+
+  private Injection.Settings settings() {
+    var resources = new Resources(cpuRequest, cpuLimit, memoryRequest, memoryLimit);
+    Capture how = Capture.parse("--enforcer-capture", capture);
+    return new Injection.Settings(image, pullPolicy, pullSecrets, how, resources);
   }
 
   private static Map<String, String> labelsOf(KubernetesClient client, String name) {

@@ -11,14 +11,14 @@ enum Capture {
   /** {@link #REDIRECT} wherever the namespace's Pod Security level allows it. */
   AUTO;
 
-  static Capture parse(String text) {
+  /** {@code source} is the annotation or flag to blame. */
+  static Capture parse(String source, String text) {
     return switch (text) {
       case "redirect" -> REDIRECT;
       case "port-name" -> PORT_NAME;
       case "auto" -> AUTO;
       default ->
-          throw new Rejection(
-              "%s is \"%s\"; write redirect, port-name or auto", Marks.CAPTURE, text);
+          throw new Rejection("%s is \"%s\"; write redirect, port-name or auto", source, text);
     };
   }
 

@@ -73,7 +73,10 @@ public final class Injection {
     requireOwnLinuxNetwork(pod);
     List<Route> routes = Ports.routesOf(pod);
     var calls = new KubeletCalls(pod, routes);
-    Capture capture = pod.annotation(Marks.CAPTURE).map(Capture::parse).orElse(settings.capture());
+    Capture capture =
+        pod.annotation(Marks.CAPTURE)
+            .map(text -> Capture.parse(Marks.CAPTURE, text))
+            .orElse(settings.capture());
 
     ObjectNode sidecar = container("sidecar", pod);
     // Otherwise the user is left to the image, or to a platform that hands out its own.

@@ -22,13 +22,16 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
     ObjectNode resources = JsonNodeFactory.instance.objectNode();
     put(resources, pod, "cpu", cpuRequest, cpuLimit);
     put(resources, pod, "memory", memoryRequest, memoryLimit);
-    String limit = resources.at("/limits/memory").asText();
-    if (exceeds(LEAST_MEMORY_LIMIT, limit)) {
-      throw new Rejection(
-          "a memory limit of %s is too little for the enforcer; set %smemory-limit to %s or more",
-          limit, Marks.PREFIX, LEAST_MEMORY_LIMIT);
-    }
+    requireEnoughMemory(Marks.PREFIX + "memory-limit", resources.at("/limits/memory").asText());
     return resources;
+  }
+
+  void checkAsFlags() {
+    requireQuantity("--enforcer-cpu-request", cpuRequest);
+    requireQuantity("--enforcer-cpu-limit", cpuLimit);
+    requireQuantity("--enforcer-memory-request", memoryRequest);
+    requireQuantity("--enforcer-memory-limit", memoryLimit);
+    requireEnoughMemory("--enforcer-memory-limit", memoryLimit);
   }
 
   /**
@@ -77,11 +80,22 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
 
   private static Optional<String> quantity(PodDraft pod, String annotation) {
     Optional<String> value = pod.annotation(annotation);
-    if (value.isPresent() && !QUANTITY.matcher(value.get()).matches()) {
-      throw new Rejection(
-          "%s is \"%s\"; write a quantity such as 500m or 256Mi", annotation, value.get());
-    }
+    value.ifPresent(text -> requireQuantity(annotation, text));
     return value;
+  }
+
+  private static void requireQuantity(String source, String text) {
+    if (!QUANTITY.matcher(text).matches()) {
+      throw new Rejection("%s is \"%s\"; write a quantity such as 500m or 256Mi", source, text);
+    }
+  }
+
+  private static void requireEnoughMemory(String source, String limit) {
+    if (exceeds(LEAST_MEMORY_LIMIT, limit)) {
+      throw new Rejection(
+          "a memory limit of %s is too little for the enforcer; set %s to %s or more",
+          limit, source, LEAST_MEMORY_LIMIT);
+    }
   }
 
   private static boolean exceeds(String one, String other) {
