@@ -82,7 +82,7 @@ public final class Publisher {
 
     List<Policy> inForce =
         verdicts.values().stream().map(Verdict::policy).filter(Objects::nonNull).toList();
-    boolean inUse = !resources.isEmpty() || roster.hasSidecars(namespace);
+    boolean inUse = !resources.isEmpty() || roster.hasEnforcers(namespace);
     if (!inUse && stored == null) {
       // Also how a namespace ends, if its ConfigMap is deleted before its policies.
       ledger.setPolicies(namespace, List.of());
@@ -96,7 +96,7 @@ public final class Publisher {
     } finally {
       // A ledger that cannot be read holds up no other limit; its pools stay as they were.
       var paused = poolsKnown ? ledger.paused(namespace) : published.pausedPools();
-      var pods = readyPods(namespace, inForce, published);
+      var pods = readyPods(namespace, inForce);
       var wanted = new Bulletin(entries(verdicts), pods, paused, operator.get());
       write(namespace, stored, published, wanted);
     }
@@ -115,12 +115,11 @@ public final class Publisher {
     return entries;
   }
 
-  private Map<String, Integer> readyPods(String namespace, List<Policy> inForce, Bulletin before) {
+  private Map<String, Integer> readyPods(String namespace, List<Policy> inForce) {
     var counts = new HashMap<String, Integer>();
     for (Policy policy : inForce) {
       if (policy.limits().stream().anyMatch(Publisher::hasClusterScope)) {
-        int last = before.readyPods().getOrDefault(policy.name(), 0);
-        counts.put(policy.name(), roster.countEnforcers(namespace, policy.selector(), last));
+        counts.put(policy.name(), roster.countEnforcers(namespace, policy.selector()));
       }
     }
     return counts;

@@ -18,21 +18,23 @@ public final class Roster {
   public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
 
   private final Function<String, List<Pod>> podsIn;
-  private final Predicate<Pod> hasSidecar;
+  private final Predicate<Pod> isInjected;
 
   /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
   private final Map<String, Reporter> reporters = new ConcurrentHashMap<>();
 
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
-  public Roster(Function<String, List<Pod>> podsIn, Predicate<Pod> hasSidecar) {
+  public Roster(Function<String, List<Pod>> podsIn, Predicate<Pod> isInjected) {
     this.podsIn = podsIn;
-    this.hasSidecar = hasSidecar;
+    this.isInjected = isInjected;
   }
 
   /** This pod was there before this leader, so its silence means nothing yet. */
   public void await(Pod pod) {
-    inherited.add(uid(pod));
+    if (hasEnforcer(pod)) {
+      inherited.add(uid(pod));
+    }
   }
 
   public void stopWaiting() {
@@ -48,13 +50,12 @@ public final class Roster {
     return Workloads.serving(podsIn.apply(namespace), selector);
   }
 
-  public boolean hasSidecars(String namespace) {
-    return podsIn.apply(namespace).stream().anyMatch(hasSidecar);
+  public boolean hasEnforcers(String namespace) {
+    return podsIn.apply(namespace).stream().anyMatch(isInjected);
   }
 
-  /** An enforcer that is embedded in the application shows only by reporting. */
   public boolean hasEnforcer(Pod pod) {
-    return hasSidecar.test(pod) || isHeard(pod);
+    return isInjected.test(pod);
   }
 
   public boolean isAwaited(Pod pod) {
@@ -66,21 +67,9 @@ public final class Roster {
     return reporter == null ? null : reporter.applied().get(policy);
   }
 
-  /**
-   * How many pods share a policy's limits. Pods that have yet to report to a new leader are taken
-   * to explain the {@code published} number, so that a change of leader does not raise the shares.
-   */
-  public int countEnforcers(String namespace, LabelSelector selector, int published) {
-    int sure = 0;
-    int possible = 0;
-    for (Pod pod : serving(namespace, selector)) {
-      if (hasEnforcer(pod)) {
-        sure++;
-      } else if (isAwaited(pod)) {
-        possible++;
-      }
-    }
-    return Math.max(sure, Math.min(published, sure + possible));
+  /** How many pods share a policy's limits. */
+  public int countEnforcers(String namespace, LabelSelector selector) {
+    return (int) serving(namespace, selector).stream().filter(isInjected).count();
   }
 
   Reporter reporterOf(Pod pod) {

@@ -64,7 +64,7 @@ record Readiness(Reason reason, String message, int enforcing) {
 
   private static Reason stateOf(PodView pod, Policy policy) {
     Applied applied = pod.applied();
-    if (!pod.hasEnforcer() && !pod.awaited()) {
+    if (!pod.hasEnforcer()) {
       return Reason.NO_ENFORCER;
     }
     if (pod.bypass() != null) {

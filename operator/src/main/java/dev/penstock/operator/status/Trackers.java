@@ -132,13 +132,12 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
 
   @Override
   public void firstHeard(Pod pod) {
-    podChanged(pod);
+    reconcileSelecting(pod);
   }
 
   public void podChanged(Pod pod) {
-    String namespace = pod.getMetadata().getNamespace();
-    republish.accept(namespace);
-    reconcileIf(namespace, policy -> policy.selector().selects(pod.getMetadata().getLabels()));
+    republish.accept(pod.getMetadata().getNamespace());
+    reconcileSelecting(pod);
   }
 
   /**
@@ -180,6 +179,11 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
   private static boolean hasPool(@Nullable Policy policy) {
     return policy != null
         && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof Pool);
+  }
+
+  private void reconcileSelecting(Pod pod) {
+    var metadata = pod.getMetadata();
+    reconcileIf(metadata.getNamespace(), policy -> policy.selector().selects(metadata.getLabels()));
   }
 
   private void reconcileIf(String namespace, Predicate<Policy> affected) {

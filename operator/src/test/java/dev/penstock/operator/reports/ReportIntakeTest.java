@@ -32,7 +32,7 @@ class ReportIntakeTest {
 
   /** One term of office. The count stands for the status, which outlives it. */
   private final class Leader implements ReportIntake.Book {
-    final Roster roster = new Roster(namespace -> List.of(POD, STRANGER), pod -> false);
+    final Roster roster = new Roster(namespace -> List.of(POD, STRANGER), POD::equals);
     final ReportIntake intake =
         new ReportIntake(roster, this, Clock.fixed(NOW, ZoneOffset.UTC), METERS);
 
@@ -166,15 +166,23 @@ class ReportIntakeTest {
   }
 
   @Test
-  void aChangeOfLeaderDoesNotRaiseTheSharesOfEmbeddedEnforcers() {
-    leader.roster.await(POD);
-    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 5)).isEqualTo(1);
+  void sharesGoByThePodsWithAnEnforcerWhetherOrNotThisLeaderHasHeardThem() {
+    Pod plain = readyPod("shop-2", "shop");
+    var roster = new Roster(namespace -> List.of(POD, plain, STRANGER), pod -> !pod.equals(plain));
 
-    leader.roster.stopWaiting();
-    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 5)).isZero();
+    assertThat(roster.countEnforcers("ns", SHOP.selector())).isEqualTo(1);
+  }
+
+  @Test
+  void aNewLeaderWaitsOnlyForPodsThatCanReport() {
+    leader.roster.await(POD);
+    leader.roster.await(STRANGER);
+
+    assertThat(leader.roster.isAwaited(POD)).isTrue();
+    assertThat(leader.roster.isAwaited(STRANGER)).isFalse();
 
     leader.take(POD, new PodReport("a", 1, false, totals(0)));
-    assertThat(leader.roster.countEnforcers("ns", SHOP.selector(), 0)).isEqualTo(1);
+    assertThat(leader.roster.isAwaited(POD)).isFalse();
   }
 
   private static Report totals(long refused) {
