@@ -29,14 +29,16 @@ sealed interface Node {
   record Mapping(int line, Map<String, Entry> entries, List<Repeat> repeats) implements Node {
     void add(Scalar key, Node value) {
       if (entries.putIfAbsent(key.text(), new Entry(key, value)) != null) {
-        repeats.add(new Repeat(key, "is given twice"));
+        repeats.add(new Repeat(key, Repeat.TWICE));
       }
     }
   }
 
   record Entry(Scalar key, Node value) {}
 
-  record Repeat(Scalar key, String cause) {}
+  record Repeat(Scalar key, String cause) {
+    static final String TWICE = "is given twice";
+  }
 
   /** Stands for a document that could not be parsed. Never part of another node. */
   record Unreadable(int line, String cause) implements Node {}

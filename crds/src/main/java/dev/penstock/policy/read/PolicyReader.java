@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /**
@@ -111,6 +112,12 @@ public final class PolicyReader {
       readings.add(unreadable(source, fault.line(), fault.cause()));
       return;
     }
+    Scalar again = startOfSecondObject(node);
+    if (again != null) {
+      String cause = again.text() + " is given twice; put a line of --- between two objects";
+      readings.add(unreadable(source, again.line(), cause));
+      return;
+    }
     var findings = new Findings(source);
     var object = new Field(findings, node);
     String kind = peek(object.get("kind"));
@@ -126,6 +133,19 @@ public final class PolicyReader {
       // Were this skipped, a half-written file would read as the deletion of its policies.
       readings.add(unreadable(source, node.line(), "is not a Kubernetes object: it has no kind"));
     }
+  }
+
+  /** Objects that run together read as the first alone, which would hide the policies after it. */
+  private static @Nullable Scalar startOfSecondObject(Node node) {
+    if (node instanceof Node.Mapping object) {
+      for (Node.Repeat repeat : object.repeats()) {
+        if (repeat.cause().equals(Node.Repeat.TWICE)
+            && List.of("apiVersion", "kind").contains(repeat.key().text())) {
+          return repeat.key();
+        }
+      }
+    }
+    return null;
   }
 
   private static boolean isMeantAsPolicy(String apiVersion, String kind) {

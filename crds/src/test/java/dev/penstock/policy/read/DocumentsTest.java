@@ -142,8 +142,11 @@ class DocumentsTest {
   }
 
   @Test
-  void twoPoliciesWithoutASeparatorAreNotOne() {
-    assertThat(firstProblem(CLEAN + CLEAN)).isEqualTo("p.yaml:12: apiVersion: is given twice");
+  void objectsWithoutASeparatorMayBeAnyPolicies() {
+    String cause = ": apiVersion is given twice; put a line of --- between two objects";
+    assertThat(firstProblem(CLEAN + CLEAN)).isEqualTo("p.yaml:12" + cause);
+    assertThat(firstProblem(SERVICE + CLEAN)).isEqualTo("p.yaml:4" + cause);
+    assertThat(invalid(CLEAN + CLEAN.replace("shop", "login")).name()).isNull();
   }
 
   @Test
