@@ -143,6 +143,41 @@ class PolicyFilesTest {
   }
 
   @Test
+  void aLostSeparatorTurnsNothingOff() throws IOException {
+    String yaml =
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: %s}
+        spec: {selector: {}, limits: [{name: a, concurrency: {total: {limit: 1}}}]}
+        """;
+    start(write("all.yaml", yaml.formatted("login") + "---\n" + yaml.formatted("shop")));
+
+    write("all.yaml", yaml.formatted("login") + yaml.formatted("shop"));
+
+    becomes("login@1!", "shop@1!");
+  }
+
+  @Test
+  void aPolicyFollowsItsUnreadableFileToANewName() throws IOException {
+    Path file = write("shop.yaml", rate("shop", 1, 5));
+    Path login = write("login.yaml", rate("login", 1, 1));
+    start(folder);
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+    write("shop.yaml", rate("shop", 1, 5) + "<<<<<<< HEAD\n");
+    becomes("login@1", "shop@1!");
+
+    Files.move(file, folder.resolve("store.yaml"));
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.contains("store.yaml")));
+    Files.delete(login);
+    becomes("shop@1!");
+
+    write("store.yaml", rate("shop", 1, 5));
+    becomes("shop@1");
+    assertThat(admitted(enforcer, "/shop", 9)).isZero();
+  }
+
+  @Test
   void aSecondPolicyOfTheSameNameChangesNothing() throws IOException {
     write("shop.yaml", rate("shop", 1, 5));
     start(folder);

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -16,20 +17,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The last good version of each policy in a set of files, and what is wrong with the newest. */
 final class LastGood {
-  static final LastGood NONE = new LastGood();
+  static final LastGood NONE = new LastGood(Set.of());
 
   private record Entry(Path file, @Nullable Policy policy, @Nullable String error) {}
 
   private final SortedMap<String, Entry> entries = new TreeMap<>();
   private final List<String> problems = new ArrayList<>();
 
-  private LastGood() {}
+  private final Set<Path> paths;
+
+  private LastGood(Set<Path> paths) {
+    this.paths = paths;
+  }
 
   /** What is in force once the files read like this. */
   LastGood after(Map<Path, List<Reading>> files) {
-    LastGood next = new LastGood();
+    LastGood next = new LastGood(Set.copyOf(files.keySet()));
     // A reading that is no known policy's may be any of them, damaged or renamed.
     Map<Path, String> doubtful = new HashMap<>();
+    // Likewise, a new file that cannot be read may be any file that has just gone, renamed.
+    List<Path> unreadableNewcomers = new ArrayList<>();
     files.forEach(
         (file, readings) -> {
           for (Reading reading : readings) {
@@ -43,6 +50,8 @@ final class LastGood {
               invalid.problems().forEach(problem -> next.problems.add(problem.toString()));
               if (name != null) {
                 next.add(name, new Entry(file, good, error), this);
+              } else if (!paths.contains(file)) {
+                unreadableNewcomers.add(file);
               }
               if (good == null) {
                 doubtful.putIfAbsent(file, error);
@@ -52,9 +61,11 @@ final class LastGood {
         });
     entries.forEach(
         (name, entry) -> {
-          String doubt = doubtful.get(entry.file());
+          boolean renamed = !files.containsKey(entry.file()) && !unreadableNewcomers.isEmpty();
+          Path file = renamed ? unreadableNewcomers.get(0) : entry.file();
+          String doubt = doubtful.get(file);
           if (doubt != null && entry.policy() != null) {
-            next.entries.putIfAbsent(name, new Entry(entry.file(), entry.policy(), doubt));
+            next.entries.putIfAbsent(name, new Entry(file, entry.policy(), doubt));
           }
         });
     return next;
