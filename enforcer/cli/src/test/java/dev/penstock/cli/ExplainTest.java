@@ -59,6 +59,51 @@ class ExplainTest {
         .contains("shop/api: the request fits except", "match[0].host", "--client");
   }
 
+  @Test
+  void passesOverTheFilesThatCheckPassesOver() {
+    here.write("kustomization.yaml", "resources: [p.yaml]");
+    here.write("renovate.json", "{\"extends\": []}");
+    here.write("empty.yaml", "");
+    assertThat(here.penstock("check ./").status()).isZero();
+    assertThat(here.penstock("explain --policy ./ GET /api/x"))
+        .isEqualTo(here.penstock("explain --policy ./p.yaml GET /api/x"));
+  }
+
+  @Test
+  void doesNotAnswerForPoliciesThatAreYetToBeBuilt() {
+    here.write("kustomization.yaml", "resources: [p.yaml]\npatches: [{path: dry.yaml}]");
+    here.write("dry.yaml", Workspace.policy().replaceFirst("(?s)spec:.*", "spec: {mode: DryRun}"));
+    assertThat(here.penstock("explain --policy ./ GET /"))
+        .isEqualTo(
+            new Workspace.Run(
+                2,
+                "",
+                "penstock: dry.yaml is no whole policy; give the output of kustomize build instead\n"));
+  }
+
+  @Test
+  void aPodIsInOneNamespace() {
+    String policy = Workspace.policy("name: a, concurrency: {total: {limit: 1}}");
+    here.write("a.yaml", policy.replace("{name: shop}", "{name: all, namespace: prod}"));
+    here.write("b.yaml", policy.replace("{name: shop}", "{name: test, namespace: staging}"));
+    String explain = "explain --policy ./ GET /api/x";
+    assertThat(here.penstock(explain).out()).contains("all/a", "test/a");
+    assertThat(here.penstock(explain + " --labels app=shop").err())
+        .endsWith("has policies of the namespaces prod, staging; choose one with --namespace\n");
+
+    here.write("b.yaml", policy.replace("{name: shop}", "{name: all, namespace: staging}"));
+    assertThat(here.penstock(explain).err()).contains("choose one with --namespace");
+    assertThat(here.penstock(explain + " --labels app=shop -n prod").out())
+        .containsOnlyOnce("all/a")
+        .contains("shop/api");
+  }
+
+  @Test
+  void labelsMayHaveSpacesAsForKubectl() {
+    assertThat(here.penstock("explain --policy ./ GET /api --labels", "tier=web, app = shop").out())
+        .startsWith("Applies:");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {"//api/x", "/%61pi", "/a/../API;v=1/{x}|", "localhost/api", "/api/ping/../x"})

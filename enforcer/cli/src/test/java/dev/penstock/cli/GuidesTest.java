@@ -56,6 +56,16 @@ class GuidesTest {
   }
 
   @Test
+  void theGateJudgesTheFirstPolicyOfARepository() throws Exception {
+    Programs.require("git");
+    here.write("README.md", "Policies");
+    here.bash("git init -q && git add *.md && git -c user.name=a -c user.email=a@b commit -qm a");
+    Run first = here.bash("BASE=HEAD\n" + SCRIPTS.get(0));
+    assertThat(first.out()).contains("The old policies refuse 0 requests");
+    assertThat(first.err()).contains("newly refused, which is above 1%");
+  }
+
+  @Test
   void checksWhatKustomizeAndHelmBuild() throws Exception {
     Programs.require("kubectl");
     Programs.require("helm");

@@ -3,13 +3,13 @@ package dev.penstock.cli.check;
 import static dev.penstock.cli.Words.count;
 
 import dev.penstock.cli.HelpOption;
+import dev.penstock.cli.Repository;
 import dev.penstock.cli.Unusable;
 import dev.penstock.policy.read.PolicyFiles;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -80,26 +81,13 @@ public final class CheckCommand implements Callable<Integer> {
     }
     for (Path file : PolicyFiles.in(path)) {
       Path absolute = file.toAbsolutePath().normalize();
-      List<Reading> readings = checked.add(absolute) ? PolicyReader.read(file) : List.of();
-      boolean invalid = readings.stream().anyMatch(Reading.Invalid.class::isInstance);
-      if (!invalid || !Files.isDirectory(path) || !excuse(file, readings)) {
-        report(file.toString(), String.valueOf(absolute.getParent()), readings);
+      if (checked.add(absolute)) {
+        Consumer<String> skip =
+            builder -> print(file + ": skipped; check the output of " + builder + " instead");
+        String folder = String.valueOf(absolute.getParent());
+        report(file.toString(), folder, Repository.read(path, file, skip));
       }
     }
-  }
-
-  /** A repository holds much that is no manifest, and some that is one only once it is built. */
-  private boolean excuse(Path file, List<Reading> readings) throws IOException {
-    boolean namesPolicy =
-        readings.stream().anyMatch(r -> !(r instanceof Reading.Invalid i) || i.name() != null);
-    if (!namesPolicy && !Repository.looksLikePolicy(file)) {
-      return true;
-    }
-    String builder = Repository.builderOf(file);
-    if (builder != null) {
-      print(file + ": skipped; check the output of " + builder + " instead");
-    }
-    return builder != null;
   }
 
   private void report(String source, String folder, List<Reading> readings) {

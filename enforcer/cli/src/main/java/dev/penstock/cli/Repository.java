@@ -1,17 +1,20 @@
-package dev.penstock.cli.check;
+package dev.penstock.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.policy.read.Reading;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a broken policy from the other files of a repository that do not read as policies. */
-final class Repository {
+public final class Repository {
   private static final int BYTES_SEARCHED = 32 << 20;
   private static final Pattern POLICY =
       Pattern.compile("(?m)apiVersion\"?:\\W{0,8}penstock\\.dev/|^kind:\\W{0,8}ThrottlePolicy");
@@ -24,12 +27,33 @@ final class Repository {
 
   private Repository() {}
 
-  static boolean looksLikePolicy(Path file) throws IOException {
-    return POLICY.matcher(roughText(file)).find();
+  /**
+   * Reads one of the files that {@code given} stands for. In a folder, what is no manifest has no
+   * readings, and nor has what is one only once it is built.
+   *
+   * @param whenUnbuilt hears the command that builds this file, if it needs one
+   */
+  public static List<Reading> read(Path given, Path file, Consumer<String> whenUnbuilt)
+      throws IOException {
+    List<Reading> readings = PolicyReader.read(file);
+    if (!Files.isDirectory(given) || readings.stream().allMatch(Reading.Valid.class::isInstance)) {
+      return readings;
+    }
+    boolean namesPolicy =
+        readings.stream().anyMatch(r -> !(r instanceof Reading.Invalid i) || i.name() != null);
+    if (!namesPolicy && !POLICY.matcher(roughText(file)).find()) {
+      return List.of();
+    }
+    String builder = builderOf(file);
+    if (builder == null) {
+      return readings;
+    }
+    whenUnbuilt.accept(builder);
+    return List.of();
   }
 
   /** The command that makes a whole policy of this template or patch; null if it is neither. */
-  static @Nullable String builderOf(Path file) throws IOException {
+  private static @Nullable String builderOf(Path file) throws IOException {
     Path absolute = file.toAbsolutePath().normalize();
     if (KUSTOMIZATIONS.contains(absolute.getFileName().toString())) {
       return "kustomize build";
