@@ -91,6 +91,20 @@ class ReplayTest {
     assertThat(replay(six, " --pods 3").out()).contains("  82  acme\n");
   }
 
+  @ParameterizedTest
+  @CsvSource({"Enforce, 1, 3000", "DryRun, 1, 3000", "Enforce, 3, 100"})
+  void theWorstKeyIsFoundAndCountedAmongManyThatAreNearlyAsBad(String mode, int pods, int others) {
+    for (int round = 0; round < 6; round++) {
+      arrive(round == 0 ? 2 : 1, round, "worst", "");
+      for (int other = 0; other < others; other++) {
+        arrive(1, round, "other-" + other, "");
+      }
+    }
+    String limit = "mode: " + mode + ", " + FIVE_AN_HOUR.replace("5", "0");
+    assertThat(replay(limit, " --pods " + pods).out())
+        .contains("shop/a:\n  7  worst\n  6  other-0\n  6  other-1\n");
+  }
+
   @Test
   void showsWhoIsNewlyRefusedAndWhoIsLetOff() {
     arrive(10, 0, "acme", "");
@@ -164,6 +178,14 @@ class ReplayTest {
     assertThat(replay(limit, "").out()).contains("lacks the unit of its durations");
     assertThat(json(limit, " --map duration=duration:ms").count("refused")).isZero();
     assertThat(json(limit, " --map duration=duration:s").count("refused")).isEqualTo(1);
+  }
+
+  @Test
+  void aMappedDurationKeepsTheUnitThatItsNameHas() {
+    arrive(2, 0, "acme", ", \"request_time\": 0.1, \"latency_ms\": 3000");
+    String limit = "concurrency: {total: {limit: 1}, queue: {timeout: 1s}}";
+    assertThat(json(limit, " --map duration=latency_ms").count("refused")).isEqualTo(1);
+    assertThat(json(limit, " --map duration=latency_ms:us").count("refused")).isZero();
   }
 
   @Test

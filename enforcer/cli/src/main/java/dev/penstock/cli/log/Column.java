@@ -5,7 +5,7 @@ import java.util.List;
 /** What replay can use of a line, beside headers and costs, and its usual names, best first. */
 public enum Column {
   /** When the line was written, which is when its request ended. */
-  TIME("time", "time_iso8601 time_local timestamp @timestamp ts time datetime date"),
+  TIME("time", "msec time_iso8601 time_local timestamp @timestamp ts time datetime date"),
   /** When the request arrived. */
   START("start", "start_time starttime startutc request_start start"),
   REQUEST("request", "request request_line"),

@@ -189,6 +189,10 @@ public final class Layout {
       throw new Unusable("--map: the unit in " + quote(field) + " is none of s, ms, us, ns");
     }
     String name = colon < 0 ? field : field.substring(0, colon);
+    for (Binding usual : bindingsOf(name)) {
+      // Choosing a field does not undo what its name tells.
+      unit = unit == 0 && usual.slot == slot ? usual.unitNanos : unit;
+    }
     Binding[] all = Arrays.copyOf(bindingsOf(name), bindingsOf(name).length + 1);
     all[all.length - 1] = new Binding(slot, rank, unit);
     bindings.put(normalized(name), all);

@@ -13,22 +13,14 @@ import org.jspecify.annotations.Nullable;
 final class Comparison {
   /** Requests whose fate changed one way, by the limit and the key that they were refused under. */
   static final class Shift {
-    private static final int MOST_CALLERS = 50_000;
-
     record Caller(LimitId limit, String key, long count) {}
 
-    private final Map<Blame, Long> counts = new HashMap<>();
+    private final Map<LimitId, KeyCounts> keys = new HashMap<>();
     private long total;
 
-    /** Once full it forgets its lighter half, so that a count may be too low but never too high. */
     private void add(Blame blame) {
       total++;
-      counts.merge(blame, 1L, Long::sum);
-      if (counts.size() > MOST_CALLERS) {
-        long median =
-            counts.values().stream().sorted().skip(MOST_CALLERS / 2).findFirst().orElseThrow();
-        counts.values().removeIf(count -> count <= median);
-      }
+      keys.computeIfAbsent(blame.limit(), limit -> new KeyCounts()).add(blame.key(), blame.time());
     }
 
     long total() {
@@ -36,8 +28,11 @@ final class Comparison {
     }
 
     List<Caller> worst(int most) {
-      return counts.entrySet().stream()
-          .map(e -> new Caller(e.getKey().limit(), e.getKey().key(), e.getValue()))
+      return keys.entrySet().stream()
+          .flatMap(
+              e ->
+                  e.getValue().worst(most).stream()
+                      .map(v -> new Caller(e.getKey(), v.key(), v.count())))
           .sorted(
               Comparator.comparingLong(Caller::count)
                   .reversed()

@@ -5,6 +5,7 @@ import dev.penstock.engine.Outcome;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -15,7 +16,7 @@ final class Recorder implements Observer {
   private static final long NOT_CHARGING = -1;
 
   /** A limit that refused a request, and the key that it refused. */
-  record Blame(LimitId limit, String key) {}
+  record Blame(LimitId limit, String key, Instant time) {}
 
   private final Clock clock;
   private final Timeline timeline;
@@ -69,8 +70,10 @@ final class Recorder implements Observer {
 
   @Override
   public void blamed(LimitId limit, Mode mode, Supplier<String> shownKey) {
+    var latest = new Blame(limit, shownKey.get(), clock.instant());
+    historyOf(limit).keys.add(latest.key(), latest.time());
     if (mode == Mode.ENFORCE && blame == null) {
-      blame = new Blame(limit, shownKey.get());
+      blame = latest;
     }
   }
 }

@@ -1,65 +1,55 @@
 package dev.penstock.cli.replay;
 
+import dev.penstock.policy.LimitId;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.LimitReport;
 import dev.penstock.report.Report.PolicyReport;
-import dev.penstock.report.Report.Violation;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Adds up the reports of pods that have the same policies. */
 final class Reports {
+  private static final int KEYS_LISTED = 100;
+
   private Reports() {}
 
-  static Report sum(List<Report> reports) {
-    return reports.stream()
-        .reduce((a, b) -> new Report(zip(a.policies(), b.policies(), Reports::add)))
-        .orElseThrow();
+  static Report sum(List<Report> pods, Function<LimitId, KeyCounts> keys) {
+    return new Report(
+        across(pods, Report::policies).stream().map(policy -> sumPolicy(policy, keys)).toList());
   }
 
-  private static PolicyReport add(PolicyReport a, PolicyReport b) {
-    return new PolicyReport(
-        a.name(), a.generation(), null, zip(a.limits(), b.limits(), Reports::add));
-  }
-
-  private static LimitReport add(LimitReport a, LimitReport b) {
-    List<Violation> violations =
-        Stream.concat(a.violations().stream(), b.violations().stream())
-            .collect(Collectors.toMap(Violation::key, violation -> violation, Reports::add))
-            .values()
-            .stream()
-            .sorted(
-                Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
+  private static PolicyReport sumPolicy(
+      List<PolicyReport> pods, Function<LimitId, KeyCounts> keys) {
+    PolicyReport any = pods.get(0);
+    List<LimitReport> limits =
+        across(pods, PolicyReport::limits).stream()
+            .map(limit -> sumLimit(limit, keys.apply(new LimitId(any.name(), limit.get(0).name()))))
             .toList();
+    return new PolicyReport(any.name(), any.generation(), null, limits);
+  }
+
+  private static LimitReport sumLimit(List<LimitReport> pods, KeyCounts keys) {
+    LimitReport any = pods.get(0);
     return new LimitReport(
-        a.name(),
-        a.revision(),
-        a.since(),
-        a.mode(),
-        a.matched() + b.matched(),
-        a.delayed() + b.delayed(),
-        a.refused() + b.refused(),
-        a.wouldRefuse() + b.wouldRefuse(),
-        violations,
-        a.keysOverflowed() || b.keysOverflowed(),
-        a.sharing(),
-        a.unknownCosts());
+        any.name(),
+        any.revision(),
+        any.since(),
+        any.mode(),
+        pods.stream().mapToLong(LimitReport::matched).sum(),
+        pods.stream().mapToLong(LimitReport::delayed).sum(),
+        pods.stream().mapToLong(LimitReport::refused).sum(),
+        pods.stream().mapToLong(LimitReport::wouldRefuse).sum(),
+        keys.worst(KEYS_LISTED),
+        pods.stream().anyMatch(LimitReport::keysOverflowed),
+        any.sharing(),
+        any.unknownCosts());
   }
 
-  private static Violation add(Violation a, Violation b) {
-    return new Violation(
-        a.key(),
-        a.count() + b.count(),
-        Collections.min(List.of(a.firstSeen(), b.firstSeen())),
-        Collections.max(List.of(a.lastSeen(), b.lastSeen())));
-  }
-
-  private static <T> List<T> zip(List<T> a, List<T> b, BinaryOperator<T> add) {
-    return IntStream.range(0, a.size()).mapToObj(i -> add.apply(a.get(i), b.get(i))).toList();
+  /** Every pod's first part, then every pod's second, and so on. */
+  private static <W, P> List<List<P>> across(List<W> pods, Function<W, List<P>> parts) {
+    return IntStream.range(0, parts.apply(pods.get(0)).size())
+        .mapToObj(i -> pods.stream().map(pod -> parts.apply(pod).get(i)).toList())
+        .toList();
   }
 }

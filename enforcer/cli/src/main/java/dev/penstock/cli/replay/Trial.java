@@ -83,6 +83,7 @@ final class Trial {
   }
 
   Report report() {
-    return Reports.sum(pods.stream().map(pod -> pod.engine.report()).toList());
+    return Reports.sum(
+        pods.stream().map(pod -> pod.engine.report()).toList(), limit -> historyOf(limit).keys);
   }
 }
