@@ -124,12 +124,12 @@ final class KeyReader {
           "must have the key's " + parts.size() + " parts, joined by \" / \"");
     }
     for (int i = 0; i < values.length; i++) {
-      values[i] = spell(values[i], parts.get(i).source());
+      values[i] = spell(values[i], parts.get(i));
     }
     return new WrittenKey(List.of(values));
   }
 
-  private static String spell(String value, Source source) {
+  private static String spell(String value, KeyPart part) {
     if (value.isEmpty()) {
       throw new IllegalArgumentException(
           "is empty; requests that lack the key share the key \"" + WrittenKey.NONE_TEXT + "\"");
@@ -140,10 +140,11 @@ final class KeyReader {
     if (value.startsWith(KeyHash.PREFIX)) {
       throw new IllegalArgumentException("must have 16 hex digits after " + KeyHash.PREFIX);
     }
-    return switch (source) {
+    return switch (part.source()) {
       case PATH_PARAM -> value.toLowerCase(Locale.ROOT);
       case CLIENT_IP -> Addresses.key(value);
-      case HEADER, QUERY, COOKIE -> value;
+      case HEADER -> Names.headerValue(part.name(), value);
+      case QUERY, COOKIE -> value;
     };
   }
 

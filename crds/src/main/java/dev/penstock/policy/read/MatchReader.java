@@ -96,10 +96,11 @@ final class MatchReader {
       if (value.isSet()) {
         item.get("regex").forbid("cannot be combined with value");
       }
+      String name = headerName(item.get("name").required());
       headers.add(
           new Match.Header(
-              headerName(item.get("name").required()),
-              value.isSet() ? value.textOrInteger(text -> text, "") : null,
+              name,
+              value.isSet() ? value.textOrInteger(text -> Names.headerValue(name, text), "") : null,
               item.get("regex").text(regexes::compile)));
     }
     return List.copyOf(headers);

@@ -62,9 +62,16 @@ final class Names {
   }
 
   static String host(String text) {
-    return check(text, HOST, 260, "a host such as shop.example.com or *.example.com")
-        .toLowerCase(Locale.ROOT)
-        .replaceFirst("\\.?(:\\d+)?$", "");
+    return hostName(check(text, HOST, 260, "a host such as shop.example.com or *.example.com"));
+  }
+
+  /** A header's value as the engine will read it of a request. */
+  static String headerValue(String lowerCaseName, String text) {
+    return lowerCaseName.equals("host") ? hostName(text) : text;
+  }
+
+  private static String hostName(String host) {
+    return host.toLowerCase(Locale.ROOT).replaceFirst("\\.?(:\\d+)?$", "");
   }
 
   static String cost(String text) {

@@ -35,6 +35,17 @@ class KeysTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"a.example", "A.Example", "a.example:80", "a.example.", "A.example.:8080"})
+  void everySpellingOfAHostIsOneKeyAndMeetsItsOverride(String host) {
+    String key = "key: [{header: Host, show: true}]";
+    assertThat(keyOf(key, request("/", "host", host))).isEqualTo("a.example");
+
+    String override = "overrides: [{keys: ['%s'], limit: 2, per: 1h}]".formatted(host);
+    Rig rig = new Rig("name: a, " + key + ", rate: {scope: Pod, " + override + "}");
+    assertThat(rig.admitted(5, request("/", "host", "a.example"))).isEqualTo(2);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "/?user=ann, ann",
     "/?x=1&%75ser=%61nn&y, ann",

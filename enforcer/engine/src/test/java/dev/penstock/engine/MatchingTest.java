@@ -109,6 +109,15 @@ class MatchingTest {
         .isEqualTo(fits);
   }
 
+  @ParameterizedTest
+  @CsvSource({"value: a.example", "value: 'A.example:80'", "regex: 'a[.][a-z]+'"})
+  void noSpellingOfTheHostDodgesAMatchOnItsHeader(String condition) {
+    String match = "match: [{headers: [{name: Host, " + condition + "}]}]";
+
+    assertThat(limits(match, request("/", "host", "A.Example.:8080"))).isTrue();
+    assertThat(limits(match, request("/", "host", "b.example"))).isFalse();
+  }
+
   @Test
   void aRepeatedHeaderLimitsByAnyValueAndFavoursOnlyByAll() {
     String free = "[{headers: [{name: X-Plan, value: free}]}]";

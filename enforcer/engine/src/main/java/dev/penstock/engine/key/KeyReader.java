@@ -44,7 +44,7 @@ public final class KeyReader {
     for (KeyPart part : parts) {
       CharSequence value =
           switch (part.source()) {
-            case HEADER -> header(subject.request(), part.name());
+            case HEADER -> header(subject, part.name());
             case QUERY -> query(subject.request().target(), part.name(), key.buffer());
             case COOKIE -> cookie(subject.request(), part.name(), key.buffer());
             case PATH_PARAM -> pathParameter(subject, part.name(), key.buffer());
@@ -59,13 +59,13 @@ public final class KeyReader {
     key.finish();
   }
 
-  private static @Nullable CharSequence header(Request request, String name) {
-    CharSequence first = request.header(name, 0);
+  private static @Nullable CharSequence header(Subject subject, String name) {
+    CharSequence first = subject.header(name, 0);
     if (first == null) {
       return null;
     }
     for (int i = 1; ; i++) {
-      CharSequence another = request.header(name, i);
+      CharSequence another = subject.header(name, i);
       if (another == null || CharSequence.compare(first, another) != 0) {
         return another == null ? first : null;
       }

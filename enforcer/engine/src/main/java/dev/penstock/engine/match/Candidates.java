@@ -62,7 +62,7 @@ final class Candidates {
 
   private static void findByHeader(HeaderIndex index, Subject subject, IntArrayList found) {
     for (int i = 0; ; i++) {
-      CharSequence value = subject.request().header(index.name(), i);
+      CharSequence value = subject.header(index.name(), i);
       if (value == null) {
         return;
       }

@@ -63,7 +63,7 @@ public record Matcher(List<Match> entries, List<IpRange> trustedProxies) {
       return "host";
     }
     for (int i = 0; i < entry.headers().size(); i++) {
-      if (!fits(entry.headers().get(i), request, surely)) {
+      if (!fits(entry.headers().get(i), subject, surely)) {
         return "headers";
       }
     }
@@ -99,10 +99,10 @@ public record Matcher(List<Match> entries, List<IpRange> trustedProxies) {
     return end > suffix && Text.sameIgnoringCase(host, end - suffix, wanted, 1, suffix);
   }
 
-  private static boolean fits(Match.Header wanted, Request request, boolean everyValue) {
+  private static boolean fits(Match.Header wanted, Subject subject, boolean everyValue) {
     boolean fits = false;
     for (int i = 0; ; i++) {
-      CharSequence value = request.header(wanted.name(), i);
+      CharSequence value = subject.header(wanted.name(), i);
       if (value == null) {
         return fits;
       }

@@ -5,6 +5,7 @@ import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.IpRange;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,15 @@ public final class Subject {
 
   public Request request() {
     return request;
+  }
+
+  /** As {@link Request#header}, but Host is the host's name, however and wherever it was sent. */
+  public @Nullable CharSequence header(String lowerCaseName, int index) {
+    if (!lowerCaseName.equals("host")) {
+      return request.header(lowerCaseName, index);
+    }
+    String host = index == 0 ? request.host() : null;
+    return host == null ? null : host.substring(0, hostEnd(host)).toLowerCase(Locale.ROOT);
   }
 
   public PathReadings paths() {
