@@ -37,8 +37,12 @@ public final class PolicyOptions {
       description = "The pod's namespace. Policies that name another do not apply.")
   @Nullable String namespace;
 
+  public List<Policy> loadIfAny() {
+    return load(path);
+  }
+
   public List<Policy> load() {
-    List<Policy> policies = load(path);
+    List<Policy> policies = loadIfAny();
     if (policies.isEmpty()) {
       throw new Unusable(
           path

@@ -129,6 +129,22 @@ class ReplayTest {
   }
 
   @Test
+  void theLastPolicyMayBeDeleted() {
+    arrive(8, 0, "acme", "");
+    here.write("access.log", log);
+    here.write("none/README.md", "No policies");
+    here.write("old.yaml", Workspace.policy("name: b, " + FIVE_AN_HOUR));
+    String command = "replay ./access.log --policy ./none";
+
+    Run gate = here.penstock(command + " --against ./old.yaml --fail-above 0% --html ./out.html");
+
+    assertThat(gate.status()).as(gate.err()).isZero();
+    assertThat(gate.out()).endsWith("Let off: 3 requests (37.50%)\n  3  shop/b  acme\n");
+    assertThat(here.penstock(command + " --against ./none").err())
+        .contains("has no ThrottlePolicy");
+  }
+
+  @Test
   void theGateCountsOnlyWhatIsEnforced() {
     arrive(10, 0, "acme", "");
     assertThat(replay(FIVE_AN_HOUR, " --fail-above 50%").status()).isZero();

@@ -1,8 +1,8 @@
 package dev.penstock.engine;
 
+import dev.penstock.engine.key.Key;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
-import java.util.function.Supplier;
 
 /** Hears of what an engine does, on any thread. It must be quick, and must not call the engine. */
 public interface Observer {
@@ -11,8 +11,10 @@ public interface Observer {
   /** A request fits a limit. */
   default void matched(LimitId limit) {}
 
-  /** Every refusal, or in dry run every one that would be, with its key to be asked for at once. */
-  default void blamed(LimitId limit, Mode mode, Supplier<String> shownKey) {}
+  /**
+   * Every refusal, or in dry run every one that would be, with a key that is about to be reused.
+   */
+  default void blamed(LimitId limit, Mode mode, Key key) {}
 
   /** Every outcome, as it is counted. */
   default void decided(LimitId limit, Outcome outcome) {}

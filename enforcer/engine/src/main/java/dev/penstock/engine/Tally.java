@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Supplier;
 
 /** One limit's counts, and whom it refused. */
 @SuppressWarnings("EnumOrdinal")
@@ -22,6 +21,8 @@ final class Tally {
   /** Requests that count as both matched and admitted, so that the usual one is a single write. */
   private static final int AT_ONCE = MATCHED + 1;
 
+  private static final int COUNTED_KEYS = 1024;
+  private static final int REPORTED_KEYS = 32;
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -32,7 +33,7 @@ final class Tally {
   // Guarded by this: what is reported since the limit last changed.
   private final long[] before = new long[MATCHED + 1];
   private final Set<String> unknownCosts = new TreeSet<>();
-  private WorstKeys worstKeys = new WorstKeys();
+  private WorstKeys worstKeys = new WorstKeys(COUNTED_KEYS, REPORTED_KEYS);
   private Instant since = Instant.EPOCH;
   private long nextSampleAt;
   private long sinceLastSample;
@@ -70,12 +71,11 @@ final class Tally {
 
   /** Notes whom a refusal hit, or in dry run would have. */
   synchronized void blame(Key key, Mode mode, long now) {
-    String named = worstKeys.add(key, services.clock().instant());
-    Supplier<String> shownKey = () -> named == null ? key.shown() : named;
-    services.observer().blamed(id, mode, shownKey);
+    worstKeys.add(key, services.clock().instant());
+    services.observer().blamed(id, mode, key);
     sinceLastSample++;
     if (now >= nextSampleAt) {
-      String shown = shownKey.get();
+      String shown = key.shown();
       long count = sinceLastSample;
       services.clock().after(0, () -> services.observer().violated(id, mode, shown, count));
       sinceLastSample = 0;
@@ -94,7 +94,7 @@ final class Tally {
     for (int column = 0; column < before.length; column++) {
       before[column] = total(column);
     }
-    worstKeys = new WorstKeys();
+    worstKeys = new WorstKeys(COUNTED_KEYS, REPORTED_KEYS);
     unknownCosts.clear();
     nextSampleAt = 0;
     sinceLastSample = 0;

@@ -4,9 +4,7 @@ import dev.penstock.cli.log.LoggedRequest;
 import dev.penstock.cli.replay.Recorder.Blame;
 import dev.penstock.policy.LimitId;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Follows each request through an old and a new trial, and counts those whose fate differs. */
@@ -15,12 +13,16 @@ final class Comparison {
   static final class Shift {
     record Caller(LimitId limit, String key, long count) {}
 
-    private final Map<LimitId, KeyCounts> keys = new HashMap<>();
+    private final KeyCounts keys;
     private long total;
+
+    private Shift(Trial refuser) {
+      keys = new KeyCounts(refuser.policies);
+    }
 
     private void add(Blame blame) {
       total++;
-      keys.computeIfAbsent(blame.limit(), limit -> new KeyCounts()).add(blame.key(), blame.time());
+      keys.add(blame.limit(), blame.key(), blame.time());
     }
 
     long total() {
@@ -28,11 +30,9 @@ final class Comparison {
     }
 
     List<Caller> worst(int most) {
-      return keys.entrySet().stream()
+      return keys.limits().stream()
           .flatMap(
-              e ->
-                  e.getValue().worst(most).stream()
-                      .map(v -> new Caller(e.getKey(), v.key(), v.count())))
+              limit -> keys.worstOf(limit).stream().map(v -> new Caller(limit, v.key(), v.count())))
           .sorted(
               Comparator.comparingLong(Caller::count)
                   .reversed()
@@ -69,15 +69,19 @@ final class Comparison {
     }
   }
 
-  final Shift newlyRefused = new Shift();
-  final Shift letOff = new Shift();
+  final Shift newlyRefused;
+  final Shift letOff;
   final Trial old;
+  private final Trial trial;
 
-  Comparison(Trial old) {
+  Comparison(Trial old, Trial trial) {
     this.old = old;
+    this.trial = trial;
+    this.newlyRefused = new Shift(trial);
+    this.letOff = new Shift(old);
   }
 
-  void offer(LoggedRequest request, Trial trial) {
+  void offer(LoggedRequest request) {
     var pair = new Pair();
     old.offer(request, pair::setBefore);
     trial.offer(request, pair::setAfter);

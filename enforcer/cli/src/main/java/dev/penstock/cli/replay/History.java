@@ -12,8 +12,6 @@ final class History {
   /** A minute of the clock on the wall, and how many requests were refused in it. */
   record Minute(Instant start, long refused) {}
 
-  final KeyCounts keys = new KeyCounts();
-
   private final Timeline timeline;
   private final long[] offered;
   private final long[] admitted;

@@ -1,37 +1,43 @@
 package dev.penstock.cli.replay;
 
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.key.WorstKeys;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.Violation;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
- * Refusals by key, over all pods. An engine's own list is too short for this: it is made to find a
- * flood in little memory, and adding up each pod's worst few misses the rest of their refusals.
+ * Refusals by limit and key, over all pods. Adding up each pod's worst few would miss the rest of
+ * their refusals.
  */
 final class KeyCounts {
-  private static final int MOST_KEYS = 50_000;
+  private static final int COUNTERS_OF_ALL_LIMITS = 100_000;
+  private static final int LEAST_COUNTERS = 1024;
+  private static final int LISTED = 100;
 
-  private final Map<String, Violation> byKey = new HashMap<>();
+  private final Map<LimitId, WorstKeys> byLimit = new HashMap<>();
+  private final int counters;
 
-  /** Once full it forgets its lighter half, so that a count may be too low but never too high. */
-  void add(String key, Instant now) {
-    byKey.merge(
-        key,
-        new Violation(key, 1, now, now),
-        (old, one) -> new Violation(old.key(), old.count() + 1, old.firstSeen(), one.lastSeen()));
-    if (byKey.size() > MOST_KEYS) {
-      long[] counts = byKey.values().stream().mapToLong(Violation::count).sorted().toArray();
-      byKey.values().removeIf(violation -> violation.count() <= counts[MOST_KEYS / 2]);
-    }
+  KeyCounts(List<Policy> policies) {
+    int limits = policies.stream().mapToInt(policy -> policy.limits().size()).sum();
+    counters = Math.max(LEAST_COUNTERS, COUNTERS_OF_ALL_LIMITS / Math.max(1, limits));
   }
 
-  List<Violation> worst(int most) {
-    return byKey.values().stream()
-        .sorted(Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
-        .limit(most)
-        .toList();
+  void add(LimitId limit, Key key, Instant now) {
+    byLimit.computeIfAbsent(limit, unused -> new WorstKeys(counters, LISTED)).add(key, now);
+  }
+
+  Set<LimitId> limits() {
+    return byLimit.keySet();
+  }
+
+  List<Violation> worstOf(LimitId limit) {
+    WorstKeys keys = byLimit.get(limit);
+    return keys == null ? List.of() : keys.worst();
   }
 }

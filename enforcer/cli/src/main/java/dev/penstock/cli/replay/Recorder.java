@@ -2,13 +2,13 @@ package dev.penstock.cli.replay;
 
 import dev.penstock.engine.Observer;
 import dev.penstock.engine.Outcome;
+import dev.penstock.engine.key.Key;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Listens to the engines of one trial. They all run on one thread, one call at a time. */
@@ -16,17 +16,19 @@ final class Recorder implements Observer {
   private static final long NOT_CHARGING = -1;
 
   /** A limit that refused a request, and the key that it refused. */
-  record Blame(LimitId limit, String key, Instant time) {}
+  record Blame(LimitId limit, Key key, Instant time) {}
 
   private final Clock clock;
   private final Timeline timeline;
+  private final KeyCounts keys;
   private final Map<LimitId, History> histories = new HashMap<>();
   private long chargedRequestAdmittedAt = NOT_CHARGING;
   private @Nullable Blame blame;
 
-  Recorder(Clock clock, Timeline timeline) {
+  Recorder(Clock clock, Timeline timeline, KeyCounts keys) {
     this.clock = clock;
     this.timeline = timeline;
+    this.keys = keys;
   }
 
   History historyOf(LimitId limit) {
@@ -69,11 +71,11 @@ final class Recorder implements Observer {
   }
 
   @Override
-  public void blamed(LimitId limit, Mode mode, Supplier<String> shownKey) {
-    var latest = new Blame(limit, shownKey.get(), clock.instant());
-    historyOf(limit).keys.add(latest.key(), latest.time());
+  public void blamed(LimitId limit, Mode mode, Key key) {
+    Instant now = clock.instant();
+    keys.add(limit, key, now);
     if (mode == Mode.ENFORCE && blame == null) {
-      blame = latest;
+      blame = new Blame(limit, key.copy(), now);
     }
   }
 }

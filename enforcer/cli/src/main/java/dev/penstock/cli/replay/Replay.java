@@ -45,7 +45,8 @@ final class Replay {
 
   void compareWith(List<Policy> old) {
     Docket oldDocket = Docket.of(old, evidence, timeline, settings.enforce());
-    comparison = new Comparison(new Trial(oldDocket.policies(), settings.pods(), clock, timeline));
+    comparison =
+        new Comparison(new Trial(oldDocket.policies(), settings.pods(), clock, timeline), trial);
     oldDocket.notJudged().stream()
         .filter(limit -> limit.mayRefuse() && !docket.notJudged().contains(limit))
         .forEach(
@@ -73,7 +74,7 @@ final class Replay {
     if (comparison == null) {
       trial.offer(request, fate -> {});
     } else {
-      comparison.offer(request, trial);
+      comparison.offer(request);
     }
     if (open() > MOST_OPEN) {
       throw new Unusable(

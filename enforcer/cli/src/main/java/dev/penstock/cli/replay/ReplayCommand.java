@@ -127,8 +127,9 @@ public final class ReplayCommand implements Callable<Integer> {
   }
 
   private Result replay() {
-    List<Policy> policies = policyOptions.load();
     List<Policy> old = against == null ? List.of() : policyOptions.load(against);
+    // A change may delete the last policy.
+    List<Policy> policies = old.isEmpty() ? policyOptions.load() : policyOptions.loadIfAny();
     List<Policy> all = Stream.concat(policies.stream(), old.stream()).toList();
     PrintWriter terminal =
         Progress.standardErrorIsTerminal()

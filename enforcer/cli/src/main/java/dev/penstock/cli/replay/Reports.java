@@ -10,26 +10,23 @@ import java.util.stream.IntStream;
 
 /** Adds up the reports of pods that have the same policies. */
 final class Reports {
-  private static final int KEYS_LISTED = 100;
-
   private Reports() {}
 
-  static Report sum(List<Report> pods, Function<LimitId, KeyCounts> keys) {
+  static Report sum(List<Report> pods, KeyCounts keys) {
     return new Report(
         across(pods, Report::policies).stream().map(policy -> sumPolicy(policy, keys)).toList());
   }
 
-  private static PolicyReport sumPolicy(
-      List<PolicyReport> pods, Function<LimitId, KeyCounts> keys) {
+  private static PolicyReport sumPolicy(List<PolicyReport> pods, KeyCounts keys) {
     PolicyReport any = pods.get(0);
     List<LimitReport> limits =
         across(pods, PolicyReport::limits).stream()
-            .map(limit -> sumLimit(limit, keys.apply(new LimitId(any.name(), limit.get(0).name()))))
+            .map(limit -> sumLimit(any.name(), limit, keys))
             .toList();
     return new PolicyReport(any.name(), any.generation(), null, limits);
   }
 
-  private static LimitReport sumLimit(List<LimitReport> pods, KeyCounts keys) {
+  private static LimitReport sumLimit(String policy, List<LimitReport> pods, KeyCounts keys) {
     LimitReport any = pods.get(0);
     return new LimitReport(
         any.name(),
@@ -40,7 +37,7 @@ final class Reports {
         pods.stream().mapToLong(LimitReport::delayed).sum(),
         pods.stream().mapToLong(LimitReport::refused).sum(),
         pods.stream().mapToLong(LimitReport::wouldRefuse).sum(),
-        keys.worst(KEYS_LISTED),
+        keys.worstOf(new LimitId(policy, any.name())),
         pods.stream().anyMatch(LimitReport::keysOverflowed),
         any.sharing(),
         any.unknownCosts());

@@ -38,7 +38,10 @@ final class Trial {
     }
   }
 
+  final List<Policy> policies;
+
   private final Clock clock;
+  private final KeyCounts keys;
   private final Recorder recorder;
   private final List<Pod> pods = new ArrayList<>();
   private int turn;
@@ -47,7 +50,9 @@ final class Trial {
 
   Trial(List<Policy> policies, int podCount, Clock clock, Timeline timeline) {
     this.clock = clock;
-    this.recorder = new Recorder(clock, timeline);
+    this.policies = policies;
+    this.keys = new KeyCounts(policies);
+    this.recorder = new Recorder(clock, timeline, keys);
     for (int i = 0; i < podCount; i++) {
       var engine =
           new Engine(clock, recorder, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
@@ -83,7 +88,6 @@ final class Trial {
   }
 
   Report report() {
-    return Reports.sum(
-        pods.stream().map(pod -> pod.engine.report()).toList(), limit -> historyOf(limit).keys);
+    return Reports.sum(pods.stream().map(pod -> pod.engine.report()).toList(), keys);
   }
 }

@@ -13,16 +13,13 @@ import org.jspecify.annotations.Nullable;
  * <p>This is Space-Saving (Metwally, Agrawal and El Abbadi, 2005) with evictions in batches. A key
  * enters with the weight of the heaviest one ever evicted, and gains one for each refusal. When all
  * counters are in use the lighter half goes. Only the gains are reported, so a count is never too
- * high, and after n refusals it is too low by at most n / 512: a key with a larger share than that
- * is always present.
+ * high, and after n refusals it is too low by at most n over half the counters: a key with a larger
+ * share than that is always present.
  *
  * <p>Showing a key costs a SHA-256, which a flood of one-off keys must not cause for each. So a key
  * is named at its second refusal, and only enough to fill a report at their first.
  */
 public final class WorstKeys {
-  private static final int COUNTERS = 1024;
-  private static final int REPORTED = 32;
-
   private static final class Counter {
     final long fingerprint;
     final long headStart;
@@ -44,14 +41,22 @@ public final class WorstKeys {
   }
 
   private final Long2ObjectHashMap<Counter> counters = new Long2ObjectHashMap<>();
+  private final int mostCounters;
+  private final int reported;
   private long heaviestEvicted;
   private int newSinceEviction;
 
-  /** Counts one refusal, and gives the key as it is shown if it has been named. */
-  public @Nullable String add(Key key, Instant now) {
+  /** Counts are exact for as many keys as there are counters. */
+  public WorstKeys(int mostCounters, int reported) {
+    this.mostCounters = mostCounters;
+    this.reported = reported;
+  }
+
+  /** Counts one refusal. */
+  public void add(Key key, Instant now) {
     Counter counter = counters.get(key.fingerprint());
     if (counter == null) {
-      if (counters.size() == COUNTERS) {
+      if (counters.size() == mostCounters) {
         evictLighterHalf();
       }
       counter = new Counter(key.fingerprint(), heaviestEvicted, now);
@@ -60,15 +65,14 @@ public final class WorstKeys {
     }
     counter.count++;
     counter.lastSeen = now;
-    if (counter.shownKey == null && (counter.count > 1 || newSinceEviction <= REPORTED)) {
+    if (counter.shownKey == null && (counter.count > 1 || newSinceEviction <= reported)) {
       counter.shownKey = key.shown();
     }
-    return counter.shownKey;
   }
 
   private void evictLighterHalf() {
     long[] weights = counters.values().stream().mapToLong(Counter::weight).sorted().toArray();
-    heaviestEvicted = weights[COUNTERS / 2 - 1];
+    heaviestEvicted = weights[mostCounters / 2 - 1];
     // Quicker than removing half of an open-addressed table one by one.
     List<Counter> kept =
         counters.values().stream().filter(c -> c.weight() > heaviestEvicted).toList();
@@ -86,7 +90,7 @@ public final class WorstKeys {
               }
             })
         .sorted(Comparator.comparingLong(Violation::count).reversed().thenComparing(Violation::key))
-        .limit(REPORTED)
+        .limit(reported)
         .toList();
   }
 }

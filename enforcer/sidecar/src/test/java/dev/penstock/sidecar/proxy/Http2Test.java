@@ -83,6 +83,15 @@ class Http2Test {
   }
 
   @Test
+  void theAuthorityIsTheHostHeader() throws Exception {
+    rig.limit(
+        "{name: a, match: [{headers: [{name: Host, value: shop}]}],"
+            + " rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
+    Frames client = client().request(1, "GET", true);
+    assertThat(client.next(HEADERS).status()).isEqualTo("429");
+  }
+
+  @Test
   void aBodyOfAnotherLengthThanAnnouncedIsNotPassedOnAsWhole() throws Exception {
     Frames client = client().request(1, "PUT", false, "content-length", "5");
     Frames app = Frames.server(rig.accept());
