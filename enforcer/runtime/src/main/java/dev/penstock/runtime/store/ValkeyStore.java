@@ -35,6 +35,7 @@ public final class ValkeyStore implements Store {
   private static final System.Logger LOG = System.getLogger(ValkeyStore.class.getName());
   private static final long CONNECT_MILLIS = 2000;
   private static final long PROBE_EVERY_MILLIS = 5000;
+  private static final long LAST_SETTLEMENTS_MILLIS = 3000;
 
   /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
   private static final Trade PROBE =
@@ -53,6 +54,7 @@ public final class ValkeyStore implements Store {
 
   private volatile long returnedAt = NEVER_AWAY;
   private @Nullable Redis client;
+  private final Settlements settlements = new Settlements();
 
   /**
    * Short, since a pod that returns later than the others spends its even share on top of theirs.
@@ -118,23 +120,39 @@ public final class ValkeyStore implements Store {
   @Override
   public void trade(Trade trade, Consumer<@Nullable Grant> done) {
     context.runOnContext(
-        unused ->
-            send(trade)
-                .onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null)));
+        unused -> {
+          if (trade.wanted() > 0) {
+            carryOut(trade, done);
+          } else {
+            settlements.add(() -> carryOut(trade, done));
+          }
+        });
   }
 
-  /** Completes when the trades made so far have been answered, and the connection is closed. */
+  private Future<Grant> carryOut(Trade trade, Consumer<@Nullable Grant> done) {
+    return send(trade)
+        .onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null));
+  }
+
+  /**
+   * Completes when the connection is closed, after the trades made so far have been answered or
+   * have had a few seconds.
+   */
   public CompletableFuture<Void> close() {
     Promise<Void> done = Promise.promise();
     context.runOnContext(
         unused -> {
           closed = true;
-          send(PROBE)
-              .onComplete(
-                  last -> {
-                    disconnect();
-                    done.complete();
-                  });
+          Runnable end =
+              () -> {
+                disconnect();
+                done.tryComplete();
+              };
+          vertx.cancelTimer(timer);
+          timer =
+              vertx.setTimer(
+                  LAST_SETTLEMENTS_MILLIS + address.timeout().toMillis(), late -> end.run());
+          settlements.add(() -> send(PROBE).onComplete(last -> end.run()));
         });
     return done.future().toCompletionStage().toCompletableFuture();
   }

@@ -37,6 +37,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ValkeyStoreTest {
   private static final long HOUR = Duration.ofHours(1).toNanos();
   private static final String PATIENT = "timeout=10s";
+  private static final String USER =
+      "user pod on >word ~penstock:* +eval +time +hmget +hset +pexpire";
 
   @TempDir Path folder;
   private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
@@ -205,6 +207,45 @@ class ValkeyStoreTest {
     assertThat(admitted(pod(connect(valkey.url() + "?" + PATIENT)), "a", 9)).isOne();
   }
 
+  /** As when a pod pays its arrears after an outage, or gives its tokens back at shutdown. */
+  @Test
+  void settlingManyBucketsAtOnceIsNoOutageAndHoldsNoRequestUp() {
+    Valkey valkey = server();
+    ValkeyStore store = connect(valkey.url() + "?" + PATIENT);
+    Shape shape = new Shape(1, HOUR, 10);
+    List<CompletableFuture<Store.Grant>> answers = new ArrayList<>();
+    valkey.freeze();
+
+    for (int i = 0; i <= 16_384; i++) {
+      long wanted = i == 16_384 ? 1 : 0;
+      answers.add(new CompletableFuture<>());
+      store.trade(
+          new Store.Trade(new LimitId("p", "l"), "key" + i, shape, 1, 0, wanted, Shape.NEVER),
+          answers.get(i)::complete);
+    }
+    var settledBeforeTheRequest =
+        answers
+            .get(16_384)
+            .thenApply(grant -> answers.stream().filter(CompletableFuture::isDone).count());
+    var closed = store.close();
+    valkey.thaw();
+    closed.join();
+
+    assertThat(answers.stream().filter(answer -> answer.getNow(null) == null).count()).isZero();
+    assertThat(settledBeforeTheRequest.join()).isLessThan(1000);
+  }
+
+  @Test
+  void aUserNeedsOnlyTheCommandsThatTheGuideNames() {
+    Valkey valkey = server(USER + " +select");
+
+    assertThat(lease(connect(asUser(valkey) + "/2?" + PATIENT), "a", 3)).isEqualTo(3);
+  }
+
+  private static String asUser(Valkey valkey) {
+    return valkey.url().replace("//", "//pod:word@");
+  }
+
   @Test
   void passwordsAndTls() throws Exception {
     Path key = folder.resolve("key.pem");
@@ -276,8 +317,9 @@ class ValkeyStoreTest {
   @Test
   void aClusterSpreadsTheBucketsOverItsNodes() throws Exception {
     int bus = Ports.free();
-    Valkey first = server("cluster-enabled yes", "cluster-port " + bus);
-    Valkey second = server("cluster-enabled yes", "cluster-port " + Ports.free());
+    String user = USER + " +cluster|slots";
+    Valkey first = server("cluster-enabled yes", "cluster-port " + bus, user);
+    Valkey second = server("cluster-enabled yes", "cluster-port " + Ports.free(), user);
     first.call("CLUSTER", "ADDSLOTSRANGE", "0", "8191");
     second.call("CLUSTER", "ADDSLOTSRANGE", "8192", "16383");
     second.call("CLUSTER", "MEET", "127.0.0.1", "" + first.port(), "" + bus);
@@ -285,7 +327,7 @@ class ValkeyStoreTest {
         () ->
             servers.stream()
                 .allMatch(node -> node.call("CLUSTER", "INFO").contains("cluster_state:ok")));
-    Store store = connect(first.url() + "?cluster=true&" + PATIENT);
+    Store store = connect(asUser(first) + "?cluster=true&" + PATIENT);
 
     for (int i = 0; i < 20; i++) {
       assertThat(lease(store, "key" + i, 7) + lease(store, "key" + i, 7)).isEqualTo(10);
