@@ -38,6 +38,7 @@ final class StateFolder implements Storage {
   private final Path folder;
   private final Path ledgerPath;
   private final Path markPath;
+  private final FileChannel entries;
   private final FileChannel mark;
   private @Nullable LedgerFile ledger;
 
@@ -72,17 +73,41 @@ final class StateFolder implements Storage {
     this.folder = folder;
     ledgerPath = folder.resolve(LEDGER);
     markPath = folder.resolve(MARK);
-    mark = FileChannel.open(markPath, CREATE, READ, WRITE);
+    entries = FileChannel.open(folder, READ);
+    try {
+      lockWithinProcess();
+      mark = FileChannel.open(markPath, CREATE, READ, WRITE);
+    } catch (IOException e) {
+      entries.close();
+      throw e;
+    }
+  }
+
+  /**
+   * A second enforcer in this process must not even open the mark, for closing it again would drop
+   * the first one's lock. The JVM knows of a lock on the folder across class loaders.
+   */
+  private void lockWithinProcess() throws IOException {
+    try {
+      entries.tryLock(0, Long.MAX_VALUE, /* shared= */ true);
+    } catch (OverlappingFileLockException e) {
+      throw new IOException(inUse(), e);
+    } catch (IOException ignored) {
+      // Not every file system locks folders. The mark's lock still decides.
+    }
+  }
+
+  private String inUse() {
+    return folder + ": is in use by another enforcer";
   }
 
   private void lock() throws IOException {
-    String inUse = folder + ": is in use by another enforcer";
     try {
       if (mark.tryLock() == null) {
-        throw new IOException(inUse);
+        throw new IOException(inUse());
       }
     } catch (OverlappingFileLockException e) {
-      throw new IOException(inUse, e);
+      throw new IOException(inUse(), e);
     }
   }
 
@@ -96,9 +121,7 @@ final class StateFolder implements Storage {
       throw cannotWrite(e);
     }
     Files.move(draft, ledgerPath, StandardCopyOption.ATOMIC_MOVE);
-    try (FileChannel entries = FileChannel.open(folder, READ)) {
-      entries.force(true);
-    }
+    entries.force(true);
   }
 
   private void verify() throws IOException {
@@ -174,6 +197,8 @@ final class StateFolder implements Storage {
 
   /** Lets another enforcer have the folder. */
   void release() throws IOException {
-    mark.close();
+    try (entries) {
+      mark.close();
+    }
   }
 }

@@ -204,6 +204,34 @@ class StateFolderTest {
     leave(first);
   }
 
+  /** Closing any handle of a file drops all the locks that the process has on it. */
+  @Test
+  void aSecondClaimInThisProcessDoesNotUnlockTheFolderForOthers() throws Exception {
+    StateFolder first = open(folder);
+    assertRefused("in use by another enforcer");
+
+    Process other =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Claimant.class.getName(),
+                folder.toString())
+            .redirectErrorStream(true)
+            .start();
+
+    assertThat(other.getInputStream())
+        .asString(StandardCharsets.UTF_8)
+        .contains("in use by another enforcer");
+    leave(first);
+  }
+
+  static final class Claimant {
+    public static void main(String[] args) throws IOException {
+      StateFolder.claim(Path.of(args[0])).release();
+    }
+  }
+
   private void overwrite(Map<String, String> entries) {
     var texts = new MVMap.Builder<String, String>();
     texts.keyType(StringDataType.INSTANCE).valueType(StringDataType.INSTANCE);
