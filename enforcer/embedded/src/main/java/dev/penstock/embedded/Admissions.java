@@ -1,5 +1,6 @@
 package dev.penstock.embedded;
 
+import dev.penstock.embedded.Spares.Spare;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Request;
@@ -13,7 +14,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the engine's tickets, which have one owner each, into permits and futures that any thread
@@ -28,15 +28,16 @@ final class Admissions {
 
   private final Clock clock;
   private final Executor wakeUps;
-  private final ThreadLocal<Spare> spares;
+  private final Spares spares;
+  private final Pauses pauses;
   private final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
-  @SuppressWarnings("ThreadLocalUsage") // A ticket belongs to one engine.
   Admissions(Engine engine, Clock clock, Executor wakeUps) {
     this.clock = clock;
     this.wakeUps = wakeUps;
-    this.spares = ThreadLocal.withInitial(() -> new Spare(engine));
+    this.spares = new Spares(engine);
+    this.pauses = new Pauses(clock);
   }
 
   Permit admit(Request request) throws InterruptedException {
@@ -62,11 +63,16 @@ final class Admissions {
     boolean first = !closed;
     closed = true;
     waiters.forEach(Waiter::poll);
+    pauses.close();
     return first;
   }
 
   boolean isClosed() {
     return closed;
+  }
+
+  Pauses pauses() {
+    return pauses;
   }
 
   Clock clock() {
@@ -109,33 +115,6 @@ final class Admissions {
       throw e;
     } catch (ExecutionException e) {
       throw (RuntimeException) e.getCause();
-    }
-  }
-
-  /** One thread's ticket between requests. */
-  private static final class Spare {
-    private final Engine engine;
-    private @Nullable Pass pass;
-
-    Spare(Engine engine) {
-      this.engine = engine;
-    }
-
-    Pass peek() {
-      if (pass == null) {
-        pass = new Pass(engine);
-      }
-      return pass;
-    }
-
-    Pass take() {
-      Pass taken = peek();
-      pass = null;
-      return taken;
-    }
-
-    void put(Pass finished) {
-      pass = finished;
     }
   }
 

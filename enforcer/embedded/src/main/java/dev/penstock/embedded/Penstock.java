@@ -13,9 +13,12 @@ import dev.penstock.runtime.source.Surroundings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.nio.file.Path;
+import java.util.IdentityHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +34,14 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Penstock implements MeterBinder, AutoCloseable {
-  // Dependent stages are the application's code, and may block. Idle threads end by themselves.
-  private static final Executor CALLBACKS =
-      Executors.newCachedThreadPool(
+  // Dependent stages are the application's code, and may block.
+  private final ThreadPoolExecutor callbacks =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          1,
+          TimeUnit.MINUTES,
+          new SynchronousQueue<>(),
           task -> {
             Thread thread = new Thread(task, "penstock-callback");
             thread.setDaemon(true);
@@ -43,6 +51,8 @@ public final class Penstock implements MeterBinder, AutoCloseable {
   private final OwnVertx vertx = new OwnVertx();
   private final Enforcer enforcer;
   private final Admissions admissions;
+  // Guarded by itself.
+  private final IdentityHashMap<MeterRegistry, Meters> bound = new IdentityHashMap<>();
 
   private Penstock(Settings settings, @Nullable Clock clock) {
     try {
@@ -96,7 +106,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
    * complete on return unless the request has to wait. Cancelling it leaves the queue.
    */
   public CompletableFuture<Permit> admitAsync(Request request) {
-    return admitAsync(request, CALLBACKS);
+    return admitAsync(request, callbacks);
   }
 
   /** The same, but after a wait it completes on the given executor. */
@@ -106,7 +116,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
 
   /** One of the policies' pools. Calls fail with a 404 refusal while there is no such pool. */
   public Pool pool(String policy, String limit) {
-    return new Pool(enforcer.pools(), new LimitId(policy, limit), CALLBACKS);
+    return new Pool(enforcer.pools(), new LimitId(policy, limit), callbacks);
   }
 
   /** This process's counts since each limit last changed, with the worst keys. */
@@ -114,24 +124,37 @@ public final class Penstock implements MeterBinder, AutoCloseable {
     return enforcer.report();
   }
 
-  /** Puts the same meters as a sidecar's into the registry, and keeps them current. */
+  /**
+   * Puts the same meters as a sidecar's into the registry, and keeps them current until the close.
+   * A second call with the same registry does nothing.
+   */
   @Override
   public void bindTo(MeterRegistry registry) {
-    Meters meters = new Meters(enforcer, registry);
-    enforcer.addListener(meters);
-    // A change may have come between the two.
-    meters.changed();
+    synchronized (bound) {
+      if (!admissions.isClosed() && !bound.containsKey(registry)) {
+        Meters meters = new Meters(enforcer, registry);
+        bound.put(registry, meters);
+        enforcer.addListener(meters);
+        // A change may have come between the two.
+        meters.changed();
+      }
+    }
   }
 
   /**
    * Refuses waiting and later requests with 503, and sends the last report, which may take a few
-   * seconds. Open permits stay usable.
+   * seconds. Open permits stay usable, and are no longer paced.
    */
   @Override
   public void close() {
     if (admissions.close()) {
+      synchronized (bound) {
+        bound.values().forEach(Meters::remove);
+      }
       enforcer.close();
       vertx.close();
+      // Ends idle threads. A shutdown would also leave later calls of a pool unanswered.
+      callbacks.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
     }
   }
 

@@ -8,8 +8,8 @@ import dev.penstock.engine.time.Clock;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -131,6 +131,16 @@ public final class Permit implements AutoCloseable {
     }
   }
 
+  /** Whether there is nothing left to free. */
+  boolean hasEnded() {
+    if (admissions == null) {
+      return true;
+    }
+    synchronized (this) {
+      return pass == null;
+    }
+  }
+
   /** Null if no budget matched. */
   @Nullable Bill bill() {
     return bill;
@@ -177,21 +187,22 @@ public final class Permit implements AutoCloseable {
     return Objects.requireNonNull(admissions).clock();
   }
 
+  /** Only for a permit that is not {@link #FREE}. */
+  CompletableFuture<Void> startPause(long nanos) {
+    return Objects.requireNonNull(admissions).pauses().start(nanos);
+  }
+
   /** Blocks until the bytes that were charged last may go. */
   void pause() throws InterruptedException {
     long nanos = bill == null ? 0 : bill.pauseNanos();
     if (nanos > 0) {
-      CountDownLatch due = new CountDownLatch(1);
-      Clock.Alarm alarm = clock().after(nanos, due::countDown);
+      CompletableFuture<Void> over = startPause(nanos);
       try {
-        // No alarm rings after Penstock is closed.
-        while (!due.await(1, TimeUnit.SECONDS)) {
-          if (Objects.requireNonNull(admissions).isClosed()) {
-            return;
-          }
-        }
+        over.get();
+      } catch (ExecutionException e) {
+        throw new IllegalStateException("a pause cannot fail", e);
       } finally {
-        alarm.cancel();
+        over.cancel(false);
       }
     }
   }

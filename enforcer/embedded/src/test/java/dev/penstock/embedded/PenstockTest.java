@@ -12,11 +12,13 @@ import dev.penstock.runtime.StartException;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -115,6 +117,72 @@ class PenstockTest {
     assertRefused(503, waiting::join);
     assertRefused(503, () -> penstock.admit(ORDER));
     first.close();
+  }
+
+  @Test
+  void aRegistryThatIsBoundTwiceCountsEachWaitOnce() throws Exception {
+    start(ONE_SLOT);
+    penstock.bindTo(registry);
+    Permit first = penstock.admit(ORDER);
+    var second = penstock.admitAsync(ORDER);
+
+    first.close();
+    second.join().close();
+
+    assertThat(registry.get("penstock.queue.wait").timer().count()).isOne();
+  }
+
+  @Test
+  void closingLeavesTheRegistryToTheNextInstance() throws Exception {
+    penstock = Penstock.builder(Project.file("examples/asset-pipeline.yaml")).state(folder).start();
+    penstock.bindTo(registry);
+    penstock.close();
+    assertThat(registry.getMeters()).isEmpty();
+
+    start(ONE_SLOT);
+    penstock.close();
+    start(ONE_SLOT);
+
+    try (Permit permit = penstock.admit(ORDER)) {
+      assertThat(gauge("penstock.in.flight")).isOne();
+    }
+  }
+
+  /** A container's threads outlive an application, and would keep its classes loaded. */
+  @Test
+  void aThreadThatHasAdmittedKeepsNothingOfAClosedInstance() throws Exception {
+    SimulatedClock own = new SimulatedClock(Instant.EPOCH);
+    penstock = Penstock.builder(BehaviourSuite.writePolicy(folder, ONE_SLOT)).clock(own).start();
+    penstock.admit(ORDER).close();
+    var ofTheEngine = new WeakReference<>(own);
+
+    penstock.close();
+    penstock = null;
+    own = null;
+
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(ofTheEngine.get()).isNull();
+        });
+  }
+
+  @Test
+  void closingEndsTheThreadsThatItStarted() throws Exception {
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    penstock = Penstock.builder(Project.file("examples/asset-pipeline.yaml")).state(folder).start();
+    Pool originals = penstock.pool("pipeline", "originals");
+    originals.put(Hold.of("a", 1)).join();
+
+    penstock.close();
+
+    assertRefused(503, () -> originals.delete("a").join());
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (!before.contains(thread) && thread.getName().startsWith("penstock-")) {
+        thread.join(10_000);
+        assertThat(thread.isAlive()).as(thread.getName()).isFalse();
+      }
+    }
   }
 
   /** On JDK 21 and later the threads are virtual. */

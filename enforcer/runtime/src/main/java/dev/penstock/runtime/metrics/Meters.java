@@ -27,9 +27,11 @@ public final class Meters implements Enforcer.Listener {
   private final Enforcer enforcer;
   private final MeterRegistry registry;
   private final PoolMeters pools;
+  private final Meter unknownCosts;
   private final Map<LimitId, LimitMeters> limits = new ConcurrentHashMap<>();
   private final Map<String, List<Meter>> policies = new HashMap<>();
   private volatile Map<String, Standing> standings = Map.of();
+  private boolean removed;
 
   /**
    * Registers what there is now. To stay current it must be given to the enforcer as a listener.
@@ -38,17 +40,29 @@ public final class Meters implements Enforcer.Listener {
     this.enforcer = enforcer;
     this.registry = registry;
     pools = new PoolMeters(enforcer.pools(), registry);
-    FunctionCounter.builder("penstock.unknown.costs", enforcer.engine(), Engine::unknownCosts)
-        .description("Costs reported under a name that no budget weighs")
-        .register(registry);
+    unknownCosts =
+        FunctionCounter.builder("penstock.unknown.costs", enforcer.engine(), Engine::unknownCosts)
+            .description("Costs reported under a name that no budget weighs")
+            .register(registry);
     changed();
   }
 
   @Override
   public synchronized void changed() {
-    followLimits(enforcer.engine().stats());
-    followPolicies(enforcer.inForce());
-    pools.follow();
+    if (!removed) {
+      followLimits(enforcer.engine().stats());
+      followPolicies(enforcer.inForce());
+      pools.follow();
+    }
+  }
+
+  /** For a registry that outlives the enforcer: it would ignore a successor's meters. */
+  public synchronized void remove() {
+    removed = true;
+    followLimits(List.of());
+    followPolicies(InForce.NOTHING);
+    pools.remove();
+    registry.remove(unknownCosts);
   }
 
   @Override

@@ -16,7 +16,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,9 @@ final class LocalLedger implements Backend, Ledger.Listener {
 
   private final StateFolder folder;
   private final Consumer<Set<LimitId>> onPausedChange;
+  private final ThreadPoolExecutor rounds =
+      new ThreadPoolExecutor(
+          0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Ledger::newThread);
   private final Ledger ledger;
   private volatile Map<LimitId, PoolState> states = Map.of();
   private @Nullable String lastFailure;
@@ -33,7 +38,7 @@ final class LocalLedger implements Backend, Ledger.Listener {
   LocalLedger(StateFolder folder, Clock clock, Consumer<Set<LimitId>> onPausedChange) {
     this.folder = folder;
     this.onPausedChange = onPausedChange;
-    ledger = new Ledger(folder, clock, Executors.newCachedThreadPool(Ledger::newThread), this);
+    ledger = new Ledger(folder, clock, rounds, this);
   }
 
   @Override
@@ -76,6 +81,8 @@ final class LocalLedger implements Backend, Ledger.Listener {
   @Override
   public void close() {
     ledger.close().join();
+    // Ends idle threads. A shutdown would also leave later calls unanswered.
+    rounds.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
     try {
       folder.release();
     } catch (IOException e) {

@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 
 /** The gauges of a lone enforcer's pools. In a pod there are none: the operator has them. */
@@ -36,6 +37,10 @@ public final class PoolMeters {
                                 Tags.of("policy", pool.policy(), "limit", pool.limit()),
                                 () -> valueOf(metric, pool)))
                     .toList()));
+  }
+
+  public void remove() {
+    gauges.values().forEach(gauge -> gauge.register(List.of()));
   }
 
   private double valueOf(PoolMetric metric, LimitId pool) {
