@@ -63,7 +63,10 @@ public final class PenstockHandler implements PlatformHandler {
     Refusal stop = RefusedException.behind(context.failure());
     if (stop != null) {
       RoutedExchange.refuse(context, stop);
-    } else if (context.failed() || context.get(EXCHANGE) != null) {
+    } else if (context.failed()) {
+      context.next();
+    } else if (context.get(EXCHANGE) instanceof RoutedExchange rerouted) {
+      rerouted.attach();
       context.next();
     } else {
       admit(context);
@@ -114,6 +117,7 @@ public final class PenstockHandler implements PlatformHandler {
             request.resume();
           }
           context.next();
+          exchange.watch();
         });
   }
 

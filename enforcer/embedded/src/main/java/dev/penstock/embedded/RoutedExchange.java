@@ -3,7 +3,6 @@ package dev.penstock.embedded;
 import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket.Ending;
-import io.vertx.core.AsyncResult;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -11,27 +10,69 @@ import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.HttpVersion;
+import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One admitted request of a Vert.x Web router, until its response has ended. */
 final class RoutedExchange {
   /** Vert.x does not tell when a response ends after its connection has closed. */
   private static final long END_CHECK_NANOS = Duration.ofMillis(20).toNanos();
 
+  private static final long WATCH_MILLIS = 1000;
+
+  /** As the sidecar's. A reset with no error may pass for the end of a whole response. */
+  private static final long ENHANCE_YOUR_CALM = 0xb;
+
   final Permit permit;
   private final RoutingContext context;
   private final Context eventLoop;
+  private final AtomicBoolean finished = new AtomicBoolean();
+  private volatile long watch = -1;
   private long chargedResponseBytes;
 
   RoutedExchange(RoutingContext context, Permit permit) {
     this.context = context;
     this.permit = permit;
     this.eventLoop = context.vertx().getOrCreateContext();
-    permit.headers().forEach(context.response()::putHeader);
-    context.addHeadersEndHandler(unused -> takeCosts(context.response().headers()));
-    context.addEndHandler(this::ended);
+    context.addEndHandler(end -> ended(end.succeeded()));
+    attach();
+  }
+
+  /** Rerouting drops all of this, so it is then done again. Twice does no harm. */
+  void attach() {
+    HttpServerResponse response = context.response();
+    if (!response.headWritten()) {
+      permit.headers().forEach(response::putHeader);
+      context.addHeadersEndHandler(unused -> takeCosts(response.headers()));
+      if (!permit.hasEnded()) {
+        context.addBodyEndHandler(unused -> finish(!response.closed()));
+      }
+    }
+  }
+
+  /**
+   * Looks for a close that no handler hears of: that of a WebSocket, or of a response on which the
+   * application has set handlers, which replace the router's.
+   */
+  void watch() {
+    if (!permit.hasEnded()) {
+      watch = context.vertx().setTimer(WATCH_MILLIS, due -> look());
+    }
+  }
+
+  private void look() {
+    // An upgrade takes the channel from the HTTP connection, which then learns nothing of it.
+    boolean disconnected =
+        context.request().connection() instanceof ConnectionBase connection
+            && !connection.channel().isOpen();
+    if (disconnected || context.response().closed()) {
+      ended(false);
+    } else {
+      watch();
+    }
   }
 
   static void refuse(RoutingContext context, Refusal refusal) {
@@ -41,7 +82,7 @@ final class RoutedExchange {
     }
     if (response.headWritten()) {
       // A cut response must not look complete.
-      response.reset();
+      response.reset(ENHANCE_YOUR_CALM);
       return;
     }
     response.setChunked(false).setStatusCode(refusal.status());
@@ -89,16 +130,17 @@ final class RoutedExchange {
     headers.remove(Permit.COST_HEADER);
   }
 
-  private void ended(AsyncResult<Void> end) {
+  private void ended(boolean whole) {
+    stopWatching();
     boolean mayWorkOn =
-        end.failed()
+        !whole
             && context.request().version() != HttpVersion.HTTP_2
             && !context.response().headWritten();
     long grace = mayWorkOn ? permit.hangUpGraceNanos() : 0;
     if (grace > 0) {
       awaitApplication(permit.clock().nanos() + grace);
     } else {
-      finish(end.succeeded());
+      finish(whole);
     }
   }
 
@@ -115,7 +157,17 @@ final class RoutedExchange {
     }
   }
 
+  private void stopWatching() {
+    if (watch >= 0) {
+      context.vertx().cancelTimer(watch);
+    }
+  }
+
   private void finish(boolean served) {
+    if (finished.getAndSet(true)) {
+      return;
+    }
+    stopWatching();
     permit.end(served ? Ending.SERVED : Ending.FAILED);
     // After the end, so that bytes that have gone already only count, and interrupt nothing.
     Bill bill = permit.bill();
@@ -125,12 +177,13 @@ final class RoutedExchange {
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored")
   private Future<Void> after(long nanos) {
     if (nanos == 0) {
       return Future.succeededFuture();
     }
     Promise<Void> due = Promise.promise();
-    permit.clock().after(nanos, () -> eventLoop.runOnContext(due::complete));
+    permit.startPause(nanos).thenRun(() -> eventLoop.runOnContext(due::complete));
     return due.future();
   }
 

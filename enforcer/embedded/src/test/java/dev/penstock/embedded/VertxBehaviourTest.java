@@ -1,13 +1,27 @@
 package dev.penstock.embedded;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.StreamResetException;
+import io.vertx.core.http.WebSocket;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketConnectOptions;
+import io.vertx.core.net.SocketAddress;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -22,13 +36,14 @@ class VertxBehaviourTest extends AdapterSuite {
     Router router = Router.router(Http.VERTX);
     PenstockHandler throttle = new PenstockHandler(penstock, registry);
     router.route().handler(throttle).failureHandler(throttle);
+    router.get().handler(context -> context.request().toWebSocket());
     router.route().handler(BodyHandler.create(false)).handler(this::act);
     router.route().failureHandler(failed -> failed.response().setStatusCode(500).end());
     server = Http.VERTX.createHttpServer().requestHandler(router).listen(0, "127.0.0.1").await();
   }
 
   private void act(RoutingContext context) {
-    String[] action = context.request().getHeader("Do").split(" ", 2);
+    String[] action = context.get("do", context.request().getHeader("Do")).split(" ", 2);
     HttpServerResponse response = context.response();
     assertThat(Math.max(0, context.body().length()))
         .isEqualTo(Integer.parseInt(context.request().getHeader("Content-Length")));
@@ -51,6 +66,11 @@ class VertxBehaviourTest extends AdapterSuite {
       case "hold" -> {
         context.addEndHandler(end -> hungUp.countDown());
         held.add(response::end);
+      }
+      case "reroute" -> context.put("do", action[1]).reroute(PATH);
+      case "listen" -> {
+        response.endHandler(end -> {}).closeHandler(end -> {}).exceptionHandler(cause -> {});
+        act(context.put("do", action[1]));
       }
       default -> throw new IllegalStateException("a crash");
     }
@@ -91,6 +111,84 @@ class VertxBehaviourTest extends AdapterSuite {
         });
     assertThat(Duration.ofNanos(clock.nanos())).isGreaterThan(Duration.ofSeconds(4));
     assertThat(next.join().status()).isEqualTo(200);
+  }
+
+  @Test
+  void aSlotIsFreedThoughTheApplicationSetsTheResponsesHandlers() throws Exception {
+    limit("concurrency: {total: {limit: 1}}");
+    assertThat(call("acme", "listen answer 1").status()).isEqualTo(200);
+    awaitMetric("penstock_in_flight", 0);
+
+    var request = send("acme", "listen hold", 0);
+    nextHeld();
+    request.cancel(true);
+
+    eventually(
+        () -> {
+          clock.advance(Duration.ofSeconds(30));
+          assertThat(registry.get("penstock.in.flight").gauge().value()).isZero();
+        });
+  }
+
+  @Test
+  void aWebSocketHoldsItsSlotWhileItIsOpen() throws Exception {
+    Path policy = writePolicy(folder, "concurrency: {total: {limit: 1}}");
+    start(Files.writeString(policy, Files.readString(policy).replace("POST", "GET")));
+    WebSocketClient client = Http.VERTX.createWebSocketClient();
+    var options = new WebSocketConnectOptions().setHost("localhost").setURI(PATH);
+    options.setPort(server.actualPort()).setServer(address());
+
+    WebSocket socket = client.connect(options).await();
+    // Past the first look at the response, which is on Vert.x's own timer.
+    await()
+        .during(Duration.ofMillis(1500))
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> registry.get("penstock.in.flight").gauge().value() == 1);
+    socket.close().await();
+
+    awaitMetric("penstock_in_flight", 0);
+    client.close().await();
+  }
+
+  @Test
+  void aReroutedRequestIsAdmittedOnceAndItsCostCounts() throws Exception {
+    limit(budget("RefuseNew", "{reported: {rows: 1}}", "100"));
+
+    Answer answer = call("acme", "reroute report rows=7");
+
+    assertThat(answer.headers()).containsKey("ratelimit").doesNotContainKey("penstock-cost");
+    awaitMetric("penstock_cost_total", 7);
+    assertThat(report().policies().get(0).limits().get(0).matched()).isOne();
+  }
+
+  @Test
+  void aStreamThatIsCutOverHttp2IsResetWithAnError() throws Exception {
+    limit(budget("Interrupt", "{responseBytes: 1}", "500K"));
+    HttpClientAgent client =
+        Http.VERTX.createHttpClient(
+            new HttpClientOptions()
+                .setProtocolVersion(HttpVersion.HTTP_2)
+                .setHttp2ClearTextUpgrade(false));
+    var options = new RequestOptions().setMethod(HttpMethod.POST).setHost("localhost").setURI(PATH);
+    options.setServer(address()).putHeader("Do", "stream 1000000");
+    var broken = new CompletableFuture<Throwable>();
+
+    Http.VERTX.runOnContext(
+        unused ->
+            client
+                .request(options)
+                .compose(request -> request.send(Buffer.buffer()))
+                .compose(HttpClientResponse::body)
+                .onComplete(body -> broken.complete(body.cause())));
+
+    assertThat(broken.join())
+        .isInstanceOfSatisfying(
+            StreamResetException.class, reset -> assertThat(reset.getCode()).isPositive());
+    client.close().await();
+  }
+
+  private SocketAddress address() {
+    return SocketAddress.inetSocketAddress(server.actualPort(), "127.0.0.1");
   }
 
   @Override
