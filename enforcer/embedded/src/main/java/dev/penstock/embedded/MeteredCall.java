@@ -5,6 +5,7 @@ import dev.penstock.engine.Ticket.Ending;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.KnownLength;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor.Marshaller;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.io.IOException;
@@ -13,12 +14,14 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 
 /** Charges a gRPC call's messages, and ends its permit when the service closes it. */
 final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   /** Each message has a flag and a length before it, which a proxy counts too. */
   private static final int FRAME_BYTES = 5;
 
+  private static final Pattern TEXT_KEY = Pattern.compile("[-_.0-9a-z]+(?<!-bin)");
   private static final Metadata.Key<String> COST = key(Permit.COST_HEADER);
   private static final Set<String> WRITTEN_BY_GRPC =
       Set.of("content-type", "grpc-status", "grpc-message");
@@ -29,6 +32,11 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
 
   MeteredCall(ServerCall<I, O> call) {
     super(call);
+  }
+
+  /** Metadata allows fewer names than HTTP, and those that end in -bin hold no text. */
+  static boolean isTextKey(String lowerCaseName) {
+    return TEXT_KEY.matcher(lowerCaseName).matches();
   }
 
   static Metadata.Key<String> key(String name) {
@@ -58,7 +66,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
         .grpcHeaders()
         .forEach(
             (name, value) -> {
-              if (!WRITTEN_BY_GRPC.contains(name)) {
+              if (!WRITTEN_BY_GRPC.contains(name) && isTextKey(name)) {
                 trailers.put(key(name), value);
               }
             });
@@ -67,7 +75,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
 
   void chargeReceived(I message) {
     if (permit.bill() != null) {
-      long bytes = sizeOf(getMethodDescriptor().getRequestMarshaller().stream(message));
+      long bytes = sizeOf(message, getMethodDescriptor().getRequestMarshaller());
       pacedBy(() -> permit.chargeRequestBytes(bytes));
     }
   }
@@ -82,7 +90,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   @Override
   public void sendMessage(O message) {
     if (permit.bill() != null) {
-      long bytes = sizeOf(getMethodDescriptor().streamResponse(message));
+      long bytes = sizeOf(message, getMethodDescriptor().getResponseMarshaller());
       try {
         pacedBy(() -> permit.chargeResponseBytes(bytes));
       } catch (RefusedException stop) {
@@ -121,16 +129,35 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
     }
   }
 
-  /** Protocol Buffers knows a message's length without writing it. */
-  private static long sizeOf(InputStream message) {
-    try (message) {
-      return FRAME_BYTES
-          + (message instanceof KnownLength
-              ? message.available()
-              : message.transferTo(OutputStream.nullOutputStream()));
+  private static <T> long sizeOf(T message, Marshaller<T> marshaller) {
+    try {
+      if (message instanceof InputStream itself) {
+        return FRAME_BYTES + peekLength(itself);
+      }
+      try (InputStream bytes = marshaller.stream(message)) {
+        return FRAME_BYTES + length(bytes);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Protocol Buffers knows a message's length without writing it. */
+  private static long length(InputStream bytes) throws IOException {
+    return bytes instanceof KnownLength
+        ? bytes.available()
+        : bytes.transferTo(OutputStream.nullOutputStream());
+  }
+
+  /** A message that is itself a stream, as in a proxy, must be left as it is. */
+  private static long peekLength(InputStream message) throws IOException {
+    if (message instanceof KnownLength || !message.markSupported()) {
+      return message.available();
+    }
+    message.mark(Integer.MAX_VALUE);
+    long length = length(message);
+    message.reset();
+    return length;
   }
 
   private static void pacedBy(Charge charge) {

@@ -12,7 +12,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,9 +51,6 @@ public final class PenstockInterceptor implements ServerInterceptor {
   }
 
   private record Incoming(ServerCall<?, ?> call, Metadata headers) implements Request {
-    /** Metadata has no other names, and its binary values make no keys. */
-    private static final Pattern TEXT_KEY = Pattern.compile("[-_.0-9a-z]+(?<!-bin)");
-
     @Override
     public String method() {
       return "POST";
@@ -81,7 +77,7 @@ public final class PenstockInterceptor implements ServerInterceptor {
     @Override
     public @Nullable String header(String lowerCaseName, int index) {
       Iterable<String> all =
-          TEXT_KEY.matcher(lowerCaseName).matches()
+          MeteredCall.isTextKey(lowerCaseName)
               ? headers.getAll(MeteredCall.key(lowerCaseName))
               : null;
       if (all == null) {

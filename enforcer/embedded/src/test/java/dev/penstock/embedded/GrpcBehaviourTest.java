@@ -12,6 +12,7 @@ import io.grpc.Server;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
+import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
@@ -22,6 +23,8 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -48,6 +51,7 @@ class GrpcBehaviourTest extends AdapterSuite {
           Status.Code.UNAVAILABLE, 503);
 
   private final List<ServerCall<?, ?>> outerCalls = new CopyOnWriteArrayList<>();
+  private boolean messagesAreStreams;
   private Server server;
   private ManagedChannel channel;
   private CallOptions options = CallOptions.DEFAULT;
@@ -58,7 +62,8 @@ class GrpcBehaviourTest extends AdapterSuite {
         ServerServiceDefinition.builder("shop.Orders").addMethod(PLACE, this::startCall).build();
     server =
         NettyServerBuilder.forAddress(Addresses.parse("127.0.0.1:0"))
-            .addService(service)
+            .addService(
+                messagesAreStreams ? ServerInterceptors.useInputStreamMessages(service) : service)
             .intercept(new PenstockInterceptor(penstock, registry))
             .intercept(
                 new ServerInterceptor() {
@@ -82,13 +87,18 @@ class GrpcBehaviourTest extends AdapterSuite {
   private ServerCall.Listener<byte[]> startCall(ServerCall<byte[], byte[]> call, Metadata headers) {
     String[] action = headers.get(MeteredCall.key("do")).split(" ", 2);
     return ServerCalls.<byte[], byte[]>asyncServerStreamingCall(
-            (request, out) -> act(action, call, out))
+            (request, out) -> act(action, request, call, out))
         .startCall(call, headers);
   }
 
-  private void act(String[] action, ServerCall<byte[], byte[]> call, StreamObserver<byte[]> out) {
+  private void act(
+      String[] action,
+      byte[] request,
+      ServerCall<byte[], byte[]> call,
+      StreamObserver<byte[]> out) {
     switch (action[0]) {
       case "answer" -> out.onNext(new byte[Integer.parseInt(action[1])]);
+      case "echo" -> out.onNext(request);
       case "stream" -> {
         for (int left = Integer.parseInt(action[1]); left > 0; left -= PART) {
           out.onNext(new byte[PART]);
@@ -138,6 +148,24 @@ class GrpcBehaviourTest extends AdapterSuite {
 
     awaitMetric("penstock_in_flight", 0);
     assertThat(List.of(running.join().status(), waiting.join().status())).containsOnly(503);
+  }
+
+  @Test
+  void measuringAMessageThatIsAStreamDoesNotUseItUp() throws Exception {
+    messagesAreStreams = true;
+    limit(budget("RefuseNew", "{requestBytes: 1, responseBytes: 1}", "1K"));
+
+    assertThat(send("acme", "echo", 30).join().bytes()).isEqualTo(30);
+
+    awaitMetric("penstock_cost_total", 70);
+  }
+
+  @Test
+  void aRefusalLeavesOutAHeaderThatMetadataCannotCarry() throws Exception {
+    Path policy = writePolicy(folder, "rate: {scope: Pod, total: {limit: 0, per: 1s}}");
+    start(Files.writeString(policy, Files.readString(policy).replace("X-Why", "X-Recycle-Bin")));
+
+    assertThat(send("acme", "answer 0", 0).get(30, TimeUnit.SECONDS).status()).isEqualTo(429);
   }
 
   @Override
