@@ -6,20 +6,26 @@ import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.ReadListener;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import jakarta.servlet.http.Part;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.Collection;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Charges a request's body as it is read, and sees the request go asynchronous. */
 final class MeteredRequest extends HttpServletRequestWrapper {
+  private static final String FORM = "application/x-www-form-urlencoded";
+
   private final MeteredResponse response;
   private final Permit permit;
   private final long declaredBytes;
@@ -42,10 +48,55 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   void end(Ending ending) {
     permit.end(ending);
     Bill bill = permit.bill();
-    long unseen = declaredBytes - chargedBytes.getAndAccumulate(declaredBytes, Math::max);
-    if (bill != null && unseen > 0 && ending == Ending.SERVED && hasArrivedWhole()) {
-      bill.requestBytes(unseen);
+    if (bill != null && ending == Ending.SERVED) {
+      long unseen = beyondCharged(declaredBytes >= 0 ? declaredBytes : formBytes());
+      if (unseen > 0 && hasArrivedWhole()) {
+        bill.requestBytes(unseen);
+      }
     }
+  }
+
+  /** What is left to charge of a body of that length, which from then on counts as charged. */
+  private long beyondCharged(long length) {
+    return Math.max(0, length - chargedBytes.getAndAccumulate(length, Math::max));
+  }
+
+  /** Of a form that came with no length, only the parameters are left to measure. */
+  private long formBytes() {
+    String type = getContentType();
+    boolean isForm = type != null && type.regionMatches(true, 0, FORM, 0, FORM.length());
+    if (!isForm || chargedBytes.get() > 0 || !hasArrivedWhole()) {
+      return 0;
+    }
+    long bytes = 0;
+    try {
+      for (Map.Entry<String, String[]> parameter : getParameterMap().entrySet()) {
+        for (String value : parameter.getValue()) {
+          bytes += parameter.getKey().length() + value.length();
+        }
+      }
+    } catch (IllegalStateException ignored) {
+      // The container has refused the form.
+    }
+    return bytes;
+  }
+
+  /** An upload may come with no length, and is charged before the servlet works on it. */
+  @Override
+  public Collection<Part> getParts() throws IOException, ServletException {
+    Collection<Part> parts = super.getParts();
+    Bill bill = permit.bill();
+    long unseen = beyondCharged(parts.stream().mapToLong(Part::getSize).sum());
+    if (bill != null && unseen > 0) {
+      response.obey(bill.requestBytes(unseen));
+    }
+    return parts;
+  }
+
+  @Override
+  public Part getPart(String name) throws IOException, ServletException {
+    getParts();
+    return super.getPart(name);
   }
 
   /** Until then its length is the client's word alone, and must put no bucket in debt. */
@@ -71,7 +122,16 @@ final class MeteredRequest extends HttpServletRequestWrapper {
       // Now, for another thread may complete the request before the filter has it back.
       async.addListener(new Completion());
     }
-    return async;
+    return metered(async);
+  }
+
+  @Override
+  public AsyncContext getAsyncContext() {
+    return metered(super.getAsyncContext());
+  }
+
+  private AsyncContext metered(AsyncContext async) {
+    return permit.bill() == null ? async : new MeteredAsync(async, response);
   }
 
   @Override
@@ -93,14 +153,17 @@ final class MeteredRequest extends HttpServletRequestWrapper {
 
   /** Follows an asynchronous request to its end, however often it is dispatched. */
   private final class Completion implements AsyncListener {
-    @Override
-    public void onComplete(AsyncEvent event) {
-      end(Ending.SERVED);
-    }
+    private volatile Ending ending = Ending.SERVED;
 
     @Override
+    public void onComplete(AsyncEvent event) {
+      end(ending);
+    }
+
+    /** Not the end, since another listener may dispatch the request. */
+    @Override
     public void onTimeout(AsyncEvent event) {
-      end(Ending.FAILED);
+      ending = Ending.FAILED;
     }
 
     @Override

@@ -78,6 +78,42 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     return refused;
   }
 
+  /** Returns whether a charge has stopped the request, and the refusal is now its response. */
+  boolean refuseIfStopped() throws IOException {
+    Refusal stop = permit.stop();
+    return stop != null && refuse(stop);
+  }
+
+  // These commit the response, after which it could not become the refusal.
+
+  @Override
+  public void sendError(int status) throws IOException {
+    if (!refuseIfStopped()) {
+      super.sendError(status);
+    }
+  }
+
+  @Override
+  public void sendError(int status, String message) throws IOException {
+    if (!refuseIfStopped()) {
+      super.sendError(status, message);
+    }
+  }
+
+  @Override
+  public void sendRedirect(String location) throws IOException {
+    if (!refuseIfStopped()) {
+      super.sendRedirect(location);
+    }
+  }
+
+  @Override
+  public void flushBuffer() throws IOException {
+    if (!refuseIfStopped()) {
+      super.flushBuffer();
+    }
+  }
+
   @Override
   public void setHeader(String name, String value) {
     if (!tookCost(name, value)) {

@@ -1,16 +1,23 @@
 package dev.penstock.embedded;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.MultipartConfigElement;
 import jakarta.servlet.ServletContext;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.util.EnumSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.logging.Level;
@@ -46,6 +53,7 @@ class ServletBehaviourTest extends AdapterSuite {
         EnumSet.of(DispatcherType.REQUEST, DispatcherType.ASYNC), true, "/*");
     var servlet = context.addServlet("shop", new Shop());
     servlet.setAsyncSupported(true);
+    servlet.setMultipartConfig(new MultipartConfigElement(folder.toString()));
     servlet.addMapping("/*");
   }
 
@@ -68,6 +76,65 @@ class ServletBehaviourTest extends AdapterSuite {
     assertThat(call("b", "later answer 101").status()).isEqualTo(422);
     assertThat(call("c", "swallow charge 101").status()).isEqualTo(422);
     assertThat(call("d", "text 51").status()).isEqualTo(422);
+  }
+
+  @Test
+  void aStopReachesTheClientThoughTheServletSendsAnError() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
+
+    assertThat(call("acme", "blame charge 101").status()).isEqualTo(422);
+  }
+
+  @Test
+  void aStopReachesTheClientThoughAnotherThreadCompletesTheRequest() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
+
+    assertThat(call("acme", "later charge 101").status()).isEqualTo(422);
+  }
+
+  @Test
+  void aRequestThatGoesOnAfterItsTimeoutKeepsItsSlot() throws Exception {
+    limit("concurrency: {total: {limit: 1}}");
+    var request = send("acme", "overdue hold", 0);
+    Runnable release = nextHeld();
+
+    assertThat(registry.get("penstock.in.flight").gauge().value()).isOne();
+
+    release.run();
+    assertThat(request.join().status()).isEqualTo(200);
+    awaitMetric("penstock_in_flight", 0);
+  }
+
+  @Test
+  void aBodyThatTheContainerParsesIsChargedThoughItHasNoLength() throws Exception {
+    limit(budget("RefuseNew", "{requestBytes: 1}", "1M"));
+    String head = "--b\r\nContent-Disposition: form-data; name=f; filename=f\r\n\r\n";
+
+    postChunk("parts", "multipart/form-data; boundary=b", head + "x".repeat(5000) + "\r\n--b--");
+    awaitMetric("penstock_cost_total", 5000);
+    postChunk("form", "application/x-www-form-urlencoded", "f=" + "x".repeat(299));
+    awaitMetric("penstock_cost_total", 5300);
+  }
+
+  private void postChunk(String action, String type, String body) throws IOException {
+    String request =
+        String.join(
+            "\r\n",
+            "POST " + PATH + " HTTP/1.1",
+            "Host: localhost",
+            "Connection: close",
+            "Do: " + action,
+            "Content-Type: " + type,
+            "Transfer-Encoding: chunked\r\n",
+            Integer.toHexString(body.length()),
+            body,
+            "0\r\n\r\n");
+    try (var socket =
+        new Socket(InetAddress.getLoopbackAddress(), tomcat.getConnector().getLocalPort())) {
+      socket.getOutputStream().write(request.getBytes(UTF_8));
+      assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+          .startsWith("HTTP/1.1 200");
+    }
   }
 
   @Test
@@ -95,13 +162,39 @@ class ServletBehaviourTest extends AdapterSuite {
     return Http.send(tomcat.getConnector().getLocalPort(), tenant, action, bodyBytes);
   }
 
+  private static final class DispatchOnTimeout implements AsyncListener {
+    @Override
+    public void onTimeout(AsyncEvent event) {
+      event.getAsyncContext().dispatch();
+    }
+
+    @Override
+    public void onStartAsync(AsyncEvent event) {
+      event.getAsyncContext().setTimeout(0);
+    }
+
+    @Override
+    public void onComplete(AsyncEvent event) {}
+
+    @Override
+    public void onError(AsyncEvent event) {}
+  }
+
   private final class Shop extends HttpServlet {
     private static final long serialVersionUID = 1;
 
     @Override
     protected void doPost(HttpServletRequest request, HttpServletResponse response)
-        throws IOException {
+        throws IOException, ServletException {
       String rest = (String) request.getAttribute("do");
+      if (request.getHeader("Do").equals("parts")) {
+        assertThat(request.getPart("f")).isIn(request.getParts());
+        return;
+      }
+      if (request.getHeader("Do").equals("form")) {
+        assertThat(request.getParameter("f")).isNotEmpty();
+        return;
+      }
       if (rest == null) {
         assertThat(request.getInputStream().readAllBytes()).hasSize(request.getContentLength());
       }
@@ -138,6 +231,19 @@ class ServletBehaviourTest extends AdapterSuite {
           } catch (RefusedException e) {
             response.setStatus(500);
           }
+        }
+        case "blame" -> {
+          try {
+            act(action[1], request, response);
+          } catch (RefusedException e) {
+            response.sendError(500);
+          }
+        }
+        case "overdue" -> {
+          request.setAttribute("do", action[1]);
+          AsyncContext async = request.startAsync();
+          async.setTimeout(1);
+          async.addListener(new DispatchOnTimeout());
         }
         default -> throw new IllegalStateException("a crash");
       }
