@@ -22,7 +22,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   private static final int FRAME_BYTES = 5;
 
   private static final Pattern TEXT_KEY = Pattern.compile("[-_.0-9a-z]+(?<!-bin)");
-  private static final Metadata.Key<String> COST = key(Permit.COST_HEADER);
+  private static final Metadata.Key<String> COST = key(CostHeader.NAME);
   private static final Set<String> WRITTEN_BY_GRPC =
       Set.of("content-type", "grpc-status", "grpc-message");
 

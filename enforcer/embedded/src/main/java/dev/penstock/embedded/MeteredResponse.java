@@ -23,6 +23,7 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   private final Permit permit;
   private volatile boolean refused;
   private volatile boolean blocking = true;
+  private @Nullable CostHeader cost;
 
   MeteredResponse(HttpServletRequest request, HttpServletResponse response, Permit permit) {
     super(response);
@@ -116,22 +117,27 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   @Override
   public void setHeader(String name, String value) {
-    if (!tookCost(name, value)) {
+    if (!tookCost(name, value, true)) {
       super.setHeader(name, value);
     }
   }
 
   @Override
   public void addHeader(String name, String value) {
-    if (!tookCost(name, value)) {
+    if (!tookCost(name, value, false)) {
       super.addHeader(name, value);
     }
   }
 
-  private boolean tookCost(String name, @Nullable String value) {
-    boolean isCost = Permit.COST_HEADER.equalsIgnoreCase(name);
-    if (isCost && value != null) {
-      permit.chargeAfterwards(value);
+  private boolean tookCost(String name, @Nullable String value, boolean replaces) {
+    boolean isCost = CostHeader.NAME.equalsIgnoreCase(name);
+    Bill bill = permit.bill();
+    if (isCost && value != null && bill != null) {
+      cost = cost != null ? cost : new CostHeader(bill);
+      if (replaces) {
+        cost.clear();
+      }
+      cost.add(value);
     }
     return isCost;
   }

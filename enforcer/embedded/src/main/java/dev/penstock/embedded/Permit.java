@@ -5,12 +5,10 @@ import dev.penstock.engine.Costs;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.engine.time.Clock;
-import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,11 +23,8 @@ public final class Permit implements AutoCloseable {
   static final Permit FREE = new Permit();
 
   /** The response header, or trailer, in which an application reports costs after the fact. */
-  static final String COST_HEADER = "penstock-cost";
-
-  private static final AtomicBoolean WARNED_OF_BAD_COST = new AtomicBoolean();
-
   private final @Nullable Admissions admissions;
+
   private final @Nullable Bill bill;
   private final long admittedNanos;
   // Guarded by this. Null once the request has ended.
@@ -158,17 +153,10 @@ public final class Permit implements AutoCloseable {
     }
   }
 
-  /** Counts the value of a {@link #COST_HEADER}. A malformed one must not break the response. */
+  /** Counts a final value of the {@link CostHeader}. */
   void chargeAfterwards(String header) {
-    try {
-      if (bill != null) {
-        bill.reportAfterwards(Costs.parse(header));
-      }
-    } catch (IllegalArgumentException e) {
-      if (!WARNED_OF_BAD_COST.getAndSet(true)) {
-        System.getLogger(Permit.class.getName())
-            .log(Level.WARNING, "Ignoring malformed Penstock-Cost headers: " + e.getMessage());
-      }
+    if (bill != null) {
+      bill.reportAfterwards(CostHeader.parse(header));
     }
   }
 

@@ -22,6 +22,7 @@ final class RoutedExchange {
   private static final long END_CHECK_NANOS = Duration.ofMillis(20).toNanos();
 
   private static final long WATCH_MILLIS = 1000;
+  private static final int SWITCHING_PROTOCOLS = 101;
 
   /** As the sidecar's. A reset with no error may pass for the end of a whole response. */
   private static final long ENHANCE_YOUR_CALM = 0xb;
@@ -54,7 +55,7 @@ final class RoutedExchange {
   }
 
   /**
-   * Looks for a close that no handler hears of: that of a WebSocket, or of a response on which the
+   * Looks for an end that no handler hears of: that of a WebSocket, or of a response on which the
    * application has set handlers, which replace the router's.
    */
   void watch() {
@@ -68,8 +69,11 @@ final class RoutedExchange {
     boolean disconnected =
         context.request().connection() instanceof ConnectionBase connection
             && !connection.channel().isOpen();
-    if (disconnected || context.response().closed()) {
+    HttpServerResponse response = context.response();
+    if (disconnected || response.closed()) {
       ended(false);
+    } else if (response.ended() && response.getStatusCode() != SWITCHING_PROTOCOLS) {
+      ended(true);
     } else {
       watch();
     }
@@ -126,8 +130,8 @@ final class RoutedExchange {
   }
 
   private void takeCosts(MultiMap headers) {
-    headers.getAll(Permit.COST_HEADER).forEach(permit::chargeAfterwards);
-    headers.remove(Permit.COST_HEADER);
+    headers.getAll(CostHeader.NAME).forEach(permit::chargeAfterwards);
+    headers.remove(CostHeader.NAME);
   }
 
   private void ended(boolean whole) {

@@ -106,6 +106,15 @@ class ServletBehaviourTest extends AdapterSuite {
   }
 
   @Test
+  void aCostHeaderThatIsSetAgainReplacesTheFirst() throws Exception {
+    limit(budget("RefuseNew", "{reported: {rows: 1}}", "100"));
+
+    assertThat(call("acme", "recount").status()).isEqualTo(200);
+
+    assertThat(registry.get("penstock.cost").functionCounter().count()).isEqualTo(35);
+  }
+
+  @Test
   void aBodyThatTheContainerParsesIsChargedThoughItHasNoLength() throws Exception {
     limit(budget("RefuseNew", "{requestBytes: 1}", "1M"));
     String head = "--b\r\nContent-Disposition: form-data; name=f; filename=f\r\n\r\n";
@@ -219,6 +228,11 @@ class ServletBehaviourTest extends AdapterSuite {
         }
         case "charge" -> PenstockFilter.permit(request).charge("rows", Long.parseLong(action[1]));
         case "report" -> response.setHeader("Penstock-Cost", action[1]);
+        case "recount" -> {
+          response.setHeader("Penstock-Cost", "rows=10");
+          response.setHeader("Penstock-Cost", "rows=30");
+          response.addHeader("Penstock-Cost", "rows=5");
+        }
         case "hold" -> held.add(request.startAsync()::complete);
         case "again" -> {
           request.setAttribute("do", action[1]);

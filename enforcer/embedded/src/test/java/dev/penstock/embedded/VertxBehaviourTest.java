@@ -72,6 +72,10 @@ class VertxBehaviourTest extends AdapterSuite {
         response.endHandler(end -> {}).closeHandler(end -> {}).exceptionHandler(cause -> {});
         act(context.put("do", action[1]));
       }
+      case "overhear" -> {
+        response.endHandler(end -> {}).bodyEndHandler(end -> {});
+        act(context.put("do", action[1]));
+      }
       default -> throw new IllegalStateException("a crash");
     }
   }
@@ -117,6 +121,8 @@ class VertxBehaviourTest extends AdapterSuite {
   void aSlotIsFreedThoughTheApplicationSetsTheResponsesHandlers() throws Exception {
     limit("concurrency: {total: {limit: 1}}");
     assertThat(call("acme", "listen answer 1").status()).isEqualTo(200);
+    awaitMetric("penstock_in_flight", 0);
+    assertThat(call("acme", "overhear answer 1").status()).isEqualTo(200);
     awaitMetric("penstock_in_flight", 0);
 
     var request = send("acme", "listen hold", 0);
