@@ -23,8 +23,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Netty's HTTP/1 codecs, with every check on. A connection calls them itself, outside the pipeline,
- * so that it decodes one piece at a time and leaves the bytes that it is not ready for untouched.
+ * Netty's HTTP/1 codecs, with every check on for requests. A connection calls them itself, outside
+ * the pipeline, so that it decodes one piece at a time and leaves the bytes that it is not ready
+ * for untouched.
  */
 final class Http1Codecs {
   /** The application is trusted; this only bounds one that has gone astray. */
@@ -88,7 +89,12 @@ final class Http1Codecs {
     HttpMethod method = HttpMethod.GET;
 
     ResponseDecoder() {
-      super(config(RESPONSE_HEADER_BYTES));
+      // CGI scripts end lines with a bare LF, and middleware repeats the length. Clients accept
+      // both, and ours never see either, since the head is written anew.
+      super(
+          config(RESPONSE_HEADER_BYTES)
+              .setStrictLineParsing(false)
+              .setAllowDuplicateContentLengths(true));
     }
 
     @Override

@@ -116,6 +116,32 @@ class ApplicationFaultsTest {
     assertThatThrownBy(client::rest).isInstanceOf(SocketException.class);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "HTTP/1.1 200 OK\nContent-Length: 2\n\nok",
+        "HTTP/1.1 200 OK\r\nContent-Length: 2\n\nok",
+        "HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nok"
+      })
+  void aSloppyHeadWithOneMeaningIsPassedOnInGoodForm(String answer) throws IOException {
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.sendRaw(answer);
+    String proper = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+    assertThat(client.read(proper.length())).isEqualToIgnoringCase(proper);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Content-Length: 3", "Transfer-Encoding: chunked"})
+  void anAnswerOfTwoLengthsGives502(String second) throws IOException {
+    Wire client = rig.start().connect().get("/");
+    Wire app = rig.accept();
+    app.head();
+    app.send("HTTP/1.1 200 OK\nContent-Length: 2\n" + second + "\n\n");
+    assertThat(client.message()).startsWith("HTTP/1.1 502");
+  }
+
   @Test
   void anAnswerThatIsNotHttpGives502() throws IOException {
     Wire client = rig.start().connect().get("/");
