@@ -42,6 +42,9 @@ interface End<H extends Head> {
     /** Sends a 1xx response. */
     void sendInterim(H head);
 
+    /** Sends a 100 of the proxy's own. */
+    void sendContinue();
+
     /** Ends the exchange with a refusal or, if a response has begun, by breaking that off. */
     void refuse(Refusal refusal);
 

@@ -40,6 +40,7 @@ final class Exchange<H extends Head> {
   private Phase phase = Phase.WAITING;
   private int status;
   private boolean repeated;
+  private boolean invited;
 
   Exchange(Worker worker, ClientRequest<H> request, End.Client<H> client, Upstream<H> upstream) {
     this.worker = worker;
@@ -92,7 +93,30 @@ final class Exchange<H extends Head> {
 
   void onInterim(H head) {
     inspect(head, false);
-    client.sendInterim(head);
+    if (head.status() != 100 || noteInvitation()) {
+      client.sendInterim(head);
+    }
+  }
+
+  /** Sends the 100 that the client still awaits from the application. False if it awaits none. */
+  boolean inviteBody() {
+    boolean awaited =
+        phase == Phase.FORWARDED && upload.bytesDelivered() == 0 && request.head.expectsContinue();
+    if (!awaited || !noteInvitation()) {
+      return false;
+    }
+    client.sendContinue();
+    return true;
+  }
+
+  /** The client's time to send its body runs from its first 100. False if it has had that. */
+  private boolean noteInvitation() {
+    if (invited) {
+      return false;
+    }
+    invited = true;
+    patience = null;
+    return true;
   }
 
   void onResponse(H head, boolean last) {

@@ -21,6 +21,9 @@ interface Head {
   /** The status, if this is the head of a response. */
   int status();
 
+  /** Whether this is the head of a request whose client may wait for a 100 to send the body. */
+  boolean expectsContinue();
+
   /** Roughly the memory that these fields take. */
   default long weight() {
     long bytes = 0;

@@ -4,6 +4,7 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpUtil;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -41,5 +42,10 @@ record Http1Head(HttpObject message, HttpHeaders headers) implements Head {
   @Override
   public int status() {
     return ((HttpResponse) message).status().code();
+  }
+
+  @Override
+  public boolean expectsContinue() {
+    return HttpUtil.is100ContinueExpected((HttpMessage) message);
   }
 }

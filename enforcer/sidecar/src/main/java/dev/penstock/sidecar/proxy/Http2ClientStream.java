@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Stream;
@@ -49,6 +50,12 @@ final class Http2ClientStream extends Http2End implements End.Client<Http2Head> 
   @Override
   public void sendInterim(Http2Head head) {
     super.sendHead(head, false);
+  }
+
+  @Override
+  public void sendContinue() {
+    sendInterim(
+        new Http2Head(new DefaultHttp2Headers().status(HttpResponseStatus.CONTINUE.codeAsText())));
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.penstock.sidecar.proxy;
 
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http2.Http2Headers;
 import java.util.Iterator;
 import java.util.List;
@@ -30,5 +32,10 @@ record Http2Head(Http2Headers headers) implements Head {
   @Override
   public int status() {
     return headers.getInt(Http2Headers.PseudoHeaderName.STATUS.value(), 0);
+  }
+
+  @Override
+  public boolean expectsContinue() {
+    return headers.contains(HttpHeaderNames.EXPECT, HttpHeaderValues.CONTINUE, true);
   }
 }

@@ -37,7 +37,10 @@ final class Patience {
     }
     long quietNanos = nowNanos - movedNanos;
     if (mustKeepUp && isTrickling(nowNanos, bytes)) {
-      exchange.fail(Fault.SLOW_CLIENT);
+      // Some applications never send a 100, so waiting for one cannot excuse a client for ever.
+      if (!exchange.inviteBody()) {
+        exchange.fail(Fault.SLOW_CLIENT);
+      }
     } else if (exchange.hasHungUp()
         && exchange.download.waitsForSource()
         && quietNanos >= QUIET_ANSWER_NANOS) {

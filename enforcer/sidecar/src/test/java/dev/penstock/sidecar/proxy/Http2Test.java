@@ -285,6 +285,16 @@ class Http2Test {
   }
 
   @Test
+  void aSlotHolderThatAwaitsAContinueIsInvited() throws Exception {
+    rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
+    Frames client = client().request(1, "PUT", false, "expect", "100-continue");
+    Frames.server(rig.accept()).next(HEADERS);
+    rig.pass(13);
+    assertThat(client.next(HEADERS).status()).isEqualTo("100");
+    assertThat(rig.faults).isEmpty();
+  }
+
+  @Test
   void aSlotHolderThatGivesNoWindowIsCut() throws Exception {
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
     Frames client = client().request(1, "GET", true);

@@ -15,6 +15,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** How long a request keeps its slot, and what waiting for one may cost. */
 class SlotsTest {
+  private static final String EXPECTING =
+      "PUT / HTTP/1.1\nExpect: 100-continue\nContent-Length: 2\n\n";
+
   @RegisterExtension final Rig rig = new Rig();
 
   private Wire holder;
@@ -155,6 +158,46 @@ class SlotsTest {
       app.skip(bytesEach);
       rig.pass(1);
     }
+  }
+
+  @Test
+  void aClientThatAwaitsTheApplicationsContinueIsInvitedAndNotCut() throws IOException {
+    takeTheOnlySlot(EXPECTING);
+    rig.pass(15);
+    assertThat(holder.head()).isEqualTo("HTTP/1.1 100 Continue\n\n");
+    holder.send("hi");
+    rig.pass(30);
+    app.send("HTTP/1.1 100 Continue\n\n");
+    assertThat(app.read(2)).isEqualTo("hi");
+    app.send("HTTP/1.1 204 No Content\n\n");
+    assertThat(holder.head()).as("no second 100").startsWith("HTTP/1.1 204");
+  }
+
+  @Test
+  void aClientsTimeRunsFromTheContinue() throws IOException {
+    takeTheOnlySlot(EXPECTING);
+    rig.pass(8);
+    app.send("HTTP/1.1 100 Continue\n\n");
+    holder.head();
+    rig.pass(8);
+    assertThat(rig.faults).isEmpty();
+    rig.pass(5);
+    assertThat(holder.message()).startsWith("HTTP/1.1 408");
+  }
+
+  @Test
+  void expectingAContinueThatNeverComesDoesNotKeepASlot() throws IOException {
+    takeTheOnlySlot(EXPECTING);
+    rig.pass(25);
+    assertThat(holder.head()).startsWith("HTTP/1.1 100");
+    assertThat(holder.message()).startsWith("HTTP/1.1 408");
+  }
+
+  @Test
+  void anHttp10ClientIsNeverInvited() throws IOException {
+    takeTheOnlySlot(EXPECTING.replace("HTTP/1.1", "HTTP/1.0"));
+    rig.pass(13);
+    assertThat(holder.message()).startsWith("HTTP/1.1 408");
   }
 
   @Test
