@@ -36,7 +36,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     this.commons = worker.commons;
     this.claim = commons.unfinishedHeads.newClaim();
     this.peer = peer;
-    this.pool = new Http2Pool(dialer);
+    this.pool = new Http2Pool(dialer, this::retire);
     this.idleSinceNanos = worker.nanos();
     worker.add(this);
   }
@@ -135,7 +135,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
    */
   @Override
   public void retire() {
-    if (!leaving) {
+    if (!leaving && ctx.channel().isActive()) {
       leaving = true;
       goAway(Integer.MAX_VALUE, Http2Error.NO_ERROR);
       encoder().writePing(ctx, false, FAREWELL_PING, ctx.newPromise());

@@ -21,12 +21,14 @@ final class Http2Pool implements Upstream<Http2Head> {
   private static final int FIRST_WINDOW = 16 << 10;
 
   private final Dialer dialer;
+  private final Runnable retireClient;
   private final List<Connection> open = new ArrayList<>(1);
   private final ArrayDeque<Exchange<Http2Head>> pending = new ArrayDeque<>(1);
   private @Nullable Connection opening;
 
-  Http2Pool(Dialer dialer) {
+  Http2Pool(Dialer dialer, Runnable retireClient) {
     this.dialer = dialer;
+    this.retireClient = retireClient;
   }
 
   @Override
@@ -118,9 +120,11 @@ final class Http2Pool implements Upstream<Http2Head> {
       return true;
     }
 
+    /** Servers spread clients over new pods by a maximum age, so the client must hear of it. */
     @Override
     public void onGoAwayRead(ChannelHandlerContext context, int last, long code, ByteBuf debug) {
       worker.defer(this::closeWhenDone);
+      worker.defer(retireClient);
     }
 
     @Override

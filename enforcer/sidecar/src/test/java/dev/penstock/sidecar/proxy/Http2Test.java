@@ -311,6 +311,25 @@ class Http2Test {
   }
 
   @Test
+  void anApplicationsGoAwayMovesItsClientOnAndLosesNoStream() throws Exception {
+    Frames client = client().request(1, "GET", true);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    app.send(GOAWAY, 0, 0, new byte[] {0, 0, 0, FIRST, 0, 0, 0, 0});
+    assertThat(client.next(GOAWAY).error()).isEqualTo(Http2Error.NO_ERROR);
+    Frames.Frame ping = client.next(PING);
+    client.request(3, "GET", true).send(PING, 1, 0, ping.payload());
+
+    Frames next = Frames.server(rig.accept());
+    next.next(HEADERS);
+    next.headers(FIRST, true, ":status", "204");
+    assertThat(client.next(HEADERS).status()).isEqualTo("204");
+    app.headers(FIRST, true, ":status", "200");
+    assertThat(client.next(HEADERS).status()).isEqualTo("200");
+    Rig.until(() -> rig.proxy.openConnections() == 0);
+  }
+
+  @Test
   void goingAwayLosesNoStreamThatWasOnItsWay() throws Exception {
     Frames client = client();
     client.next(Frames.SETTINGS);
