@@ -65,6 +65,11 @@ final class Admission {
     ending = Ending.FAILED;
   }
 
+  /** The application has said that it did nothing with the request. */
+  void onTurnedAway() {
+    ending = Ending.NEVER_SERVED;
+  }
+
   /** Null if no budget matched. */
   @Nullable Bill bill() {
     return meter == null ? null : meter.bill;

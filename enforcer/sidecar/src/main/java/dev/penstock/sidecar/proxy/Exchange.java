@@ -214,6 +214,9 @@ final class Exchange<H extends Head> {
   }
 
   void onApplicationReset(long errorCode) {
+    if (errorCode == Http2Error.REFUSED_STREAM.code() && phase == Phase.FORWARDED) {
+      admission().onTurnedAway(); // The client will send it again, and must not pay twice.
+    }
     endUploadOr(() -> abort(errorCode));
   }
 

@@ -242,6 +242,21 @@ class Http2Test {
   }
 
   @Test
+  void aStreamThatIsHandedBackCostsNoToken() throws Exception {
+    rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1h}}}");
+    Frames client = client().request(1, "PUT", false);
+    Frames app = Frames.server(rig.accept());
+    app.next(HEADERS);
+    app.reset(FIRST, Http2Error.REFUSED_STREAM);
+    assertThat(client.next(RESET).error()).isEqualTo(Http2Error.REFUSED_STREAM);
+
+    client.request(3, "PUT", false);
+    app.reset(app.next(HEADERS).stream(), Http2Error.INTERNAL_ERROR);
+    client.next(RESET);
+    assertThat(client.request(5, "PUT", false).next(HEADERS).status()).isEqualTo("429");
+  }
+
+  @Test
   void anApplicationThatDiesHalfWayResetsTheStreamAndIsNotAskedAgain() throws Exception {
     Frames client = client().request(1, "GET", true).request(3, "POST", true);
     Frames app = Frames.server(rig.accept());
