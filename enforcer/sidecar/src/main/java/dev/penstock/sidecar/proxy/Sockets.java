@@ -4,6 +4,7 @@ import dev.penstock.sidecar.Addresses;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
@@ -11,13 +12,16 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.RecvByteBufAllocator;
+import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.unix.IntegerUnixChannelOption;
 import io.vertx.core.Vertx;
 import io.vertx.core.internal.VertxInternal;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -37,6 +41,18 @@ final class Sockets {
 
   /** Keeps the kernel from hiding megabytes, and with them how fast a client really reads. */
   private static final long CLIENT_UNSENT_BYTES = 16 << 10;
+
+  private static final int SOL_TCP = 6;
+
+  /**
+   * An application's HTTP/2 pings end at the proxy, so only TCP can find a client that vanished
+   * with a slot, and Linux by itself takes over two hours. Accepted sockets inherit these.
+   */
+  private static final Map<ChannelOption<?>, Integer> KEEP_ALIVE =
+      Map.of(
+          new IntegerUnixChannelOption("TCP_KEEPIDLE", SOL_TCP, 4), 30,
+          new IntegerUnixChannelOption("TCP_KEEPINTVL", SOL_TCP, 5), 10,
+          new IntegerUnixChannelOption("TCP_KEEPCNT", SOL_TCP, 6), 6);
 
   private final VertxInternal vertx;
   private final Commons commons;
@@ -58,6 +74,15 @@ final class Sockets {
         .group(loops())
         .channelFactory(vertx.transport().serverChannelFactory(false))
         .option(ChannelOption.SO_REUSEADDR, true)
+        .handler(
+            new ChannelInitializer<Channel>() {
+              @Override
+              protected void initChannel(Channel listener) {
+                if (listener instanceof EpollServerSocketChannel) {
+                  listener.config().setOptions(KEEP_ALIVE);
+                }
+              }
+            })
         .childHandler(
             new ChannelInitializer<SocketChannel>() {
               @Override

@@ -6,9 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -137,6 +142,24 @@ class SlotsTest {
     assertThat(app.rest()).isEmpty();
     rig.pass(2);
     assertThat(rig.inFlight()).isZero();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theKernelSoonAsksWhetherAQuietClientIsStillThere() throws IOException {
+    takeTheOnlySlot();
+    // The proxy's socket, its state and queues, and then timer 2 in hundredths of a second.
+    Pattern timer =
+        Pattern.compile(
+            ":%04X \\w+:%04X 01 \\S+ 02:(\\w+)"
+                .formatted(rig.port(), holder.socket.getLocalPort()));
+    StringBuilder sockets = new StringBuilder(Files.readString(Path.of("/proc/net/tcp")));
+    if (Files.exists(Path.of("/proc/net/tcp6"))) {
+      sockets.append(Files.readString(Path.of("/proc/net/tcp6")));
+    }
+    assertThat(timer.matcher(sockets).results().map(found -> Long.parseLong(found.group(1), 16)))
+        .isNotEmpty()
+        .allSatisfy(hundredths -> assertThat(hundredths).isLessThanOrEqualTo(3000));
   }
 
   @Test
