@@ -23,6 +23,34 @@ class KeysTest {
   }
 
   @Test
+  void blanksAroundAHeadersValueMakeNoNewKeyAndDodgeNoMatch() {
+    String key = "key: [{header: X-Tenant, show: true}]";
+    assertThat(keyOf(key, tenant(" a b\t"))).isEqualTo("a b");
+    assertThat(keyOf(key, request("/", "x-tenant", "a", "x-tenant", "a "))).isEqualTo("a");
+    assertThat(keyOf(key, tenant("  "))).isEqualTo("(none)");
+
+    Rig rig =
+        new Rig(BY_TENANT + "match: [{headers: [{name: X-Tenant, value: a}]}], " + ONE_AN_HOUR);
+    assertThat(rig.admitted(3, tenant("a "))).isEqualTo(1);
+  }
+
+  @Test
+  void cookiesThatHttp2SendsOneByOneAreOneHeader() {
+    Request split = request("/", "cookie", "a=1", "cookie", "staff=1");
+    assertThat(keyOf("key: [{header: Cookie, show: true}]", split)).isEqualTo("a=1; staff=1");
+
+    Rig rig =
+        new Rig(
+            "name: a, except: [{headers: [{name: Cookie, regex: '.*staff=1.*'}]}],"
+                + " rate: {scope: Pod, total: {limit: 0, per: 1h}}");
+    Ticket ticket = rig.engine.newTicket(() -> {});
+    assertThat(ticket.admit(split)).isEqualTo(Ticket.State.ADMITTED);
+    ticket.finish(Ticket.Ending.SERVED);
+    assertThat(ticket.admit(request("/", "cookie", "a=1", "cookie", "b=2")))
+        .isEqualTo(Ticket.State.REFUSED);
+  }
+
+  @Test
   void aHeaderThatIsMissingEmptyOrAmbiguousIsTheSharedKey() {
     String key = "key: [{header: X-Tenant, show: true}]";
 

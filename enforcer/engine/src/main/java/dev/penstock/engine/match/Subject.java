@@ -18,24 +18,67 @@ public final class Subject {
   private boolean pathRead;
   private @Nullable List<IpRange> clientKnownFor;
   private @Nullable IpAddress client;
+  private @Nullable String joinedCookies;
 
   public void set(Request request) {
     this.request = request;
     pathRead = false;
     clientKnownFor = null;
+    joinedCookies = null;
   }
 
   public Request request() {
     return request;
   }
 
-  /** As {@link Request#header}, but Host is the host's name, however and wherever it was sent. */
+  /** As {@link Request#header}, but the same whichever protocol brought the request. */
   public @Nullable CharSequence header(String lowerCaseName, int index) {
-    if (!lowerCaseName.equals("host")) {
-      return request.header(lowerCaseName, index);
-    }
-    String host = index == 0 ? request.host() : null;
+    return switch (lowerCaseName) {
+      case "host" -> index == 0 ? hostName() : null;
+      case "cookie" -> index == 0 ? cookies() : null;
+      default -> trimmed(request.header(lowerCaseName, index));
+    };
+  }
+
+  private @Nullable String hostName() {
+    String host = request.host();
     return host == null ? null : host.substring(0, hostEnd(host)).toLowerCase(Locale.ROOT);
+  }
+
+  /** HTTP/2 clients may send each cookie as a field of its own (RFC 9113, section 8.2.3). */
+  private @Nullable CharSequence cookies() {
+    if (joinedCookies == null) {
+      CharSequence first = trimmed(request.header("cookie", 0));
+      if (first == null || request.header("cookie", 1) == null) {
+        return first;
+      }
+      StringBuilder all = new StringBuilder(first);
+      for (int i = 1; request.header("cookie", i) != null; i++) {
+        all.append("; ").append(trimmed(request.header("cookie", i)));
+      }
+      joinedCookies = all.toString();
+    }
+    return joinedCookies;
+  }
+
+  /** Only HTTP/1 drops the blanks around a value by itself. */
+  private static @Nullable CharSequence trimmed(@Nullable CharSequence value) {
+    if (value == null) {
+      return null;
+    }
+    int from = 0;
+    int to = value.length();
+    while (from < to && isSpaceOrTab(value.charAt(from))) {
+      from++;
+    }
+    while (from < to && isSpaceOrTab(value.charAt(to - 1))) {
+      to--;
+    }
+    return to - from == value.length() ? value : value.subSequence(from, to);
+  }
+
+  private static boolean isSpaceOrTab(char c) {
+    return c == ' ' || c == '\t';
   }
 
   public PathReadings paths() {
