@@ -43,7 +43,7 @@ public final class Refusal {
       List<LimitId> violated,
       RefusalStyle style,
       long retryNanos,
-      Map<String, String> quotaHeaders) {
+      Map<String, String> moreHeaders) {
     this.status = Objects.requireNonNullElse(style.status(), usualStatus);
     this.grpcStatus = grpcStatusOf(usualStatus);
     this.detail = detail;
@@ -53,7 +53,7 @@ public final class Refusal {
     if (retryNanos != Shape.NEVER) {
       all.put("retry-after", Long.toString(secondsOf(retryNanos)));
     }
-    all.putAll(quotaHeaders);
+    all.putAll(moreHeaders);
     style.headers().forEach((name, value) -> all.put(name.toLowerCase(Locale.ROOT), value));
     this.headers = Collections.unmodifiableMap(all);
     this.body = problem(Objects.requireNonNullElse(style.type(), "about:blank"), violated);

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -59,6 +60,12 @@ final class Refusals {
       if (bucket != null) {
         new Quota(raised.by().id, bucket, 0, raised.objection().retryNanos()).addTo(headers);
       }
+      // Without one limit's CORS header, a browser could not read the refusal at all.
+      raised
+          .by()
+          .style
+          .headers()
+          .forEach((name, value) -> headers.putIfAbsent(name.toLowerCase(Locale.ROOT), value));
     }
     Cause cause = worst.objection().cause();
     return new Refusal(

@@ -86,6 +86,23 @@ class RateTest {
   }
 
   @Test
+  void aRefusalBySeveralLimitsHasTheHeadersOfAll() {
+    Rig rig =
+        new Rig(
+            "name: a, rate: {scope: Pod, total: {limit: 1, per: 1h}},"
+                + " refusal: {headers: {X-Limit: hour}}",
+            "name: b, rate: {scope: Pod, total: {limit: 1, per: 1s}}, refusal: {status: 503,"
+                + " headers: {Access-Control-Allow-Origin: '*', x-limit: second}}");
+    rig.send().finish();
+    Refusal refusal = rig.send().ticket.refusal();
+
+    assertThat(refusal.status()).isEqualTo(429);
+    assertThat(refusal.headers())
+        .containsEntry("access-control-allow-origin", "*")
+        .containsEntry("x-limit", "hour");
+  }
+
+  @Test
   void admittedResponsesCarryQuotasIfAsked() {
     Rig rig = new Rig();
     rig.applyWith(
