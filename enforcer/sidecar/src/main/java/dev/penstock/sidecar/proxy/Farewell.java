@@ -2,7 +2,7 @@ package dev.penstock.sidecar.proxy;
 
 import java.util.concurrent.TimeUnit;
 
-/** How long a client's HTTP/1 connection stays open once it takes no more requests. */
+/** How long a client's connection stays open once it takes no more requests. */
 final class Farewell {
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.proxy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
@@ -11,6 +12,7 @@ import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/2 connection. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
@@ -30,6 +32,10 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   private long idleSinceNanos;
   private boolean greeted;
   private boolean leaving;
+  private boolean lastStreamNamed;
+
+  /** Set once the last frame is written. */
+  private @Nullable Farewell farewell;
 
   Http2Client(Dialer dialer, Peer peer) {
     super(dialer.worker(), true, settings(dialer.worker().commons.limits));
@@ -48,7 +54,11 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   }
 
   @Override
-  void onBytes(ByteBuf bytes) {
+  boolean onBytes(ByteBuf bytes) {
+    if (farewell != null) {
+      farewell.onHeard();
+      return false;
+    }
     blocks.follow(bytes);
     int unfinished = blocks.unfinishedBytes();
     if (unfinished > 0 && lateBlock != blocks.finished()) {
@@ -59,6 +69,7 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     if (!claim.set(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
       worker.defer(() -> cutOff(Fault.OUT_OF_BUFFER));
     }
+    return true;
   }
 
   /** Ends a connection that is stuck as a whole, and with it all of its streams. */
@@ -126,6 +137,9 @@ final class Http2Client extends Http2Link implements Worker.Resident {
     super.onStreamClosed(stream);
     if (connection().numActiveStreams() == 0) {
       idleSinceNanos = worker.nanos();
+      if (lastStreamNamed) {
+        worker.defer(this::closeIfDone);
+      }
     }
   }
 
@@ -151,8 +165,36 @@ final class Http2Client extends Http2Link implements Worker.Resident {
   }
 
   private void leave() {
-    goAway(connection().remote().lastStreamCreated(), Http2Error.NO_ERROR);
-    closeWhenDone();
+    if (!lastStreamNamed) {
+      leaving = true;
+      lastStreamNamed = true;
+      goAway(connection().remote().lastStreamCreated(), Http2Error.NO_ERROR);
+      wrote(0);
+      worker.defer(this::closeIfDone);
+    }
+  }
+
+  /**
+   * A client gives window back as it reads a body. A closed socket would answer that with a reset,
+   * which costs the client what it has not read yet, so ours lingers.
+   */
+  private void closeIfDone() {
+    if (farewell != null || connection().numActiveStreams() > 0) {
+      return;
+    }
+    Farewell last = new Farewell(worker);
+    farewell = last;
+    flushNow();
+    ctx.writeAndFlush(Unpooled.EMPTY_BUFFER)
+        .addListener(
+            flushed -> {
+              if (flushed.isSuccess() && hasWrittenBody()) {
+                ((SocketChannel) ctx.channel()).shutdownOutput();
+                last.linger();
+              } else {
+                close();
+              }
+            });
   }
 
   private void goAway(int lastStream, Http2Error error) {
@@ -161,15 +203,19 @@ final class Http2Client extends Http2Link implements Worker.Resident {
 
   @Override
   public void sweep(long nowNanos) {
-    if (blocks.unfinishedBytes() > 0 && nowNanos - lateSinceNanos >= commons.headerTimeoutNanos()) {
+    if (farewell != null) {
+      // The second is for a client that does not even read the GOAWAY.
+      if (farewell.isOver(nowNanos)
+          || nowNanos - idleSinceNanos >= commons.idleTimeoutNanos() + Patience.USUAL_NANOS) {
+        close();
+      }
+    } else if (blocks.unfinishedBytes() > 0
+        && nowNanos - lateSinceNanos >= commons.headerTimeoutNanos()) {
       cutOff(Fault.HEADER_TIMEOUT);
     } else if (connection().numActiveStreams() > 0) {
       exchanges().forEach(exchange -> exchange.sweep(nowNanos));
     } else if (nowNanos - idleSinceNanos >= (peer.surplus() ? 0 : commons.idleTimeoutNanos())) {
       leave();
-      if (nowNanos - idleSinceNanos >= commons.idleTimeoutNanos() + Patience.USUAL_NANOS) {
-        close(); // It does not even read the GOAWAY.
-      }
     }
   }
 

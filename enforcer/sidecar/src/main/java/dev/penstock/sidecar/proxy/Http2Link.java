@@ -48,6 +48,7 @@ abstract class Http2Link extends Http2EventAdapter {
   private final Runnable flush = this::flushNow;
   private boolean flushScheduled;
   private int unflushedBytes;
+  private boolean wroteBody;
 
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded before anything else.
   ChannelHandlerContext ctx;
@@ -62,8 +63,10 @@ abstract class Http2Link extends Http2EventAdapter {
 
   abstract void onClosed();
 
-  /** Sees each read before the codec does. */
-  void onBytes(ByteBuf bytes) {}
+  /** Sees each read before the codec does. False keeps it from the codec. */
+  boolean onBytes(ByteBuf bytes) {
+    return true;
+  }
 
   final ChannelHandler handler() {
     return handler;
@@ -152,6 +155,7 @@ abstract class Http2Link extends Http2EventAdapter {
   }
 
   final void wrote(int bytes) {
+    wroteBody |= bytes > 0;
     unflushedBytes += bytes;
     if (unflushedBytes >= UNFLUSHED_BYTES) {
       flushNow();
@@ -159,6 +163,10 @@ abstract class Http2Link extends Http2EventAdapter {
       flushScheduled = true;
       worker.defer(flush);
     }
+  }
+
+  final boolean hasWrittenBody() {
+    return wroteBody;
   }
 
   final void flushNow() {
@@ -191,8 +199,11 @@ abstract class Http2Link extends Http2EventAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
-      onBytes((ByteBuf) bytes);
-      super.channelRead(context, bytes);
+      if (onBytes((ByteBuf) bytes)) {
+        super.channelRead(context, bytes);
+      } else {
+        ((ByteBuf) bytes).release();
+      }
     }
 
     @Override

@@ -22,6 +22,7 @@ final class Frames {
   static final int SETTINGS = 4;
   static final int PING = 6;
   static final int GOAWAY = 7;
+  static final int WINDOW_UPDATE = 8;
   static final int CONTINUATION = 9;
 
   @SuppressWarnings("ArrayRecordComponent") // Frames are never compared.

@@ -10,6 +10,8 @@ import java.net.Socket;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ShutdownTest {
   @RegisterExtension final Rig rig = new Rig();
@@ -66,6 +68,32 @@ class ShutdownTest {
       rig.pass(1);
     }
     poured.join();
+    Rig.join(drained);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anHttp2ClientMayStillWriteWhileItReadsTheEndOfADownload(boolean answersPing)
+      throws Exception {
+    Frames client = Frames.client(rig.start().connect()).request(1, "GET", true);
+    Frames app = Frames.server(rig.accept());
+    int stream = app.next(Frames.HEADERS).stream();
+    Future<Void> drained = rig.proxy.drain();
+    byte[] ping = client.next(Frames.PING).payload();
+    if (answersPing) {
+      client.send(Frames.PING, 1, 0, ping).next(Frames.GOAWAY);
+    }
+    app.headers(stream, false, ":status", "200").send(Frames.DATA, 1, stream, new byte[9000]);
+    Rig.until(() -> client.wire.available() > 9000);
+
+    // A closed socket would answer the first of these with a reset, and fail the next.
+    for (int second = 0; second < 5; second++) {
+      client.send(Frames.WINDOW_UPDATE, 0, 0, new byte[] {0, 0, 0, 1});
+      rig.pass(1);
+    }
+    assertThat(client.next(Frames.DATA).payload()).isNotEmpty();
+    client.wire.rest();
+    rig.pass(3);
     Rig.join(drained);
   }
 
