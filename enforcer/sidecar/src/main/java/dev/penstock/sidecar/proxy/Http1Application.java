@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.unix.Errors;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -36,6 +37,7 @@ final class Http1Application extends Http1Connection implements End.Application<
   private boolean reused;
   private boolean reusable = true;
   private boolean broken;
+  private boolean cutShort;
   private boolean hangUpPassedOn;
 
   // Of the current exchange.
@@ -184,6 +186,7 @@ final class Http1Application extends Http1Connection implements End.Application<
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    cutShort |= !broken && !followsOrderlyClose(cause);
     broken = true;
     reusable = false;
     catchUpLater();
@@ -193,13 +196,23 @@ final class Http1Application extends Http1Connection implements End.Application<
     }
   }
 
+  /** Linux reports a reset as EPIPE, the first time, only if the peer had ended its data before. */
+  private static boolean followsOrderlyClose(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof Errors.NativeIoException io) {
+        return io.expectedErr() == Errors.ERRNO_EPIPE_NEGATIVE;
+      }
+    }
+    return false;
+  }
+
   @Override
   void onStarved() {
     Exchange<Http1Head> current = exchange;
     if (!inputEnded || current == null) {
       return;
     }
-    if ((tunnel || responseEndsWithConnection) && !broken && !current.download.hasEnded()) {
+    if ((tunnel || responseEndsWithConnection) && !cutShort && !current.download.hasEnded()) {
       onData(Unpooled.EMPTY_BUFFER, true);
     }
     if (tunnel && !broken) {

@@ -8,6 +8,8 @@ import java.net.SocketException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -171,6 +173,35 @@ class ApplicationFaultsTest {
     app.send("HTTP/1.1 413 Too Large\nContent-Length: 0\n\n").close();
     upload.join();
     assertThat(client.rest()).startsWith("HTTP/1.1 413");
+  }
+
+  /** Repeated, since the proxy may meet the close first or the failed write. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @EnabledOnOs(OS.LINUX)
+  void anEarlyAnswerThatEndsWithTheConnectionIsWholeOnlyIfAnOrderlyCloseEndedIt(boolean orderly)
+      throws IOException {
+    rig.start();
+    for (int i = 0; i < 20; i++) {
+      Wire client = rig.connect().send("POST / HTTP/1.0\nContent-Length: 20000000\n\n");
+      CompletableFuture<Void> upload = client.pour(20_000_000);
+      Wire app = rig.accept();
+      app.head();
+      app.skip(1_000_000);
+      app.send("HTTP/1.0 413 Too Large\n\nno");
+      if (orderly) {
+        app.socket.shutdownOutput();
+      }
+      app.reset();
+      if (orderly) {
+        assertThat(client.rest()).startsWith("HTTP/1.0 413").endsWith("no");
+        upload.join();
+        assertThat(rig.faults).isEmpty();
+      } else {
+        int faults = i + 1;
+        Rig.until(() -> rig.faults.size() == faults);
+      }
+    }
   }
 
   @Test
