@@ -40,7 +40,6 @@ final class Exchange<H extends Head> {
   private Phase phase = Phase.WAITING;
   private int status;
   private boolean repeated;
-  private boolean invited;
 
   Exchange(Worker worker, ClientRequest<H> request, End.Client<H> client, Upstream<H> upstream) {
     this.worker = worker;
@@ -93,30 +92,13 @@ final class Exchange<H extends Head> {
 
   void onInterim(H head) {
     inspect(head, false);
-    if (head.status() != 100 || noteInvitation()) {
+    if (head.status() != 100 || patience().invite(worker.nanos())) {
       client.sendInterim(head);
     }
   }
 
-  /** Sends the 100 that the client still awaits from the application. False if it awaits none. */
-  boolean inviteBody() {
-    boolean awaited =
-        phase == Phase.FORWARDED && upload.bytesDelivered() == 0 && request.head.expectsContinue();
-    if (!awaited || !noteInvitation()) {
-      return false;
-    }
+  void sendContinue() {
     client.sendContinue();
-    return true;
-  }
-
-  /** The client's time to send its body runs from its first 100. False if it has had that. */
-  private boolean noteInvitation() {
-    if (invited) {
-      return false;
-    }
-    invited = true;
-    patience = null;
-    return true;
   }
 
   void onResponse(H head, boolean last) {
@@ -244,9 +226,13 @@ final class Exchange<H extends Head> {
 
   void sweep(long nowNanos) {
     if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
-      patience = patience != null ? patience : new Patience(this);
-      patience.sweep(nowNanos, holdsSlot() && !client.isConversation());
+      patience().sweep(nowNanos, holdsSlot() && !client.isConversation());
     }
+  }
+
+  private Patience patience() {
+    patience = patience != null ? patience : new Patience(this);
+    return patience;
   }
 
   void fail(Fault fault) {

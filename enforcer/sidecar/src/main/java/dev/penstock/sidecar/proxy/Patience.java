@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Ends an exchange that has come to a halt, or whose client moves too few bytes to deserve its
- * slot. Made only for the few exchanges that last until a sweep.
+ * slot. Made only for the few exchanges that last until a sweep, or get a 100.
  */
 final class Patience {
   /** How long to wait on a side that has probably lost interest, where no policy says. */
@@ -23,6 +23,8 @@ final class Patience {
   private long keptUpNanos;
   private long keptUpBytes;
 
+  private boolean invited;
+
   Patience(Exchange<?> exchange) {
     this.exchange = exchange;
     this.keptUpNanos = exchange.worker.nanos();
@@ -38,7 +40,9 @@ final class Patience {
     long quietNanos = nowNanos - movedNanos;
     if (mustKeepUp && isTrickling(nowNanos, bytes)) {
       // Some applications never send a 100, so waiting for one cannot excuse a client for ever.
-      if (!exchange.inviteBody()) {
+      if (awaitsInvitation() && invite(nowNanos)) {
+        exchange.sendContinue();
+      } else {
         exchange.fail(Fault.SLOW_CLIENT);
       }
     } else if (exchange.hasHungUp()
@@ -48,6 +52,22 @@ final class Patience {
     } else if (exchange.download.isDone() && quietNanos >= USUAL_NANOS) {
       exchange.onApplicationLost(); // It has answered, and the rest of the request is not coming.
     }
+  }
+
+  /** Notes a 100, from which the client's time to send its body runs. False if it has had one. */
+  boolean invite(long nowNanos) {
+    if (invited) {
+      return false;
+    }
+    invited = true;
+    keptUpNanos = nowNanos;
+    return true;
+  }
+
+  private boolean awaitsInvitation() {
+    return !exchange.isAnswered()
+        && exchange.upload.bytesDelivered() == 0
+        && exchange.request.head.expectsContinue();
   }
 
   private boolean isTrickling(long nowNanos, long bytes) {
