@@ -1,7 +1,9 @@
 package dev.penstock.redirect;
 
+import dev.penstock.redirect.Netlink.Message;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -9,6 +11,10 @@ import java.util.regex.Pattern;
 /** Redirects incoming connections of this network namespace. Each argument is {@code FROM=TO}. */
 public final class Main {
   private static final Pattern PORTS = Pattern.compile("([1-9][0-9]{0,4})=([1-9][0-9]{0,4})");
+
+  interface Kernel {
+    void commit(List<Message> messages) throws IOException;
+  }
 
   private Main() {}
 
@@ -22,7 +28,7 @@ public final class Main {
       ports.put(port(pair, 1), port(pair, 2));
     }
     try {
-      Netlink.commit(Ruleset.redirecting(ports));
+      install(ports, Netlink::commit);
     } catch (IOException e) {
       exit(
           1,
@@ -32,6 +38,17 @@ public final class Main {
               + " annotation penstock.dev/capture: port-name");
     }
     ports.forEach((from, to) -> System.out.println("Connections to port " + from + " go to " + to));
+  }
+
+  /** Some kernels are built without nft_fib_inet, which only a pod that forwards would miss. */
+  static void install(Map<Integer, Integer> ports, Kernel kernel) throws IOException {
+    try {
+      kernel.commit(Ruleset.redirecting(ports, true));
+    } catch (IOException perhapsWithoutFib) {
+      kernel.commit(Ruleset.redirecting(ports, false));
+      System.out.println(
+          "The kernel lacks nft_fib_inet, so connections that this pod forwards are taken too");
+    }
   }
 
   private static int port(Matcher pair, int group) {

@@ -5,6 +5,7 @@ import static dev.penstock.redirect.Netlink.nested;
 
 import dev.penstock.redirect.Netlink.Message;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +17,14 @@ import java.util.Map;
  * table inet penstock {
  *   chain incoming {
  *     type nat hook prerouting priority dstnat;
- *     tcp dport 8080 redirect to :7200
+ *     tcp dport 8080 fib daddr type local redirect to :7200
  *   }
  * }
  * </pre>
  *
- * Connections that begin inside the pod, the sidecar's own among them, are not redirected. The
- * numbers are those of {@code linux/netfilter/nf_tables.h}, which the kernel never changes.
+ * Connections that begin inside the pod, the sidecar's own among them, are not redirected, nor are
+ * those that it forwards. The numbers are those of {@code linux/netfilter/nf_tables.h}, which the
+ * kernel never changes.
  */
 final class Ruleset {
   private static final int NEW_TABLE = 0;
@@ -36,20 +38,21 @@ final class Ruleset {
   private static final int DSTNAT = -100;
   private static final int REGISTER = 1;
   private static final byte TCP = 6;
+  private static final int LOCAL_ADDRESS = 2;
 
   private static final byte[] TABLE = attribute(1, "penstock");
   private static final String CHAIN = "incoming";
 
   private Ruleset() {}
 
-  static List<Message> redirecting(Map<Integer, Integer> ports) {
+  static List<Message> redirecting(Map<Integer, Integer> ports, boolean localOnly) {
     List<Message> messages = new ArrayList<>();
     // An init container may run again. Creating the table first lets its deletion always succeed.
     messages.add(new Message(NEW_TABLE, CREATE, List.of(TABLE)));
     messages.add(new Message(DELETE_TABLE, 0, List.of(TABLE)));
     messages.add(new Message(NEW_TABLE, CREATE, List.of(TABLE)));
     messages.add(chain());
-    ports.forEach((from, to) -> messages.add(rule(from, to)));
+    ports.forEach((from, to) -> messages.add(rule(from, to, localOnly)));
     return messages;
   }
 
@@ -60,17 +63,16 @@ final class Ruleset {
     return new Message(NEW_CHAIN, CREATE, List.of(TABLE, name, hook, type));
   }
 
-  private static Message rule(int from, int to) {
+  private static Message rule(int from, int to, boolean localOnly) {
     byte[] chain = attribute(2, CHAIN);
-    byte[] expressions =
-        nested(
-            4,
-            loadProtocol(),
-            requireEqual(new byte[] {TCP}),
-            loadDestinationPort(),
-            requireEqual(port(from)),
-            load(port(to)),
-            redirectToLoadedPort());
+    List<byte[]> steps = new ArrayList<>();
+    steps.addAll(List.of(loadProtocol(), requireEqual(new byte[] {TCP})));
+    steps.addAll(List.of(loadDestinationPort(), requireEqual(port(from))));
+    if (localOnly) {
+      steps.addAll(List.of(loadDestinationType(), requireEqual(inHostOrder(LOCAL_ADDRESS))));
+    }
+    steps.addAll(List.of(load(port(to)), redirectToLoadedPort()));
+    byte[] expressions = nested(4, steps.toArray(byte[][]::new));
     return new Message(NEW_RULE, CREATE | APPEND, List.of(TABLE, chain, expressions));
   }
 
@@ -84,6 +86,12 @@ final class Ruleset {
     byte[] offset = attribute(3, 2);
     byte[] length = attribute(4, Short.BYTES);
     return expression("payload", attribute(1, REGISTER), inTransportHeader, offset, length);
+  }
+
+  private static byte[] loadDestinationType() {
+    byte[] addressType = attribute(2, 3);
+    byte[] ofDestination = attribute(3, 2);
+    return expression("fib", attribute(1, REGISTER), addressType, ofDestination);
   }
 
   private static byte[] requireEqual(byte[] value) {
@@ -102,6 +110,10 @@ final class Ruleset {
 
   private static byte[] expression(String name, byte[]... operands) {
     return nested(1, attribute(1, name), nested(2, operands));
+  }
+
+  private static byte[] inHostOrder(int value) {
+    return ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.nativeOrder()).putInt(value).array();
   }
 
   private static byte[] port(int number) {

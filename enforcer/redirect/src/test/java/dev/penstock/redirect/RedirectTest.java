@@ -4,9 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.testkit.Programs;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs the program in a network namespace of its own, and lets nft read back what it did. */
 class RedirectTest {
@@ -37,11 +43,81 @@ class RedirectTest {
             table inet penstock {
               chain incoming {
                 type nat hook prerouting priority dstnat; policy accept;
-                tcp dport 8080 redirect to :7200
-                tcp dport 65535 redirect to :7201
+                tcp dport 8080 fib daddr type local redirect to :7200
+                tcp dport 65535 fib daddr type local redirect to :7201
               }
             }
             """);
+  }
+
+  /** The pod forwards what is not its own. A second namespace, the client's, connects once. */
+  @ParameterizedTest
+  @CsvSource({
+    "192.0.2.1,     sidecar",
+    "2001:db8::1,   sidecar",
+    "198.51.100.1,  forwarded",
+    "2001:db8:1::1, forwarded"
+  })
+  void takesOnlyConnectionsToThePodItself(String address, String arrival) throws Exception {
+    String script =
+        """
+        set -e
+        "$@" 8080=7200 >/dev/null
+        echo 1 >/proc/sys/net/ipv4/ip_forward
+        echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
+        NFT -f - <<RULES
+        table inet seen {
+          chain in {
+            type filter hook input priority 0; tcp dport 7200 counter comment "sidecar"
+          }
+          chain through {
+            type filter hook forward priority 0
+            tcp dport 8080 counter reject with tcp reset comment "forwarded"
+          }
+        }
+        RULES
+        POD=$$ unshare --net bash -e <<'CLIENT'
+        ip link add client type veth peer name pod netns $POD
+        nsenter --target $POD --net ip -batch - <<POD_SIDE
+        address add 192.0.2.1/24 dev pod
+        address add 2001:db8::1/64 dev pod nodad
+        link set pod up
+        route add 198.51.100.0/24 dev pod
+        route add 2001:db8:1::/64 dev pod
+        POD_SIDE
+        ip address add 192.0.2.2/24 dev client
+        ip address add 2001:db8::2/64 dev client nodad
+        ip link set client up
+        ip route add default via 192.0.2.1
+        ip route add default via 2001:db8::1
+        timeout 20 bash -c ': </dev/tcp/ADDRESS/8080' 2>/dev/null || true
+        CLIENT
+        NFT list table inet seen | grep 'packets [1-9]' | cut -d'"' -f2
+        """;
+    Path nft = Programs.require("nft");
+    Programs.require("ip");
+
+    Result result = inNewNetwork(script.replace("NFT", nft.toString()).replace("ADDRESS", address));
+
+    assertThat(result.output()).isEqualToIgnoringNewLines(arrival);
+  }
+
+  @Test
+  void aKernelThatCannotLookUpAddressesStillRedirects() throws IOException {
+    List<String> accepted = new ArrayList<>();
+
+    Main.install(
+        Map.of(8080, 7200),
+        messages -> {
+          var text = new StringBuilder();
+          messages.forEach(m -> m.attributes().forEach(a -> text.append(new String(a, UTF_8))));
+          if (text.indexOf("fib") >= 0) {
+            throw new IOException("No such file or directory");
+          }
+          accepted.add(text.toString());
+        });
+
+    assertThat(accepted).singleElement().asString().contains("redir");
   }
 
   @Test
