@@ -58,7 +58,7 @@ class AdminPortTest {
       assertThat(request.uri()).isEqualTo("/health?deep=1");
       assertThat(request.headers().names())
           .map(String::toLowerCase)
-          .containsExactlyInAnyOrder("host", "x-probe", "user-agent");
+          .containsExactlyInAnyOrder("host", "x-probe", "user-agent", "accept");
       assertThat(request.getHeader("host")).isEqualTo("shop.example");
       request.response().setStatusCode(statuses[0]).end("private");
 

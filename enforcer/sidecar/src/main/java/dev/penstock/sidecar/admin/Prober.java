@@ -3,20 +3,27 @@ package dev.penstock.sidecar.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.admin.Probe.Hop;
 import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientConnection;
 import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.ConnectOptions;
 import io.vertx.core.net.NetClient;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +37,17 @@ import org.jspecify.annotations.Nullable;
 final class Prober {
   /** A gRPC message that holds {@code HealthCheckResponse{status: SERVING}}. */
   private static final Buffer SERVING = Buffer.buffer(new byte[] {0, 0, 0, 0, 2, 0x08, 1});
+
+  /** Applications know the kubelet by this prefix, and keep it out of their logs. */
+  private static final String USER_AGENT = "kube-probe/penstock";
+
+  // The kubelet's own numbers.
+  private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
+  private static final int MAX_REQUESTS = 10;
+  private static final int BODY_BYTES_READ = 10 << 10;
+
+  /** The kubelet takes 10 MiB, which is too much of a sidecar's heap. */
+  private static final int MAX_HEADER_BYTES = 1 << 20;
 
   private final Vertx vertx;
   private final Probe probe;
@@ -47,8 +65,9 @@ final class Prober {
     if (latest.isComplete()) {
       latest =
           switch (probe.kind()) {
-            case HTTP -> onNewConnection(HttpVersion.HTTP_1_1, this::get);
-            case GRPC -> onNewConnection(HttpVersion.HTTP_2, this::checkHealth);
+            case HTTP -> follow(probe.firstHop(), 1, System.nanoTime());
+            case GRPC ->
+                onNewConnection(probe.address(), false, System.nanoTime(), this::checkHealth);
             case TCP -> connect();
           };
     }
@@ -66,40 +85,102 @@ final class Prober {
         .compose(socket -> socket.close());
   }
 
-  private Future<Void> onNewConnection(
-      HttpVersion version, Function<HttpClientConnection, Future<Void>> exchange) {
+  /** One timeout covers all of a run's requests. */
+  private <T> Future<T> onNewConnection(
+      InetSocketAddress address,
+      boolean tls,
+      long startNanos,
+      Function<HttpClientConnection, Future<T>> exchange) {
     if (http == null) {
       http =
           vertx.createHttpClient(
-              new HttpClientOptions().setProtocolVersion(version).setHttp2ClearTextUpgrade(false));
+              new HttpClientOptions()
+                  .setProtocolVersion(
+                      probe.kind() == Probe.Kind.GRPC ? HttpVersion.HTTP_2 : HttpVersion.HTTP_1_1)
+                  .setHttp2ClearTextUpgrade(false)
+                  .setMaxHeaderSize(MAX_HEADER_BYTES)
+                  // Like the kubelet, which asks only whether the pod's own address answers.
+                  .setTrustAll(true)
+                  .setVerifyHost(false));
     }
+    long spent = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+    long left = Math.max(1, timeoutMillis() - spent);
     Future<HttpClientConnection> connecting =
         http.connect(
             new HttpConnectOptions()
-                .setServer(Addresses.toVertx(probe.address()))
-                .setConnectTimeout(timeoutMillis()));
+                .setServer(Addresses.toVertx(address))
+                .setSsl(tls)
+                .setConnectTimeout(left));
     return connecting
         .compose(exchange)
-        .timeout(timeoutMillis(), TimeUnit.MILLISECONDS)
+        .timeout(left, TimeUnit.MILLISECONDS)
         .andThen(done -> connecting.onSuccess(HttpClientConnection::close));
   }
 
-  private Future<Void> get(HttpClientConnection connection) {
-    RequestOptions request = requestFor(probe.path());
-    probe.headers().forEach(header -> request.addHeader(header.getKey(), header.getValue()));
-    if (request.getHeaders() == null || !request.getHeaders().contains("user-agent")) {
-      // Applications know the kubelet by this prefix, and keep it out of their logs.
-      request.putHeader("user-agent", "kube-probe/penstock");
-    }
-    return connection
-        .request(request)
-        .compose(HttpClientRequest::send)
+  private Future<Void> follow(Hop hop, int requests, long startNanos) {
+    return onNewConnection(hop.address(), hop.tls(), startNanos, connection -> get(connection, hop))
         .compose(
-            response -> {
-              response.exceptionHandler(closedBeforeTheBodyEnded -> {});
-              int status = response.statusCode();
-              return passIf(status >= 200 && status < 400, "the application answered " + status);
+            next -> {
+              if (next.isEmpty()) {
+                return Future.succeededFuture();
+              }
+              return requests < MAX_REQUESTS
+                  ? follow(next.get(), requests + 1, startNanos)
+                  : Future.failedFuture("the application redirects without end");
             });
+  }
+
+  /** Gives the redirect to follow, or nothing if the application has passed. */
+  private Future<Optional<Hop>> get(HttpClientConnection connection, Hop hop) {
+    MultiMap headers = MultiMap.caseInsensitiveMultiMap();
+    probe.headers().forEach(header -> headers.add(header.getKey(), header.getValue()));
+    headers.set("host", hop.host());
+    setDefault(headers, "user-agent", USER_AGENT);
+    setDefault(headers, "accept", "*/*");
+    return connection
+        .request(requestFor(hop.target()).setHeaders(headers))
+        .compose(request -> request.send().compose(response -> judge(response, hop)));
+  }
+
+  /** A probe removes such a header by giving it no value. */
+  private static void setDefault(MultiMap headers, String name, String value) {
+    String given = headers.get(name);
+    if (given == null) {
+      headers.set(name, value);
+    } else if (given.isEmpty()) {
+      headers.remove(name);
+    }
+  }
+
+  private static Future<Optional<Hop>> judge(HttpClientResponse response, Hop hop) {
+    Future<Void> body = startOfBody(response);
+    int status = response.statusCode();
+    String location = response.getHeader("location");
+    if (REDIRECTS.contains(status) && location != null && !location.isEmpty()) {
+      Hop next = hop.redirectedTo(location);
+      if (next != null) {
+        return Future.succeededFuture(Optional.of(next));
+      }
+    }
+    return passIf(status >= 200 && status < 400, "the application answered " + status)
+        .compose(passed -> body)
+        .map(Optional.empty());
+  }
+
+  /** An application that stalls or breaks off within what the kubelet reads has failed. */
+  private static Future<Void> startOfBody(HttpClientResponse response) {
+    Promise<Void> read = Promise.promise();
+    var bytes = new AtomicLong();
+    response
+        .exceptionHandler(read::tryFail)
+        .endHandler(end -> read.tryComplete())
+        .handler(
+            chunk -> {
+              if (bytes.addAndGet(chunk.length()) >= BODY_BYTES_READ) {
+                read.tryComplete();
+              }
+            });
+    return read.future();
   }
 
   private Future<Void> checkHealth(HttpClientConnection connection) {
@@ -108,6 +189,7 @@ final class Prober {
             requestFor("/grpc.health.v1.Health/Check")
                 .setMethod(HttpMethod.POST)
                 .putHeader("content-type", "application/grpc")
+                .putHeader("user-agent", USER_AGENT)
                 .putHeader("te", "trailers"))
         .compose(request -> request.send(healthCheckRequest(probe.path().substring(1))))
         .compose(
