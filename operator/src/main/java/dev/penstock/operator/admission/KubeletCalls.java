@@ -108,13 +108,17 @@ final class KubeletCalls {
     String address = "://$(POD_IP):" + call.port();
     return switch (call.kind()) {
       case "httpGet" -> "http" + address + asPath(call.action().path("path").asText());
-      case "grpc" -> "grpc" + address + asPath(call.action().path("service").asText(""));
+      case "grpc" -> "grpc" + address + asService(call.action().path("service").asText(""));
       default -> "tcp" + address;
     };
   }
 
   private static String asPath(String text) {
     return literal(text.isEmpty() || text.startsWith("/") ? text : "/" + text);
+  }
+
+  private static String asService(String name) {
+    return name.isEmpty() ? "" : "/" + literal(name);
   }
 
   /** The kubelet expands {@code $(NAME)} in arguments, and the store's URL is such a variable. */

@@ -42,7 +42,9 @@ final class PodDraft {
 
   /** The containers that run for the pod's whole life: ordinary ones, then native sidecars. */
   List<ObjectNode> applications() {
-    var sidecars = items(spec(), "initContainers").filter(c -> c.has("restartPolicy"));
+    var sidecars =
+        items(spec(), "initContainers")
+            .filter(c -> c.path("restartPolicy").asText().equals("Always"));
     return Stream.concat(items(spec(), "containers"), sidecars).toList();
   }
 

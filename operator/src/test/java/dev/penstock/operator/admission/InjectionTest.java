@@ -176,6 +176,33 @@ class InjectionTest {
     assertThat(rejection(pod.formatted("web", mesh))).contains("no port to throttle");
   }
 
+  @ParameterizedTest
+  @CsvSource({"Always, 2", "Never, 1", "OnFailure, 1", "null, 1"})
+  void onlyAnInitContainerThatAlwaysRestartsHasPortsToThrottle(String restartPolicy, int ports)
+      throws IOException {
+    String init = "{name: a, restartPolicy: %s, ports: [{name: http-a, containerPort: 9000}]}";
+    JsonNode pod = injected("{spec: {initContainers: [" + init.formatted(restartPolicy) + "]}}");
+
+    assertThat(pod.at("/spec/initContainers/0/args")).hasSize(ports);
+  }
+
+  @Test
+  void aGrpcProbeKeepsTheSlashThatItsServiceBeginsWith() throws IOException {
+    JsonNode pod =
+        injected(
+            """
+            spec:
+              containers:
+              - name: web
+                ports: [{name: grpc, containerPort: 8080}]
+                readinessProbe: {grpc: {port: 8080, service: /ready}}
+            """);
+
+    assertThat(pod.at("/spec/initContainers/1/args"))
+        .map(JsonNode::asText)
+        .contains("--probe=web-readiness=grpc://$(POD_IP):8080//ready");
+  }
+
   @Test
   void aTakenNameMayNotStayOnAnotherPortWhereServicesWouldFindItFirst() throws IOException {
     String pod =
