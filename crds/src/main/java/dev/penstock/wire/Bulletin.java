@@ -43,11 +43,6 @@ public record Bulletin(
    */
   public record Operator(String url, String caPem) {}
 
-  /** How many pods share this policy's limits of Cluster scope: at least 1. */
-  public int podsOf(String policy) {
-    return Math.max(1, readyPods.getOrDefault(policy, 1));
-  }
-
   /** The key of a policy's entry, which is also its file's name in a mounted volume. */
   public static String entryOf(String policy) {
     // A key may be no longer than a name, so the longest names leave no room for the suffix.

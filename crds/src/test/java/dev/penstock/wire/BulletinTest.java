@@ -61,11 +61,4 @@ class BulletinTest {
     assertThat(one).matches("[-._a-zA-Z0-9]{1,253}");
     assertThat(one).isNotEqualTo(Bulletin.entryOf("a".repeat(252) + "b"));
   }
-
-  @Test
-  void aLimitIsNeverSharedAmongNoPods() {
-    var none = new Bulletin(Map.of("shop", "{}"), Map.of("shop", 0), Set.of(), null);
-    assertThat(none.podsOf("shop")).isEqualTo(1);
-    assertThat(BULLETIN.podsOf("shop")).isEqualTo(3);
-  }
 }
