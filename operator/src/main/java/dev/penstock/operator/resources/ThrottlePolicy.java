@@ -15,10 +15,15 @@ public final class ThrottlePolicy extends CustomResource<JsonNode, PolicyStatus>
     implements Namespaced {
   private static final long serialVersionUID = 1L;
 
-  /** Drops what the operator never reads. Either part can be larger than the spec. */
+  /**
+   * Drops what the operator never reads. Managed fields and annotations can be larger than the
+   * spec.
+   */
   public ThrottlePolicy trimmed() {
     getMetadata().setManagedFields(List.of());
     getMetadata().setAnnotations(Map.of());
+    // A policy is in force until it is gone, but the SDK reconciles none that bears this mark.
+    getMetadata().setDeletionTimestamp(null);
     return this;
   }
 }
