@@ -12,9 +12,24 @@ public record Report(List<PolicyReport> policies) {
    *
    * @param generation the one in force; 0 if no version of this policy was ever valid
    * @param error why a newer version is not in force
+   * @param digest of the ConfigMap's entry that is in force. Only the operator is told, and not by
+   *     older enforcers.
    */
   public record PolicyReport(
-      String name, long generation, @Nullable String error, List<LimitReport> limits) {}
+      String name,
+      long generation,
+      @Nullable String error,
+      List<LimitReport> limits,
+      @Nullable String digest) {
+    public PolicyReport(
+        String name, long generation, @Nullable String error, List<LimitReport> limits) {
+      this(name, generation, error, limits, null);
+    }
+
+    public PolicyReport withDigest(@Nullable String entryDigest) {
+      return new PolicyReport(name, generation, error, limits, entryDigest);
+    }
+  }
 
   /**
    * One limit. Its counts only grow while {@code since} stays the same.

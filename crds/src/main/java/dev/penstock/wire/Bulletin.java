@@ -3,6 +3,7 @@ package dev.penstock.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
 import java.io.IOException;
 import java.util.Comparator;
@@ -42,6 +43,14 @@ public record Bulletin(
    * @param caPem one or more certificates to trust there
    */
   public record Operator(String url, String caPem) {}
+
+  /**
+   * Names one version of a policy's entry, UID and all. A generation does not: it starts again when
+   * a policy is made anew, and goes back when etcd is restored.
+   */
+  public static String digestOf(String entry) {
+    return KeyHash.of(entry);
+  }
 
   /** The key of a policy's entry, which is also its file's name in a mounted volume. */
   public static String entryOf(String policy) {

@@ -29,6 +29,9 @@ public final class ReportJson {
       out.writeStartObject();
       out.writeStringField("name", policy.name());
       out.writeNumberField("generation", policy.generation());
+      if (policy.digest() != null) {
+        out.writeStringField("digest", policy.digest());
+      }
       out.writeStringField("error", policy.error());
       out.writeArrayFieldStart("limits");
       for (LimitReport limit : policy.limits()) {
@@ -85,7 +88,8 @@ public final class ReportJson {
         policy.text("name"),
         policy.count("generation"),
         policy.has("error") ? policy.text("error") : null,
-        policy.objects("limits", ReportJson::limit));
+        policy.objects("limits", ReportJson::limit),
+        policy.has("digest") ? policy.text("digest") : null);
   }
 
   private static LimitReport limit(Json limit) {

@@ -61,7 +61,9 @@ public final class ReportOutbox {
         limits.add(step.news());
         after.put(id, step.after());
       }
-      policies.add(new PolicyReport(policy.name(), policy.generation(), policy.error(), limits));
+      policies.add(
+          new PolicyReport(
+              policy.name(), policy.generation(), policy.error(), limits, policy.digest()));
     }
     var message = new PodReport(instance, ++sequence, false, new Report(policies));
     draft = new Draft(message, room > 0 ? current : new Report(List.of()), after);

@@ -102,7 +102,7 @@ final class Leader implements AutoCloseable {
     bindings = Watched.named(scope, RoleBinding.class, EnforcerAccess.BINDING);
 
     var budget = new WriteBudget(new SystemClock(budgeted));
-    roster = new Roster(pods::in, Injection::hasEnforcer);
+    roster = new Roster(pods::in, Injection::hasEnforcer, Injection::usesLibrary);
     violations = new ViolationWriter(client, meters);
     events = new Events(client, clock, budget, meters);
     trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);

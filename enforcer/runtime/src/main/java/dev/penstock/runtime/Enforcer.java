@@ -77,7 +77,7 @@ public final class Enforcer implements AutoCloseable {
       Surroundings pod = ((FromPod) settings.origin()).surroundings();
       source = new PodSource(pod, vertx.get(), keeper, clock, this::apply);
       operator = new OperatorClient(vertx.get(), pod.operatorToken());
-      reporter = new Reporter(operator, keeper, this::report);
+      reporter = new Reporter(operator, keeper, this::reportForOperator);
       pools = Pools.remote(engine, clock, operator);
     }
     store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
@@ -184,6 +184,14 @@ public final class Enforcer implements AutoCloseable {
     return new Report(List.copyOf(byName.values()));
   }
 
+  /** Runs on the keeper, so no change of policies comes between the counts and the digests. */
+  private Report reportForOperator() {
+    return new Report(
+        report().policies().stream()
+            .map(policy -> policy.withDigest(inForce.digests().get(policy.name())))
+            .toList());
+  }
+
   /** Sends a last report, for which it waits a few seconds at most. Not for an event loop. */
   @Override
   public void close() {
@@ -217,7 +225,7 @@ public final class Enforcer implements AutoCloseable {
     if (operator != null && reporter != null) {
       engine.setPaused(next.pausedPools());
       boolean moved = operator.pointAt(next.operator());
-      if (moved || policiesChanged || !next.errors().equals(last.errors())) {
+      if (moved || !next.digests().equals(last.digests()) || !next.errors().equals(last.errors())) {
         reporter.sendNow();
       }
     }

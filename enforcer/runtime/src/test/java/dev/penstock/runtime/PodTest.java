@@ -289,6 +289,22 @@ class PodTest {
   }
 
   @Test
+  void aPolicyMadeAnewIsReportedThoughOnlyItsUidDiffers() {
+    startAndWatch();
+    for (String uid : List.of("first", "second")) {
+      String entry =
+          rate("shop", 1, 5).replace("\"generation\"", "\"uid\": \"" + uid + "\", \"generation\"");
+      cluster.publish(withOperator(bulletin(Map.of("shop", entry))));
+
+      eventually(
+          () ->
+              assertThat(cluster.accepted)
+                  .flatMap(report -> report.news().policies())
+                  .anyMatch(policy -> Bulletin.digestOf(entry).equals(policy.digest())));
+    }
+  }
+
+  @Test
   void outsideAPodItSaysWhatIsMissing() throws IOException {
     assertThatThrownBy(() -> Surroundings.of(Map.of()))
         .isInstanceOf(StartException.class)

@@ -40,6 +40,11 @@ public final class Injection {
     return pod.getMetadata().getAnnotations().containsKey(Marks.INJECTED);
   }
 
+  /** Any of such a pod's processes may be an enforcer. */
+  public static boolean usesLibrary(Pod pod) {
+    return "library".equals(pod.getMetadata().getAnnotations().get(Marks.INJECTED));
+  }
+
   /**
    * The pod with its enforcer. One that has it already, such as a restored one, stays as it is.
    *

@@ -27,7 +27,8 @@ public record Verdict(
    *
    * @param bytes the room that it takes in the ConfigMap
    */
-  public record Version(String json, int bytes, Policy policy, List<Problem> warnings) {}
+  public record Version(
+      String json, String digest, int bytes, Policy policy, List<Problem> warnings) {}
 
   public boolean isAbout(ObjectMeta resource) {
     return uid.equals(resource.getUid()) && generation == resource.getGeneration();

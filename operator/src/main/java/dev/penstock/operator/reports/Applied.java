@@ -8,27 +8,34 @@ import dev.penstock.report.Report.Sharing;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one pod last said of one policy, apart from counts.
  *
+ * @param digest of the entry that it runs; null from an older enforcer
  * @param revisions those of the limits that it runs, as far as the policy in force had them too.
  *     Generations alone would not do: they start again when a policy is made anew.
  * @param overflowed names of limits, as are the keys of {@code sharing}
  */
 public record Applied(
     long generation,
+    @Nullable String digest,
     Set<String> revisions,
     @Nullable String error,
     Set<String> overflowed,
     Map<String, Sharing> sharing,
     Set<String> unknownCosts) {
+  private static final int MAX_DIGEST_LENGTH = 64;
   private static final int MAX_ERROR_LENGTH = 300;
   private static final int MAX_COST_NAMES = 10;
   private static final int MAX_COST_NAME_LENGTH = 64;
+  private static final Applied NOTHING =
+      new Applied(0, null, Set.of(), null, Set.of(), Map.of(), Set.of());
 
   /** Keeps nothing whose size the pod could choose. */
   static Applied of(PolicyReport report, Policy inForce) {
@@ -56,6 +63,7 @@ public record Applied(
     }
     return new Applied(
         report.generation(),
+        report.digest() == null ? null : Untrusted.text(report.digest(), MAX_DIGEST_LENGTH),
         Set.copyOf(revisions),
         report.error() == null ? null : Untrusted.text(report.error(), MAX_ERROR_LENGTH),
         Set.copyOf(overflowed),
@@ -63,8 +71,43 @@ public record Applied(
         Set.copyOf(unknownCosts));
   }
 
-  public boolean enforces(Policy policy) {
+  /** What two enforcers of one pod amount to, by policy. */
+  static Map<String, Applied> together(Map<String, Applied> one, Map<String, Applied> other) {
+    return union(one.keySet(), other.keySet()).stream()
+        .collect(
+            Collectors.toUnmodifiableMap(
+                name -> name,
+                name -> one.getOrDefault(name, NOTHING).and(other.getOrDefault(name, NOTHING))));
+  }
+
+  /** Enforces only what both do, and has the troubles of either. */
+  private Applied and(Applied other) {
+    var bothSharing = new HashMap<>(sharing);
+    other.sharing.forEach(
+        (limit, way) -> bothSharing.merge(limit, way, (a, b) -> a == b ? a : Sharing.EVEN_SHARES));
+    boolean agree =
+        generation == other.generation && (other.digest == null || mayRun(other.digest));
+    return new Applied(
+        agree ? generation : NOTHING.generation,
+        digest != null ? digest : other.digest,
+        revisions.stream().filter(other.revisions::contains).collect(Collectors.toSet()),
+        Stream.of(error, other.error).filter(Objects::nonNull).sorted().findFirst().orElse(null),
+        union(overflowed, other.overflowed),
+        bothSharing,
+        union(unknownCosts, other.unknownCosts));
+  }
+
+  private static Set<String> union(Set<String> one, Set<String> other) {
+    return Stream.concat(one.stream(), other.stream()).collect(Collectors.toSet());
+  }
+
+  public boolean enforces(Policy policy, String entryDigest) {
     return generation == policy.generation()
+        && mayRun(entryDigest)
         && policy.limits().stream().allMatch(limit -> revisions.contains(limit.revision()));
+  }
+
+  private boolean mayRun(String entryDigest) {
+    return digest == null || digest.equals(entryDigest);
   }
 }

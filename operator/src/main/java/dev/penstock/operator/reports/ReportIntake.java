@@ -53,6 +53,9 @@ public final class ReportIntake {
 
   public Answer take(Pod pod, byte[] body) {
     Reporter reporter = roster.reporterOf(pod);
+    if (reporter == null) {
+      return Answer.problem(503, "This token's pod is gone.");
+    }
     if (!reporter.mayReport(body.length, steadyTime.instant())) {
       return refuse(ReportOutcome.TOO_FREQUENT, 429, "This pod reports too much.");
     }
@@ -97,7 +100,7 @@ public final class ReportIntake {
   }
 
   private void record(Pod pod, Reporter reporter, PodReport report) {
-    Arrival arrival = reporter.arrive(report);
+    Arrival arrival = reporter.arrivalOf(report);
     if (arrival == Arrival.OLD) {
       return;
     }
@@ -116,14 +119,15 @@ public final class ReportIntake {
     }
     boolean first = !reporter.isHeard();
     Map<String, Applied> before = reporter.applied();
-    reporter.setApplied(applied);
+    reporter.note(report, applied, roster.usesLibrary(pod), steadyTime.instant());
+    Map<String, Applied> after = reporter.applied();
     if (first) {
       book.firstHeard(pod);
     }
     var names = new HashSet<>(before.keySet());
-    names.addAll(applied.keySet());
+    names.addAll(after.keySet());
     for (String name : names) {
-      if (!Objects.equals(before.get(name), applied.get(name))) {
+      if (!Objects.equals(before.get(name), after.get(name))) {
         book.appliedChanged(namespace, name);
       }
     }

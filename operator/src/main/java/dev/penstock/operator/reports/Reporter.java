@@ -3,7 +3,10 @@ package dev.penstock.operator.reports;
 import dev.penstock.wire.PodReport;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What this leader has heard from one pod. Lock it to take a report as a whole. */
 final class Reporter {
@@ -16,13 +19,19 @@ final class Reporter {
     OLD
   }
 
+  /** One run of an enforcer. {@code applied} is null once it is taken to have ended. */
+  private record Instance(long sequence, Instant heardAt, @Nullable Map<String, Applied> applied) {}
+
+  private static final int MAX_INSTANCES = 8;
   private static final Duration COST_OF_A_REPORT = Duration.ofMillis(100);
   private static final int BYTES_PER_COST = 64 << 10;
   private static final Duration CREDIT = Duration.ofSeconds(5);
 
   private Instant paidUntil = Instant.MIN;
-  private String instance = "";
-  private long sequence;
+
+  /** The one heard longest ago is first. */
+  private final Map<String, Instance> instances = new LinkedHashMap<>();
+
   private volatile Map<String, Applied> applied = Map.of();
   private volatile boolean heard;
 
@@ -40,18 +49,39 @@ final class Reporter {
    * The operator's half of {@link dev.penstock.wire.ReportOutbox}. A process leads only once, so if
    * it took an instance's earlier report, no other can have taken a later one.
    */
-  synchronized Arrival arrive(PodReport report) {
-    boolean known = heard && instance.equals(report.instance());
-    if (known && report.sequence() <= sequence) {
+  synchronized Arrival arrivalOf(PodReport report) {
+    Instance known = instances.get(report.instance());
+    if (known != null && report.sequence() <= known.sequence()) {
       return Arrival.OLD;
     }
-    instance = report.instance();
-    sequence = report.sequence();
-    return known || !report.repeated() ? Arrival.NEW : Arrival.PERHAPS_COUNTED;
+    return known != null || !report.repeated() ? Arrival.NEW : Arrival.PERHAPS_COUNTED;
   }
 
-  void setApplied(Map<String, Applied> byPolicy) {
-    applied = Map.copyOf(byPolicy);
+  /**
+   * Notes a report that is not old, and what it says of each policy.
+   *
+   * @param hasSiblings whether other enforcers may run in the pod. Nothing but silence then tells
+   *     one that has ended from one that lags.
+   */
+  synchronized void note(
+      PodReport report, Map<String, Applied> byPolicy, boolean hasSiblings, Instant now) {
+    Instant oldest = now.minus(Roster.TIME_TO_REPORT);
+    instances.remove(report.instance());
+    instances.replaceAll(
+        (id, other) ->
+            hasSiblings && !other.heardAt().isBefore(oldest)
+                ? other
+                : new Instance(other.sequence(), other.heardAt(), null));
+    instances.put(report.instance(), new Instance(report.sequence(), now, Map.copyOf(byPolicy)));
+    if (instances.size() > MAX_INSTANCES) {
+      instances.remove(instances.keySet().iterator().next());
+    }
+    applied =
+        instances.values().stream()
+            .map(Instance::applied)
+            .filter(Objects::nonNull)
+            .reduce(Applied::together)
+            .orElseThrow();
     heard = true;
   }
 

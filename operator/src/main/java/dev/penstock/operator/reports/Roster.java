@@ -19,15 +19,18 @@ public final class Roster {
 
   private final Function<String, List<Pod>> podsIn;
   private final Predicate<Pod> isInjected;
+  private final Predicate<Pod> usesLibrary;
 
   /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
   private final Map<String, Reporter> reporters = new ConcurrentHashMap<>();
 
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
-  public Roster(Function<String, List<Pod>> podsIn, Predicate<Pod> isInjected) {
+  public Roster(
+      Function<String, List<Pod>> podsIn, Predicate<Pod> isInjected, Predicate<Pod> usesLibrary) {
     this.podsIn = podsIn;
     this.isInjected = isInjected;
+    this.usesLibrary = usesLibrary;
   }
 
   /** This pod was there before this leader, so its silence means nothing yet. */
@@ -72,8 +75,24 @@ public final class Roster {
     return (int) serving(namespace, selector).stream().filter(isInjected).count();
   }
 
-  Reporter reporterOf(Pod pod) {
-    return reporters.computeIfAbsent(uid(pod), uid -> new Reporter());
+  boolean usesLibrary(Pod pod) {
+    return usesLibrary.test(pod);
+  }
+
+  /** Null if the pod is gone. */
+  @Nullable Reporter reporterOf(Pod pod) {
+    Reporter known = reporters.get(uid(pod));
+    if (known != null) {
+      return known;
+    }
+    Reporter added = reporters.computeIfAbsent(uid(pod), uid -> new Reporter());
+    // A pod leaves the list before it is forgotten, so one that is still listed will be.
+    if (podsIn.apply(pod.getMetadata().getNamespace()).stream()
+        .anyMatch(listed -> uid(listed).equals(uid(pod)))) {
+      return added;
+    }
+    forget(pod);
+    return null;
   }
 
   private boolean isHeard(Pod pod) {

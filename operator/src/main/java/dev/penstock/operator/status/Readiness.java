@@ -1,10 +1,10 @@
 package dev.penstock.operator.status;
 
 import dev.penstock.operator.policies.Verdict;
+import dev.penstock.operator.policies.Verdict.Version;
 import dev.penstock.operator.reports.Applied;
 import dev.penstock.operator.status.Finding.Reason;
 import dev.penstock.operator.status.Observation.PodView;
-import dev.penstock.policy.Policy;
 import dev.penstock.wire.Bulletin;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -25,12 +25,12 @@ record Readiness(Reason reason, String message, int enforcing) {
 
   static Readiness of(Observation seen) {
     Verdict verdict = seen.verdict();
-    Policy policy = verdict.policy();
+    Version inForce = verdict.inForce();
     String loss = verdict.lost() ? "; its last good version is lost, so new pods have none" : "";
     if (verdict.latest() == null) {
       return new Readiness(Reason.INVALID_SPEC, verdict.problems() + loss, 0);
     }
-    if (policy == null || verdict.isTooLarge()) {
+    if (inForce == null || verdict.isTooLarge()) {
       String message =
           "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
               .formatted(verdict.latest().bytes() / 1024 + 1, Bulletin.CONFIG_MAP);
@@ -43,26 +43,26 @@ record Readiness(Reason reason, String message, int enforcing) {
     if (seen.pods().isEmpty()) {
       return new Readiness(Reason.NO_PODS, "The selector picks no ready pod", 0);
     }
-    return ofPods(policy, seen.pods());
+    return ofPods(inForce, seen.pods());
   }
 
-  private static Readiness ofPods(Policy policy, List<PodView> pods) {
+  private static Readiness ofPods(Version inForce, List<PodView> pods) {
     Map<Reason, List<PodView>> groups = new EnumMap<>(Reason.class);
     for (PodView pod : pods) {
-      groups.computeIfAbsent(stateOf(pod, policy), reason -> new ArrayList<>()).add(pod);
+      groups.computeIfAbsent(stateOf(pod, inForce), reason -> new ArrayList<>()).add(pod);
     }
     int enforcing = groups.getOrDefault(Reason.ENFORCED, List.of()).size();
     groups.remove(Reason.ENFORCED);
     var message =
         new StringBuilder(
             "Generation %d on %d of %d pods"
-                .formatted(policy.generation(), enforcing, pods.size()));
+                .formatted(inForce.policy().generation(), enforcing, pods.size()));
     groups.forEach((reason, group) -> message.append("; ").append(describe(reason, group)));
     Reason gravest = groups.keySet().stream().findFirst().orElse(Reason.ENFORCED);
     return new Readiness(gravest, message.toString(), enforcing);
   }
 
-  private static Reason stateOf(PodView pod, Policy policy) {
+  private static Reason stateOf(PodView pod, Version inForce) {
     Applied applied = pod.applied();
     if (!pod.hasEnforcer()) {
       return Reason.NO_ENFORCER;
@@ -70,7 +70,7 @@ record Readiness(Reason reason, String message, int enforcing) {
     if (pod.bypass() != null) {
       return Reason.BYPASSED;
     }
-    if (applied != null && applied.enforces(policy)) {
+    if (applied != null && applied.enforces(inForce.policy(), inForce.digest())) {
       return Reason.ENFORCED;
     }
     return applied != null && applied.error() != null

@@ -43,7 +43,7 @@ class PublisherTest {
           new Publisher(
               client,
               Watched.named(new Scope(client, Set.of()), ConfigMap.class, Bulletin.CONFIG_MAP),
-              new Roster(ns -> List.of(), pod -> false),
+              new Roster(ns -> List.of(), pod -> false, pod -> false),
               ledger,
               () -> new Bulletin.Operator("", ""),
               trackers,

@@ -17,8 +17,7 @@ import dev.penstock.wire.PodReport;
 import dev.penstock.wire.ReportOutbox;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.time.Clock;
-import java.time.ZoneOffset;
+import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -26,15 +25,16 @@ import org.junit.jupiter.api.Test;
 
 class ReportIntakeTest {
   private static final Policy SHOP = policy(1, API);
+  private static final String DIGEST = "of-this-entry";
   private static final Pod POD = readyPod("shop-1", "shop");
   private static final Pod STRANGER = readyPod("blog-1", "blog");
+  private static final Pod LIBRARY = readyPod("shop-library", "shop");
   private static final Meters METERS = new Meters(new SimpleMeterRegistry());
 
   /** One term of office. The count stands for the status, which outlives it. */
   private final class Leader implements ReportIntake.Book {
-    final Roster roster = new Roster(namespace -> List.of(POD, STRANGER), POD::equals);
-    final ReportIntake intake =
-        new ReportIntake(roster, this, Clock.fixed(NOW, ZoneOffset.UTC), METERS);
+    final Roster roster = new Roster(namespace -> pods, POD::equals, LIBRARY::equals);
+    final ReportIntake intake = new ReportIntake(roster, this, () -> now, METERS);
 
     int take(Pod pod, PodReport report) {
       return intake.take(pod, report.encode()).status();
@@ -62,6 +62,8 @@ class ReportIntakeTest {
     public void firstHeard(Pod pod) {}
   }
 
+  private List<Pod> pods = List.of(POD, STRANGER, LIBRARY);
+  private Instant now = NOW;
   private Leader leader = new Leader();
   private long counted;
 
@@ -133,10 +135,79 @@ class ReportIntakeTest {
   void theSameGenerationOfAnEarlierPolicyOfThatNameIsNotEnforcement() {
     var stale = new Report(List.of(news(policy(1, rate("api", "99")), 0)));
     leader.take(POD, new PodReport("a", 1, false, stale));
-    assertThat(leader.roster.applied(POD, "shop").enforces(SHOP)).isFalse();
+    assertThat(enforces(POD)).isFalse();
 
     leader.take(POD, new PodReport("a", 2, false, totals(0)));
-    assertThat(leader.roster.applied(POD, "shop").enforces(SHOP)).isTrue();
+    assertThat(enforces(POD)).isTrue();
+  }
+
+  @Test
+  void anotherEntryWithTheSameGenerationAndLimitsIsNotEnforcement() {
+    leader.take(LIBRARY, new PodReport("a", 1, false, running("of-another")));
+    assertThat(enforces(LIBRARY)).isFalse();
+
+    leader.take(LIBRARY, new PodReport("older-release", 1, false, totals(0)));
+    leader.take(LIBRARY, new PodReport("b", 1, false, running(DIGEST)));
+    assertThat(enforces(LIBRARY)).isFalse();
+
+    leader.take(LIBRARY, new PodReport("a", 2, false, running(DIGEST)));
+    assertThat(enforces(LIBRARY)).isTrue();
+  }
+
+  @Test
+  void aReportThatItsPodsDeletionOvertakesLeavesNothingBehind() {
+    pods = List.of();
+    leader.roster.forget(POD);
+
+    int status = leader.take(POD, new PodReport("a", 1, false, totals(5)));
+
+    assertThat(leader.roster.applied(POD, "shop")).isNull();
+    assertThat(status).isEqualTo(503);
+    assertThat(counted).isZero();
+  }
+
+  @Test
+  void aPodEnforcesOnlyWhatAllOfItsLibraryProcessesDo() {
+    var rejecting = new PolicyReport("shop", 0, "spec.x: unknown", List.of());
+    leader.take(LIBRARY, new PodReport("b", 1, false, new Report(List.of())));
+    leader.take(LIBRARY, new PodReport("a", 1, false, totals(0)));
+    assertThat(enforces(LIBRARY)).isFalse();
+
+    leader.take(LIBRARY, new PodReport("b", 2, false, new Report(List.of(rejecting))));
+    leader.take(LIBRARY, new PodReport("a", 2, false, totals(0)));
+    assertThat(enforces(LIBRARY)).isFalse();
+    assertThat(leader.roster.applied(LIBRARY, "shop").error()).isEqualTo("spec.x: unknown");
+
+    leader.take(LIBRARY, new PodReport("b", 3, false, totals(0)));
+    assertThat(enforces(LIBRARY)).isTrue();
+  }
+
+  @Test
+  void aSidecarsSuccessorSpeaksAloneAtOnceAndALibrarysAfterASilence() {
+    for (Pod pod : List.of(POD, LIBRARY)) {
+      leader.take(pod, new PodReport("ended", 1, false, new Report(List.of())));
+      leader.take(pod, new PodReport("next", 1, false, totals(0)));
+    }
+    assertThat(enforces(POD)).isTrue();
+    assertThat(enforces(LIBRARY)).isFalse();
+
+    now = now.plus(Roster.TIME_TO_REPORT).plusSeconds(1);
+    leader.take(LIBRARY, new PodReport("next", 2, false, totals(0)));
+    assertThat(enforces(LIBRARY)).isTrue();
+  }
+
+  @Test
+  void processesThatTakeTurnsHaveEachReportCountedOnce() {
+    leader.take(LIBRARY, new PodReport("a", 1, false, totals(1)));
+    leader.take(LIBRARY, new PodReport("b", 1, false, totals(10)));
+    leader.take(LIBRARY, new PodReport("a", 2, true, totals(100)));
+    leader.take(LIBRARY, new PodReport("b", 2, false, totals(1000)));
+    assertThat(counted).isEqualTo(1111);
+
+    // The first copy of a's second report, which was held up on its way.
+    leader.take(LIBRARY, new PodReport("a", 2, false, totals(100)));
+
+    assertThat(counted).isEqualTo(1111);
   }
 
   @Test
@@ -168,7 +239,9 @@ class ReportIntakeTest {
   @Test
   void sharesGoByThePodsWithAnEnforcerWhetherOrNotThisLeaderHasHeardThem() {
     Pod plain = readyPod("shop-2", "shop");
-    var roster = new Roster(namespace -> List.of(POD, plain, STRANGER), pod -> !pod.equals(plain));
+    var roster =
+        new Roster(
+            namespace -> List.of(POD, plain, STRANGER), pod -> !pod.equals(plain), pod -> false);
 
     assertThat(roster.countEnforcers("ns", SHOP.selector())).isEqualTo(1);
   }
@@ -183,6 +256,14 @@ class ReportIntakeTest {
 
     leader.take(POD, new PodReport("a", 1, false, totals(0)));
     assertThat(leader.roster.isAwaited(POD)).isFalse();
+  }
+
+  private boolean enforces(Pod pod) {
+    return leader.roster.applied(pod, "shop").enforces(SHOP, DIGEST);
+  }
+
+  private static Report running(String digest) {
+    return new Report(List.of(news(SHOP, 0).withDigest(digest)));
   }
 
   private static Report totals(long refused) {

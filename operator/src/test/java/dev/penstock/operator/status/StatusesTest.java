@@ -45,7 +45,7 @@ class StatusesTest {
 
   @Test
   void theMessageNamesEachPodThatIsNotEnforcingAndWhy() {
-    var rejecting = new Applied(3, Set.of(), "spec.x: unknown", Set.of(), Map.of(), Set.of());
+    var rejecting = new Applied(3, null, Set.of(), "spec.x: unknown", Set.of(), Map.of(), Set.of());
     PolicyStatus status =
         statusOf(
             seen(
@@ -62,6 +62,16 @@ class StatusesTest {
     assertThat(conditions(status))
         .containsExactly("Ready=False " + message, "Reconciling=True " + message);
     assertThat(status.pods()).isEqualTo("1/5");
+  }
+
+  @Test
+  void aPolicyMadeAnewWithTheSameGenerationAndLimitsWaitsForItsPods() {
+    var anew = resource("shop", 4, API);
+    anew.getMetadata().setUid("another");
+    ((ObjectNode) anew.getSpec()).put("expiresAt", "2030-01-01T00:00:00Z");
+
+    assertThat(conditions(statusOf(seen(verdict(anew), CURRENT))))
+        .contains("Ready=False PodsLagging: Generation 4 on 0 of 1 pods; waiting for a");
   }
 
   @Test
@@ -159,7 +169,7 @@ class StatusesTest {
   void overflowAndUnknownCostsAreWarningsThatLeaveItReady() {
     var applied =
         new Applied(
-            4, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
+            4, null, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
 
     assertThat(conditions(statusOf(seen(SHOP, new PodView("a", true, false, null, applied)))))
         .containsExactly(
@@ -189,7 +199,15 @@ class StatusesTest {
   private static PodView running(String name, Verdict verdict, Map<String, Sharing> sharing) {
     var revisions =
         verdict.policy().limits().stream().map(Limit::revision).collect(Collectors.toSet());
-    var applied = new Applied(verdict.generation(), revisions, null, Set.of(), sharing, Set.of());
+    var applied =
+        new Applied(
+            verdict.generation(),
+            verdict.inForce().digest(),
+            revisions,
+            null,
+            Set.of(),
+            sharing,
+            Set.of());
     return new PodView(name, true, false, null, applied);
   }
 

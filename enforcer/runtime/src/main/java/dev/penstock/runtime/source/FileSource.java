@@ -166,7 +166,7 @@ public final class FileSource implements PolicySource {
     List<Policy> policies = lastGood.policies();
     Map<String, Integer> pods =
         policies.stream().collect(Collectors.toMap(Policy::name, policy -> settings.pods()));
-    consumer.accept(new InForce(policies, lastGood.errors(), pods, Set.of(), null));
+    consumer.accept(new InForce(policies, Map.of(), lastGood.errors(), pods, Set.of(), null));
     warn(warnings());
   }
 

@@ -14,16 +14,19 @@ import org.jspecify.annotations.Nullable;
  * All that an enforcer should act on now.
  *
  * @param policies the last good version of each that applies here, by name
+ * @param digests of their entries, if they come from a ConfigMap
  * @param errors for each policy whose newest version is not good, the cause
  * @param pods how many pods share a policy's buckets of Cluster scope; 1 if it is not here
  */
 public record InForce(
     List<Policy> policies,
+    Map<String, String> digests,
     Map<String, String> errors,
     Map<String, Integer> pods,
     Set<LimitId> pausedPools,
     Bulletin.@Nullable Operator operator) {
-  public static final InForce NOTHING = new InForce(List.of(), Map.of(), Map.of(), Set.of(), null);
+  public static final InForce NOTHING =
+      new InForce(List.of(), Map.of(), Map.of(), Map.of(), Set.of(), null);
 
   public int podsOf(String policy) {
     return Math.max(1, pods.getOrDefault(policy, 1));

@@ -41,7 +41,7 @@ public final class PodSource implements PolicySource {
   /** With nothing on disk, how long the application's start may wait for the API server. */
   private static final Duration FIRST_LIST_PATIENCE = Duration.ofSeconds(3);
 
-  private record Good(String json, Policy policy) {}
+  private record Good(String json, String digest, Policy policy) {}
 
   private record Entry(String newestJson, @Nullable Good lastGood, @Nullable String error) {}
 
@@ -186,7 +186,7 @@ public final class PodSource implements PolicySource {
     List<Reading> readings = PolicyReader.read(Bulletin.entryOf(name), json);
     Reading reading = readings.size() == 1 ? readings.get(0) : null;
     if (reading instanceof Reading.Valid valid && valid.policy().name().equals(name)) {
-      return new Entry(json, new Good(json, valid.policy()), null);
+      return new Entry(json, new Good(json, Bulletin.digestOf(json), valid.policy()), null);
     } else if (reading instanceof Reading.Invalid invalid) {
       error = invalid.problems().stream().map(Problem::message).collect(Collectors.joining("; "));
     }
@@ -199,12 +199,14 @@ public final class PodSource implements PolicySource {
       return;
     }
     List<Policy> selecting = new ArrayList<>();
+    Map<String, String> digests = new HashMap<>();
     Map<String, String> errors = new HashMap<>();
     entries.forEach(
         (name, entry) -> {
           Good good = entry.lastGood();
           if (good != null && good.policy().selector().selects(labels)) {
             selecting.add(good.policy());
+            digests.put(name, good.digest());
           }
           // Whom an unreadable version selects is not known, so it may be this pod.
           if (entry.error() != null) {
@@ -213,7 +215,12 @@ public final class PodSource implements PolicySource {
         });
     consumer.accept(
         new InForce(
-            selecting, errors, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
+            selecting,
+            digests,
+            errors,
+            bulletin.readyPods(),
+            bulletin.pausedPools(),
+            bulletin.operator()));
   }
 
   private void keepCopy() {
