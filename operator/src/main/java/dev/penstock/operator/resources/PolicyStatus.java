@@ -23,6 +23,18 @@ public record PolicyStatus(
   public static final PolicyStatus NONE =
       new PolicyStatus(-1, null, null, null, 0, 0, List.of(), List.of());
 
+  public PolicyStatus withCountsOf(PolicyStatus newer) {
+    return new PolicyStatus(
+        observedGeneration,
+        generationInForce,
+        mode,
+        pods,
+        newer.refused,
+        newer.wouldRefuse,
+        conditions,
+        newer.limits);
+  }
+
   public Optional<Condition> condition(String type) {
     return conditions.stream().filter(condition -> condition.type().equals(type)).findFirst();
   }

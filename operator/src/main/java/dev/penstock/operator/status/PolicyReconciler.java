@@ -114,11 +114,12 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
     LOG.debug("The failure in full", failure);
   }
 
-  /** Writes a policy's pending counts now, for a leader that is about to stop. */
+  /** Writes a policy's pending counts now, edited or not, for a leader that is about to stop. */
   public void flush(ThrottlePolicy resource, boolean violationsToo) {
-    Tracker tracker = trackerOf(resource);
+    var metadata = resource.getMetadata();
+    Tracker tracker = trackers.get(metadata.getNamespace(), metadata.getName());
     try {
-      if (tracker != null) {
+      if (tracker != null && tracker.standing.verdict().uid().equals(metadata.getUid())) {
         writer.flush(resource, tracker, violationsToo);
       }
     } catch (RuntimeException e) {

@@ -36,8 +36,13 @@ public record StatusWriter(
   /** After this long our own last write has surely come back through the watch. */
   private static final Duration WATCH_LAG = Duration.ofSeconds(30);
 
-  /** A status, and the violations by name, as they should be now. */
-  private record Wanted(PolicyStatus status, Map<String, Spec> violations) {}
+  /**
+   * A status, and the violations by name, as they should be now.
+   *
+   * @param early a new verdict is on its way to the ConfigMap, so only the counts are new. The
+   *     publisher will ask again.
+   */
+  private record Wanted(PolicyStatus status, Map<String, Spec> violations, boolean early) {}
 
   /**
    * Writes what may go at once, and returns how soon to look again, even if nothing happens.
@@ -50,8 +55,8 @@ public record StatusWriter(
       tracker.roundScheduled = false;
       Instant now = clock.instant();
       Instant steady = SteadyTime.now();
-      Wanted wanted = wanted(resource, tracker, now).orElse(null);
-      if (wanted == null) {
+      Wanted wanted = wanted(resource, tracker, now);
+      if (wanted.early()) {
         return Optional.empty();
       }
       if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), steady)) {
@@ -74,13 +79,18 @@ public record StatusWriter(
   int round(ThrottlePolicy resource, Tracker tracker) {
     synchronized (tracker) {
       requireLease();
-      Wanted wanted = wanted(resource, tracker, clock.instant()).orElse(null);
-      if (wanted == null || !tracker.pacing.untilRound(SteadyTime.now()).isZero()) {
+      Wanted wanted = wanted(resource, tracker, clock.instant());
+      if (wanted.early() || !tracker.pacing.untilRound(SteadyTime.now()).isZero()) {
         return 0;
       }
       tracker.pacing.startRound(SteadyTime.now());
       int writes = countWrites(tracker, wanted);
-      writeRound(resource, tracker, wanted);
+      // Gives way to an edit, whose status must not wait for violations that may be obsolete.
+      writeRound(
+          resource,
+          tracker,
+          wanted,
+          () -> tracker.standing.verdict().isAbout(resource.getMetadata()));
       return writes;
     }
   }
@@ -88,33 +98,32 @@ public record StatusWriter(
   /** A leader's last act: writes all that is pending, whatever the budget says. */
   void flush(ThrottlePolicy resource, Tracker tracker, boolean violationsToo) {
     synchronized (tracker) {
-      wanted(resource, tracker, clock.instant())
-          .ifPresent(
-              wanted -> {
-                writeStatus(resource, tracker, wanted.status());
-                if (violationsToo) {
-                  writeRound(resource, tracker, wanted);
-                }
-              });
+      Wanted wanted = wanted(resource, tracker, clock.instant());
+      writeStatus(resource, tracker, wanted.status());
+      if (violationsToo) {
+        writeRound(resource, tracker, wanted, () -> true);
+      }
     }
   }
 
-  /** Empty while a new verdict is on its way to the ConfigMap; the publisher will ask again. */
-  private Optional<Wanted> wanted(ThrottlePolicy resource, Tracker tracker, Instant now) {
-    Standing standing = tracker.standing;
-    Map<String, Counts> counts = tracker.tally.counts();
-    List<Spec> rows = tracker.tally.violations(now);
-    if (!standing.attempted() || !standing.verdict().equals(tracker.standing.verdict())) {
-      return Optional.empty();
+  private Wanted wanted(ThrottlePolicy resource, Tracker tracker, Instant now) {
+    Standing standing;
+    Map<String, Counts> counts;
+    List<Spec> rows;
+    synchronized (tracker.tally) {
+      standing = tracker.standing;
+      counts = tracker.tally.counts();
+      rows = tracker.tally.violations(now);
     }
     if (SteadyTime.now().isAfter(tracker.writtenAt.plus(WATCH_LAG))) {
       tracker.written = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
     }
     var seen = observer.observe(resource.getMetadata().getNamespace(), standing, counts);
-    return Optional.of(
-        new Wanted(
-            Statuses.of(seen, tracker.written, tracker.inheritedGeneration, now),
-            ViolationWriter.byName(standing.verdict().uid(), rows)));
+    PolicyStatus status = Statuses.of(seen, tracker.written, tracker.inheritedGeneration, now);
+    return new Wanted(
+        standing.attempted() ? status : tracker.written.withCountsOf(status),
+        ViolationWriter.byName(standing.verdict().uid(), rows),
+        !standing.attempted());
   }
 
   private void requireLease() {
@@ -129,12 +138,11 @@ public record StatusWriter(
         + ViolationWriter.countWrites(tracker.violations, wanted.violations());
   }
 
-  /** Gives way to an edit, whose status must not wait for violations that may be obsolete. */
-  private void writeRound(ThrottlePolicy resource, Tracker tracker, Wanted wanted) {
+  private void writeRound(
+      ThrottlePolicy resource, Tracker tracker, Wanted wanted, BooleanSupplier goOn) {
     writeStatus(resource, tracker, wanted.status());
     tracker.tally.takeOutbreaks(clock.instant()).forEach(outbreak -> announce(resource, outbreak));
-    BooleanSupplier isCurrent = () -> tracker.standing.verdict().isAbout(resource.getMetadata());
-    violations.write(resource, tracker.violations, wanted.violations(), isCurrent);
+    violations.write(resource, tracker.violations, wanted.violations(), goOn);
   }
 
   /** Touches nothing but status, and never that of a later policy of the same name. */

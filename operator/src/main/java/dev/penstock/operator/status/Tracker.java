@@ -19,6 +19,8 @@ final class Tracker {
 
   final Tally tally;
   final long inheritedGeneration;
+
+  /** Its verdict changes under the tally's lock, so that counts are read with their own limits. */
   volatile Standing standing;
 
   /** A round is scheduled, so new counts need not ask for one. */

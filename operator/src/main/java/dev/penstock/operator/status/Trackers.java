@@ -61,8 +61,10 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
       if (tracker == null || !tracker.standing.verdict().uid().equals(verdict.uid())) {
         tracker = start(resource, verdict);
       } else if (!tracker.standing.verdict().equals(verdict)) {
-        tracker.standing = new Standing(verdict, false, null);
-        follow(tracker.tally, verdict);
+        synchronized (tracker.tally) {
+          tracker.standing = new Standing(verdict, false, null);
+          follow(tracker.tally, verdict);
+        }
       }
       next.put(name, tracker);
     }

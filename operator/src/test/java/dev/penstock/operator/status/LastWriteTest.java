@@ -1,0 +1,117 @@
+package dev.penstock.operator.status;
+
+import static dev.penstock.operator.Fixtures.API;
+import static dev.penstock.operator.Fixtures.NOW;
+import static dev.penstock.operator.Fixtures.key;
+import static dev.penstock.operator.Fixtures.news;
+import static dev.penstock.operator.Fixtures.rate;
+import static dev.penstock.operator.Fixtures.resource;
+import static dev.penstock.operator.Fixtures.verdict;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.operator.FakeApiServer;
+import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.operator.pool.ClusterPools;
+import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.resources.PolicyStatus;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Clock;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What a leader writes as it stops, when an edit has come after the counts. */
+class LastWriteTest {
+  private static final ThrottlePolicy FIRST = resource("shop", 1, API, rate("login", "5"));
+  private static final ThrottlePolicy EDITED = resource("shop", 2, API, rate("login", "6"));
+
+  private final FakeApiServer api = new FakeApiServer();
+  private final Policies policies = new Policies(namespace -> {});
+  private Trackers trackers;
+  private PoolLedger ledger;
+  private PolicyReconciler reconciler;
+  private PolicyStatus before;
+
+  @BeforeEach
+  void countUnderTheFirstGeneration() {
+    var clock = Clock.fixed(NOW, ZoneOffset.UTC);
+    var registry = new SimpleMeterRegistry();
+    var meters = new Meters(registry);
+    var budget = new WriteBudget(new SimulatedClock(NOW));
+    var violations = new ViolationWriter(api.client, meters);
+    var events = new Events(api.client, clock, budget, meters);
+    trackers = new Trackers(clock, violations, (namespace, name) -> {}, namespace -> {});
+    ledger =
+        ClusterPools.start(
+            api.client, () -> true, registry, new PoolNews(policies, trackers, events));
+    var roster = new Roster(namespace -> List.of(), pod -> false, pod -> false);
+    var observer = new Observer(roster, ledger, pod -> Optional.empty());
+    var writer =
+        new StatusWriter(api.client, clock, () -> true, observer, violations, events, meters);
+    reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
+
+    decide(FIRST);
+    trackers.attempted("ns", Map.of("shop", verdict(FIRST).entry()), null);
+    reconciler.flush(FIRST, false);
+    before = api.statuses.remove();
+    trackers.add("ns", news(verdict(FIRST).policy(), 7, key("acme", 7)));
+  }
+
+  @AfterEach
+  void stop() {
+    ledger.close();
+    policies.close();
+    api.close();
+  }
+
+  @Test
+  void anEditThatThePublisherHasNotSeenLosesNoCount() {
+    reconciler.flush(EDITED, true);
+
+    assertThat(api.statuses).hasSize(1);
+    PolicyStatus last = api.statuses.remove();
+    assertThat(last.observedGeneration()).isEqualTo(1);
+    assertThat(refused(last)).containsExactly("api=7", "login=7");
+    assertThat(api.violations).map(row -> row.count()).containsExactly(7L, 7L);
+  }
+
+  @Test
+  void anEditOnItsWayToTheConfigMapLosesNoCountAndIsNotCalledReady() {
+    decide(EDITED);
+    reconciler.flush(EDITED, true);
+
+    assertThat(api.statuses).hasSize(1);
+    PolicyStatus last = api.statuses.remove();
+    assertThat(last.observedGeneration()).isEqualTo(1);
+    assertThat(last.generationInForce()).isEqualTo(1);
+    assertThat(last.conditions()).isEqualTo(before.conditions());
+    assertThat(refused(last)).containsExactly("api=7", "login=0");
+    assertThat(api.violations).map(row -> row.limit()).containsExactly("api");
+  }
+
+  @Test
+  void aPolicyThatWasMadeAnewGetsNothingOfTheOldOnes() {
+    ThrottlePolicy anew = resource("shop", 1, API);
+    anew.getMetadata().setUid("another");
+
+    reconciler.flush(anew, true);
+
+    assertThat(api.statuses).isEmpty();
+    assertThat(api.violations).isEmpty();
+  }
+
+  private void decide(ThrottlePolicy resource) {
+    trackers.decided("ns", List.of(resource), Map.of("shop", verdict(resource)));
+  }
+
+  private static List<String> refused(PolicyStatus status) {
+    return status.limits().stream().map(limit -> limit.name() + "=" + limit.refused()).toList();
+  }
+}
