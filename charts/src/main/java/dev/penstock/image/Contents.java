@@ -19,6 +19,7 @@ final class Contents {
 
   private final Path checkout;
   private final Path stage;
+  private boolean trained;
 
   Contents(Path checkout, Path stage) throws IOException {
     this.checkout = checkout;
@@ -57,13 +58,14 @@ final class Contents {
     writeArguments(
         Program.ENFORCER,
         List.of(NO_MACHINE_CODE, "-XX:AOTCache=" + Program.HOME + "/" + AOT_CACHE));
+    trained = true;
   }
 
   JibContainerBuilder addTo(JibContainerBuilder base) throws IOException {
     for (Program program : Program.values()) {
       base.addFileEntriesLayer(layer(program.folder(), program.folder() + ".args"));
     }
-    if (Files.exists(stage.resolve(AOT_CACHE))) {
+    if (trained) {
       base.addFileEntriesLayer(layer(AOT_CACHE));
     }
     return base.setEntrypoint("java", "@" + Program.HOME + "/enforcer.args")
