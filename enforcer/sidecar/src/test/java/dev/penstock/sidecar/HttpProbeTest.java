@@ -45,6 +45,7 @@ class HttpProbeTest {
     "302, http://localhost:1/down,   ,              200",
     "302, ftp://OWN/up,              ,              503",
     "302, /%zz/up,                   ,              503",
+    "302, /up?a b,                   ,              503",
     "302, '',                        ,              200",
     "300, /down,                     ,              200",
     "304, /down,                     ,              200",

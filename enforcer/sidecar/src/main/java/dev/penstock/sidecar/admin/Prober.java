@@ -132,6 +132,10 @@ final class Prober {
 
   /** Gives the redirect to follow, or nothing if the application has passed. */
   private Future<Optional<Hop>> get(HttpClientConnection connection, Hop hop) {
+    // No request line can hold these. Vert.x would keep such a request open, and never close.
+    if (hop.target().chars().anyMatch(c -> c <= ' ')) {
+      return Future.failedFuture("the query has a space or a control character");
+    }
     MultiMap headers = MultiMap.caseInsensitiveMultiMap();
     probe.headers().forEach(header -> headers.add(header.getKey(), header.getValue()));
     headers.set("host", hop.host());
