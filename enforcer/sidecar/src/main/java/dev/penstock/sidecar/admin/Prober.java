@@ -3,7 +3,6 @@ package dev.penstock.sidecar.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.sidecar.Addresses;
-import dev.penstock.sidecar.admin.Probe.Hop;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Promise;

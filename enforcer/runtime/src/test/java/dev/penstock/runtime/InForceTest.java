@@ -1,0 +1,19 @@
+package dev.penstock.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.penstock.runtime.source.InForce;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class InForceTest {
+  @Test
+  void aPodCountsItselfBeforeAnyIsReady() {
+    var inForce =
+        new InForce(List.of(), Map.of(), Map.of(), Map.of("new", 0, "shop", 3), Set.of(), null);
+
+    assertThat(List.of("new", "unknown", "shop")).map(inForce::podsOf).containsExactly(1, 1, 3);
+  }
+}
