@@ -117,6 +117,26 @@ class EnforcementTest {
     eventually().untilAsserted(() -> assertThat(configMap(shop)).containsOnlyKeys(Bulletin.INDEX));
   }
 
+  @Test
+  void aPolicyThatAFinalizerHoldsIsEnforcedAndCountedUntilItIsGone() {
+    Sandbox shop = shared.sandbox();
+    EnforcedPod pod = shop.startPods("shop", 1).get(0);
+    shop.apply(policy("shop", allowing("api", 0)));
+    String finalizers = "--patch={\"metadata\": {\"finalizers\": [%s]}}";
+    shop.kubectl("patch", "tp/shop", "--type=merge", finalizers.formatted("\"shop.example/keep\""));
+
+    shop.kubectl("delete", "--wait=false", "tp/shop");
+
+    long deleted = shop.policy("shop").at("/metadata/generation").asLong();
+    eventually().until(() -> Shop.status(shop).path("observedGeneration").asLong() == deleted);
+    shop.awaitReady("shop");
+    assertThat(Load.send(pod.port(), 3, "/api")).isEqualTo(Map.of(429, 3L));
+    eventually().until(() -> Shop.status(shop).path("refused").asLong() == 3);
+
+    shop.kubectl("patch", "tp/shop", "--type=merge", finalizers.formatted(""));
+    eventually().until(() -> Load.send(pod.port(), 1, "/api").containsKey(200));
+  }
+
   private Map<String, String> configMap(Sandbox sandbox) {
     var configMaps = shared.cluster().client().configMaps().inNamespace(sandbox.namespace());
     var stored = configMaps.withName(Bulletin.CONFIG_MAP).get();
