@@ -5,24 +5,12 @@
   <parent>
     <groupId>dev.penstock</groupId>
     <artifactId>penstock</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>penstock-bench</artifactId>
   <description>Benchmarks of the enforcer beside its peers.</description>
-
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>io.vertx</groupId>
-        <artifactId>vertx-stack-depchain</artifactId>
-        <version>${vertx.version}</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
 
   <dependencies>
     <dependency>
@@ -91,7 +79,7 @@
     <dependency>
       <groupId>com.alibaba.csp</groupId>
       <artifactId>sentinel-parameter-flow-control</artifactId>
-      <version>1.8.8</version>
+      <version>1.8.9</version>
     </dependency>
   </dependencies>
 

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.penstock</groupId>
     <artifactId>penstock</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -22,7 +22,7 @@
       <!-- Maps and lists of primitives, so that a look-up boxes nothing. -->
       <groupId>org.agrona</groupId>
       <artifactId>agrona</artifactId>
-      <version>2.4.1</version>
+      <version>2.6.1</version>
     </dependency>
     <dependency>
       <groupId>dev.penstock</groupId>

@@ -1,7 +1,5 @@
 package dev.penstock.image;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -11,6 +9,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
 
 /** Takes the JVM out of a base image, since an AOT cache fits only the very JVM that made it. */
 final class BaseJvm {
@@ -23,7 +23,7 @@ final class BaseJvm {
     Path parts = work.resolve("parts");
     extract(Files.newInputStream(imageTar), parts, parts);
     JsonNode manifest = JSON.readTree(parts.resolve("manifest.json").toFile()).path(0);
-    JsonNode config = JSON.readTree(parts.resolve(manifest.path("Config").asText()).toFile());
+    JsonNode config = JSON.readTree(parts.resolve(manifest.path("Config").asString("")).toFile());
 
     Path root = work.resolve("root");
     Path home = root.resolve("./" + javaHome(config)).normalize();
@@ -31,15 +31,16 @@ final class BaseJvm {
       throw new IOException("the base image's JAVA_HOME lies outside it");
     }
     for (JsonNode layer : manifest.path("Layers")) {
-      extract(new GZIPInputStream(Files.newInputStream(parts.resolve(layer.asText()))), root, home);
+      extract(
+          new GZIPInputStream(Files.newInputStream(parts.resolve(layer.asString("")))), root, home);
     }
     return home.resolve("bin/java");
   }
 
   private static String javaHome(JsonNode config) throws IOException {
     for (JsonNode variable : config.at("/config/Env")) {
-      if (variable.asText().startsWith("JAVA_HOME=")) {
-        return variable.asText().substring("JAVA_HOME=".length());
+      if (variable.asString("").startsWith("JAVA_HOME=")) {
+        return variable.asString("").substring("JAVA_HOME=".length());
       }
     }
     throw new IOException("the base image sets no JAVA_HOME");

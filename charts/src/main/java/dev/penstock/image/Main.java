@@ -36,7 +36,7 @@ public final class Main implements Callable<Integer> {
   private static final String OWN_ARCHITECTURE =
       System.getProperty("os.arch").equals("aarch64") ? "arm64" : "amd64";
 
-  @Parameters(paramLabel = "IMAGE", description = "Such as registry.example/penstock:0.1.0.")
+  @Parameters(paramLabel = "IMAGE", description = "Such as registry.example/penstock:0.2.0.")
   private String image = "";
 
   @Option(

@@ -3,8 +3,6 @@ package dev.penstock.chart;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
@@ -17,6 +15,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 class ChartTest {
   private static final YAMLMapper YAML = new YAMLMapper();
@@ -45,7 +45,7 @@ class ChartTest {
     JsonNode operator = one("Deployment", render()).at("/spec/template/spec/containers/0");
 
     String image = "registry.example:5000/penstock:" + version();
-    assertThat(operator.path("image").asText()).isEqualTo(image);
+    assertThat(operator.path("image").asString("")).isEqualTo(image);
     assertThat(operator.path("args").toString()).contains("--enforcer-image=" + image);
   }
 
@@ -55,7 +55,7 @@ class ChartTest {
         .hasSize(Project.file("crds/src/main/resources/crds").toFile().list().length)
         .allSatisfy(
             crd ->
-                assertThat(crd.findValuesAsText("helm.sh/resource-policy"))
+                assertThat(crd.findValuesAsString("helm.sh/resource-policy"))
                     .containsExactly("keep"));
   }
 
@@ -63,12 +63,13 @@ class ChartTest {
   void watchingSomeNamespacesGivesNoRightsAndNoWebhookElsewhere() throws IOException {
     List<JsonNode> objects = render("--set=watchNamespaces={shop,blog}");
 
-    assertThat(one("ClusterRoleBinding", objects).at("/roleRef/name").asText())
+    assertThat(one("ClusterRoleBinding", objects).at("/roleRef/name").asString(""))
         .isEqualTo("penstock");
     assertThat(
             all("RoleBinding", objects)
-                .filter(binding -> binding.at("/roleRef/name").asText().equals("penstock-serve")))
-        .extracting(binding -> binding.at("/metadata/namespace").asText())
+                .filter(
+                    binding -> binding.at("/roleRef/name").asString("").equals("penstock-serve")))
+        .extracting(binding -> binding.at("/metadata/namespace").asString(""))
         .containsExactlyInAnyOrder("shop", "blog");
     for (String kind : List.of("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")) {
       assertThat(one(kind, objects).findValue("namespaceSelector").toString())
@@ -82,7 +83,7 @@ class ChartTest {
 
     assertThat(one("PrometheusRule", objects).get("spec"))
         .isEqualTo(YAML.readTree(Project.read("charts/penstock/monitoring/alerts.yaml")));
-    assertThat(one("ConfigMap", objects).at("/data/penstock.json").asText())
+    assertThat(one("ConfigMap", objects).at("/data/penstock.json").asString(""))
         .isEqualTo(Project.read("charts/penstock/monitoring/dashboard.json"));
     assertThat(all("PodMonitor", objects)).hasSize(2);
     assertThat(all("PodMonitor", render())).isEmpty();
@@ -123,7 +124,7 @@ class ChartTest {
   }
 
   private static Stream<JsonNode> all(String kind, List<JsonNode> objects) {
-    return objects.stream().filter(object -> object.path("kind").asText().equals(kind));
+    return objects.stream().filter(object -> object.path("kind").asString("").equals(kind));
   }
 
   private static JsonNode one(String kind, List<JsonNode> objects) {

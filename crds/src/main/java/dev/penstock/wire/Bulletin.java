@@ -2,10 +2,8 @@ package dev.penstock.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
-import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Map;
@@ -13,6 +11,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
 
 /**
  * All that the pods of a namespace are told: the contents of the ConfigMap {@value #CONFIG_MAP}.
@@ -72,32 +71,32 @@ public record Bulletin(
     return data;
   }
 
-  private void writeIndex(JsonGenerator out) throws IOException {
-    out.writeNumberField("version", VERSION);
-    out.writeArrayFieldStart("policies");
+  private void writeIndex(JsonGenerator out) {
+    out.writeNumberProperty("version", VERSION);
+    out.writeArrayPropertyStart("policies");
     for (String name : policies.keySet().stream().sorted().toList()) {
       out.writeStartObject();
-      out.writeStringField("name", name);
+      out.writeStringProperty("name", name);
       Integer pods = readyPods.get(name);
       if (pods != null) {
-        out.writeNumberField("readyPods", pods);
+        out.writeNumberProperty("readyPods", pods);
       }
       out.writeEndObject();
     }
     out.writeEndArray();
-    out.writeArrayFieldStart("pausedPools");
+    out.writeArrayPropertyStart("pausedPools");
     for (LimitId pool :
         pausedPools.stream().sorted(Comparator.comparing(LimitId::toString)).toList()) {
       out.writeStartObject();
-      out.writeStringField("policy", pool.policy());
-      out.writeStringField("limit", pool.limit());
+      out.writeStringProperty("policy", pool.policy());
+      out.writeStringProperty("limit", pool.limit());
       out.writeEndObject();
     }
     out.writeEndArray();
     if (operator != null) {
-      out.writeObjectFieldStart("operator");
-      out.writeStringField("url", operator.url());
-      out.writeStringField("ca", operator.caPem());
+      out.writeObjectPropertyStart("operator");
+      out.writeStringProperty("url", operator.url());
+      out.writeStringProperty("ca", operator.caPem());
       out.writeEndObject();
     }
   }

@@ -1,13 +1,7 @@
 package dev.penstock.wire;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -16,6 +10,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.PrettyPrinter;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.DefaultPrettyPrinter;
 
 /**
  * A JSON object from an untrusted peer, read without databind, which would slow an enforcer's
@@ -24,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 public final class Json {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
-          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .streamReadConstraints(
               StreamReadConstraints.builder().maxNestingDepth(16).maxTokenCount(400_000).build())
           .build();
@@ -34,37 +38,49 @@ public final class Json {
   private Json() {}
 
   public interface Fields {
-    void writeTo(JsonGenerator out) throws IOException;
+    void writeTo(JsonGenerator out);
   }
 
   public static byte[] object(Fields fields) {
     var bytes = new ByteArrayOutputStream();
-    try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
+    try (JsonGenerator out = FACTORY.createGenerator(ObjectWriteContext.empty(), bytes)) {
       out.writeStartObject();
       fields.writeTo(out);
       out.writeEndObject();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
   }
 
+  /** Writes indented JSON, for people, and leaves {@code out} open. */
+  public static JsonGenerator indented(Writer out) {
+    var context =
+        new ObjectWriteContext.Base() {
+          @Override
+          public PrettyPrinter getPrettyPrinter() {
+            return new DefaultPrettyPrinter();
+          }
+        };
+    return FACTORY
+        .createGenerator(context, out)
+        .configure(StreamWriteFeature.AUTO_CLOSE_TARGET, false);
+  }
+
   public static Json parse(byte[] bytes) {
-    try (JsonParser in = FACTORY.createParser(bytes)) {
+    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), bytes)) {
       if (in.nextToken() != null && read(in) instanceof Json json && in.nextToken() == null) {
         return json;
       }
-    } catch (IOException e) {
+    } catch (JacksonException e) {
       throw new IllegalArgumentException("not JSON, or nested or sized past the limits", e);
     }
     throw new IllegalArgumentException("expected one JSON object");
   }
 
-  private static @Nullable Object read(JsonParser in) throws IOException {
+  private static @Nullable Object read(JsonParser in) {
     return switch (in.currentToken()) {
       case START_OBJECT -> {
         var object = new Json();
-        for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+        for (String name = in.nextName(); name != null; name = in.nextName()) {
           in.nextToken();
           Object value = read(in);
           if (value != null) {
@@ -80,7 +96,7 @@ public final class Json {
         }
         yield items;
       }
-      case VALUE_STRING -> in.getText();
+      case VALUE_STRING -> in.getString();
       case VALUE_NUMBER_INT -> Long.valueOf(in.getLongValue());
       case VALUE_NUMBER_FLOAT -> Double.valueOf(in.getDoubleValue());
       case VALUE_TRUE, VALUE_FALSE -> Boolean.valueOf(in.getBooleanValue());

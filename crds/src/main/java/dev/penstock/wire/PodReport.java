@@ -23,10 +23,10 @@ public record PodReport(String instance, long sequence, boolean repeated, Report
   public byte[] encode() {
     return Json.object(
         out -> {
-          out.writeNumberField("version", VERSION);
-          out.writeStringField("instance", instance);
-          out.writeNumberField("sequence", sequence);
-          out.writeBooleanField("repeated", repeated);
+          out.writeNumberProperty("version", VERSION);
+          out.writeStringProperty("instance", instance);
+          out.writeNumberProperty("sequence", sequence);
+          out.writeBooleanProperty("repeated", repeated);
           ReportJson.write(out, news);
         });
   }

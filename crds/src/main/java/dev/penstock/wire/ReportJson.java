@@ -1,13 +1,12 @@
 package dev.penstock.wire;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.penstock.policy.Mode;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.LimitReport;
 import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.report.Report.Sharing;
 import dev.penstock.report.Report.Violation;
-import java.io.IOException;
+import tools.jackson.core.JsonGenerator;
 
 /** A {@link Report} as UTF-8 JSON: the same for the local API, replay and the operator. */
 public final class ReportJson {
@@ -23,17 +22,17 @@ public final class ReportJson {
   }
 
   /** Writes the report's fields into an object that the caller has opened. */
-  public static void write(JsonGenerator out, Report report) throws IOException {
-    out.writeArrayFieldStart("policies");
+  public static void write(JsonGenerator out, Report report) {
+    out.writeArrayPropertyStart("policies");
     for (PolicyReport policy : report.policies()) {
       out.writeStartObject();
-      out.writeStringField("name", policy.name());
-      out.writeNumberField("generation", policy.generation());
+      out.writeStringProperty("name", policy.name());
+      out.writeNumberProperty("generation", policy.generation());
       if (policy.digest() != null) {
-        out.writeStringField("digest", policy.digest());
+        out.writeStringProperty("digest", policy.digest());
       }
-      out.writeStringField("error", policy.error());
-      out.writeArrayFieldStart("limits");
+      out.writeStringProperty("error", policy.error());
+      out.writeArrayPropertyStart("limits");
       for (LimitReport limit : policy.limits()) {
         write(out, limit);
       }
@@ -43,34 +42,34 @@ public final class ReportJson {
     out.writeEndArray();
   }
 
-  private static void write(JsonGenerator out, LimitReport limit) throws IOException {
+  private static void write(JsonGenerator out, LimitReport limit) {
     out.writeStartObject();
-    out.writeStringField("name", limit.name());
-    out.writeStringField("mode", limit.mode().toString());
-    out.writeStringField("revision", limit.revision());
-    out.writeStringField("since", limit.since().toString());
-    out.writeNumberField("matched", limit.matched());
-    out.writeNumberField("delayed", limit.delayed());
-    out.writeNumberField("refused", limit.refused());
-    out.writeNumberField("wouldRefuse", limit.wouldRefuse());
-    out.writeArrayFieldStart("violations");
+    out.writeStringProperty("name", limit.name());
+    out.writeStringProperty("mode", limit.mode().toString());
+    out.writeStringProperty("revision", limit.revision());
+    out.writeStringProperty("since", limit.since().toString());
+    out.writeNumberProperty("matched", limit.matched());
+    out.writeNumberProperty("delayed", limit.delayed());
+    out.writeNumberProperty("refused", limit.refused());
+    out.writeNumberProperty("wouldRefuse", limit.wouldRefuse());
+    out.writeArrayPropertyStart("violations");
     for (Violation violation : limit.violations()) {
       out.writeStartObject();
-      out.writeStringField("key", violation.key());
-      out.writeNumberField("count", violation.count());
-      out.writeStringField("firstSeen", violation.firstSeen().toString());
-      out.writeStringField("lastSeen", violation.lastSeen().toString());
+      out.writeStringProperty("key", violation.key());
+      out.writeNumberProperty("count", violation.count());
+      out.writeStringProperty("firstSeen", violation.firstSeen().toString());
+      out.writeStringProperty("lastSeen", violation.lastSeen().toString());
       out.writeEndObject();
     }
     out.writeEndArray();
     if (limit.keysOverflowed()) {
-      out.writeBooleanField("keysOverflowed", true);
+      out.writeBooleanProperty("keysOverflowed", true);
     }
     if (limit.sharing() != null) {
-      out.writeStringField("sharing", spelling(limit.sharing()));
+      out.writeStringProperty("sharing", spelling(limit.sharing()));
     }
     if (!limit.unknownCosts().isEmpty()) {
-      out.writeArrayFieldStart("unknownCosts");
+      out.writeArrayPropertyStart("unknownCosts");
       for (String name : limit.unknownCosts()) {
         out.writeString(name);
       }

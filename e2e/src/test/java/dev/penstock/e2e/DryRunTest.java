@@ -38,8 +38,8 @@ class DryRunTest {
             () ->
                 assertThat(Shop.rows(shop.table("throttlepolicies")).get(0))
                     .startsWith("shop", "Enforce", "True", "2/2", total, total));
-    assertThat(Shop.status(shop).at("/limits/0/matched").asLong()).isEqualTo(400);
-    assertThat(Shop.status(shop).at("/limits/0/wouldRefuse").asLong()).isEqualTo(refused);
+    assertThat(Shop.status(shop).at("/limits/0/matched").asLong(0)).isEqualTo(400);
+    assertThat(Shop.status(shop).at("/limits/0/wouldRefuse").asLong(0)).isEqualTo(refused);
     eventually()
         .untilAsserted(
             () ->

@@ -82,9 +82,9 @@ class EnforcementTest {
     shop.apply(typo);
     shop.kubectl("wait", "--for=condition=Stalled", "throttlepolicy/shop", "--timeout=90s");
     var offline = (Reading.Invalid) PolicyReader.read("shop.yaml", typo).get(0);
-    assertThat(shop.condition("shop", "Stalled").path("message").asText())
+    assertThat(shop.condition("shop", "Stalled").path("message").asString(""))
         .isEqualTo(offline.problems().get(0).message());
-    assertThat(shop.condition("other", "Ready").path("status").asText()).isEqualTo("True");
+    assertThat(shop.condition("other", "Ready").path("status").asString("")).isEqualTo("True");
     eventually().untilAsserted(() -> assertThat(shop.kubectl("events")).contains("InvalidSpec"));
 
     String damage = "{\"data\": {\"shop.policy.json\": \"{}\", \"stray\": \"x\"}}";
@@ -127,11 +127,11 @@ class EnforcementTest {
 
     shop.kubectl("delete", "--wait=false", "tp/shop");
 
-    long deleted = shop.policy("shop").at("/metadata/generation").asLong();
-    eventually().until(() -> Shop.status(shop).path("observedGeneration").asLong() == deleted);
+    long deleted = shop.policy("shop").at("/metadata/generation").asLong(0);
+    eventually().until(() -> Shop.status(shop).path("observedGeneration").asLong(0) == deleted);
     shop.awaitReady("shop");
     assertThat(Load.send(pod.port(), 3, "/api")).isEqualTo(Map.of(429, 3L));
-    eventually().until(() -> Shop.status(shop).path("refused").asLong() == 3);
+    eventually().until(() -> Shop.status(shop).path("refused").asLong(0) == 3);
 
     shop.kubectl("patch", "tp/shop", "--type=merge", finalizers.formatted(""));
     eventually().until(() -> Load.send(pod.port(), 1, "/api").containsKey(200));

@@ -5,8 +5,6 @@ import static dev.penstock.e2e.Shop.eventually;
 import static dev.penstock.e2e.Shop.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.penstock.e2e.harness.Sandbox;
 import dev.penstock.testkit.Command;
 import dev.penstock.testkit.Programs;
@@ -19,6 +17,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class GitOpsTest {
   private static final String HEALTH = "resource.customizations.health.penstock.dev_ThrottlePolicy";
@@ -35,12 +35,14 @@ class GitOpsTest {
       guide.run(0);
       staging.awaitReady("shop");
 
-      assertThat(Shop.status(staging).path("mode").asText()).isEqualTo("DryRun");
-      assertThat(Shop.status(production).path("mode").asText()).isEqualTo("Enforce");
+      assertThat(Shop.status(staging).path("mode").asString("")).isEqualTo("DryRun");
+      assertThat(Shop.status(production).path("mode").asString("")).isEqualTo("Enforce");
       JsonNode metadata = production.policy("shop").path("metadata");
       assertThat(metadata.has("finalizers")).isFalse();
       assertThat(metadata.path("managedFields"))
-          .map(owner -> owner.path("manager").asText() + "/" + owner.path("subresource").asText())
+          .map(
+              owner ->
+                  owner.path("manager").asString("") + "/" + owner.path("subresource").asString(""))
           .containsExactlyInAnyOrder("kubectl/", "penstock-operator/status");
       assertThat(guide.run(0)).contains("shop unchanged");
       assertThat(production.policy("shop").path("metadata")).isEqualTo(metadata);
@@ -64,7 +66,7 @@ class GitOpsTest {
     Sandbox shop = shared.sandbox();
     shop.apply(policy("shop", allowing("api", 100)));
     shop.awaitReady("shop");
-    String revision = Shop.status(shop).at("/limits/0/revision").asText();
+    String revision = Shop.status(shop).at("/limits/0/revision").asString("");
 
     shop.apply(
         "\uFEFF# Saved on Windows\r\n"
@@ -72,7 +74,7 @@ class GitOpsTest {
     shop.awaitReady("shop");
     shop.apply(shop.kubectl("get", "throttlepolicies", "--output=yaml"));
 
-    assertThat(Shop.status(shop).at("/limits/0/revision").asText()).isEqualTo(revision);
+    assertThat(Shop.status(shop).at("/limits/0/revision").asString("")).isEqualTo(revision);
   }
 
   @Test
@@ -84,7 +86,7 @@ class GitOpsTest {
             + Instant.now().plusSeconds(2)
             + '"');
 
-    eventually().until(() -> Shop.status(shop).path("mode").asText().equals("Disabled"));
+    eventually().until(() -> Shop.status(shop).path("mode").asString("").equals("Disabled"));
   }
 
   @Test
@@ -127,7 +129,7 @@ class GitOpsTest {
     if (json.isValueNode()) {
       return json.isNull()
           ? "nil"
-          : json.isTextual() ? "[==[" + json.asText() + "]==]" : json.asText();
+          : json.isString() ? "[==[" + json.asString("") + "]==]" : json.asString("");
     }
     var entries =
         json.isArray()

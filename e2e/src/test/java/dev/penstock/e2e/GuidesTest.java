@@ -63,7 +63,7 @@ class GuidesTest {
     assertThat(Load.send(pod.port(), 100, "/", "X-Api-Key: test2")).containsOnlyKeys(200);
     offender.stop();
     shop.apply(Project.read("examples/incident.yaml"));
-    assertThat(shop.policy("incident").at("/metadata/generation").asInt()).isEqualTo(2);
+    assertThat(shop.policy("incident").at("/metadata/generation").asInt(0)).isEqualTo(2);
     guide.run(3);
   }
 

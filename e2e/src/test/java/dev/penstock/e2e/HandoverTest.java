@@ -35,7 +35,7 @@ class HandoverTest {
     EnforcedPod pod = shop.startPods("shop", 1).get(0);
     old.delete();
     awaitCounted(shop, 100);
-    eventually().until(() -> Shop.status(shop).path("pods").asText().equals("1/1"));
+    eventually().until(() -> Shop.status(shop).path("pods").asString("").equals("1/1"));
     shop.awaitReady("shop");
     var ready = shop.condition("shop", "Ready");
 
@@ -65,13 +65,13 @@ class HandoverTest {
   }
 
   private static void awaitCounted(Sandbox shop, long total) {
-    eventually().until(() -> Shop.status(shop).path("refused").asLong() >= total);
-    assertThat(Shop.status(shop).path("refused").asLong()).isEqualTo(total);
+    eventually().until(() -> Shop.status(shop).path("refused").asLong(0) >= total);
+    assertThat(Shop.status(shop).path("refused").asLong(0)).isEqualTo(total);
     eventually()
         .untilAsserted(
             () ->
                 assertThat(shop.violations())
-                    .map(row -> row.path("count").asLong())
+                    .map(row -> row.path("count").asLong(0))
                     .containsExactly(total));
   }
 }

@@ -34,8 +34,8 @@ class ScalingTest {
 
     two.forEach(pod -> pod.setReady(true));
     awaitSharing(two);
-    eventually().until(() -> Shop.status(shop).path("pods").asText().equals("2/2"));
-    assertThat(Shop.status(shop).at("/limits/0/sharing").asText()).isEqualTo("EvenShares");
+    eventually().until(() -> Shop.status(shop).path("pods").asString("").equals("2/2"));
+    assertThat(Shop.status(shop).at("/limits/0/sharing").asString("")).isEqualTo("EvenShares");
     assertThat(admitted(two, "acme")).isEqualTo(100);
 
     ten.subList(2, 10).forEach(pod -> pod.setReady(true));

@@ -1,12 +1,12 @@
 package dev.penstock.e2e;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.e2e.harness.Local;
 import dev.penstock.e2e.harness.Sandbox;
 import java.time.Duration;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import tools.jackson.databind.JsonNode;
 
 /** The policies that most tests use, for pods labelled {@code app: shop}. */
 final class Shop {

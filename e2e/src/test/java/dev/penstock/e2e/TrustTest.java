@@ -51,8 +51,8 @@ class TrustTest {
       assertThat(pod.post(operator, " ".repeat(PodReport.MAX_BYTES + 1)).status()).isEqualTo(413);
       assertThat(pod.report(operator, refused(1, 7)).status()).isEqualTo(204);
       shop.awaitReady("shop");
-      eventually().until(() -> Shop.status(shop).path("refused").asLong() > 0);
-      assertThat(Shop.status(shop).path("refused").asLong()).isEqualTo(7);
+      eventually().until(() -> Shop.status(shop).path("refused").asLong(0) > 0);
+      assertThat(Shop.status(shop).path("refused").asLong(0)).isEqualTo(7);
 
       shop.kubectl("delete", "pod", pod.name());
       awaitReadyMessage(shop, "The selector picks no ready pod");
@@ -90,9 +90,9 @@ class TrustTest {
             () ->
                 shop.condition("shop", "Reconciling")
                     .path("reason")
-                    .asText()
+                    .asString("")
                     .equals("PublishFailed"));
-    assertThat(shop.condition("shop", "Ready").path("message").asText()).contains("immutable");
+    assertThat(shop.condition("shop", "Ready").path("message").asString("")).contains("immutable");
 
     shop.kubectl("delete", "--wait=false", "configmap", Bulletin.CONFIG_MAP);
     shop.awaitReady("shop");
@@ -160,7 +160,7 @@ class TrustTest {
     eventually()
         .untilAsserted(
             () ->
-                assertThat(shop.condition("shop", "Ready").path("message").asText())
+                assertThat(shop.condition("shop", "Ready").path("message").asString(""))
                     .isEqualTo(message));
   }
 

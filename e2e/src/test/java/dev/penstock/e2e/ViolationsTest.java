@@ -38,7 +38,7 @@ class ViolationsTest {
     int more = (int) (1_000_000 - first);
     HeavyCallers.flood(
         pods, more, i -> HeavyCallers.request("/l" + i / 7 % LIMITS, "secret-" + i % 50_021));
-    eventually().until(() -> Shop.status(shop).path("refused").asLong() == 1_000_000);
+    eventually().until(() -> Shop.status(shop).path("refused").asLong(0) == 1_000_000);
     eventually().until(() -> shop.violations().size() == 50);
 
     Jvm operator = shared.cluster().leader().jvm();

@@ -1,6 +1,5 @@
 package dev.penstock.operator;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.operator.kube.Clients;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import tools.jackson.databind.JsonNode;
 
 /** Lists the given policies and nothing else, accepts every write, and keeps its watches silent. */
 public final class FakeApiServer implements AutoCloseable {

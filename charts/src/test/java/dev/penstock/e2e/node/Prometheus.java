@@ -1,7 +1,5 @@
 package dev.penstock.e2e.node;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.penstock.e2e.harness.Local;
 import dev.penstock.testkit.Project;
 import java.io.IOException;
@@ -10,6 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /**
  * A real Prometheus that finds Penstock's pods by the labels and ports that the PodMonitors name.
@@ -50,12 +50,12 @@ final class Prometheus implements AutoCloseable {
   /** Every panel's query with its variables filled in, and every series that an alert reads. */
   static List<String> shippedQueries() throws IOException {
     List<String> queries = new ArrayList<>();
-    for (String query : shipped("dashboard.json").findValuesAsText("expr")) {
+    for (String query : shipped("dashboard.json").findValuesAsString("expr")) {
       queries.add(
           query.replace("$__rate_interval", "5m").replaceAll("\\$(namespace|policy)", ".+"));
     }
     Pattern series = Pattern.compile("penstock_\\w+(\\{[^}]*})?");
-    for (String rule : shipped("alerts.yaml").findValuesAsText("expr")) {
+    for (String rule : shipped("alerts.yaml").findValuesAsString("expr")) {
       series.matcher(rule).results().map(MatchResult::group).forEach(queries::add);
     }
     return queries;

@@ -1,15 +1,16 @@
 package dev.penstock.policy.read;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.penstock.policy.read.Node.Scalar;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
 
 /** Parses JSON, which the YAML parser would refuse for a tab in its indentation. */
 final class JsonDocuments {
@@ -21,9 +22,9 @@ final class JsonDocuments {
 
   private JsonDocuments() {}
 
-  static List<Node> parse(String text) throws IOException {
+  static List<Node> parse(String text) {
     List<Node> documents = new ArrayList<>();
-    try (JsonParser parser = JSON.createParser(text)) {
+    try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), text)) {
       while (parser.nextToken() != null) {
         documents.add(node(parser));
       }
@@ -31,8 +32,8 @@ final class JsonDocuments {
     return documents;
   }
 
-  static Node unreadable(IOException fault) {
-    return fault instanceof JsonProcessingException e && e.getLocation() != null
+  static Node unreadable(JacksonException e) {
+    return !(e instanceof StreamConstraintsException) && e.getLocation() != null
         ? new Node.Unreadable(
             Math.max(1, e.getLocation().getLineNr()),
             "not valid JSON: "
@@ -41,7 +42,7 @@ final class JsonDocuments {
         : new Node.Unreadable(1, "not valid JSON, or nested or sized past the limits");
   }
 
-  private static Node node(JsonParser parser) throws IOException {
+  private static Node node(JsonParser parser) {
     int line = parser.currentTokenLocation().getLineNr();
     switch (parser.currentToken()) {
       case START_OBJECT -> {
@@ -66,7 +67,7 @@ final class JsonDocuments {
     }
   }
 
-  private static Scalar scalar(JsonParser parser) throws IOException {
+  private static Scalar scalar(JsonParser parser) {
     Node.Type type =
         switch (parser.currentToken()) {
           case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Node.Type.NUMBER;
@@ -74,6 +75,6 @@ final class JsonDocuments {
           case VALUE_NULL -> Node.Type.NULL;
           default -> Node.Type.STRING;
         };
-    return new Scalar(parser.currentTokenLocation().getLineNr(), type, parser.getText());
+    return new Scalar(parser.currentTokenLocation().getLineNr(), type, parser.getString());
   }
 }

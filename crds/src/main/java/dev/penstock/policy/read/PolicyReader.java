@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import tools.jackson.core.JacksonException;
 
 /**
  * Finds the ThrottlePolicies in YAML or JSON, and validates them. A text may hold several documents
@@ -97,7 +98,7 @@ public final class PolicyReader {
     }
     try {
       return JsonDocuments.parse(text);
-    } catch (IOException e) {
+    } catch (JacksonException e) {
       // YAML can start with a brace too.
       List<Node> yaml = YamlDocuments.parse(text);
       boolean meantAsJson = text.strip().matches("(?s)\\{\\s*+[\"/].*}");

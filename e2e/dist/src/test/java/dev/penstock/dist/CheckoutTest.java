@@ -47,7 +47,7 @@ class CheckoutTest {
 
       String printed = run(push + " --base " + registry.emptyImage(), registry.client());
 
-      String list = registry.text("/v2/penstock/manifests/0.1.0");
+      String list = registry.text("/v2/penstock/manifests/0.2.0");
       assertThat(registry.text(digests(printed).get(0))).isEqualTo(list).contains("amd64", "arm64");
       assertThat(digests(list)).hasSize(2);
       for (String manifest : digests(list)) {

@@ -152,11 +152,13 @@ final class Story {
     return shop.violations().stream()
         .collect(
             Collectors.toMap(
-                row -> row.path("key").asText(), row -> row.path("count").asLong(), Long::max));
+                row -> row.path("key").asString(""),
+                row -> row.path("count").asLong(0),
+                Long::max));
   }
 
   private String status(String field) {
-    return shop.policy("shop").path("status").path(field).asText();
+    return shop.policy("shop").path("status").path(field).asString("");
   }
 
   private long count(String field) {

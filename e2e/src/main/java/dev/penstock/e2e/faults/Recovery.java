@@ -1,6 +1,5 @@
 package dev.penstock.e2e.faults;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.e2e.harness.Connection;
 import dev.penstock.e2e.harness.EnforcedPod;
 import dev.penstock.e2e.harness.Local;
@@ -10,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
 
 /** Waits, without helping, until the system is whole and its status says so. */
 final class Recovery {
@@ -41,11 +41,14 @@ final class Recovery {
   /** Status must say that all pods enforce the newest generation, and each must really do so. */
   static Optional<String> statusAmiss(Rig rig) {
     JsonNode policy = rig.policy.read();
-    long generation = policy.at("/metadata/generation").asLong();
+    long generation = policy.at("/metadata/generation").asLong(0);
     JsonNode ready = Sandbox.condition(policy, "Ready");
-    if (!ready.path("reason").asText().equals("Enforced")
-        || ready.path("observedGeneration").asLong() != generation
-        || !policy.at("/status/pods").asText().equals(rig.pods.size() + "/" + rig.pods.size())) {
+    if (!ready.path("reason").asString("").equals("Enforced")
+        || ready.path("observedGeneration").asLong(0) != generation
+        || !policy
+            .at("/status/pods")
+            .asString("")
+            .equals(rig.pods.size() + "/" + rig.pods.size())) {
       return Optional.of("generation " + generation + " is not Ready: " + ready);
     }
     for (EnforcedPod pod : rig.pods) {

@@ -1,7 +1,5 @@
 package dev.penstock.e2e.faults;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.penstock.e2e.harness.Sandbox;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -9,6 +7,8 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
 
 /** The policy under trial, with one limit of each kind, and the edits that it gets. */
 final class ShopPolicy {
@@ -108,7 +108,7 @@ final class ShopPolicy {
 
   static JsonNode limit(JsonNode policy, String name) {
     for (JsonNode limit : policy.at("/status/limits")) {
-      if (limit.path("name").asText().equals(name)) {
+      if (limit.path("name").asString("").equals(name)) {
         return limit;
       }
     }

@@ -1,6 +1,5 @@
 package dev.penstock.e2e.faults;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.e2e.harness.EnforcedPod;
 import dev.penstock.e2e.harness.Jvm;
 import dev.penstock.e2e.harness.Load;
@@ -8,6 +7,7 @@ import dev.penstock.e2e.harness.Local;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** Traffic and a policy edit every second, while faults happen, and the verdict on it. */
 final class Trial implements AutoCloseable {
@@ -88,12 +88,12 @@ final class Trial implements AutoCloseable {
           List<JsonNode> all = rig.sandbox.violations();
           boolean listed =
               all.stream()
-                  .filter(violation -> violation.path("key").asText().equals("last"))
-                  .anyMatch(violation -> violation.path("count").asLong() == last);
+                  .filter(violation -> violation.path("key").asString("").equals("last"))
+                  .anyMatch(violation -> violation.path("count").asLong(0) == last);
           return listed ? Optional.empty() : Optional.of("the violations are " + all);
         });
     long sent = traffic.sentToDryRun() + last;
-    long counted = ShopPolicy.limit(rig.policy.read(), "trial").path("wouldRefuse").asLong();
+    long counted = ShopPolicy.limit(rig.policy.read(), "trial").path("wouldRefuse").asLong(0);
     findings.check(
         counted >= last && counted <= sent,
         "status counts %d of the dry run's %d requests".formatted(counted, sent));
@@ -106,7 +106,7 @@ final class Trial implements AutoCloseable {
       }
     }
     JsonNode pool = ShopPolicy.limit(rig.policy.read(), "store").path("pool");
-    if (pool.path("items").asLong() != 0 || !pool.path("state").asText().equals("Open")) {
+    if (pool.path("items").asLong(0) != 0 || !pool.path("state").asString("").equals("Open")) {
       return Optional.of("the pool's status is " + pool);
     }
     return Optional.of(rig.sandbox.table("throttleholds")).filter(holds -> !holds.isEmpty());

@@ -1,6 +1,5 @@
 package dev.penstock.e2e.harness;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.testkit.Ports;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -30,6 +29,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Fabric8's in-memory API server, for machines that have only a JDK. It has no schemas, RBAC or
@@ -139,9 +139,9 @@ public final class MockApiServer implements ApiServer {
         "the policy " + policy + " to be Ready",
         () -> {
           JsonNode now = Sandbox.policy(client, namespace, policy);
-          return now.at("/metadata/generation").asLong()
-                  == now.at("/status/observedGeneration").asLong()
-              && Sandbox.condition(now, "Ready").path("status").asText().equals("True");
+          return now.at("/metadata/generation").asLong(0)
+                  == now.at("/status/observedGeneration").asLong(0)
+              && Sandbox.condition(now, "Ready").path("status").asString("").equals("True");
         });
   }
 
@@ -183,7 +183,7 @@ public final class MockApiServer implements ApiServer {
   private static String cell(
       GenericKubernetesResource item, CustomResourceColumnDefinition column) {
     String pointer = column.getJsonPath().replaceAll("\\[.*]", ".0").replace('.', '/');
-    return JSON.convertValue(item, JsonNode.class).at(pointer).asText();
+    return JSON.convertValue(item, JsonNode.class).at(pointer).asString("");
   }
 
   @Override

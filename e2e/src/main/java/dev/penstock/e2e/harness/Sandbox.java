@@ -1,7 +1,5 @@
 package dev.penstock.e2e.harness;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
@@ -14,6 +12,8 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
 
 /** One namespace, with its policies and pods. Closing it removes them. */
 public final class Sandbox implements AutoCloseable {
@@ -137,7 +137,7 @@ public final class Sandbox implements AutoCloseable {
 
   public static JsonNode condition(JsonNode policy, String type) {
     for (JsonNode condition : policy.at("/status/conditions")) {
-      if (condition.path("type").asText().equals(type)) {
+      if (condition.path("type").asString("").equals(type)) {
         return condition;
       }
     }

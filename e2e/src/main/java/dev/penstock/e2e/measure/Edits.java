@@ -1,6 +1,5 @@
 package dev.penstock.e2e.measure;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.e2e.harness.Local;
 import dev.penstock.e2e.harness.Sandbox;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -9,6 +8,7 @@ import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.concurrent.TimeUnit;
+import tools.jackson.databind.JsonNode;
 
 /** Edits one policy through the API, without the time that kubectl takes to start. */
 record Edits(KubernetesClient client, String namespace, String policy) {
@@ -33,8 +33,8 @@ record Edits(KubernetesClient client, String namespace, String policy) {
         .waitUntilCondition(
             now -> {
               JsonNode ready = Sandbox.condition(now.getAdditionalPropertiesNode(), "Ready");
-              return ready.path("observedGeneration").asLong() == generation
-                  && ready.path("reason").asText().equals("Enforced");
+              return ready.path("observedGeneration").asLong(0) == generation
+                  && ready.path("reason").asString("").equals("Enforced");
             },
             Local.PATIENCE.toSeconds(),
             TimeUnit.SECONDS);

@@ -1,10 +1,10 @@
 package dev.penstock.e2e.pool;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.penstock.e2e.harness.Connection;
 import dev.penstock.e2e.harness.Connection.Reply;
 import dev.penstock.e2e.harness.Local;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
 
 /** One service's connection to the pools of the policy named {@code pipeline}. */
 final class PoolClient implements AutoCloseable {
@@ -49,7 +49,7 @@ final class PoolClient implements AutoCloseable {
   Usage usage(String pool) {
     JsonNode json = json(expect(200, send("GET", pool, "")));
     return new Usage(
-        json.get("state").asText(), json.get("items").asLong(), json.get("size").asLong());
+        json.get("state").asString(""), json.get("items").asLong(0), json.get("size").asLong(0));
   }
 
   static JsonNode json(Reply reply) {

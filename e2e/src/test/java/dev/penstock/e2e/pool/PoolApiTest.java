@@ -3,7 +3,6 @@ package dev.penstock.e2e.pool;
 import static dev.penstock.e2e.pool.PoolClient.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.penstock.e2e.harness.Connection;
 import dev.penstock.e2e.harness.Connection.Reply;
 import dev.penstock.e2e.harness.Local;
@@ -18,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
 
 /** The local API of one running enforcer. Each test has pools of its own. */
 class PoolApiTest {
@@ -74,7 +74,8 @@ class PoolApiTest {
     assertThat(pools.usage("originals")).isEqualTo(new Usage("Paused", 16, 16 * MB));
     Reply refused = pools.put("originals", "next", MB);
     assertThat(refused.headers()).containsKey("retry-after");
-    assertThat(json(refused).at("/violated-policies/0").asText()).isEqualTo("pipeline/originals");
+    assertThat(json(refused).at("/violated-policies/0").asString(""))
+        .isEqualTo("pipeline/originals");
     assertThat(pools.send("PUT", "originals/holds/outside", "{\"force\": true}").status())
         .isEqualTo(201);
 
@@ -148,7 +149,7 @@ class PoolApiTest {
     Reply reply = pools.send(method, path, body);
 
     assertThat(reply.status()).isEqualTo(status);
-    assertThat(json(reply).get("detail").asText()).contains(cause);
+    assertThat(json(reply).get("detail").asString("")).contains(cause);
     assertThat(pools.usage("untouched")).isEqualTo(new Usage("Open", 0, 0));
   }
 
@@ -179,9 +180,9 @@ class PoolApiTest {
     Reply reply = pools.put("styled", "b", 0);
 
     assertThat(reply.status()).isEqualTo(507);
-    assertThat(json(reply).get("type").asText()).isEqualTo("urn:full");
-    assertThat(reportOf("styled").get("matched").asInt()).isEqualTo(2);
-    assertThat(reportOf("styled").get("refused").asInt()).isEqualTo(1);
+    assertThat(json(reply).get("type").asString("")).isEqualTo("urn:full");
+    assertThat(reportOf("styled").get("matched").asInt(0)).isEqualTo(2);
+    assertThat(reportOf("styled").get("refused").asInt(0)).isEqualTo(1);
   }
 
   @Test
@@ -194,14 +195,14 @@ class PoolApiTest {
         .isEqualTo(502);
 
     assertThat(pools.usage("trial")).isEqualTo(new Usage("Open", 2, 0));
-    assertThat(reportOf("trial").get("wouldRefuse").asInt()).isEqualTo(2);
+    assertThat(reportOf("trial").get("wouldRefuse").asInt(0)).isEqualTo(2);
   }
 
   @Test
   void anEditThatMakesACycleIsNamedAndChangesNothing() {
     enforcer.setPolicy(POLICY.replace("{maxSize: 1G}", "{maxSize: 1, within: untouched}"));
 
-    Local.await("the error", () -> policyReport().get("error").asText().contains("within"));
+    Local.await("the error", () -> policyReport().get("error").asString("").contains("within"));
 
     assertThat(pools.put("untouched", "a", 2 * MB).status()).isEqualTo(201);
     pools.delete("untouched", "a");
@@ -213,7 +214,7 @@ class PoolApiTest {
 
   private static JsonNode reportOf(String pool) {
     return policyReport().get("limits").findParents("name").stream()
-        .filter(limit -> limit.get("name").asText().equals(pool))
+        .filter(limit -> limit.get("name").asString("").equals(pool))
         .findFirst()
         .orElseThrow();
   }

@@ -2,7 +2,6 @@ package dev.penstock.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.penstock.engine.bucket.Shape;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.RefusalStyle;
@@ -13,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import tools.jackson.core.io.JsonStringEncoder;
 
 /** The answer to a request that is not served, ready to write as HTTP or gRPC. It names no key. */
 public final class Refusal {
@@ -138,7 +138,9 @@ public final class Refusal {
   }
 
   private static String quoted(String text) {
-    return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    var json = new StringBuilder("\"");
+    JsonStringEncoder.getInstance().quoteAsString(text, json);
+    return json.append('"').toString();
   }
 
   private static String percentEncoded(String text) {

@@ -2,8 +2,6 @@ package dev.penstock.operator.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.LinkedHashMap;
@@ -11,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Gives a pod its enforcer. A pure function of the pod and its namespace's labels. */
 public final class Injection {
@@ -110,12 +110,12 @@ public final class Injection {
 
   private static void requireOwnLinuxNetwork(PodDraft pod) {
     String alternative = "or set the label " + Marks.INJECT + " to \"library\" or \"false\"";
-    if (pod.spec().path("hostNetwork").asBoolean()) {
+    if (pod.spec().path("hostNetwork").asBoolean(false)) {
       throw new Rejection(
           "with hostNetwork the enforcer would take the node's ports; remove hostNetwork, %s",
           alternative);
     }
-    if (pod.spec().at("/os/name").asText().equals("windows")) {
+    if (pod.spec().at("/os/name").asString("").equals("windows")) {
       throw new Rejection("the enforcer runs only on Linux; run the pod there, %s", alternative);
     }
   }
@@ -141,10 +141,10 @@ public final class Injection {
             route.port());
       }
       for (ObjectNode declaration : named) {
-        String name = declaration.remove("name").asText();
+        String name = declaration.remove("name").asString("");
         // Even on a port that is not throttled: Services would find the name there first.
         if (Ports.declaredBy(pod.applications()).stream()
-            .anyMatch(other -> other.path("name").asText().equals(name))) {
+            .anyMatch(other -> other.path("name").asString("").equals(name))) {
           throw new Rejection("two containers have a port named %s; rename one", name);
         }
         taken.put(name, route.port());
@@ -153,7 +153,7 @@ public final class Injection {
       }
       // These entries stay where they are, since the kubelet maps no hostPort of an init container.
       route.declarations().stream()
-          .filter(port -> port.path("hostPort").asInt() > 0)
+          .filter(port -> port.path("hostPort").asInt(0) > 0)
           .forEach(port -> port.put("containerPort", route.listen()));
     }
     pod.annotate(Marks.INJECTED, "port-name");
@@ -175,7 +175,7 @@ public final class Injection {
     for (ObjectNode container : enforcers) {
       container
           .withArrayProperty("volumeMounts")
-          .addAll(PARTS.get("volumeMounts").<ArrayNode>deepCopy());
+          .addAll((ArrayNode) PARTS.get("volumeMounts").deepCopy());
       storeSecret.ifPresent(secret -> addStore(container, secret));
     }
   }
@@ -204,7 +204,7 @@ public final class Injection {
   }
 
   private ObjectNode container(String part, PodDraft pod) {
-    ObjectNode container = PARTS.get(part).deepCopy();
+    ObjectNode container = (ObjectNode) PARTS.get(part).deepCopy();
     container.put("image", settings.image()).put("imagePullPolicy", settings.pullPolicy());
     return container.set("resources", settings.resources().forPod(pod));
   }

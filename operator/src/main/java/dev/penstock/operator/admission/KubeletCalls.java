@@ -1,10 +1,10 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Keeps the kubelet's probes and hooks working once the sidecar stands before their ports. */
 final class KubeletCalls {
@@ -23,7 +23,7 @@ final class KubeletCalls {
     }
 
     boolean callsOwnPod() {
-      return action().path("host").asText().isEmpty();
+      return action().path("host").asString("").isEmpty();
     }
   }
 
@@ -67,7 +67,7 @@ final class KubeletCalls {
       if (probeOrHook instanceof ObjectNode owner && owner.path(kind).isObject()) {
         int port = resolve(container, owner.path(kind).path("port"));
         if (routes.stream().anyMatch(route -> route.port() == port)) {
-          var call = new Call(container.path("name").asText(), name, owner, kind, port);
+          var call = new Call(container.path("name").asString(""), name, owner, kind, port);
           requirePlainText(call);
           calls.add(call);
         }
@@ -85,7 +85,7 @@ final class KubeletCalls {
   }
 
   private static void requirePlainText(Call call) {
-    if (call.callsOwnPod() && call.action().path("scheme").asText().equals("HTTPS")) {
+    if (call.callsOwnPod() && call.action().path("scheme").asString("").equals("HTTPS")) {
       throw new Rejection(
           "container %s is probed over HTTPS on port %d, and the enforcer cannot read TLS; list"
               + " only plain HTTP ports in the annotation %s",
@@ -98,7 +98,7 @@ final class KubeletCalls {
     sidecarArgs.add("--probe=" + name + "=" + url(call));
     sidecarArgs.add("--probe-timeout=" + name + "=" + call.owner().path("timeoutSeconds").asInt(1));
     PodDraft.items(call.action(), "httpHeaders")
-        .map(header -> header.path("name").asText() + ": " + header.path("value").asText())
+        .map(header -> header.path("name").asString("") + ": " + header.path("value").asString(""))
         .forEach(header -> sidecarArgs.add("--probe-header=" + name + "=" + literal(header)));
     call.owner().remove(call.kind());
     call.owner().putObject("httpGet").put("path", "/probes/" + name).put("port", Ports.ADMIN);
@@ -107,8 +107,8 @@ final class KubeletCalls {
   private static String url(Call call) {
     String address = "://$(POD_IP):" + call.port();
     return switch (call.kind()) {
-      case "httpGet" -> "http" + address + asPath(call.action().path("path").asText());
-      case "grpc" -> "grpc" + address + asService(call.action().path("service").asText(""));
+      case "httpGet" -> "http" + address + asPath(call.action().path("path").asString(""));
+      case "grpc" -> "grpc" + address + asService(call.action().path("service").asString(""));
       default -> "tcp" + address;
     };
   }

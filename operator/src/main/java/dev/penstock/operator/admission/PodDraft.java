@@ -1,12 +1,12 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A copy of a pod that injection edits, with the warnings that its author will see. */
 final class PodDraft {
@@ -28,11 +28,11 @@ final class PodDraft {
   }
 
   Optional<String> label(String name) {
-    return Optional.ofNullable(pod.at("/metadata/labels").path(name).textValue());
+    return Optional.ofNullable(pod.at("/metadata/labels").path(name).stringValue(null));
   }
 
   Optional<String> annotation(String name) {
-    return Optional.ofNullable(pod.at("/metadata/annotations").path(name).textValue())
+    return Optional.ofNullable(pod.at("/metadata/annotations").path(name).stringValue(null))
         .map(String::strip);
   }
 
@@ -44,7 +44,7 @@ final class PodDraft {
   List<ObjectNode> applications() {
     var sidecars =
         items(spec(), "initContainers")
-            .filter(c -> c.path("restartPolicy").asText().equals("Always"));
+            .filter(c -> c.path("restartPolicy").asString("").equals("Always"));
     return Stream.concat(items(spec(), "containers"), sidecars).toList();
   }
 
@@ -54,7 +54,7 @@ final class PodDraft {
 
   /** Puts a container ahead of all others, which may then count on it. */
   void addFirst(ObjectNode initContainer) {
-    String name = initContainer.path("name").asText();
+    String name = initContainer.path("name").asString("");
     if (hasContainer(name)) {
       throw new Rejection("the container name %s is Penstock's; rename that container", name);
     }
@@ -62,7 +62,7 @@ final class PodDraft {
   }
 
   void addVolume(JsonNode volume) {
-    String name = volume.path("name").asText();
+    String name = volume.path("name").asString("");
     if (hasNamed(spec(), "volumes", name)) {
       throw new Rejection("the volume name %s is Penstock's; rename that volume", name);
     }
@@ -85,6 +85,6 @@ final class PodDraft {
   }
 
   static boolean hasNamed(JsonNode parent, String list, String name) {
-    return items(parent, list).anyMatch(item -> item.path("name").asText().equals(name));
+    return items(parent, list).anyMatch(item -> item.path("name").asString("").equals(name));
   }
 }

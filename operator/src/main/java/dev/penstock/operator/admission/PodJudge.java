@@ -1,11 +1,11 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Admits a pod with the patch that gives it an enforcer. */
 record PodJudge(Injection injection, Function<String, Map<String, String>> namespaceLabels)
@@ -15,7 +15,7 @@ record PodJudge(Injection injection, Function<String, Map<String, String>> names
   public Webhook.Admitted judge(JsonNode request) {
     var pod = (ObjectNode) request.get("object");
     PodDraft draft =
-        injection.apply(pod, namespaceLabels.apply(request.path("namespace").asText()));
+        injection.apply(pod, namespaceLabels.apply(request.path("namespace").asString("")));
     return new Webhook.Admitted(patch(pod, draft.json()), draft.warnings());
   }
 

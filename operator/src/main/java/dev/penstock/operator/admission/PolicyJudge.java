@@ -1,12 +1,12 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
 import java.util.ArrayList;
 import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Refuses a ThrottlePolicy that the reconciler would find invalid. */
 final class PolicyJudge implements Webhook.Judge {
@@ -16,7 +16,7 @@ final class PolicyJudge implements Webhook.Judge {
     // An invalid policy can get in while the operator is away. Its labels and finalizers must stay
     // editable, or it could block a deletion.
     if (!request.at("/object/spec").equals(request.at("/oldObject/spec"))) {
-      ObjectNode policy = request.get("object").deepCopy();
+      ObjectNode policy = (ObjectNode) request.get("object").deepCopy();
       policy.remove("status");
       for (Reading reading : PolicyReader.read("policy", policy.toString())) {
         if (reading instanceof Reading.Invalid invalid) {

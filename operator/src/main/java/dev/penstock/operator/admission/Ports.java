@@ -1,12 +1,12 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Decides which of a pod's ports are throttled, and where the sidecar listens for each. */
 final class Ports {
@@ -25,7 +25,7 @@ final class Ports {
   static List<ObjectNode> declaredBy(List<ObjectNode> containers) {
     return containers.stream()
         .flatMap(container -> PodDraft.items(container, "ports"))
-        .filter(port -> port.path("protocol").asText("TCP").equals("TCP"))
+        .filter(port -> port.path("protocol").asString("TCP").equals("TCP"))
         .toList();
   }
 
@@ -36,18 +36,19 @@ final class Ports {
   }
 
   static int number(JsonNode declaration) {
-    return declaration.path("containerPort").asInt();
+    return declaration.path("containerPort").asInt(0);
   }
 
   /** A mesh's proxy is left out: Istio names the port of its metrics http-envoy-prom. */
   private static List<Integer> byName(PodDraft pod) {
     List<ObjectNode> own =
         pod.applications().stream()
-            .filter(container -> !PodDraft.MESH_PROXIES.contains(container.path("name").asText()))
+            .filter(
+                container -> !PodDraft.MESH_PROXIES.contains(container.path("name").asString("")))
             .toList();
     List<Integer> found =
         declaredBy(own).stream()
-            .filter(port -> HTTP_NAME.matcher(port.path("name").asText()).matches())
+            .filter(port -> HTTP_NAME.matcher(port.path("name").asString("")).matches())
             .map(Ports::number)
             .distinct()
             .toList();
@@ -76,7 +77,7 @@ final class Ports {
       return Integer.parseInt(entry);
     }
     return declared.stream()
-        .filter(port -> port.path("name").asText().equals(entry))
+        .filter(port -> port.path("name").asString("").equals(entry))
         .map(Ports::number)
         .findFirst()
         .orElseThrow(

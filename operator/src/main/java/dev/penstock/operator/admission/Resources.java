@@ -1,12 +1,12 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Quantity;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The sidecar's requests and limits: the installation's, unless the pod's annotations differ. */
 record Resources(String cpuRequest, String cpuLimit, String memoryRequest, String memoryLimit) {
@@ -22,7 +22,7 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
     ObjectNode resources = JsonNodeFactory.instance.objectNode();
     put(resources, pod, "cpu", cpuRequest, cpuLimit);
     put(resources, pod, "memory", memoryRequest, memoryLimit);
-    requireEnoughMemory(Marks.PREFIX + "memory-limit", resources.at("/limits/memory").asText());
+    requireEnoughMemory(Marks.PREFIX + "memory-limit", resources.at("/limits/memory").asString(""));
     return resources;
   }
 
@@ -45,7 +45,8 @@ record Resources(String cpuRequest, String cpuLimit, String memoryRequest, Strin
         for (var own : sidecar.path("resources").path(kind).properties()) {
           String name = own.getKey();
           if (ofPod.has(name)) {
-            BigDecimal sum = amount(ofPod.get(name).asText()).add(amount(own.getValue().asText()));
+            BigDecimal sum =
+                amount(ofPod.get(name).asString("")).add(amount(own.getValue().asString("")));
             ofPod.put(name, spell(sum, name.equals("cpu") ? "m" : "Mi"));
           }
         }

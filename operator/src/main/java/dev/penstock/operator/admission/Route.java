@@ -1,7 +1,7 @@
 package dev.penstock.operator.admission;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One throttled port.

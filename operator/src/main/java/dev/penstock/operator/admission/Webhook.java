@@ -2,15 +2,15 @@ package dev.penstock.operator.admission;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
 import dev.penstock.operator.http.Handler;
-import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Speaks AdmissionReview for a {@link Judge}. */
 record Webhook(Judge judge) implements Handler {
@@ -34,7 +34,7 @@ record Webhook(Judge judge) implements Handler {
     JsonNode request;
     try {
       request = JSON.readTree(call.body()).path("request");
-    } catch (IOException e) {
+    } catch (JacksonException e) {
       return Answer.problem(400, "the body is not JSON").now();
     }
     if (!request.path("object").isObject()) {
@@ -42,7 +42,7 @@ record Webhook(Judge judge) implements Handler {
     }
     ObjectNode review = JSON.createObjectNode();
     review.put("apiVersion", "admission.k8s.io/v1").put("kind", "AdmissionReview");
-    review.set("response", respond(request).put("uid", request.path("uid").asText()));
+    review.set("response", respond(request).put("uid", request.path("uid").asString("")));
     return Answer.json(200, review.toString()).now();
   }
 

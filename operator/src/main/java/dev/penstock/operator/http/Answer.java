@@ -2,10 +2,10 @@ package dev.penstock.operator.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /** One HTTP response. */
 @SuppressWarnings("ArrayRecordComponent") // Handed over, never compared or changed.

@@ -2,8 +2,6 @@ package dev.penstock.operator.policies;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.penstock.operator.policies.Verdict.Version;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Policy;
@@ -19,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Decides which version of each policy goes into a namespace's ConfigMap. Pure. */
 public final class Editor {

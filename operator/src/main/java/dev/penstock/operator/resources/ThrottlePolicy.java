@@ -1,12 +1,12 @@
 package dev.penstock.operator.resources;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 import java.util.Map;
+import tools.jackson.databind.JsonNode;
 
 /** The spec stays a plain tree: only the validator reads it, and pods get it as it was written. */
 @Group("penstock.dev")

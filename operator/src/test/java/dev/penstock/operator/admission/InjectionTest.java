@@ -3,10 +3,6 @@ package dev.penstock.operator.admission;
 import static dev.penstock.operator.admission.Reviews.YAML;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import dev.penstock.testkit.Project;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +14,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 
 /**
  * A golden case is a folder with {@code pod.yaml}, perhaps {@code namespace-labels.yaml}, and
@@ -60,8 +60,7 @@ class InjectionTest {
     String actual =
         YAML.writer()
             .withFeatures(
-                YAMLGenerator.Feature.MINIMIZE_QUOTES,
-                YAMLGenerator.Feature.ALWAYS_QUOTE_NUMBERS_AS_STRINGS)
+                YAMLWriteFeature.MINIMIZE_QUOTES, YAMLWriteFeature.ALWAYS_QUOTE_NUMBERS_AS_STRINGS)
             .writeValueAsString(outcome);
     if (System.getProperty("golden.update") != null) {
       Files.writeString(folder.resolve("expected.yaml"), actual);
@@ -69,7 +68,7 @@ class InjectionTest {
     assertThat(folder.resolve("expected.yaml")).hasContent(actual);
 
     JsonNode again = Reviews.inject(injected, labels);
-    assertThat(again.path("allowed").asBoolean()).isTrue();
+    assertThat(again.path("allowed").asBoolean(false)).isTrue();
     assertThat(again.has("patch")).isFalse();
   }
 
@@ -100,15 +99,15 @@ class InjectionTest {
   void rejectsWithWhatToChange(String change, String message) throws IOException {
     JsonNode response = Reviews.inject(podWith(change), Map.of());
 
-    assertThat(response.path("allowed").asBoolean()).isFalse();
-    assertThat(response.at("/status/message").asText()).contains(message);
+    assertThat(response.path("allowed").asBoolean(false)).isFalse();
+    assertThat(response.at("/status/message").asString("")).contains(message);
   }
 
   @Test
   void doesNotRepeatAStoreUrlGivenInPlaceOfASecret() throws IOException {
     var pod = podWith("{metadata: {annotations: {penstock.dev/store-secret: 'redis://:pw1@db'}}}");
 
-    assertThat(Reviews.inject(pod, Map.of()).at("/status/message").asText())
+    assertThat(Reviews.inject(pod, Map.of()).at("/status/message").asString(""))
         .contains("name of a Secret")
         .doesNotContain("pw1");
   }
@@ -133,7 +132,7 @@ class InjectionTest {
     var injected =
         Reviews.patched(pod, Reviews.inject(pod, labels, "--enforcer-capture=" + installed));
 
-    assertThat(injected.at("/metadata/annotations").path(Marks.INJECTED).asText())
+    assertThat(injected.at("/metadata/annotations").path(Marks.INJECTED).asString(""))
         .isEqualTo(expected);
   }
 
@@ -143,7 +142,7 @@ class InjectionTest {
 
     var injected = Reviews.patched(pod, Reviews.inject(pod, Map.of()));
 
-    assertThat(injected.at("/spec/initContainers/1/name").asText()).isEqualTo("penstock");
+    assertThat(injected.at("/spec/initContainers/1/name").asString("")).isEqualTo("penstock");
   }
 
   @Test
@@ -153,7 +152,8 @@ class InjectionTest {
     var response =
         Reviews.inject(pod, Map.of(), "--enforcer-pull-secret=a", "--enforcer-pull-secret=b");
 
-    assertThat(Reviews.patched(pod, response).at("/spec/imagePullSecrets").findValuesAsText("name"))
+    assertThat(
+            Reviews.patched(pod, response).at("/spec/imagePullSecrets").findValuesAsString("name"))
         .containsExactly("a", "b");
   }
 
@@ -162,7 +162,7 @@ class InjectionTest {
     var response =
         Reviews.inject(podWith("{spec: {initContainers: [{name: istio-proxy}]}}"), Map.of());
 
-    assertThat(response.at("/warnings/0").asText()).startsWith("istio-proxy redirects");
+    assertThat(response.at("/warnings/0").asString("")).startsWith("istio-proxy redirects");
   }
 
   @Test
@@ -171,7 +171,7 @@ class InjectionTest {
     String pod = "{spec: {containers: [{ports: [{name: %s, containerPort: 8080}]}, %s]}}";
 
     assertThat(injected(pod.formatted("http", mesh)).at("/spec/initContainers/0/args"))
-        .map(JsonNode::asText)
+        .map(JsonNode::asString)
         .containsExactly("8080=7200");
     assertThat(rejection(pod.formatted("web", mesh))).contains("no port to throttle");
   }
@@ -199,7 +199,7 @@ class InjectionTest {
             """);
 
     assertThat(pod.at("/spec/initContainers/1/args"))
-        .map(JsonNode::asText)
+        .map(JsonNode::asString)
         .contains("--probe=web-readiness=grpc://$(POD_IP):8080//ready");
   }
 
@@ -233,7 +233,7 @@ class InjectionTest {
 
     assertThat(pod.at("/spec/containers/0/ports"))
         .isEqualTo(YAML.readTree("[{containerPort: 7200, hostPort: 80}]"));
-    assertThat(pod.at("/spec/containers/0/readinessProbe/httpGet/port").asInt()).isEqualTo(8080);
+    assertThat(pod.at("/spec/containers/0/readinessProbe/httpGet/port").asInt(0)).isEqualTo(8080);
   }
 
   @ParameterizedTest
@@ -263,7 +263,7 @@ class InjectionTest {
   }
 
   private static String rejection(String change) throws IOException {
-    return Reviews.inject(podWith(change), Map.of()).at("/status/message").asText();
+    return Reviews.inject(podWith(change), Map.of()).at("/status/message").asString("");
   }
 
   /** The plain pod, with the given fields of its metadata and spec replaced. */

@@ -2,9 +2,9 @@ package dev.penstock.operator.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class PolicyJudgeTest {
   private static JsonNode policy(String scope, String bucket) throws IOException {
@@ -25,7 +25,7 @@ class PolicyJudgeTest {
   void admitsAValidPolicyUnchanged() throws IOException {
     JsonNode response = Reviews.validate(policy("Pod", "{limit: 30, per: 1s}"), null);
 
-    assertThat(response.path("allowed").asBoolean()).isTrue();
+    assertThat(response.path("allowed").asBoolean(false)).isTrue();
     assertThat(response.has("patch")).isFalse();
   }
 
@@ -33,8 +33,8 @@ class PolicyJudgeTest {
   void refusesAnInvalidOneNamingEveryField() throws IOException {
     JsonNode response = Reviews.validate(policy("Pod", "{limit: 30m, per: soon}"), null);
 
-    assertThat(response.path("allowed").asBoolean()).isFalse();
-    assertThat(response.at("/status/message").asText())
+    assertThat(response.path("allowed").asBoolean(false)).isFalse();
+    assertThat(response.at("/status/message").asString(""))
         .contains("spec.limits[0].rate.total.limit", "30M", "spec.limits[0].rate.total.per");
   }
 
@@ -42,14 +42,14 @@ class PolicyJudgeTest {
   void passesOnWarnings() throws IOException {
     JsonNode response = Reviews.validate(policy("Cluster", "{limit: 30, per: 1d}"), null);
 
-    assertThat(response.path("allowed").asBoolean()).isTrue();
-    assertThat(response.at("/warnings/0").asText()).contains("store");
+    assertThat(response.path("allowed").asBoolean(false)).isTrue();
+    assertThat(response.at("/warnings/0").asString("")).contains("store");
   }
 
   @Test
   void letsTheMetadataOfAnInvalidPolicyChange() throws IOException {
     JsonNode invalid = policy("Pod", "{limit: 30m, per: 1s}");
 
-    assertThat(Reviews.validate(invalid, invalid).path("allowed").asBoolean()).isTrue();
+    assertThat(Reviews.validate(invalid, invalid).path("allowed").asBoolean(false)).isTrue();
   }
 }

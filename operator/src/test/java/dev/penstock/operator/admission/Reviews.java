@@ -3,10 +3,6 @@ package dev.penstock.operator.admission;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.penstock.operator.http.Answer;
 import dev.penstock.operator.http.Call;
 import io.fabric8.zjsonpatch.JsonPatch;
@@ -14,6 +10,10 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
 import picocli.CommandLine;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** Calls the webhooks as the API server does. */
 final class Reviews {
@@ -42,7 +42,7 @@ final class Reviews {
   }
 
   static JsonNode patched(JsonNode pod, JsonNode response) throws IOException {
-    assertThat(response.path("allowed").asBoolean()).as(response.toString()).isTrue();
+    assertThat(response.path("allowed").asBoolean(false)).as(response.toString()).isTrue();
     return JsonPatch.apply(JSON.readTree(response.get("patch").binaryValue()), pod);
   }
 
@@ -56,7 +56,7 @@ final class Reviews {
 
   private static JsonNode response(Answer answer) throws IOException {
     JsonNode response = JSON.readTree(answer.body()).path("response");
-    assertThat(response.path("uid").asText()).isEqualTo("u-1");
+    assertThat(response.path("uid").asString("")).isEqualTo("u-1");
     return response;
   }
 

@@ -7,7 +7,6 @@ import static dev.penstock.operator.Fixtures.resource;
 import static dev.penstock.operator.Fixtures.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.penstock.operator.policies.Editor;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.operator.policies.Verdict;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
 
 class StatusesTest {
   private static final Verdict SHOP = verdict(resource("shop", 4, API));

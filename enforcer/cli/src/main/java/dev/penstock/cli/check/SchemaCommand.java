@@ -1,9 +1,8 @@
 package dev.penstock.cli.check;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.penstock.cli.HelpOption;
 import dev.penstock.policy.read.PolicyReader;
+import dev.penstock.wire.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -18,6 +17,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
+import tools.jackson.core.JsonGenerator;
 
 /** Translates the CRD's schema, so that editors have no second one to drift from it. */
 @Command(name = "schema", description = "Print a JSON Schema of ThrottlePolicy, for editors.")
@@ -39,9 +39,8 @@ public final class SchemaCommand implements Callable<Integer> {
     fields.put("status", Map.of("type", "object"));
 
     PrintWriter out = spec.commandLine().getOut();
-    try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
-      write(
-          schema, json.disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET).useDefaultPrettyPrinter());
+    try (JsonGenerator json = Json.indented(out)) {
+      write(schema, json);
     }
     out.println();
     return 0;
@@ -77,11 +76,11 @@ public final class SchemaCommand implements Callable<Integer> {
     return schema;
   }
 
-  private static void write(Object value, JsonGenerator json) throws IOException {
+  private static void write(Object value, JsonGenerator json) {
     if (value instanceof Map<?, ?> fields) {
       json.writeStartObject();
       for (Map.Entry<?, ?> field : fields.entrySet()) {
-        json.writeFieldName(field.getKey().toString());
+        json.writeName(field.getKey().toString());
         write(field.getValue(), json);
       }
       json.writeEndObject();
@@ -91,8 +90,12 @@ public final class SchemaCommand implements Callable<Integer> {
         write(item, json);
       }
       json.writeEndArray();
+    } else if (value instanceof Boolean flag) {
+      json.writeBoolean(flag);
+    } else if (value instanceof Number number) {
+      json.writeNumber(number.toString());
     } else {
-      json.writeObject(value);
+      json.writeString(value.toString());
     }
   }
 

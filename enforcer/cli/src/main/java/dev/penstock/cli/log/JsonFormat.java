@@ -1,16 +1,17 @@
 package dev.penstock.cli.log;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.penstock.cli.log.Layout.Binding;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
 
 /** Reads a line that is one JSON object. A nested field is named by its path, with dots. */
 final class JsonFormat {
@@ -96,20 +97,20 @@ final class JsonFormat {
     JsonParser parser = betweenLines;
     betweenLines = null;
     try {
-      parser = parser != null ? parser : json.createParser(feed);
+      parser = parser != null ? parser : json.createParser(ObjectReadContext.empty(), feed);
       parser.nextToken();
       readObject(parser, root, line);
       if (parser.releaseBuffered(NOWHERE) > 0 || !feed.rest.isEmpty()) {
         throw new UnreadableLine("it goes on after its JSON object");
       }
       betweenLines = parser;
-    } catch (IOException e) {
+    } catch (JacksonException e) {
       throw new UnreadableLine("it is not one whole JSON object");
     }
   }
 
-  private void readObject(JsonParser parser, Field parent, Line line) throws IOException {
-    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+  private void readObject(JsonParser parser, Field parent, Line line) {
+    for (String name = parser.nextName(); name != null; name = parser.nextName()) {
       Field field = parent.child(name);
       if (field.durationUnitNanos != 0) {
         line.durationUnitNanos = field.durationUnitNanos;
@@ -128,12 +129,13 @@ final class JsonFormat {
     }
   }
 
-  private void readValue(JsonParser parser, Field field, Line line) throws IOException {
+  private void readValue(JsonParser parser, Field field, Line line) {
     JsonToken token = parser.currentToken();
     if (token.isStructStart()) {
       parser.skipChildren();
     } else if (field.bindings.length > 0) {
-      line.offer(field.bindings, value.set(token == JsonToken.VALUE_NULL ? "" : parser.getText()));
+      line.offer(
+          field.bindings, value.set(token == JsonToken.VALUE_NULL ? "" : parser.getString()));
     }
   }
 }

@@ -1,15 +1,14 @@
 package dev.penstock.cli.replay;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.penstock.cli.replay.Comparison.Shift;
 import dev.penstock.cli.replay.Docket.NotJudged;
 import dev.penstock.cli.replay.Result.Judged;
 import dev.penstock.policy.LimitId;
+import dev.penstock.wire.Json;
 import dev.penstock.wire.ReportJson;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
+import tools.jackson.core.JsonGenerator;
 
 /** A result for programs: an enforcer's report, with what only a replay knows beside it. */
 final class JsonReport {
@@ -17,20 +16,19 @@ final class JsonReport {
 
   private JsonReport() {}
 
-  static void write(Result result, PrintWriter out) throws IOException {
-    try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
-      json.disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET).useDefaultPrettyPrinter();
+  static void write(Result result, PrintWriter out) {
+    try (JsonGenerator json = Json.indented(out)) {
       json.writeStartObject();
-      json.writeNumberField("requests", result.traffic().requests());
-      json.writeNumberField("skipped", result.traffic().skipped());
-      json.writeNumberField("refused", result.refused());
+      json.writeNumberProperty("requests", result.traffic().requests());
+      json.writeNumberProperty("skipped", result.traffic().skipped());
+      json.writeNumberProperty("refused", result.refused());
       ReportJson.write(json, result.report());
       writeNotJudged(result.notJudged(), json);
       writeWorstMinutes(result.judged(), json);
       Comparison comparison = result.comparison();
       if (comparison != null) {
-        json.writeObjectFieldStart("against");
-        json.writeNumberField("refused", comparison.old.refused());
+        json.writeObjectPropertyStart("against");
+        json.writeNumberProperty("refused", comparison.old.refused());
         writeShift("newlyRefused", comparison.newlyRefused, json);
         writeShift("letOff", comparison.letOff, json);
         json.writeEndObject();
@@ -42,55 +40,52 @@ final class JsonReport {
     out.println();
   }
 
-  private static void writeNotJudged(List<NotJudged> limits, JsonGenerator json)
-      throws IOException {
-    json.writeArrayFieldStart("notJudged");
+  private static void writeNotJudged(List<NotJudged> limits, JsonGenerator json) {
+    json.writeArrayPropertyStart("notJudged");
     for (NotJudged limit : limits) {
       startObjectAbout(limit.id(), json);
-      json.writeStringField("reason", limit.reason());
+      json.writeStringProperty("reason", limit.reason());
       json.writeEndObject();
     }
     json.writeEndArray();
   }
 
-  private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json)
-      throws IOException {
-    json.writeArrayFieldStart("worstMinutes");
+  private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json) {
+    json.writeArrayPropertyStart("worstMinutes");
     for (Judged limit : limits) {
       History.Minute worst = limit.history().worstMinute();
       if (worst.refused() > 0) {
         startObjectAbout(limit.id(), json);
-        json.writeStringField("start", worst.start().toString());
-        json.writeNumberField("refused", worst.refused());
+        json.writeStringProperty("start", worst.start().toString());
+        json.writeNumberProperty("refused", worst.refused());
         json.writeEndObject();
       }
     }
     json.writeEndArray();
   }
 
-  private static void writeShift(String name, Shift shift, JsonGenerator json) throws IOException {
-    json.writeObjectFieldStart(name);
-    json.writeNumberField("requests", shift.total());
-    json.writeArrayFieldStart("keys");
+  private static void writeShift(String name, Shift shift, JsonGenerator json) {
+    json.writeObjectPropertyStart(name);
+    json.writeNumberProperty("requests", shift.total());
+    json.writeArrayPropertyStart("keys");
     for (Shift.Caller caller : shift.worst(CALLERS_LISTED)) {
       startObjectAbout(caller.limit(), json);
-      json.writeStringField("key", caller.key());
-      json.writeNumberField("count", caller.count());
+      json.writeStringProperty("key", caller.key());
+      json.writeNumberProperty("count", caller.count());
       json.writeEndObject();
     }
     json.writeEndArray();
     json.writeEndObject();
   }
 
-  private static void startObjectAbout(LimitId id, JsonGenerator json) throws IOException {
+  private static void startObjectAbout(LimitId id, JsonGenerator json) {
     json.writeStartObject();
-    json.writeStringField("policy", id.policy());
-    json.writeStringField("limit", id.limit());
+    json.writeStringProperty("policy", id.policy());
+    json.writeStringProperty("limit", id.limit());
   }
 
-  private static void writeStrings(String name, List<String> strings, JsonGenerator json)
-      throws IOException {
-    json.writeFieldName(name);
+  private static void writeStrings(String name, List<String> strings, JsonGenerator json) {
+    json.writeName(name);
     json.writeArray(strings.toArray(String[]::new), 0, strings.size());
   }
 }

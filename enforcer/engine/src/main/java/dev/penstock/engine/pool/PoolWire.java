@@ -1,13 +1,12 @@
 package dev.penstock.engine.pool;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.penstock.policy.LimitId;
 import dev.penstock.wire.Json;
-import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
 
 /**
  * Calls and answers between a pod and the operator, as JSON.
@@ -27,8 +26,8 @@ public final class PoolWire {
     public byte[] encode() {
       return Json.object(
           out -> {
-            out.writeNumberField("version", VERSION);
-            out.writeStringField("arriveBy", arriveBy.toString());
+            out.writeNumberProperty("version", VERSION);
+            out.writeStringProperty("arriveBy", arriveBy.toString());
             writeCall(out, call);
           });
     }
@@ -50,8 +49,8 @@ public final class PoolWire {
     public byte[] encode() {
       return Json.object(
           out -> {
-            out.writeNumberField("version", VERSION);
-            out.writeStringField("sentAt", sentAt.toString());
+            out.writeNumberProperty("version", VERSION);
+            out.writeStringProperty("sentAt", sentAt.toString());
             if (answer != null) {
               writeAnswer(out, answer);
             }
@@ -66,22 +65,22 @@ public final class PoolWire {
     }
   }
 
-  private static void writeCall(JsonGenerator out, PoolCall call) throws IOException {
+  private static void writeCall(JsonGenerator out, PoolCall call) {
     writePool(out, call.pool());
-    out.writeNumberField("waitMillis", call.patience().toMillis());
+    out.writeNumberProperty("waitMillis", call.patience().toMillis());
     if (call instanceof PoolCall.Put put) {
-      out.writeStringField("call", "put");
-      out.writeStringField("id", put.id());
-      out.writeNumberField("size", put.size());
-      out.writeBooleanField("force", put.force());
+      out.writeStringProperty("call", "put");
+      out.writeStringProperty("id", put.id());
+      out.writeNumberProperty("size", put.size());
+      out.writeBooleanProperty("force", put.force());
       if (put.ttl() != null) {
-        out.writeNumberField("ttlMillis", put.ttl().toMillis());
+        out.writeNumberProperty("ttlMillis", put.ttl().toMillis());
       }
     } else if (call instanceof PoolCall.Delete delete) {
-      out.writeStringField("call", "delete");
-      out.writeStringField("id", delete.id());
+      out.writeStringProperty("call", "delete");
+      out.writeStringProperty("id", delete.id());
     } else {
-      out.writeStringField("call", "get");
+      out.writeStringProperty("call", "get");
     }
   }
 
@@ -99,23 +98,23 @@ public final class PoolWire {
     };
   }
 
-  private static void writeAnswer(JsonGenerator out, PoolAnswer answer) throws IOException {
+  private static void writeAnswer(JsonGenerator out, PoolAnswer answer) {
     if (answer instanceof PoolAnswer.Held held) {
-      out.writeStringField("answer", "held");
-      out.writeBooleanField("created", held.created());
+      out.writeStringProperty("answer", "held");
+      out.writeBooleanProperty("created", held.created());
       writeObjectors(out, held.objectors());
     } else if (answer instanceof PoolAnswer.Usage usage) {
-      out.writeStringField("answer", "usage");
-      out.writeBooleanField("paused", usage.paused());
-      out.writeNumberField("items", usage.items());
-      out.writeNumberField("size", usage.size());
+      out.writeStringProperty("answer", "usage");
+      out.writeBooleanProperty("paused", usage.paused());
+      out.writeNumberProperty("items", usage.items());
+      out.writeNumberProperty("size", usage.size());
     } else if (answer instanceof PoolAnswer.Refused refused) {
-      out.writeStringField("answer", "refused");
-      out.writeStringField("cause", refused.cause().name());
-      out.writeStringField("detail", refused.detail());
+      out.writeStringProperty("answer", "refused");
+      out.writeStringProperty("cause", refused.cause().name());
+      out.writeStringProperty("detail", refused.detail());
       writeObjectors(out, refused.objectors());
     } else {
-      out.writeStringField("answer", "released");
+      out.writeStringProperty("answer", "released");
     }
   }
 
@@ -135,8 +134,8 @@ public final class PoolWire {
     };
   }
 
-  private static void writeObjectors(JsonGenerator out, List<LimitId> pools) throws IOException {
-    out.writeArrayFieldStart("objectors");
+  private static void writeObjectors(JsonGenerator out, List<LimitId> pools) {
+    out.writeArrayPropertyStart("objectors");
     for (LimitId pool : pools) {
       out.writeStartObject();
       writePool(out, pool);
@@ -145,9 +144,9 @@ public final class PoolWire {
     out.writeEndArray();
   }
 
-  private static void writePool(JsonGenerator out, LimitId pool) throws IOException {
-    out.writeStringField("policy", pool.policy());
-    out.writeStringField("limit", pool.limit());
+  private static void writePool(JsonGenerator out, LimitId pool) {
+    out.writeStringProperty("policy", pool.policy());
+    out.writeStringProperty("limit", pool.limit());
   }
 
   private static LimitId readPool(Json json) {

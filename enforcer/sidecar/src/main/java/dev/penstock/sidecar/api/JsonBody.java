@@ -1,18 +1,18 @@
 package dev.penstock.sidecar.api;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.penstock.policy.read.Spelling;
 import io.vertx.core.buffer.Buffer;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
 
 /**
  * The JSON object in a call's body. Numbers are kept as they were written, so {@code 100} and
@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  * wrong is an {@link IllegalArgumentException} that names the field.
  */
 public final class JsonBody {
-  private static final JsonFactory JSON =
-      JsonFactory.builder().disable(JsonFactory.Feature.INTERN_FIELD_NAMES).build();
+  private static final JsonFactory JSON = new JsonFactory();
   private static final int MAX_DEPTH = 4;
 
   // Each value is a String, a Boolean, a List of such values, or a JsonBody.
@@ -31,7 +30,7 @@ public final class JsonBody {
 
   /** No body at all reads as an empty object. */
   public static JsonBody parse(Buffer body) {
-    try (JsonParser parser = JSON.createParser(body.getBytes())) {
+    try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), body.getBytes())) {
       if (parser.nextToken() == null) {
         return new JsonBody();
       }
@@ -39,8 +38,8 @@ public final class JsonBody {
         throw new IllegalArgumentException("the body must be one JSON object");
       }
       return object;
-    } catch (IOException e) {
-      String why = e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e + "";
+    } catch (JacksonException e) {
+      String why = e.getOriginalMessage();
       throw new IllegalArgumentException("the body is not JSON: " + Spelling.printable(why, 200));
     }
   }
@@ -99,7 +98,7 @@ public final class JsonBody {
     throw fault(name, "must be a string or a number");
   }
 
-  private static @Nullable Object read(JsonParser parser, int depth) throws IOException {
+  private static @Nullable Object read(JsonParser parser, int depth) {
     if (depth > MAX_DEPTH) {
       throw new IllegalArgumentException("the body is nested too deeply");
     }
@@ -108,13 +107,13 @@ public final class JsonBody {
       case START_ARRAY -> readList(parser, depth);
       case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
       case VALUE_NULL -> null;
-      default -> parser.getText();
+      default -> parser.getString();
     };
   }
 
-  private static JsonBody readObject(JsonParser parser, int depth) throws IOException {
+  private static JsonBody readObject(JsonParser parser, int depth) {
     JsonBody object = new JsonBody();
-    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+    for (String name = parser.nextName(); name != null; name = parser.nextName()) {
       parser.nextToken();
       Object value = read(parser, depth + 1);
       if (value != null && object.fields.put(name, value) != null) {
@@ -124,7 +123,7 @@ public final class JsonBody {
     return object;
   }
 
-  private static List<Object> readList(JsonParser parser, int depth) throws IOException {
+  private static List<Object> readList(JsonParser parser, int depth) {
     List<Object> list = new ArrayList<>();
     while (parser.nextToken() != JsonToken.END_ARRAY) {
       Object value = read(parser, depth + 1);
