@@ -186,7 +186,6 @@
                 <!-- Or one of two jars of the same name, such as Jackson 2 and 3, replaces the other. -->
                 <prependGroupId>true</prependGroupId>
                 <overWriteReleases>true</overWriteReleases>
-                <silent>true</silent>
                 <outputDirectory>${project.build.directory}/lib</outputDirectory>
               </configuration>
             </execution>
@@ -230,12 +229,14 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -26,11 +26,11 @@ public final class ReportOutbox {
   /** Keeps a report well within {@link PodReport#MAX_BYTES}; other keys wait for the next. */
   private static final int MAX_KEYS_IN_A_REPORT = 500;
 
-  private record Draft(PodReport message, Report source, Map<LimitId, Delivered> delivered) {}
+  private record Draft(PodReport message, Report source, Map<LimitId, DeliveredCounts> delivered) {}
 
   private final String instance;
   private long sequence;
-  private Map<LimitId, Delivered> delivered = Map.of();
+  private Map<LimitId, DeliveredCounts> delivered = Map.of();
   private @Nullable Report lastDelivered;
   private @Nullable Draft draft;
   private boolean inDoubt;
@@ -49,14 +49,14 @@ public final class ReportOutbox {
     if (inDoubt && draft != null) {
       return new PodReport(instance, sequence, true, draft.message().news());
     }
-    var after = new HashMap<LimitId, Delivered>();
+    var after = new HashMap<LimitId, DeliveredCounts>();
     var policies = new ArrayList<PolicyReport>();
     int room = MAX_KEYS_IN_A_REPORT;
     for (PolicyReport policy : current.policies()) {
       List<LimitReport> limits = new ArrayList<>();
       for (LimitReport limit : policy.limits()) {
         var id = new LimitId(policy.name(), limit.name());
-        Delivered.Step step = Delivered.advance(delivered.get(id), limit, room);
+        DeliveredCounts.Step step = DeliveredCounts.advance(delivered.get(id), limit, room);
         room -= step.news().violations().size();
         limits.add(step.news());
         after.put(id, step.after());

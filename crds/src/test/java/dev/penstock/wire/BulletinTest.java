@@ -10,12 +10,12 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class BulletinTest {
-  private static final Bulletin BULLETIN =
-      new Bulletin(
+  private static final NamespaceConfig BULLETIN =
+      new NamespaceConfig(
           Map.of("shop", "{\"a\":1}", "index", "{}"),
           Map.of("shop", 3),
           Set.of(new LimitId("shop", "queue")),
-          new Bulletin.Operator("https://penstock.system.svc:443", "line 1\nline 2\n"));
+          new NamespaceConfig.Operator("https://penstock.system.svc:443", "line 1\nline 2\n"));
 
   /** Running pods read this text, so a change to it needs a new version. */
   @Test
@@ -32,7 +32,7 @@ class BulletinTest {
                 {"version":1,"policies":[{"name":"index"},{"name":"shop","readyPods":3}],\
                 "pausedPools":[{"policy":"shop","limit":"queue"}],\
                 "operator":{"url":"https://penstock.system.svc:443","ca":"line 1\\nline 2\\n"}}"""));
-    assertThat(Bulletin.decode(BULLETIN.encode())).isEqualTo(BULLETIN);
+    assertThat(NamespaceConfig.decode(BULLETIN.encode())).isEqualTo(BULLETIN);
   }
 
   @Test
@@ -41,24 +41,25 @@ class BulletinTest {
       var data = new HashMap<>(BULLETIN.encode());
       data.remove(key);
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> Bulletin.decode(data))
+          .isThrownBy(() -> NamespaceConfig.decode(data))
           .withMessage("the entry " + key + " is missing");
     }
   }
 
   @Test
   void newFieldsAreSkippedButANewVersionIsRefused() {
-    assertThat(Bulletin.decode(Map.of("index.json", "{\"version\":1,\"later\":[{\"x\":1.5}]}")))
-        .isEqualTo(Bulletin.EMPTY);
+    assertThat(
+            NamespaceConfig.decode(Map.of("index.json", "{\"version\":1,\"later\":[{\"x\":1.5}]}")))
+        .isEqualTo(NamespaceConfig.EMPTY);
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Bulletin.decode(Map.of("index.json", "{\"version\":2}")))
+        .isThrownBy(() -> NamespaceConfig.decode(Map.of("index.json", "{\"version\":2}")))
         .withMessage("version: this release reads version 1, not 2");
   }
 
   @Test
   void theLongestNamesGetDistinctValidKeys() {
-    String one = Bulletin.entryOf("a".repeat(253));
+    String one = NamespaceConfig.entryOf("a".repeat(253));
     assertThat(one).matches("[-._a-zA-Z0-9]{1,253}");
-    assertThat(one).isNotEqualTo(Bulletin.entryOf("a".repeat(252) + "b"));
+    assertThat(one).isNotEqualTo(NamespaceConfig.entryOf("a".repeat(252) + "b"));
   }
 }

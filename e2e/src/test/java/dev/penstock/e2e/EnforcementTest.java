@@ -10,7 +10,7 @@ import dev.penstock.e2e.harness.Load;
 import dev.penstock.e2e.harness.Sandbox;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +88,7 @@ class EnforcementTest {
     eventually().untilAsserted(() -> assertThat(shop.kubectl("events")).contains("InvalidSpec"));
 
     String damage = "{\"data\": {\"shop.policy.json\": \"{}\", \"stray\": \"x\"}}";
-    shop.kubectl("patch", "configmap", Bulletin.CONFIG_MAP, "--patch", damage);
+    shop.kubectl("patch", "configmap", NamespaceConfig.CONFIG_MAP, "--patch", damage);
     eventually().until(() -> configMap(shop).equals(good));
     shop.kubectl(
         "delete", "--wait=false", "configmap/penstock-policies", "rolebinding/penstock-enforcer");
@@ -106,7 +106,7 @@ class EnforcementTest {
 
     // Now only the pod has it.
     shared.cluster().leader().jvm().stop();
-    shop.kubectl("delete", "configmap", Bulletin.CONFIG_MAP);
+    shop.kubectl("delete", "configmap", NamespaceConfig.CONFIG_MAP);
     shop.apply(policy("other", allowing("new", 0)));
     shared.restartOperator();
     eventually().until(() -> Load.send(pod.port(), 1, "/new").containsKey(429));
@@ -114,7 +114,8 @@ class EnforcementTest {
 
     shop.kubectl("delete", "throttlepolicy/shop", "throttlepolicy/other");
     eventually().until(() -> Load.send(pod.port(), 1, "/api").containsKey(200));
-    eventually().untilAsserted(() -> assertThat(configMap(shop)).containsOnlyKeys(Bulletin.INDEX));
+    eventually()
+        .untilAsserted(() -> assertThat(configMap(shop)).containsOnlyKeys(NamespaceConfig.INDEX));
   }
 
   @Test
@@ -139,7 +140,7 @@ class EnforcementTest {
 
   private Map<String, String> configMap(Sandbox sandbox) {
     var configMaps = shared.cluster().client().configMaps().inNamespace(sandbox.namespace());
-    var stored = configMaps.withName(Bulletin.CONFIG_MAP).get();
+    var stored = configMaps.withName(NamespaceConfig.CONFIG_MAP).get();
     return stored == null ? Map.of() : stored.getData();
   }
 }

@@ -12,7 +12,7 @@ import dev.penstock.e2e.harness.ScriptedPod;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -94,7 +94,7 @@ class TrustTest {
                     .equals("PublishFailed"));
     assertThat(shop.condition("shop", "Ready").path("message").asString("")).contains("immutable");
 
-    shop.kubectl("delete", "--wait=false", "configmap", Bulletin.CONFIG_MAP);
+    shop.kubectl("delete", "--wait=false", "configmap", NamespaceConfig.CONFIG_MAP);
     shop.awaitReady("shop");
   }
 

@@ -31,7 +31,7 @@ import dev.penstock.operator.status.StatusWriter;
 import dev.penstock.operator.status.Trackers;
 import dev.penstock.operator.status.ViolationWriter;
 import dev.penstock.operator.status.WriteBudget;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
@@ -91,14 +91,14 @@ final class Leader implements AutoCloseable {
       KubernetesClient client,
       Clock clock,
       Options options,
-      Supplier<Bulletin.Operator> address,
+      Supplier<NamespaceConfig.Operator> address,
       BooleanSupplier holdsLease,
       MeterRegistry registry) {
     scope = new Scope(client, options.watchedNamespaces);
     meters = new Meters(registry);
     pods = Watched.all(scope, Pod.class, Workloads::trim);
     services = Watched.all(scope, Service.class, Workloads::trim);
-    configMaps = Watched.named(scope, ConfigMap.class, Bulletin.CONFIG_MAP);
+    configMaps = Watched.named(scope, ConfigMap.class, NamespaceConfig.CONFIG_MAP);
     bindings = Watched.named(scope, RoleBinding.class, EnforcerAccess.BINDING);
 
     var budget = new WriteBudget(new SystemClock(budgeted));

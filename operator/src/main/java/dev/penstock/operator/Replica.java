@@ -11,7 +11,7 @@ import dev.penstock.operator.http.Server;
 import dev.penstock.operator.kube.HeapShare;
 import dev.penstock.operator.kube.Meters;
 import dev.penstock.operator.tls.Certificates;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -162,7 +162,7 @@ final class Replica implements AutoCloseable {
               client,
               clock,
               options,
-              () -> new Bulletin.Operator(options.publicUrl(), tls.bundle()),
+              () -> new NamespaceConfig.Operator(options.publicUrl(), tls.bundle()),
               election::isLeader,
               registry);
       starting.start();

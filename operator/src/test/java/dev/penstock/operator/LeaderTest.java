@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Clock;
 import java.time.ZoneOffset;
@@ -29,7 +29,7 @@ class LeaderTest {
                 api.client,
                 Clock.fixed(NOW, ZoneOffset.UTC),
                 new Options(),
-                () -> new Bulletin.Operator("", ""),
+                () -> new NamespaceConfig.Operator("", ""),
                 () -> true,
                 new SimpleMeterRegistry())) {
       leader.start();

@@ -2,7 +2,7 @@ package dev.penstock.e2e.faults;
 
 import dev.penstock.e2e.harness.EnforcedPod;
 import dev.penstock.e2e.harness.Local;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
@@ -128,7 +128,7 @@ record Fault(String name, Consumer<Runnable> happen) {
   }
 
   private static Resource<ConfigMap> configMap(Rig rig) {
-    return rig.client.configMaps().inNamespace(Rig.NAMESPACE).withName(Bulletin.CONFIG_MAP);
+    return rig.client.configMaps().inNamespace(Rig.NAMESPACE).withName(NamespaceConfig.CONFIG_MAP);
   }
 
   private Fault around(Fault inner) {

@@ -4,7 +4,7 @@ import static dev.penstock.e2e.harness.Local.HOST;
 import static dev.penstock.e2e.harness.Local.unchecked;
 
 import dev.penstock.testkit.Ports;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -112,7 +112,10 @@ public final class EnforcedPod {
 
     // Where there is a watch the volume stays as it began, so that only the watch can pass a test.
     var configMap =
-        api.client().configMaps().inNamespace(sandbox.namespace()).withName(Bulletin.CONFIG_MAP);
+        api.client()
+            .configMaps()
+            .inNamespace(sandbox.namespace())
+            .withName(NamespaceConfig.CONFIG_MAP);
     ConfigMap atStart = configMap.get();
     mount(atStart == null ? Map.of() : atStart.getData());
     if (!api.servesWatches()) {

@@ -8,7 +8,7 @@ import dev.penstock.report.Report;
 import dev.penstock.report.Report.LimitReport;
 import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.report.Report.Violation;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.ByteArrayInputStream;
@@ -70,7 +70,10 @@ public record ScriptedPod(Pod object, String token) {
     return operator.send("POST", PodReport.PATH, body, "Authorization: Bearer " + token);
   }
 
-  /** Trusts the authorities in the operator's Secret, which are those in each {@link Bulletin}. */
+  /**
+   * Trusts the authorities in the operator's Secret, which are those in each {@link
+   * NamespaceConfig}.
+   */
   public static SSLContext trustingOperator(Cluster cluster) {
     var secrets = cluster.client().secrets().inNamespace(Cluster.OPERATOR_NAMESPACE);
     byte[] pem =

@@ -10,7 +10,7 @@ import dev.penstock.e2e.harness.ScriptedPod;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import java.time.Duration;
@@ -68,7 +68,7 @@ final class Scale implements Runnable {
           .client()
           .configMaps()
           .inAnyNamespace()
-          .withField("metadata.name", Bulletin.CONFIG_MAP)
+          .withField("metadata.name", NamespaceConfig.CONFIG_MAP)
           .inform(new Follower());
       pods.values().stream().flatMap(List::stream).forEach(this::keepReporting);
       Jvm jvm = operator.jvm();
@@ -185,7 +185,7 @@ final class Scale implements Runnable {
 
     private List<SimulatedPod> podsThatChange(ConfigMap configMap) {
       List<Policy> all =
-          Bulletin.decode(configMap.getData()).policies().values().stream()
+          NamespaceConfig.decode(configMap.getData()).policies().values().stream()
               .map(json -> ((Reading.Valid) PolicyReader.read("", json).get(0)).policy())
               .toList();
       return pods.getOrDefault(configMap.getMetadata().getNamespace(), List.of()).stream()

@@ -8,7 +8,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report;
-import dev.penstock.runtime.Settings;
+import dev.penstock.runtime.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
@@ -73,7 +73,8 @@ class LiveReplayTest {
     application.start();
     var settings =
         new SidecarSettings(
-            new Settings(new Settings.FromFiles(here.write("p.yaml", POLICY), 1, null), null),
+            new EnforcerSettings(
+                new EnforcerSettings.FromFiles(here.write("p.yaml", POLICY), 1, null), null),
             List.of(new Route(ANY_PORT, application.getAddress())),
             ProxyLimits.DEFAULTS,
             ANY_PORT,

@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
-import dev.penstock.engine.Costs;
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.cost.RequestCharges;
 import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,14 +13,14 @@ final class CostHeader {
 
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
-  private final Bill bill;
+  private final RequestCharges bill;
 
   /** What replaced values have paid already, by the cost's name. */
   private final Map<String, Long> credit = new HashMap<>();
 
   private final Map<String, Long> charged = new HashMap<>();
 
-  CostHeader(Bill bill) {
+  CostHeader(RequestCharges bill) {
     this.bill = bill;
   }
 

@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.RequestCharges;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -47,7 +47,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   /** Also counts a form or an upload, which the container reads by itself. */
   void end(Ending ending) {
     permit.end(ending);
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     if (bill != null && ending == Ending.SERVED) {
       long unseen = beyondCharged(declaredBytes >= 0 ? declaredBytes : formBytes());
       if (unseen > 0 && hasArrivedWhole()) {
@@ -85,7 +85,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   @Override
   public Collection<Part> getParts() throws IOException, ServletException {
     Collection<Part> parts = super.getParts();
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     long unseen = beyondCharged(parts.stream().mapToLong(Part::getSize).sum());
     if (bill != null && unseen > 0) {
       response.obey(bill.requestBytes(unseen));

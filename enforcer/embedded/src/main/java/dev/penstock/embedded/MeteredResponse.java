@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.cost.RequestCharges;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.ServletResponseWrapper;
@@ -131,7 +131,7 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   private boolean tookCost(String name, @Nullable String value, boolean replaces) {
     boolean isCost = CostHeader.NAME.equalsIgnoreCase(name);
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     if (isCost && value != null && bill != null) {
       cost = cost != null ? cost : new CostHeader(bill);
       if (replaces) {
@@ -144,13 +144,13 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   @Override
   public ServletOutputStream getOutputStream() throws IOException {
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     return bill == null ? super.getOutputStream() : new Bytes(super.getOutputStream(), bill);
   }
 
   @Override
   public PrintWriter getWriter() throws IOException {
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     PrintWriter writer = super.getWriter();
     if (bill == null) {
       return writer;
@@ -165,9 +165,9 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   private final class Bytes extends ServletOutputStream {
     private final ServletOutputStream out;
-    private final Bill bill;
+    private final RequestCharges bill;
 
-    Bytes(ServletOutputStream out, Bill bill) {
+    Bytes(ServletOutputStream out, RequestCharges bill) {
       this.out = out;
       this.bill = bill;
     }
@@ -223,9 +223,9 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   private final class Text extends Writer {
     private final Writer out;
     private final Charset charset;
-    private final Bill bill;
+    private final RequestCharges bill;
 
-    Text(Writer out, Charset charset, Bill bill) {
+    Text(Writer out, Charset charset, RequestCharges bill) {
       this.out = out;
       this.charset = charset;
       this.bill = bill;

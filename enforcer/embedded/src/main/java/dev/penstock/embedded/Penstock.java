@@ -5,11 +5,11 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.report.Report;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.runtime.Settings;
-import dev.penstock.runtime.Settings.FromFiles;
-import dev.penstock.runtime.Settings.FromPod;
-import dev.penstock.runtime.metrics.Meters;
-import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.EnforcerSettings.FromPod;
+import dev.penstock.runtime.metrics.EnforcerMeters;
+import dev.penstock.runtime.source.PodEnvironment;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.nio.file.Path;
@@ -52,9 +52,9 @@ public final class Penstock implements MeterBinder, AutoCloseable {
   private final Enforcer enforcer;
   private final Admissions admissions;
   // Guarded by itself.
-  private final IdentityHashMap<MeterRegistry, Meters> bound = new IdentityHashMap<>();
+  private final IdentityHashMap<MeterRegistry, EnforcerMeters> bound = new IdentityHashMap<>();
 
-  private Penstock(Settings settings, @Nullable Clock clock) {
+  private Penstock(EnforcerSettings settings, @Nullable Clock clock) {
     try {
       enforcer = Enforcer.load(settings, vertx::get, clock);
     } catch (RuntimeException e) {
@@ -81,9 +81,10 @@ public final class Penstock implements MeterBinder, AutoCloseable {
    * @throws dev.penstock.runtime.StartException if this is no such pod
    */
   public static Penstock fromPod() {
-    FromPod pod = new FromPod(Surroundings.of(System.getenv()));
+    FromPod pod = new FromPod(PodEnvironment.of(System.getenv()));
     return new Penstock(
-        new Settings(pod, Settings.parseStore(System.getenv("PENSTOCK_STORE"))), null);
+        new EnforcerSettings(pod, EnforcerSettings.parseStore(System.getenv("PENSTOCK_STORE"))),
+        null);
   }
 
   /** As {@link #fromFile}, with more to set. */
@@ -132,7 +133,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
   public void bindTo(MeterRegistry registry) {
     synchronized (bound) {
       if (!admissions.isClosed() && !bound.containsKey(registry)) {
-        Meters meters = new Meters(enforcer, registry);
+        EnforcerMeters meters = new EnforcerMeters(enforcer, registry);
         bound.put(registry, meters);
         enforcer.addListener(meters);
         // A change may have come between the two.
@@ -149,7 +150,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
   public void close() {
     if (admissions.close()) {
       synchronized (bound) {
-        bound.values().forEach(Meters::remove);
+        bound.values().forEach(EnforcerMeters::remove);
       }
       enforcer.close();
       vertx.close();
@@ -196,7 +197,9 @@ public final class Penstock implements MeterBinder, AutoCloseable {
 
     public Penstock start() {
       return new Penstock(
-          new Settings(new FromFiles(policies, pods, state), Settings.parseStore(store)), clock);
+          new EnforcerSettings(
+              new FromFiles(policies, pods, state), EnforcerSettings.parseStore(store)),
+          clock);
     }
   }
 }

@@ -1,9 +1,9 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Request;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.policy.IpAddress;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Context;
@@ -103,7 +103,7 @@ public final class PenstockHandler implements PlatformHandler {
   private static void serve(RoutingContext context, Permit permit, boolean paused) {
     RoutedExchange exchange = new RoutedExchange(context, permit);
     context.put(EXCHANGE, exchange);
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     Future<Void> turn = bill == null ? Future.succeededFuture() : exchange.awaitTurn(bill);
     HttpServerRequest request = context.request();
     boolean mustResume = (paused || !turn.isComplete()) && !request.isEnded();

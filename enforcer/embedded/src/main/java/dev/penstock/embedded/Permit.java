@@ -1,9 +1,9 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
-import dev.penstock.engine.Costs;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.util.Map;
 import java.util.Objects;
@@ -25,7 +25,7 @@ public final class Permit implements AutoCloseable {
   /** The response header, or trailer, in which an application reports costs after the fact. */
   private final @Nullable Admissions admissions;
 
-  private final @Nullable Bill bill;
+  private final @Nullable RequestCharges bill;
   private final long admittedNanos;
   // Guarded by this. Null once the request has ended.
   private @Nullable Pass pass;
@@ -137,7 +137,7 @@ public final class Permit implements AutoCloseable {
   }
 
   /** Null if no budget matched. */
-  @Nullable Bill bill() {
+  @Nullable RequestCharges bill() {
     return bill;
   }
 

@@ -1,8 +1,8 @@
 package dev.penstock.embedded;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.RequestCharges;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -47,9 +47,9 @@ final class RoutedExchange {
     HttpServerResponse response = context.response();
     if (!response.headWritten()) {
       permit.headers().forEach(response::putHeader);
-      context.addHeadersEndHandler(unused -> takeCosts(response.headers()));
+      context.addHeadersEndHandler(_ -> takeCosts(response.headers()));
       if (!permit.hasEnded()) {
-        context.addBodyEndHandler(unused -> finish(!response.closed()));
+        context.addBodyEndHandler(_ -> finish(!response.closed()));
       }
     }
   }
@@ -99,7 +99,7 @@ final class RoutedExchange {
   }
 
   /** Completes when a paced bucket has paid for the responses before this one. */
-  Future<Void> awaitTurn(Bill bill) {
+  Future<Void> awaitTurn(RequestCharges bill) {
     if (permit.sliceBytes() < Integer.MAX_VALUE) {
       // The response's first byte, paid early to learn of the debt.
       bill.responseBytes(++chargedResponseBytes);
@@ -108,7 +108,7 @@ final class RoutedExchange {
   }
 
   Future<Void> write(Buffer part) {
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     if (bill == null) {
       return context.response().write(part);
     }
@@ -174,7 +174,7 @@ final class RoutedExchange {
     stopWatching();
     permit.end(served ? Ending.SERVED : Ending.FAILED);
     // After the end, so that bytes that have gone already only count, and interrupt nothing.
-    Bill bill = permit.bill();
+    RequestCharges bill = permit.bill();
     if (bill != null) {
       bill.requestBytes(context.request().bytesRead());
       bill.responseBytes(Math.max(0, context.response().bytesWritten() - chargedResponseBytes));

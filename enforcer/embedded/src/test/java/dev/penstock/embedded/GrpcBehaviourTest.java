@@ -123,7 +123,7 @@ class GrpcBehaviourTest extends AdapterSuite {
   @Test
   void aCallWaitsNoLongerThanItsDeadline() throws Exception {
     limit("concurrency: {total: {limit: 1}, queue: {timeout: 1h}}");
-    var unused = send("acme", "hold", 0);
+    var _ = send("acme", "hold", 0);
     nextHeld();
     options = options.withDeadlineAfter(10, TimeUnit.MINUTES);
     var second = send("globex", "answer 0", 0);

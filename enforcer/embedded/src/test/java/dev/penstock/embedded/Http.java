@@ -40,7 +40,7 @@ final class Http {
             .putHeader("X-Tenant", tenant)
             .putHeader("Do", action);
     VERTX.runOnContext(
-        unused ->
+        _ ->
             CLIENT
                 .request(options)
                 .onSuccess(

@@ -66,7 +66,7 @@ class PenstockTest {
 
     thread.interrupt();
     cancelled.cancel(false);
-    var unused = timedOut.orTimeout(1, TimeUnit.MILLISECONDS);
+    var _ = timedOut.orTimeout(1, TimeUnit.MILLISECONDS);
 
     assertThatThrownBy(blocked::get).hasCauseInstanceOf(InterruptedException.class);
     awaitGauge("penstock.queued", 0);

@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
 import dev.penstock.report.Report;
-import dev.penstock.runtime.Settings;
+import dev.penstock.runtime.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
@@ -41,7 +41,8 @@ class SidecarBehaviourTest extends BehaviourSuite {
             .await();
     InetSocketAddress any = Addresses.parse("127.0.0.1:0");
     Route route = new Route(any, Addresses.parse("127.0.0.1:" + application.actualPort()));
-    Settings settings = new Settings(new Settings.FromFiles(policy, 1, null), null);
+    EnforcerSettings settings =
+        new EnforcerSettings(new EnforcerSettings.FromFiles(policy, 1, null), null);
     sidecar =
         Sidecar.start(
             new SidecarSettings(settings, List.of(route), ProxyLimits.DEFAULTS, any, any, Map.of()),

@@ -180,7 +180,7 @@ class VertxBehaviourTest extends AdapterSuite {
     var broken = new CompletableFuture<Throwable>();
 
     Http.VERTX.runOnContext(
-        unused ->
+        _ ->
             client
                 .request(options)
                 .compose(request -> request.send(Buffer.buffer()))

@@ -1,12 +1,21 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.bucket.Bank;
+import dev.penstock.engine.bucket.BucketContext;
+import dev.penstock.engine.bucket.BucketStore;
 import dev.penstock.engine.bucket.KeyMemory;
-import dev.penstock.engine.bucket.Purse;
-import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.bucket.RequestBuckets;
+import dev.penstock.engine.limit.BucketLimiter;
+import dev.penstock.engine.limit.CompiledLimit;
+import dev.penstock.engine.limit.CompiledPolicies;
+import dev.penstock.engine.limit.EngineContext;
+import dev.penstock.engine.limit.Limiter;
+import dev.penstock.engine.limit.PoolLimiter;
 import dev.penstock.engine.lock.Locks;
-import dev.penstock.engine.match.Subject;
-import dev.penstock.engine.queue.Scheduler;
+import dev.penstock.engine.match.ParsedRequest;
+import dev.penstock.engine.queue.SlotScheduler;
+import dev.penstock.engine.stats.EngineObserver;
+import dev.penstock.engine.stats.LimitStats;
+import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
@@ -34,11 +43,11 @@ public final class Engine {
   /** The time of day may jump, so an expiry that is far off is looked at this often. */
   private static final Duration EXPIRY_CHECK = Duration.ofSeconds(10);
 
-  private final Services services;
+  private final EngineContext services;
   private final LongAdder unknownCosts = new LongAdder();
 
   /** Replaced only under all locks. */
-  private volatile Plan plan = new Plan(List.of(), List.of());
+  private volatile CompiledPolicies plan = new CompiledPolicies(List.of(), List.of());
 
   // Guarded by this, which puts changes in a row.
   private Map<LimitId, Limiter> limiters = Map.of();
@@ -48,14 +57,15 @@ public final class Engine {
 
   /** An engine with no policy, whose keys may take half of the heap. */
   public Engine(Clock clock) {
-    this(clock, Observer.NONE, Runtime.getRuntime().maxMemory() / 2);
+    this(clock, EngineObserver.NONE, Runtime.getRuntime().maxMemory() / 2);
   }
 
-  public Engine(Clock clock, Observer observer, long keyMemoryBytes) {
+  public Engine(Clock clock, EngineObserver observer, long keyMemoryBytes) {
     Locks locks = new Locks();
-    Bank bank = new Bank(clock, locks, new KeyMemory(keyMemoryBytes));
+    BucketContext bank = new BucketContext(clock, locks, new KeyMemory(keyMemoryBytes));
     this.services =
-        new Services(clock, observer, locks, bank, new Scheduler(clock, locks), new Purse());
+        new EngineContext(
+            clock, observer, locks, bank, new SlotScheduler(clock, locks), new RequestBuckets());
   }
 
   /**
@@ -72,7 +82,7 @@ public final class Engine {
     Instant today = services.clock().instant();
     Map<LimitId, Limiter> leaving = new HashMap<>(limiters);
     Map<LimitId, Limiter> staying = new HashMap<>();
-    List<Guard> guards = new ArrayList<>();
+    List<CompiledLimit> guards = new ArrayList<>();
     List<LongConsumer> changes = new ArrayList<>();
     for (Policy policy : policies) {
       for (Limit limit : policy.limits()) {
@@ -86,11 +96,11 @@ public final class Engine {
         }
         leaving.remove(id, limiter);
         Mode mode = policy.modeOf(limit, today);
-        guards.add(new Guard(policy, limit, mode, limiter));
+        guards.add(new CompiledLimit(policy, limit, mode, limiter));
         changes.add(limiter.prepare(limit, mode));
       }
     }
-    Plan next = new Plan(List.copyOf(policies), guards);
+    CompiledPolicies next = new CompiledPolicies(List.copyOf(policies), guards);
     limiters = staying;
     underAllLocks(
         now -> {
@@ -114,13 +124,13 @@ public final class Engine {
   }
 
   /** Shares the buckets of Cluster scope through a store, whenever it is available. */
-  public void useStore(Store store) {
+  public void useStore(BucketStore store) {
     services.bank().useStore(store);
   }
 
   /** Hands the store all that this pod has leased from it or owes it, as before an exit. */
   public void endLeases() {
-    for (Guard guard : plan.guards) {
+    for (CompiledLimit guard : plan.guards) {
       if (guard.buckets != null) {
         guard.buckets.endLeases();
       }
@@ -129,7 +139,7 @@ public final class Engine {
 
   /** Counts the ledger's verdict on a hold among its pool's. */
   public void countHold(LimitId pool, boolean refused) {
-    for (Guard guard : plan.guards) {
+    for (CompiledLimit guard : plan.guards) {
       if (guard.limiter.id().equals(pool)) {
         Outcome refusal = guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE;
         guard.limiter.tally.countMatch();
@@ -172,20 +182,20 @@ public final class Engine {
 
   /** Says of every limit whether it applies to a request, and how. Changes nothing. */
   public List<Explanation> explain(Request request) {
-    Subject subject = new Subject();
+    ParsedRequest subject = new ParsedRequest();
     subject.set(request);
     return plan.guards.stream().map(guard -> Explanation.of(guard, subject)).toList();
   }
 
-  Services services() {
+  public EngineContext services() {
     return services;
   }
 
-  Plan plan() {
+  public CompiledPolicies plan() {
     return plan;
   }
 
-  void countUnknownCost() {
+  public void countUnknownCost() {
     unknownCosts.increment();
   }
 
@@ -227,11 +237,11 @@ public final class Engine {
   private Clock.Alarm alarmFor(Instant due) {
     Duration left = Duration.between(services.clock().instant(), due);
     Duration delay = left.compareTo(EXPIRY_CHECK) < 0 ? left : EXPIRY_CHECK;
-    Plan watched = plan;
+    CompiledPolicies watched = plan;
     return services.clock().after(delay.toNanos(), () -> checkExpiry(watched, due));
   }
 
-  private synchronized void checkExpiry(Plan watched, Instant due) {
+  private synchronized void checkExpiry(CompiledPolicies watched, Instant due) {
     if (!watched.equals(plan)) {
       return;
     }

@@ -1,8 +1,10 @@
 package dev.penstock.engine;
 
 import dev.penstock.engine.key.Key;
-import dev.penstock.engine.key.Overrides;
-import dev.penstock.engine.match.Subject;
+import dev.penstock.engine.key.OverrideTable;
+import dev.penstock.engine.limit.BucketLimiter;
+import dev.penstock.engine.limit.CompiledLimit;
+import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.queue.Priority;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Concurrency;
@@ -36,7 +38,7 @@ public record Explanation(
     return whyNot == null;
   }
 
-  static Explanation of(Guard guard, Subject subject) {
+  static Explanation of(CompiledLimit guard, ParsedRequest subject) {
     LimitId id = guard.limiter.id();
     String whyNot = whyNot(guard, subject);
     if (whyNot != null) {
@@ -55,7 +57,7 @@ public record Explanation(
         guard.priorityOf(subject));
   }
 
-  private static @Nullable String whyNot(Guard guard, Subject subject) {
+  private static @Nullable String whyNot(CompiledLimit guard, ParsedRequest subject) {
     if (guard.mode == Mode.DISABLED) {
       boolean expired = guard.policy.mode().weaker(guard.limit.mode()) != Mode.DISABLED;
       return expired ? "the policy expired at " + guard.policy.expiresAt() : "it is disabled";
@@ -77,7 +79,7 @@ public record Explanation(
     return guard.except.surelyHolds(subject) ? "the request fits except" : null;
   }
 
-  private static int overrideOf(Guard guard, Key key) {
+  private static int overrideOf(CompiledLimit guard, Key key) {
     List<List<WrittenKey>> entries = List.of();
     if (guard.limit.rule() instanceof Concurrency rule) {
       entries = rule.overrides().stream().map(Concurrency.KeyOverride::keys).toList();
@@ -85,7 +87,7 @@ public record Explanation(
       Buckets buckets = BucketLimiter.bucketsOf(guard.limit);
       entries = buckets.overrides().stream().map(Buckets.KeyOverride::keys).toList();
     }
-    Overrides<Integer> positions = new Overrides<>();
+    OverrideTable<Integer> positions = new OverrideTable<>();
     for (int i = 0; i < entries.size(); i++) {
       for (WrittenKey written : entries.get(i)) {
         positions.put(written, i);

@@ -2,7 +2,8 @@ package dev.penstock.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.engine.bucket.Shape;
+import dev.penstock.engine.bucket.BucketRefill;
+import dev.penstock.engine.limit.RefusalCause;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.RefusalStyle;
 import java.util.Collections;
@@ -50,7 +51,7 @@ public final class Refusal {
     this.retryNanos = retryNanos;
     Map<String, String> all = new LinkedHashMap<>();
     all.put(CONTENT_TYPE, "application/problem+json");
-    if (retryNanos != Shape.NEVER) {
+    if (retryNanos != BucketRefill.NEVER) {
       all.put("retry-after", Long.toString(secondsOf(retryNanos)));
     }
     all.putAll(moreHeaders);
@@ -61,15 +62,21 @@ public final class Refusal {
 
   /** A problem that is no limit's doing, such as a malformed call or an absent application. */
   public static Refusal of(int status, String detail) {
-    return new Refusal(status, detail, List.of(), RefusalStyle.DEFAULT, Shape.NEVER, Map.of());
+    return new Refusal(
+        status, detail, List.of(), RefusalStyle.DEFAULT, BucketRefill.NEVER, Map.of());
   }
 
   /** A pool's answer to a hold that it has no room for now, or never will have. */
   public static Refusal ofPool(LimitId pool, RefusalStyle style, boolean neverFits, String detail) {
-    Cause cause = neverFits ? Cause.CHARGE_TOO_LARGE : Cause.POOL_PAUSED;
-    long retryNanos = neverFits ? Shape.NEVER : Refusals.poolRetryNanos();
+    RefusalCause cause = neverFits ? RefusalCause.CHARGE_TOO_LARGE : RefusalCause.POOL_PAUSED;
+    long retryNanos = neverFits ? BucketRefill.NEVER : RefusalRenderer.poolRetryNanos();
     return new Refusal(
-        cause.status, detail, List.of(pool), Refusals.styleFor(cause, style), retryNanos, Map.of());
+        cause.status,
+        detail,
+        List.of(pool),
+        RefusalRenderer.styleFor(cause, style),
+        retryNanos,
+        Map.of());
   }
 
   /** The same answer, for a wait that rounds to the same second. */
@@ -106,7 +113,7 @@ public final class Refusal {
     fields.put(CONTENT_TYPE, "application/grpc");
     fields.put("grpc-status", Integer.toString(grpcStatus));
     fields.put("grpc-message", percentEncoded(detail));
-    if (retryNanos != Shape.NEVER) {
+    if (retryNanos != BucketRefill.NEVER) {
       long millis = Math.min(Integer.MAX_VALUE, (retryNanos - 1) / NANOS_PER_MILLI + 1);
       fields.put("grpc-retry-pushback-ms", Long.toString(millis));
     }
@@ -119,7 +126,7 @@ public final class Refusal {
   }
 
   /** Rounded up. */
-  static long secondsOf(long nanos) {
+  public static long secondsOf(long nanos) {
     return nanos == 0 ? 0 : (nanos - 1) / NANOS_PER_SECOND + 1;
   }
 

@@ -18,7 +18,7 @@ public record SimpleRequest(
     headers.forEach(
         (name, values) ->
             byLowerCaseName
-                .computeIfAbsent(name.toLowerCase(Locale.ROOT), unused -> new ArrayList<>(1))
+                .computeIfAbsent(name.toLowerCase(Locale.ROOT), _ -> new ArrayList<>(1))
                 .addAll(values));
     headers = byLowerCaseName;
   }

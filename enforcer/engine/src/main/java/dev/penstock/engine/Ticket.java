@@ -1,9 +1,17 @@
 package dev.penstock.engine;
 
+import dev.penstock.engine.admission.ClientDeadline;
+import dev.penstock.engine.admission.LimitCheck;
+import dev.penstock.engine.admission.LimitChecks;
+import dev.penstock.engine.admission.RequestSlots;
+import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.limit.CompiledPolicies;
+import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.lock.Locks;
-import dev.penstock.engine.match.Subject;
-import dev.penstock.engine.queue.Demand;
-import dev.penstock.engine.queue.Gate;
+import dev.penstock.engine.match.ParsedRequest;
+import dev.penstock.engine.queue.FairQueue;
+import dev.penstock.engine.queue.SlotRequest;
+import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -44,14 +52,14 @@ public final class Ticket {
   private static final int MAX_STORE_WAITS = 3;
 
   private final Engine engine;
-  private final Services services;
+  private final EngineContext services;
   private final Clock clock;
   private final Locks locks;
   private final Runnable wake;
-  private final Subject subject = new Subject();
-  private final Deadline deadline = new Deadline(subject);
-  private final Claims claims = new Claims();
-  private final Slots slots;
+  private final ParsedRequest subject = new ParsedRequest();
+  private final ClientDeadline deadline = new ClientDeadline(subject);
+  private final LimitChecks claims = new LimitChecks();
+  private final RequestSlots slots;
 
   private State state = State.IDLE;
   private Wait wait = Wait.STORE;
@@ -59,16 +67,16 @@ public final class Ticket {
   private long tokensDueAt;
   private Clock.@Nullable Alarm tokensDue;
   private @Nullable Refusal refusal;
-  private @Nullable Bill bill;
+  private @Nullable RequestCharges bill;
   private boolean billed;
 
-  Ticket(Engine engine, Services services, Runnable wake) {
+  Ticket(Engine engine, EngineContext services, Runnable wake) {
     this.engine = engine;
     this.services = services;
     this.clock = services.clock();
     this.locks = services.locks();
     this.wake = wake;
-    this.slots = new Slots(services, claims, deadline, wake);
+    this.slots = new RequestSlots(services, claims, deadline, wake);
   }
 
   /** If this gives {@code WAITING}, {@code wake} will run, on any thread and perhaps too often. */
@@ -133,7 +141,7 @@ public final class Ticket {
 
   private State arrive() {
     while (true) {
-      Plan plan = engine.plan();
+      CompiledPolicies plan = engine.plan();
       claims.collect(plan, subject);
       if (claims.size() == 0 || admitAtOnce(plan)) {
         state = State.ADMITTED;
@@ -154,8 +162,8 @@ public final class Ticket {
   }
 
   /** The usual case, in one step. If it fails nothing has changed, and the full verdict follows. */
-  private boolean admitAtOnce(Plan plan) {
-    Claim claim = claims.get(0);
+  private boolean admitAtOnce(CompiledPolicies plan) {
+    LimitCheck claim = claims.get(0);
     if (claims.size() > 1 || !claim.guard.isPlainRate) {
       return false;
     }
@@ -192,7 +200,7 @@ public final class Ticket {
     }
     long delay = 0;
     for (int i = 0; i < claims.size(); i++) {
-      Claim claim = claims.get(i);
+      LimitCheck claim = claims.get(i);
       claim.reserve(now);
       delay = Math.max(delay, claim.guard.isEnforced() ? claim.waitNanos : 0);
     }
@@ -205,7 +213,7 @@ public final class Ticket {
     }
   }
 
-  private void onSlots(Demand.State answer, long now) {
+  private void onSlots(SlotRequest.State answer, long now) {
     switch (answer) {
       case GRANTED -> start(now);
       case IDLE, QUEUED -> await(Wait.SLOTS);
@@ -225,8 +233,8 @@ public final class Ticket {
     state = State.ADMITTED;
     tokensDue = null;
     for (int i = 0; i < claims.size(); i++) {
-      Claim claim = claims.get(i);
-      Gate gate = claim.guard.gate;
+      LimitCheck claim = claims.get(i);
+      FairQueue gate = claim.guard.gate;
       if (gate != null && !claim.guard.isEnforced()) {
         slots.startShadow(claim, gate, now);
       } else if (claim.objection == null) {
@@ -239,9 +247,9 @@ public final class Ticket {
     }
   }
 
-  private Bill openBill() {
+  private RequestCharges openBill() {
     if (bill == null || bill.isKept()) {
-      bill = new Bill(engine, services);
+      bill = new RequestCharges(engine, services);
     }
     if (!billed) {
       bill.open();
@@ -303,13 +311,13 @@ public final class Ticket {
   /**
    * Where to charge an admitted request's work, until the next admit. Null if no budget matched.
    */
-  public @Nullable Bill bill() {
+  public @Nullable RequestCharges bill() {
     return billed ? bill : null;
   }
 
   /** The {@link #bill}, which there must be, for as long as the caller likes. */
-  public Bill keepBill() {
-    Bill kept = Objects.requireNonNull(bill(), "no budget matched this request");
+  public RequestCharges keepBill() {
+    RequestCharges kept = Objects.requireNonNull(bill(), "no budget matched this request");
     kept.keep();
     return kept;
   }

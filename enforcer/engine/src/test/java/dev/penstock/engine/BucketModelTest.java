@@ -75,7 +75,7 @@ class BucketModelTest {
     }
 
     List<Bucket> bucketsOf(String key) {
-      return List.of(keys.computeIfAbsent(key, unused -> new Bucket(perKey)), total);
+      return List.of(keys.computeIfAbsent(key, _ -> new Bucket(perKey)), total);
     }
 
     void refill(long nanos) {

@@ -4,9 +4,13 @@ import static dev.penstock.engine.Rig.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.penstock.engine.bucket.Purse;
+import dev.penstock.engine.bucket.RequestBuckets;
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.key.Key;
-import dev.penstock.engine.match.Subject;
+import dev.penstock.engine.limit.BucketLimiter;
+import dev.penstock.engine.limit.CompiledLimit;
+import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.report.Report.Violation;
 import java.time.Duration;
 import java.util.List;
@@ -31,10 +35,10 @@ class BudgetTest {
 
   /** The lowest balance among the buckets of the key acme. */
   private static long balance(Rig rig) {
-    Guard guard = rig.engine.plan().guards.get(0);
-    Subject subject = new Subject();
+    CompiledLimit guard = rig.engine.plan().guards.get(0);
+    ParsedRequest subject = new ParsedRequest();
     Key key = new Key();
-    Purse purse = new Purse();
+    RequestBuckets purse = new RequestBuckets();
     subject.set(ACME);
     guard.keys.read(subject, key);
     ((BucketLimiter) guard.limiter).buckets.open(key, purse, rig.clock.nanos());
@@ -73,7 +77,7 @@ class BudgetTest {
 
     for (String alone : List.of(perKey, total)) {
       Rig rig = new Rig(budget(terms + perKey + ", " + total) + ", mode: " + mode);
-      Bill bill = rig.send(ACME).bill();
+      RequestCharges bill = rig.send(ACME).bill();
       Refusal last = null;
       for (String charge : charges.split(" ", -1)) {
         last = bill.report(Map.of("bytes", Long.parseLong(charge)));
@@ -102,7 +106,7 @@ class BudgetTest {
   @Test
   void pegasusDebtsTakeOneMoreSecondEachToClear() {
     Rig rig = new Rig(budget("total: {limit: 10, per: 1s}"));
-    Bill bill = rig.send(ACME).bill();
+    RequestCharges bill = rig.send(ACME).bill();
     bill.responseBytes(10);
 
     for (int seconds = 1; seconds <= 10; seconds++) {
@@ -152,7 +156,7 @@ class BudgetTest {
   void hugeChargesNeverWrapAroundIntoCredit() {
     Rig rig =
         new Rig(budget("cost: {reported: {rows: 1000000000000}}, total: {limit: 1, per: 3000d}"));
-    Bill bill = rig.send(ACME).bill();
+    RequestCharges bill = rig.send(ACME).bill();
 
     for (int i = 0; i < 5000; i++) {
       bill.report(Map.of("rows", Costs.MAX_AMOUNT));
@@ -179,7 +183,7 @@ class BudgetTest {
     assertThat(balance(rig)).isEqualTo(1900);
 
     Rig.Call silent = rig.send(ACME);
-    Bill kept = silent.ticket.keepBill();
+    RequestCharges kept = silent.ticket.keepBill();
     silent.finish();
     assertThat(balance(rig)).isEqualTo(1400);
 
@@ -255,7 +259,7 @@ class BudgetTest {
   void aDryRunOfPaceRunsUpNoDebtForTheDayItIsEnforced() {
     String pace = budget("whenSpent: Pace, perKey: {limit: 1000, per: 1s}");
     Rig rig = new Rig(pace + ", mode: DryRun");
-    Bill bill = rig.send(ACME).bill();
+    RequestCharges bill = rig.send(ACME).bill();
 
     bill.responseBytes(1_000_000_000);
 
@@ -264,7 +268,7 @@ class BudgetTest {
     assertThat(balance(rig)).isZero();
   }
 
-  private static void pump(Rig rig, Bill bill, long[] sent, int stream) {
+  private static void pump(Rig rig, RequestCharges bill, long[] sent, int stream) {
     bill.responseBytes(bill.sliceBytes());
     rig.clock.after(
         bill.pauseNanos(),

@@ -3,6 +3,7 @@ package dev.penstock.engine;
 import static dev.penstock.engine.Rig.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.engine.stats.Outcome;
 import dev.penstock.policy.KeyHash;
 import java.time.Duration;
 import java.util.List;

@@ -3,6 +3,7 @@ package dev.penstock.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.penstock.engine.cost.Costs;
 import java.util.Map;
 import java.util.stream.Collectors;
 import net.jqwik.api.ForAll;

@@ -4,6 +4,7 @@ import static dev.penstock.engine.Rig.request;
 import static dev.penstock.engine.Rig.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report.Violation;
 import java.util.List;
@@ -234,7 +235,7 @@ class KeysTest {
   @Test
   void aFloodOfKeysStaysWithinItsMemoryAndLeavesRoomForOtherLimits() {
     SimulatedClock clock = new SimulatedClock(Rig.START);
-    Rig rig = new Rig(clock, new Engine(clock, Observer.NONE, 2_000_000));
+    Rig rig = new Rig(clock, new Engine(clock, EngineObserver.NONE, 2_000_000));
     rig.apply(
         BY_TENANT + "match: [{path: /}], " + ONE_AN_HOUR,
         "name: b, match: [{path: /b}], key: [{header: X-Tenant}], " + ONE_AN_HOUR);

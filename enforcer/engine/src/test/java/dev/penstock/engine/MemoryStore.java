@@ -1,17 +1,17 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.bucket.Share;
-import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.bucket.BucketStore;
+import dev.penstock.engine.bucket.LocalBucket;
 import dev.penstock.engine.time.Clock;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 
 /** A connection to a store that is a millisecond away on a simulated clock. */
-final class MemoryStore implements Store {
+final class MemoryStore implements BucketStore {
   private static final long ONE_WAY_NANOS = 500_000;
 
-  private final Map<String, Share> buckets;
+  private final Map<String, LocalBucket> buckets;
   private final Clock clock;
   private boolean available = true;
   private long returnedAt = NEVER_AWAY;
@@ -21,7 +21,7 @@ final class MemoryStore implements Store {
     this(clock, new HashMap<>());
   }
 
-  private MemoryStore(Clock clock, Map<String, Share> buckets) {
+  private MemoryStore(Clock clock, Map<String, LocalBucket> buckets) {
     this.clock = clock;
     this.buckets = buckets;
   }
@@ -54,19 +54,20 @@ final class MemoryStore implements Store {
   }
 
   @Override
-  public void trade(Trade trade, Consumer<Grant> done) {
+  public void lease(LeaseRequest trade, Consumer<LeaseGrant> done) {
     trades++;
     clock.after(
         ONE_WAY_NANOS,
         () -> {
-          Grant grant = available ? apply(trade, clock.nanos()) : null;
+          LeaseGrant grant = available ? apply(trade, clock.nanos()) : null;
           clock.after(ONE_WAY_NANOS, () -> done.accept(grant));
         });
   }
 
-  private Grant apply(Trade trade, long now) {
-    Share bucket =
-        buckets.computeIfAbsent(trade.limit() + trade.bucket(), k -> new Share(trade.shape()));
+  private LeaseGrant apply(LeaseRequest trade, long now) {
+    LocalBucket bucket =
+        buckets.computeIfAbsent(
+            trade.limit() + trade.bucket(), k -> new LocalBucket(trade.shape()));
     bucket.reshape(trade.shape(), now);
     if (trade.owed() < 0) {
       bucket.give(-trade.owed(), now);
@@ -76,6 +77,6 @@ final class MemoryStore implements Store {
     bucket.lowerTo(trade.leastNanosUntilFull(), now);
     long tokens = Math.max(0, Math.min(trade.wanted(), bucket.balance(now)));
     bucket.take(tokens, now);
-    return new Grant(tokens, bucket.nanosUntilFull(now));
+    return new LeaseGrant(tokens, bucket.nanosUntilFull(now));
   }
 }

@@ -3,8 +3,9 @@ package dev.penstock.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.PathReadings;
-import dev.penstock.engine.match.Subject;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.PathPattern;
 import dev.penstock.policy.read.Amounts;
@@ -69,7 +70,7 @@ public final class ParserFuzzTest {
 
   /** One of the readings is what a server that normalises everything would see. */
   private static void checkPath(String target) {
-    Subject subject = new Subject();
+    ParsedRequest subject = new ParsedRequest();
     subject.set(new SimpleRequest("GET", target, Map.of(), null));
     PathReadings readings = subject.paths();
     assertThat(IntStream.range(0, readings.count()).mapToObj(i -> segments(readings, i)))

@@ -1,5 +1,7 @@
 package dev.penstock.engine;
 
+import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.Policy;
@@ -176,7 +178,7 @@ final class Rig {
       return (decidedAt - sentAt) / 1_000_000;
     }
 
-    Bill bill() {
+    RequestCharges bill() {
       return ticket.bill();
     }
 

@@ -5,6 +5,7 @@ import static dev.penstock.engine.Rig.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
+import dev.penstock.engine.stats.Outcome;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;

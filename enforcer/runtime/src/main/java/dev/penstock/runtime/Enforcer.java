@@ -1,23 +1,23 @@
 package dev.penstock.runtime;
 
 import dev.penstock.engine.Engine;
-import dev.penstock.engine.Observer;
+import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.PolicyReport;
-import dev.penstock.runtime.Settings.FromFiles;
-import dev.penstock.runtime.Settings.FromPod;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.EnforcerSettings.FromPod;
 import dev.penstock.runtime.link.OperatorClient;
 import dev.penstock.runtime.link.Reporter;
 import dev.penstock.runtime.pool.Pools;
 import dev.penstock.runtime.source.FileSource;
 import dev.penstock.runtime.source.InForce;
+import dev.penstock.runtime.source.PodEnvironment;
 import dev.penstock.runtime.source.PodSource;
 import dev.penstock.runtime.source.PolicySource;
-import dev.penstock.runtime.source.Surroundings;
 import dev.penstock.runtime.store.StoreAddress;
 import dev.penstock.runtime.store.ValkeyStore;
 import io.vertx.core.Vertx;
@@ -51,9 +51,9 @@ public final class Enforcer implements AutoCloseable {
     void waited(LimitId limit, long nanos);
   }
 
-  private final Worker keeper = new Worker("penstock-keeper");
+  private final SerialExecutor keeper = new SerialExecutor("penstock-keeper");
   // Apart from the keeper, so that reading a large policy delays no waiting request.
-  private final Worker alarms = new Worker("penstock-alarms");
+  private final SerialExecutor alarms = new SerialExecutor("penstock-alarms");
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private final Clock clock;
   private final Engine engine;
@@ -64,7 +64,7 @@ public final class Enforcer implements AutoCloseable {
   private final @Nullable ValkeyStore store;
   private volatile InForce inForce = InForce.NOTHING;
 
-  private Enforcer(Settings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
+  private Enforcer(EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
     clock = givenClock != null ? givenClock : new SystemClock(alarms.executor());
     long keyMemory = (long) (Runtime.getRuntime().maxMemory() * KEY_SHARE_OF_HEAP);
     engine = new Engine(clock, new Events(), keyMemory);
@@ -74,7 +74,7 @@ public final class Enforcer implements AutoCloseable {
       operator = null;
       reporter = null;
     } else {
-      Surroundings pod = ((FromPod) settings.origin()).surroundings();
+      PodEnvironment pod = ((FromPod) settings.origin()).surroundings();
       source = new PodSource(pod, vertx.get(), keeper, clock, this::apply);
       operator = new OperatorClient(vertx.get(), pod.operatorToken());
       reporter = new Reporter(operator, keeper, this::reportForOperator);
@@ -91,7 +91,7 @@ public final class Enforcer implements AutoCloseable {
     }
   }
 
-  private ValkeyStore shareThrough(URI url, Settings settings, Vertx vertx) {
+  private ValkeyStore shareThrough(URI url, EnforcerSettings settings, Vertx vertx) {
     String namespace =
         settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
     ValkeyStore shared =
@@ -108,12 +108,13 @@ public final class Enforcer implements AutoCloseable {
    * @param vertx asked only if the settings need a network; always gives the same instance
    * @throws StartException if the policies or the surroundings are unusable
    */
-  public static Enforcer load(Settings settings, Supplier<Vertx> vertx) {
+  public static Enforcer load(EnforcerSettings settings, Supplier<Vertx> vertx) {
     return load(settings, vertx, null);
   }
 
   /** The same, with the engine on a given clock. */
-  public static Enforcer load(Settings settings, Supplier<Vertx> vertx, @Nullable Clock clock) {
+  public static Enforcer load(
+      EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock clock) {
     Enforcer enforcer = new Enforcer(settings, vertx, clock);
     try {
       CompletableFuture.completedFuture(enforcer.source)
@@ -163,7 +164,7 @@ public final class Enforcer implements AutoCloseable {
   }
 
   /** For slow tasks that must not run beside a change of policies. */
-  public Worker keeper() {
+  public SerialExecutor keeper() {
     return keeper;
   }
 
@@ -233,7 +234,7 @@ public final class Enforcer implements AutoCloseable {
     next.changesSince(last).forEach(change -> LOG.log(Level.INFO, change));
   }
 
-  private final class Events implements Observer {
+  private final class Events implements EngineObserver {
     @Override
     public void waited(LimitId limit, long nanos) {
       for (Listener listener : listeners) {

@@ -1,6 +1,6 @@
 package dev.penstock.runtime;
 
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
@@ -84,7 +84,7 @@ final class FakeCluster implements AutoCloseable {
     return server.actualPort();
   }
 
-  synchronized void publish(Bulletin bulletin) {
+  synchronized void publish(NamespaceConfig bulletin) {
     publish(bulletin.encode());
   }
 
@@ -95,7 +95,7 @@ final class FakeCluster implements AutoCloseable {
   }
 
   /** Changes the ConfigMap behind the watch's back, and turns its version back. */
-  synchronized void restore(Bulletin bulletin) {
+  synchronized void restore(NamespaceConfig bulletin) {
     data = bulletin.encode();
     version = 7;
     send("ERROR", JsonObject.of("code", 410, "message", "too old resource version"));

@@ -11,10 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report.LimitReport;
+import dev.penstock.runtime.EnforcerSettings.FromPod;
 import dev.penstock.runtime.FakeCluster.Identity;
-import dev.penstock.runtime.Settings.FromPod;
-import dev.penstock.runtime.source.Surroundings;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,11 +81,12 @@ class PodTest {
     becomes("shop@1");
 
     cluster.publish(
-        new Bulletin(Map.of("shop", rate("shop", 2, 12)), Map.of("shop", 4), Set.of(), null));
+        new NamespaceConfig(
+            Map.of("shop", rate("shop", 2, 12)), Map.of("shop", 4), Set.of(), null));
     becomes("shop@2");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(3);
 
-    cluster.publish(Bulletin.EMPTY);
+    cluster.publish(NamespaceConfig.EMPTY);
     becomes();
   }
 
@@ -108,8 +109,8 @@ class PodTest {
     becomes("shop@1");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
 
-    cluster.publish(Map.of(Bulletin.INDEX, "{\"version\": 99}"));
-    cluster.publish(Map.of(Bulletin.INDEX, shop(1, 5).encode().get(Bulletin.INDEX)));
+    cluster.publish(Map.of(NamespaceConfig.INDEX, "{\"version\": 99}"));
+    cluster.publish(Map.of(NamespaceConfig.INDEX, shop(1, 5).encode().get(NamespaceConfig.INDEX)));
     cluster.publish(Map.of());
     cluster.delete();
     cluster.publish(shop(2, 6));
@@ -157,7 +158,7 @@ class PodTest {
 
   @Test
   void itNeverStartsWithoutPoliciesThatItKnowsToExist() throws IOException {
-    write("policies/" + Bulletin.INDEX, "{\"version\": 99}");
+    write("policies/" + NamespaceConfig.INDEX, "{\"version\": 99}");
     cluster.apiStatus = 500;
     assertThatThrownBy(this::start)
         .isInstanceOf(StartException.class)
@@ -300,13 +301,13 @@ class PodTest {
           () ->
               assertThat(cluster.accepted)
                   .flatMap(report -> report.news().policies())
-                  .anyMatch(policy -> Bulletin.digestOf(entry).equals(policy.digest())));
+                  .anyMatch(policy -> NamespaceConfig.digestOf(entry).equals(policy.digest())));
     }
   }
 
   @Test
   void outsideAPodItSaysWhatIsMissing() throws IOException {
-    assertThatThrownBy(() -> Surroundings.of(Map.of()))
+    assertThatThrownBy(() -> PodEnvironment.of(Map.of()))
         .isInstanceOf(StartException.class)
         .hasMessageContaining("KUBERNETES_SERVICE_HOST");
     Files.delete(pod.resolve("pod/labels"));
@@ -318,7 +319,8 @@ class PodTest {
 
   private void start() {
     var settings =
-        new Settings(new FromPod(new Surroundings(pod, "127.0.0.1", cluster.port())), null);
+        new EnforcerSettings(
+            new FromPod(new PodEnvironment(pod, "127.0.0.1", cluster.port())), null);
     enforcer = Enforcer.load(settings, () -> vertx, clock);
     enforcer.keepCurrent();
   }
@@ -340,17 +342,18 @@ class PodTest {
         .sum();
   }
 
-  private static Bulletin shop(long generation, Object limit) {
+  private static NamespaceConfig shop(long generation, Object limit) {
     return bulletin(Map.of("shop", rate("shop", generation, limit)));
   }
 
-  private static Bulletin bulletin(Map<String, String> policies) {
-    return new Bulletin(policies, Map.of(), Set.of(), null);
+  private static NamespaceConfig bulletin(Map<String, String> policies) {
+    return new NamespaceConfig(policies, Map.of(), Set.of(), null);
   }
 
-  private Bulletin withOperator(Bulletin bulletin) {
-    var operator = new Bulletin.Operator("https://127.0.0.1:" + cluster.port(), identity.pem());
-    return new Bulletin(bulletin.policies(), Map.of(), Set.of(), operator);
+  private NamespaceConfig withOperator(NamespaceConfig bulletin) {
+    var operator =
+        new NamespaceConfig.Operator("https://127.0.0.1:" + cluster.port(), identity.pem());
+    return new NamespaceConfig(bulletin.policies(), Map.of(), Set.of(), operator);
   }
 
   private Path copy() {
@@ -358,7 +361,7 @@ class PodTest {
   }
 
   /** Returns once the enforcer, which has that generation from its watch, has seen the volume. */
-  private void mountBeside(int watched, Bulletin bulletin) throws IOException {
+  private void mountBeside(int watched, NamespaceConfig bulletin) throws IOException {
     eventually(() -> assertThat(copy()).content().contains("generation\\\": " + watched));
     // The copy is written once more as the enforcer starts to follow.
     CompletableFuture.runAsync(() -> {}, enforcer.keeper()).join();
@@ -368,7 +371,7 @@ class PodTest {
   }
 
   /** As the kubelet does it: a new folder, and a swap of the one link that leads there. */
-  private void mount(Bulletin bulletin) throws IOException {
+  private void mount(NamespaceConfig bulletin) throws IOException {
     Path volume = pod.resolve("policies");
     Path version = Files.createTempDirectory(volume, "..");
     FileTime aWhileAgo = FileTime.from(Instant.now().minus(Duration.ofSeconds(1)));

@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.runtime.Settings.FromFiles;
-import dev.penstock.runtime.metrics.Meters;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -91,7 +91,7 @@ class PolicyFilesTest {
     Path shop = write("shop.yaml", rate("shop", 1, 5));
     start(folder);
     var registry = new SimpleMeterRegistry();
-    enforcer.addListener(new Meters(enforcer, registry));
+    enforcer.addListener(new EnforcerMeters(enforcer, registry));
 
     write("team/login.json", rate("login", 1, 1));
     Files.delete(shop);
@@ -220,17 +220,17 @@ class PolicyFilesTest {
 
   @Test
   void aBadStoreUrlIsRefusedWithoutItsPassword() {
-    assertThat(Settings.parseStore("rediss://:pw@valkey:6379\n")).hasHost("valkey");
-    assertThat(Settings.parseStore("")).isNull();
+    assertThat(EnforcerSettings.parseStore("rediss://:pw@valkey:6379\n")).hasHost("valkey");
+    assertThat(EnforcerSettings.parseStore("")).isNull();
     for (String url : List.of("http://:hunter2@valkey", "redis://:hunter2 @valkey", "hunter2")) {
-      assertThatThrownBy(() -> Settings.parseStore(url))
+      assertThatThrownBy(() -> EnforcerSettings.parseStore(url))
           .hasMessageContaining("redis://HOST:PORT")
           .hasMessageNotContaining("hunter2");
     }
   }
 
   private void start(Path path) {
-    Settings settings = new Settings(new FromFiles(path, 1, null), null);
+    EnforcerSettings settings = new EnforcerSettings(new FromFiles(path, 1, null), null);
     enforcer = Enforcer.load(settings, () -> Assertions.fail("files need no Vert.x"), clock);
     enforcer.keepCurrent();
   }

@@ -1,9 +1,9 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.engine.Bill;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.runtime.Settings.FromPod;
+import dev.penstock.runtime.EnforcerSettings.FromPod;
 import dev.penstock.runtime.StartException;
 import dev.penstock.sidecar.admin.AdminPort;
 import dev.penstock.sidecar.admin.Faults;
@@ -177,7 +177,7 @@ public final class Sidecar implements AutoCloseable {
 
   private record Events(RequestIds ids, Faults faults) implements ProxyObserver {
     @Override
-    public String requestBegan(Bill bill) {
+    public String requestBegan(RequestCharges bill) {
       return ids.open(bill);
     }
 

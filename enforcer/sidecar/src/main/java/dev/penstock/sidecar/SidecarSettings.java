@@ -1,6 +1,6 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.runtime.Settings;
+import dev.penstock.runtime.EnforcerSettings;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.proxy.ProxyLimits;
 import dev.penstock.sidecar.proxy.Route;
@@ -18,7 +18,7 @@ import java.util.Map;
  * @param routes none for a worker that only uses the local API
  */
 public record SidecarSettings(
-    Settings enforcer,
+    EnforcerSettings enforcer,
     List<Route> routes,
     ProxyLimits limits,
     InetSocketAddress admin,

@@ -1,8 +1,8 @@
 package dev.penstock.sidecar;
 
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.StartException;
-import dev.penstock.runtime.Worker;
-import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.runtime.source.PodEnvironment;
 import java.io.File;
 import java.time.Duration;
 
@@ -15,7 +15,7 @@ final class StoppingMark {
 
   private StoppingMark() {}
 
-  static void watch(Surroundings pod, Worker keeper, Runnable onStopping) {
+  static void watch(PodEnvironment pod, SerialExecutor keeper, Runnable onStopping) {
     File mark = pod.stoppingMark().toFile();
     // The hook also runs before a container is restarted.
     if (mark.exists() && !mark.delete()) {
@@ -25,7 +25,7 @@ final class StoppingMark {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  private static void poll(File mark, Worker keeper, Runnable onStopping) {
+  private static void poll(File mark, SerialExecutor keeper, Runnable onStopping) {
     if (mark.exists()) {
       onStopping.run();
     } else {

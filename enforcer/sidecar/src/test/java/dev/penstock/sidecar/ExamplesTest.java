@@ -41,7 +41,7 @@ class ExamplesTest {
     running.start(Running.example("llm-gateway"));
     running.holdRequests();
 
-    var unused =
+    var _ =
         Stream.generate(() -> running.send("POST /v1/chat", "X-Tenant", "initech"))
             .limit(120)
             .toList();

@@ -250,7 +250,7 @@ class LocalApiTest {
 
     running.api("POST /v1/requests", "{'path': '/full'}");
     running.holdRequests();
-    var unused = running.send("GET /");
+    var _ = running.send("GET /");
     Running.eventually(() -> assertThat(running.held).isNotEmpty());
     running.finish(running.held.peek().getHeader("Penstock-Request"));
     List<String> ids = List.of(running.admit(ROOT), running.admit(ROOT), "unknown");

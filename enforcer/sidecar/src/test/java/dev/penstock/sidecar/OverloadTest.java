@@ -60,7 +60,7 @@ class OverloadTest {
     running.application = request -> pour(request.response().setChunked(true));
     AtomicLong first = new AtomicLong();
     AtomicLong second = new AtomicLong();
-    var unused = download("GET /", first).thenCombine(download("GET /", second), Integer::sum);
+    var _ = download("GET /", first).thenCombine(download("GET /", second), Integer::sum);
 
     pauses.awaitBoth();
     while (running.clock.nanos() < THIRTY_SECONDS) {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.runtime.Settings;
-import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.proxy.ProxyLimits;
 import dev.penstock.sidecar.proxy.Route;
@@ -105,7 +105,7 @@ final class Running implements AfterEachCallback {
     }
     var settings =
         new SidecarSettings(
-            new Settings(new FromFiles(file, pods, state), null),
+            new EnforcerSettings(new FromFiles(file, pods, state), null),
             List.of(new Route(ANY_PORT, applicationAddress())),
             ProxyLimits.DEFAULTS,
             ANY_PORT,

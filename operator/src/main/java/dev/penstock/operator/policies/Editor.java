@@ -9,7 +9,7 @@ import dev.penstock.policy.Pool;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -140,7 +140,7 @@ public final class Editor {
             .mapToInt(limit -> mention + limit.name().length())
             .sum();
     int bytes = json.getBytes(UTF_8).length + 2 * mention + pools;
-    return new Version(json, Bulletin.digestOf(json), bytes, policy, valid.warnings());
+    return new Version(json, NamespaceConfig.digestOf(json), bytes, policy, valid.warnings());
   }
 
   /** The first few problems, on one line. */

@@ -11,7 +11,7 @@ import dev.penstock.policy.Budget;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.Rate;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -44,7 +44,7 @@ public final class Publisher {
   private final Watched<ConfigMap> configMaps;
   private final Roster roster;
   private final PoolLedger ledger;
-  private final Supplier<Bulletin.Operator> operator;
+  private final Supplier<NamespaceConfig.Operator> operator;
   private final Listener listener;
   private final Meters meters;
   private final Map<String, Map<String, Verdict>> verdictsByNamespace = new ConcurrentHashMap<>();
@@ -54,7 +54,7 @@ public final class Publisher {
       Watched<ConfigMap> configMaps,
       Roster roster,
       PoolLedger ledger,
-      Supplier<Bulletin.Operator> operator,
+      Supplier<NamespaceConfig.Operator> operator,
       Listener listener,
       Meters meters) {
     this.client = client;
@@ -72,8 +72,8 @@ public final class Publisher {
    * @return whether the namespace uses Penstock at all
    */
   public boolean publish(String namespace, List<ThrottlePolicy> resources) {
-    ConfigMap stored = configMaps.get(namespace, Bulletin.CONFIG_MAP);
-    Bulletin published = read(stored);
+    ConfigMap stored = configMaps.get(namespace, NamespaceConfig.CONFIG_MAP);
+    NamespaceConfig published = read(stored);
     var verdicts =
         Editor.decide(
             resources, verdictsByNamespace.getOrDefault(namespace, Map.of()), published.policies());
@@ -97,7 +97,7 @@ public final class Publisher {
       // A ledger that cannot be read holds up no other limit; its pools stay as they were.
       var paused = poolsKnown ? ledger.paused(namespace) : published.pausedPools();
       var pods = readyPods(namespace, inForce);
-      var wanted = new Bulletin(entries(verdicts), pods, paused, operator.get());
+      var wanted = new NamespaceConfig(entries(verdicts), pods, paused, operator.get());
       write(namespace, stored, published, wanted);
     }
     return inUse;
@@ -131,7 +131,10 @@ public final class Publisher {
   }
 
   private void write(
-      String namespace, @Nullable ConfigMap stored, Bulletin published, Bulletin wanted) {
+      String namespace,
+      @Nullable ConfigMap stored,
+      NamespaceConfig published,
+      NamespaceConfig wanted) {
     Map<String, String> data = wanted.encode();
     try {
       // A conflict means that our copy is behind; catching up causes another pass.
@@ -149,7 +152,7 @@ public final class Publisher {
     if (stored == null) {
       var fresh =
           new ConfigMapBuilder()
-              .withMetadata(Managed.metadata(namespace, Bulletin.CONFIG_MAP))
+              .withMetadata(Managed.metadata(namespace, NamespaceConfig.CONFIG_MAP))
               .withData(data);
       client.resource(fresh.build()).create();
     } else {
@@ -159,11 +162,11 @@ public final class Publisher {
     meters.wrote(Meters.Write.CONFIGMAP);
   }
 
-  private static Bulletin read(@Nullable ConfigMap stored) {
+  private static NamespaceConfig read(@Nullable ConfigMap stored) {
     try {
-      return stored == null ? Bulletin.EMPTY : Bulletin.decode(stored.getData());
+      return stored == null ? NamespaceConfig.EMPTY : NamespaceConfig.decode(stored.getData());
     } catch (IllegalArgumentException damaged) {
-      return Bulletin.EMPTY;
+      return NamespaceConfig.EMPTY;
     }
   }
 }

@@ -1,12 +1,12 @@
 package dev.penstock.operator.pool;
 
+import dev.penstock.engine.pool.CancellableFutures;
 import dev.penstock.engine.pool.Ledger;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
-import dev.penstock.engine.pool.Relay;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.http.Answer;
@@ -155,16 +155,16 @@ public final class ClusterPools implements PoolLedger {
     if (!call.method().equals("POST") || !call.path().equals(PoolWire.PATH)) {
       return Answer.problem(404, "Calls to pools go to POST " + PoolWire.PATH).now();
     }
-    PoolWire.Request request;
+    PoolWire.CallMessage request;
     try {
-      request = PoolWire.Request.decode(call.body());
+      request = PoolWire.CallMessage.decode(call.body());
     } catch (IllegalArgumentException e) {
       return Answer.problem(400, String.valueOf(e.getMessage())).now();
     }
     if (clock.instant().isAfter(request.arriveBy())) {
       return reply(null).now();
     }
-    return Relay.map(ask(namespace, labels, request.call()), this::reply);
+    return CancellableFutures.map(ask(namespace, labels, request.call()), this::reply);
   }
 
   private CompletableFuture<PoolAnswer> ask(
@@ -195,14 +195,14 @@ public final class ClusterPools implements PoolLedger {
     }
     forWaiting.add(namespace.name, BYTES_PER_WAITING_CALL);
     CompletableFuture<PoolAnswer> answer = namespace.ledger.call(call);
-    var unused =
+    var _ =
         answer.whenComplete(
             (told, left) -> forWaiting.add(namespace.name, -BYTES_PER_WAITING_CALL));
     return answer;
   }
 
   private Answer reply(@Nullable PoolAnswer answer) {
-    byte[] json = new PoolWire.Reply(answer, clock.instant()).encode();
+    byte[] json = new PoolWire.AnswerMessage(answer, clock.instant()).encode();
     return new Answer(200, Map.of("Content-Type", "application/json"), json);
   }
 

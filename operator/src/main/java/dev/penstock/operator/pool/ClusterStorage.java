@@ -1,6 +1,6 @@
 package dev.penstock.operator.pool;
 
-import dev.penstock.engine.pool.Storage;
+import dev.penstock.engine.pool.LedgerStorage;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.operator.kube.Room;
 import dev.penstock.policy.LimitId;
@@ -13,7 +13,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A namespace's ledger in the API server: one {@link Tenure} after another. */
-final class ClusterStorage implements Storage {
+final class ClusterStorage implements LedgerStorage {
   private final HoldApi api;
   private final Clock clock;
   private final Executor writers;

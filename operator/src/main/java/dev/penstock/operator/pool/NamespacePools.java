@@ -84,7 +84,7 @@ final class NamespacePools implements Ledger.Listener {
   }
 
   void close() {
-    var unused =
+    var _ =
         ledger
             .close()
             .thenRun(

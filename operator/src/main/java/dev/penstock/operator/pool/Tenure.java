@@ -2,8 +2,8 @@ package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
-import dev.penstock.engine.pool.Storage.Changes;
-import dev.penstock.engine.pool.Storage.Contents;
+import dev.penstock.engine.pool.LedgerStorage.Changes;
+import dev.penstock.engine.pool.LedgerStorage.Contents;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import io.fabric8.kubernetes.api.model.ConfigMap;

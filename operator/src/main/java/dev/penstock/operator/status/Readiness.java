@@ -5,7 +5,7 @@ import dev.penstock.operator.policies.Verdict.Version;
 import dev.penstock.operator.reports.Applied;
 import dev.penstock.operator.status.Finding.Reason;
 import dev.penstock.operator.status.Observation.PodView;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -33,11 +33,11 @@ record Readiness(Reason reason, String message, int enforcing) {
     if (inForce == null || verdict.isTooLarge()) {
       String message =
           "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
-              .formatted(verdict.latest().bytes() / 1024 + 1, Bulletin.CONFIG_MAP);
+              .formatted(verdict.latest().bytes() / 1024 + 1, NamespaceConfig.CONFIG_MAP);
       return new Readiness(Reason.TOO_LARGE, message + loss, 0);
     }
     if (seen.publishFailure() != null) {
-      String message = "Cannot write the ConfigMap " + Bulletin.CONFIG_MAP + ": ";
+      String message = "Cannot write the ConfigMap " + NamespaceConfig.CONFIG_MAP + ": ";
       return new Readiness(Reason.PUBLISH_FAILED, message + seen.publishFailure(), 0);
     }
     if (seen.pods().isEmpty()) {

@@ -13,7 +13,7 @@ import dev.penstock.operator.status.Trackers;
 import dev.penstock.operator.status.ViolationWriter;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -42,10 +42,11 @@ class PublisherTest {
       var publisher =
           new Publisher(
               client,
-              Watched.named(new Scope(client, Set.of()), ConfigMap.class, Bulletin.CONFIG_MAP),
+              Watched.named(
+                  new Scope(client, Set.of()), ConfigMap.class, NamespaceConfig.CONFIG_MAP),
               new Roster(ns -> List.of(), pod -> false, pod -> false),
               ledger,
-              () -> new Bulletin.Operator("", ""),
+              () -> new NamespaceConfig.Operator("", ""),
               trackers,
               meters);
 

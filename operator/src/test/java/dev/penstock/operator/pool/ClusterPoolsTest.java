@@ -43,7 +43,7 @@ class ClusterPoolsTest {
     var sent =
         leader.send(LABELS, new PoolCall.Delete(POOL, "a"), leader.clock.instant().minusMillis(1));
 
-    assertThat(PoolWire.Reply.decode(sent.join().body()).answer()).isNull();
+    assertThat(PoolWire.AnswerMessage.decode(sent.join().body()).answer()).isNull();
     assertThat(api.holds).hasSize(1);
   }
 
@@ -92,7 +92,7 @@ class ClusterPoolsTest {
     var call = new PoolCall.Put(POOL, id, size, null, false, Duration.ofMinutes(1));
     return leader
         .send(LABELS, call, leader.clock.instant())
-        .thenApply(sent -> PoolWire.Reply.decode(sent.body()).answer());
+        .thenApply(sent -> PoolWire.AnswerMessage.decode(sent.body()).answer());
   }
 
   @Test

@@ -84,14 +84,15 @@ final class TestLeader implements PoolListener {
   }
 
   CompletableFuture<Answer> send(Map<String, String> labels, PoolCall call, Instant arriveBy) {
-    byte[] body = new PoolWire.Request(call, arriveBy).encode();
+    byte[] body = new PoolWire.CallMessage(call, arriveBy).encode();
     return pools
         .handle(NAMESPACE, labels, new Call("POST", PoolWire.PATH, null, null, body))
         .toCompletableFuture();
   }
 
   PoolAnswer call(Map<String, String> labels, PoolCall call) {
-    return PoolWire.Reply.decode(send(labels, call, clock.instant()).join().body()).answer();
+    return PoolWire.AnswerMessage.decode(send(labels, call, clock.instant()).join().body())
+        .answer();
   }
 
   PoolAnswer put(String id, long size) {

@@ -52,7 +52,7 @@ final class UnreliableApi implements HoldApi {
 
   void land(int lateWrite) {
     try {
-      var unused = lateWrites.remove(lateWrite).get();
+      var _ = lateWrites.remove(lateWrite).get();
     } catch (KubernetesClientException conflict) {
       // Its sender is no longer listening.
     }

@@ -52,7 +52,7 @@ final class Application {
     vertx
         .timer((long) (USUAL_MILLIS * 1000 * work * slowdown), TimeUnit.MICROSECONDS)
         .onSuccess(
-            unused -> {
+            _ -> {
               inFlight--;
               request.response().end("ok\n");
             });

@@ -66,15 +66,15 @@ final class Traffic {
   static CompletableFuture<List<Answer>> start(Vertx vertx, List<Sender> senders, int seconds) {
     CompletableFuture<List<Answer>> done = new CompletableFuture<>();
     Context context = vertx.getOrCreateContext();
-    context.runOnContext(unused -> new Traffic(vertx, senders).run(seconds, done));
+    context.runOnContext(_ -> new Traffic(vertx, senders).run(seconds, done));
     return done;
   }
 
   private void run(int seconds, CompletableFuture<List<Answer>> done) {
-    long ticks = vertx.setPeriodic(1, unused -> sendWhatIsDue());
+    long ticks = vertx.setPeriodic(1, _ -> sendWhatIsDue());
     vertx.setTimer(
         seconds * 1000L,
-        unused -> {
+        _ -> {
           vertx.cancelTimer(ticks);
           List<Answer> inTime = List.copyOf(answers);
           client.close().onComplete(closed -> done.complete(inTime));

@@ -2,7 +2,7 @@ package dev.penstock.cli.log;
 
 import static dev.penstock.cli.log.Numbers.SECOND;
 
-import dev.penstock.engine.Costs;
+import dev.penstock.engine.cost.Costs;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.read.Spelling;
 import java.time.Duration;

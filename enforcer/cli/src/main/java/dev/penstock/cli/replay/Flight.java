@@ -2,9 +2,9 @@ package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
 import dev.penstock.cli.replay.Recorder.Blame;
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -81,7 +81,7 @@ final class Flight {
   }
 
   private void run() {
-    Bill bill = ticket.bill();
+    RequestCharges bill = ticket.bill();
     while (stage != Stage.DONE) {
       recorder.beginCharging(admittedAt);
       long pause = step(bill);
@@ -99,7 +99,7 @@ final class Flight {
   }
 
   /** Gives the time that passes before the next step, or -1 if a budget stops the request. */
-  private long step(@Nullable Bill bill) {
+  private long step(@Nullable RequestCharges bill) {
     if (stage == Stage.WORK) {
       enter(Stage.RESPONSE_BODY);
       if (bill == null) {

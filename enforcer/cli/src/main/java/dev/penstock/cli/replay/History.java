@@ -1,6 +1,6 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.engine.Outcome;
+import dev.penstock.engine.stats.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;

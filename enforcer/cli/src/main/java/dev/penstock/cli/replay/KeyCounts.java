@@ -29,7 +29,7 @@ final class KeyCounts {
   }
 
   void add(LimitId limit, Key key, Instant now) {
-    byLimit.computeIfAbsent(limit, unused -> new WorstKeys(counters, LISTED)).add(key, now);
+    byLimit.computeIfAbsent(limit, _ -> new WorstKeys(counters, LISTED)).add(key, now);
   }
 
   Set<LimitId> limits() {

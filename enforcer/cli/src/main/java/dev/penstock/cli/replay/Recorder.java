@@ -1,8 +1,8 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.engine.Observer;
-import dev.penstock.engine.Outcome;
 import dev.penstock.engine.key.Key;
+import dev.penstock.engine.stats.EngineObserver;
+import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Listens to the engines of one trial. They all run on one thread, one call at a time. */
-final class Recorder implements Observer {
+final class Recorder implements EngineObserver {
   private static final long NOT_CHARGING = -1;
 
   /** A limit that refused a request, and the key that it refused. */

@@ -1,8 +1,8 @@
 package dev.penstock.cli.run;
 
 import dev.penstock.cli.HelpOption;
-import dev.penstock.runtime.Settings.FromPod;
-import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.runtime.EnforcerSettings.FromPod;
+import dev.penstock.runtime.source.PodEnvironment;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
@@ -53,10 +53,10 @@ public final class PodCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    return SidecarProcess.run(options, () -> settings(Surroundings.of(System.getenv())));
+    return SidecarProcess.run(options, () -> settings(PodEnvironment.of(System.getenv())));
   }
 
-  SidecarSettings settings(Surroundings pod) {
+  SidecarSettings settings(PodEnvironment pod) {
     Map<String, Probe> parsed = new HashMap<>();
     probes.forEach(
         (name, url) -> parsed.put(name, SidecarOptions.read("--probe", url, u -> probe(name, u))));

@@ -2,7 +2,7 @@ package dev.penstock.cli.run;
 
 import dev.penstock.policy.read.Amounts;
 import dev.penstock.policy.read.Durations;
-import dev.penstock.runtime.Settings;
+import dev.penstock.runtime.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
@@ -94,10 +94,12 @@ final class SidecarOptions {
       description = "Bytes a second below which a client loses its slot; 0 for never." + DEFAULT)
   String minClientRate = String.valueOf(USUAL.minClientBytesPerSecond());
 
-  SidecarSettings settings(Settings.Origin origin, List<Route> routes, Map<String, Probe> probes) {
+  SidecarSettings settings(
+      EnforcerSettings.Origin origin, List<Route> routes, Map<String, Probe> probes) {
     return new SidecarSettings(
-        new Settings(
-            origin, Settings.parseStore(store != null ? store : System.getenv("PENSTOCK_STORE"))),
+        new EnforcerSettings(
+            origin,
+            EnforcerSettings.parseStore(store != null ? store : System.getenv("PENSTOCK_STORE"))),
         routes,
         limits(),
         read("--admin", admin, Addresses::parse),

@@ -2,10 +2,10 @@ package dev.penstock.cli.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.runtime.source.PodEnvironment;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
@@ -75,7 +75,8 @@ public final class TrainCommand implements Callable<Integer> {
     write(folder.resolve("pod/labels"), "app=\"train\"");
     write(folder.resolve("pod/namespace"), "train");
     Files.createDirectory(folder.resolve("cache"));
-    Bulletin bulletin = new Bulletin(Map.of("train", POLICY), Map.of(), Set.of(), null);
+    NamespaceConfig bulletin =
+        new NamespaceConfig(Map.of("train", POLICY), Map.of(), Set.of(), null);
     for (Map.Entry<String, String> entry : bulletin.encode().entrySet()) {
       write(folder.resolve("policies").resolve(entry.getKey()), entry.getValue());
     }
@@ -83,7 +84,7 @@ public final class TrainCommand implements Callable<Integer> {
         CommandLine.populateCommand(
             new PodCommand(), "--admin", ANY_PORT, "--api", ANY_PORT, "--store", "");
     // With no CA and no token in the folder, it never calls this address.
-    return Sidecar.start(command.settings(new Surroundings(folder, "127.0.0.1", 0)));
+    return Sidecar.start(command.settings(new PodEnvironment(folder, "127.0.0.1", 0)));
   }
 
   private static Sidecar startRun(Path folder, InetSocketAddress upstream) throws IOException {

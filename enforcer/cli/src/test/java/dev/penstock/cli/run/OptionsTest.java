@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.penstock.runtime.source.Surroundings;
+import dev.penstock.runtime.source.PodEnvironment;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
@@ -84,7 +84,7 @@ class OptionsTest {
                 "--probe-timeout=live=3",
                 "--probe-header=live=X-Token:a=b:c",
                 "--probe=live-2=grpc://10.0.0.5:9090/shop")
-            .settings(new Surroundings(Path.of("unused"), "127.0.0.1", 0));
+            .settings(new PodEnvironment(Path.of("unused"), "127.0.0.1", 0));
 
     assertThat(settings.routes())
         .containsExactly(

@@ -1,7 +1,7 @@
 package dev.penstock.engine.bucket;
 
 import dev.penstock.engine.key.Key;
-import dev.penstock.engine.key.Overrides;
+import dev.penstock.engine.key.OverrideTable;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.WrittenKey;
@@ -22,15 +22,15 @@ final class KeyBuckets {
 
   /** The bucket of a key that an override names. Guarded by that key's stripe. */
   private static final class Named {
-    final Shape shape;
-    final long[] cells = new long[Shape.CELLS];
+    final BucketRefill shape;
+    final long[] cells = new long[BucketRefill.CELLS];
 
     /**
      * A hashed key's stays unknown, and its bucket in the table, until a request brings the key.
      */
     long fingerprint;
 
-    Named(Shape shape, long fingerprint) {
+    Named(BucketRefill shape, long fingerprint) {
       this.shape = shape;
       this.fingerprint = fingerprint;
     }
@@ -38,42 +38,42 @@ final class KeyBuckets {
 
   /** A policy's wishes, worked out before any lock is taken. */
   static final class Settings {
-    private final @Nullable Shape perKey;
+    private final @Nullable BucketRefill perKey;
     private final int maxKeys;
-    private final Overrides<Named> overrides = new Overrides<>();
+    private final OverrideTable<Named> overrides = new OverrideTable<>();
     private final Map<Long, Named> byDigest = new HashMap<>();
 
     Settings(Buckets buckets, int maxKeys) {
-      this.perKey = buckets.perKey() == null ? null : Shape.of(buckets.perKey());
+      this.perKey = buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey());
       this.maxKeys = maxKeys;
       for (Buckets.KeyOverride override : buckets.overrides()) {
-        Shape shape = Shape.of(override.bucket());
+        BucketRefill shape = BucketRefill.of(override.bucket());
         for (WrittenKey key : override.keys()) {
-          Named named = new Named(shape, Overrides.fingerprintOf(key));
+          Named named = new Named(shape, OverrideTable.fingerprintOf(key));
           overrides.put(key, named);
-          byDigest.put(Overrides.digestOf(key), named);
+          byDigest.put(OverrideTable.digestOf(key), named);
         }
       }
     }
   }
 
-  private final Bank bank;
+  private final BucketContext bank;
   private final KeyTable.Quota quota;
   private final KeyTable[] tables;
   private final AtomicBoolean tidyPlanned = new AtomicBoolean();
   private Settings settings;
 
   /** Outlives {@code perKey}, for the sake of buckets that an override is yet to claim. */
-  private Shape tableShape;
+  private BucketRefill tableShape;
 
-  KeyBuckets(Bank bank, Settings settings) {
+  KeyBuckets(BucketContext bank, Settings settings) {
     this.bank = bank;
     this.settings = settings;
-    this.tableShape = settings.perKey == null ? new Shape(0, 1, 0) : settings.perKey;
+    this.tableShape = settings.perKey == null ? new BucketRefill(0, 1, 0) : settings.perKey;
     this.quota = new KeyTable.Quota(settings.maxKeys < SHARDED_FROM ? 1 : Locks.STRIPES);
     this.tables = new KeyTable[quota.shards];
     quota.maxKeys = settings.maxKeys;
-    Arrays.setAll(tables, unused -> new KeyTable(quota, bank.memory));
+    Arrays.setAll(tables, _ -> new KeyTable(quota, bank.memory));
   }
 
   int stripeOf(long fingerprint) {
@@ -81,11 +81,11 @@ final class KeyBuckets {
   }
 
   /** The key's bucket, or null if this key is not limited. */
-  @Nullable Share open(Key key, int pods, Share share, long now) {
+  @Nullable LocalBucket open(Key key, int pods, LocalBucket share, long now) {
     long fingerprint = key.fingerprint();
     Named named = settings.overrides.get(key);
     if (named != null) {
-      if (named.fingerprint == Overrides.UNKNOWN) {
+      if (named.fingerprint == OverrideTable.UNKNOWN) {
         named.fingerprint = fingerprint;
         moveOutOfTable(named, now);
       }
@@ -124,7 +124,7 @@ final class KeyBuckets {
       tableShape = next.perKey;
     }
     for (Named named : leaving.values()) {
-      if (named.fingerprint != Overrides.UNKNOWN) {
+      if (named.fingerprint != OverrideTable.UNKNOWN) {
         tableShape.adopt(named.shape, named.cells, 0, now);
         tables[stripeOf(named.fingerprint)].moveIn(named.fingerprint, named.cells, tableShape, now);
         planTidy();
@@ -133,11 +133,11 @@ final class KeyBuckets {
   }
 
   private void inherit(Named named, @Nullable Named before, long now) {
-    if (before != null && before.fingerprint != Overrides.UNKNOWN) {
+    if (before != null && before.fingerprint != OverrideTable.UNKNOWN) {
       named.fingerprint = before.fingerprint;
-      System.arraycopy(before.cells, 0, named.cells, 0, Shape.CELLS);
+      System.arraycopy(before.cells, 0, named.cells, 0, BucketRefill.CELLS);
       named.shape.adopt(before.shape, named.cells, 0, now);
-    } else if (named.fingerprint != Overrides.UNKNOWN) {
+    } else if (named.fingerprint != OverrideTable.UNKNOWN) {
       moveOutOfTable(named, now);
     }
   }

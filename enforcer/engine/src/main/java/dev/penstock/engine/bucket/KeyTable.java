@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * keys resets anyone's bucket.
  */
 final class KeyTable {
-  private static final int SLOT = 1 + Shape.CELLS;
+  private static final int SLOT = 1 + BucketRefill.CELLS;
   private static final int FIRST_CAPACITY = 16;
 
   /** Up to this many slots, keeping full buckets costs less than sweeping them. */
@@ -50,7 +50,7 @@ final class KeyTable {
   }
 
   /** Points {@code share} at a key's bucket, which is made if need be. */
-  Share open(long fingerprint, Shape shape, int pods, Share share, long now) {
+  LocalBucket open(long fingerprint, BucketRefill shape, int pods, LocalBucket share, long now) {
     int at = probe(fingerprint);
     if (slots[at] == 0) {
       at = insert(fingerprint, shape, now);
@@ -59,13 +59,13 @@ final class KeyTable {
       return share.view(shape, slots, at + 1, pods);
     }
     if (overflow == null) {
-      overflow = new long[OVERFLOW_BUCKETS * Shape.CELLS];
+      overflow = new long[OVERFLOW_BUCKETS * BucketRefill.CELLS];
     }
     return share.view(shape, overflow, overflowOf(fingerprint), pods);
   }
 
   /** Takes tokens if the key has a bucket already, and that holds them. */
-  boolean tryTake(long fingerprint, Shape shape, long tokens, long now) {
+  boolean tryTake(long fingerprint, BucketRefill shape, long tokens, long now) {
     int at = probe(fingerprint);
     return slots[at] != 0 && shape.tryTake(slots, at + 1, tokens, now);
   }
@@ -74,19 +74,19 @@ final class KeyTable {
   void moveOut(long fingerprint, long[] cells) {
     int at = probe(fingerprint);
     if (slots[at] != 0) {
-      System.arraycopy(slots, at + 1, cells, 0, Shape.CELLS);
+      System.arraycopy(slots, at + 1, cells, 0, BucketRefill.CELLS);
       remove(at);
       quota.keys.decrementAndGet();
     }
   }
 
-  void moveIn(long fingerprint, long[] cells, Shape shape, long now) {
+  void moveIn(long fingerprint, long[] cells, BucketRefill shape, long now) {
     int at = probe(fingerprint);
     if (slots[at] == 0) {
       at = insert(fingerprint, shape, now);
     }
     if (at >= 0) {
-      System.arraycopy(cells, 0, slots, at + 1, Shape.CELLS);
+      System.arraycopy(cells, 0, slots, at + 1, BucketRefill.CELLS);
     }
   }
 
@@ -94,19 +94,19 @@ final class KeyTable {
     return overflow != null;
   }
 
-  void reshape(Shape old, Shape shape, long now) {
+  void reshape(BucketRefill old, BucketRefill shape, long now) {
     for (int at = 0; at < slots.length; at += SLOT) {
       if (slots[at] != 0) {
         shape.adopt(old, slots, at + 1, now);
       }
     }
-    for (int at = 0; overflow != null && at < overflow.length; at += Shape.CELLS) {
+    for (int at = 0; overflow != null && at < overflow.length; at += BucketRefill.CELLS) {
       shape.adopt(old, overflow, at, now);
     }
   }
 
   /** Forgets what can be forgotten, and gives back memory that is no longer needed. */
-  void tidy(Shape shape, long now) {
+  void tidy(BucketRefill shape, long now) {
     sweep(shape, now);
     if (capacity > SMALL && size < capacity / 4) {
       int smaller = Math.max(SMALL, 2 * size);
@@ -114,7 +114,7 @@ final class KeyTable {
       resize(smaller);
     }
     boolean allFull = true;
-    for (int at = 0; overflow != null && at < overflow.length; at += Shape.CELLS) {
+    for (int at = 0; overflow != null && at < overflow.length; at += BucketRefill.CELLS) {
       allFull &= shape.isFull(overflow, at, now);
     }
     if (allFull) {
@@ -141,14 +141,14 @@ final class KeyTable {
   }
 
   /** The new key's slot, or -1 if there is no room. */
-  private int insert(long fingerprint, Shape shape, long now) {
+  private int insert(long fingerprint, BucketRefill shape, long now) {
     if (!hasRoom() && !makeRoom(shape, now)) {
       return -1;
     }
     int at = probe(fingerprint);
     slots[at] = fingerprint;
     if (overflow != null) {
-      System.arraycopy(overflow, overflowOf(fingerprint), slots, at + 1, Shape.CELLS);
+      System.arraycopy(overflow, overflowOf(fingerprint), slots, at + 1, BucketRefill.CELLS);
     }
     size++;
     quota.keys.incrementAndGet();
@@ -159,7 +159,7 @@ final class KeyTable {
     return size < capacity * 4L / 5 && quota.keys.get() < quota.maxKeys;
   }
 
-  private boolean makeRoom(Shape shape, long now) {
+  private boolean makeRoom(BucketRefill shape, long now) {
     if (capacity < SMALL && memory.isPlentiful() && grow()) {
       return true;
     }
@@ -200,7 +200,7 @@ final class KeyTable {
     }
   }
 
-  private void sweep(Shape shape, long now) {
+  private void sweep(BucketRefill shape, long now) {
     int before = size;
     // Backwards, so that closing a gap mostly meets slots that are free already.
     for (int at = slots.length - SLOT; at >= 0; at -= SLOT) {
@@ -238,7 +238,7 @@ final class KeyTable {
   }
 
   private static int overflowOf(long fingerprint) {
-    return (int) ((fingerprint >>> 32) & (OVERFLOW_BUCKETS - 1)) * Shape.CELLS;
+    return (int) ((fingerprint >>> 32) & (OVERFLOW_BUCKETS - 1)) * BucketRefill.CELLS;
   }
 
   private static long bytesOf(int slotCount) {

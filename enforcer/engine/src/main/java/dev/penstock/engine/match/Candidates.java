@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * it. Those that differ only in method, address or regex are tried in turn.
  */
 final class Candidates {
-  private record Candidate(int id, Matcher matcher, Match entry) {}
+  private record Candidate(int id, RequestMatcher matcher, Match entry) {}
 
   private record HeaderIndex(String name, SliceMap<List<Candidate>> byValue) {}
 
@@ -23,7 +23,7 @@ final class Candidates {
 
   private final List<Candidate> others = new ArrayList<>(1);
 
-  void add(int id, Matcher matcher, Match entry) {
+  void add(int id, RequestMatcher matcher, Match entry) {
     shelfOf(entry).add(new Candidate(id, matcher, entry));
   }
 
@@ -48,7 +48,7 @@ final class Candidates {
     return index;
   }
 
-  void find(Subject subject, IntArrayList found) {
+  void find(ParsedRequest subject, IntArrayList found) {
     Request request = subject.request();
     tryEach(others, subject, found);
     for (int i = 0; i < byHeader.size(); i++) {
@@ -60,7 +60,7 @@ final class Candidates {
     }
   }
 
-  private static void findByHeader(HeaderIndex index, Subject subject, IntArrayList found) {
+  private static void findByHeader(HeaderIndex index, ParsedRequest subject, IntArrayList found) {
     for (int i = 0; ; i++) {
       CharSequence value = subject.header(index.name(), i);
       if (value == null) {
@@ -70,16 +70,16 @@ final class Candidates {
     }
   }
 
-  private void findByHost(String host, Subject subject, IntArrayList found) {
-    int end = Subject.hostEnd(host);
+  private void findByHost(String host, ParsedRequest subject, IntArrayList found) {
+    int end = ParsedRequest.hostEnd(host);
     // No name in DNS is longer, which keeps a Host made of dots from costing its length squared.
-    for (int at = Math.max(0, end - 255); at < end; at = Text.find(host, '.', at + 1, end)) {
+    for (int at = Math.max(0, end - 255); at < end; at = Slices.find(host, '.', at + 1, end)) {
       tryEach(byHost.get(host, at, end), subject, found);
     }
   }
 
   private static void tryEach(
-      @Nullable List<Candidate> candidates, Subject subject, IntArrayList found) {
+      @Nullable List<Candidate> candidates, ParsedRequest subject, IntArrayList found) {
     for (int i = 0; candidates != null && i < candidates.size(); i++) {
       Candidate candidate = candidates.get(i);
       int at = found.size();

@@ -40,7 +40,7 @@ public final class MatchIndex {
   private @Nullable Node root;
 
   /** Ids must come in rising order. */
-  public void add(int id, Matcher matcher) {
+  public void add(int id, RequestMatcher matcher) {
     for (Match entry : matcher.entries()) {
 
       PathPattern path = entry.path();
@@ -60,21 +60,22 @@ public final class MatchIndex {
   }
 
   /** Fills {@code found} with the ids, each once and in rising order. */
-  public void find(Subject subject, IntArrayList found) {
+  public void find(ParsedRequest subject, IntArrayList found) {
 
     found.clear();
     anyPath.find(subject, found);
     for (int i = 0; root != null && i < subject.paths().count(); i++) {
-      Path path = subject.paths().get(i);
+      PathCursor path = subject.paths().get(i);
       descend(root, path, path.first(), subject, found);
     }
   }
 
-  private static void descend(Node node, Path path, int at, Subject subject, IntArrayList found) {
+  private static void descend(
+      Node node, PathCursor path, int at, ParsedRequest subject, IntArrayList found) {
     if (node.andBelow != null) {
       node.andBelow.find(subject, found);
     }
-    if (at == Path.END) {
+    if (at == PathCursor.END) {
       if (node.exactly != null) {
         node.exactly.find(subject, found);
       }

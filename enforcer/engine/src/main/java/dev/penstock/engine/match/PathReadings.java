@@ -14,14 +14,14 @@ public final class PathReadings {
   private static final Pattern PARAMETERS = Pattern.compile(";[^/]*+");
   private static final Pattern SLASHES = Pattern.compile("/++");
 
-  private final List<Path> paths = new ArrayList<>(2);
+  private final List<PathCursor> paths = new ArrayList<>(2);
   private int count;
 
   public int count() {
     return count;
   }
 
-  public Path get(int index) {
+  public PathCursor get(int index) {
     return paths.get(index);
   }
 
@@ -68,7 +68,7 @@ public final class PathReadings {
 
   private static String decode(String path) {
     StringBuilder decoded = new StringBuilder(path.length());
-    Text.decode(path, 0, path.length(), false, decoded);
+    Slices.decode(path, 0, path.length(), false, decoded);
     return decoded.toString();
   }
 
@@ -99,7 +99,7 @@ public final class PathReadings {
 
   private void add(String text, int length) {
     if (count == paths.size()) {
-      paths.add(new Path());
+      paths.add(new PathCursor());
     }
     paths.get(count++).set(text, length);
   }

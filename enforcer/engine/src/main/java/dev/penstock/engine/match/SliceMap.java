@@ -21,7 +21,7 @@ final class SliceMap<V> {
     if (value == null) {
       value = fresh.get();
       byHash
-          .computeIfAbsent(hash(key, 0, key.length()), unused -> new ArrayList<>(1))
+          .computeIfAbsent(hash(key, 0, key.length()), _ -> new ArrayList<>(1))
           .add(new Entry<>(key, value));
     }
     return value;
@@ -30,7 +30,7 @@ final class SliceMap<V> {
   @Nullable V get(CharSequence text, int from, int to) {
     List<Entry<V>> entries = isEmpty() ? null : byHash.get(hash(text, from, to));
     for (int i = 0; entries != null && i < entries.size(); i++) {
-      if (Text.equalsIgnoringCase(text, from, to, entries.get(i).key())) {
+      if (Slices.equalsIgnoringCase(text, from, to, entries.get(i).key())) {
         return entries.get(i).value();
       }
     }
@@ -40,7 +40,7 @@ final class SliceMap<V> {
   private static int hash(CharSequence text, int from, int to) {
     int hash = 0;
     for (int i = from; i < to; i++) {
-      hash = 31 * hash + Text.lowerCase(text.charAt(i));
+      hash = 31 * hash + Slices.lowerCase(text.charAt(i));
     }
     return hash;
   }

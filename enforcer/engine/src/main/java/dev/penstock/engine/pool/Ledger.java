@@ -47,12 +47,12 @@ public final class Ledger {
     void failed(Exception cause);
   }
 
-  private final Storage storage;
+  private final LedgerStorage storage;
   private final Clock clock;
   private final Executor executor;
   private final Listener listener;
 
-  private final Callers callers;
+  private final PendingCalls callers;
   private final AtomicBoolean someoneLeft = new AtomicBoolean();
   private final AtomicInteger wakeUps = new AtomicInteger();
   private final BlockingQueue<CompletableFuture<Void>> nextRound = new LinkedBlockingQueue<>();
@@ -72,12 +72,12 @@ public final class Ledger {
    *
    * @param executor runs the rounds, which block on the storage
    */
-  public Ledger(Storage storage, Clock clock, Executor executor, Listener listener) {
+  public Ledger(LedgerStorage storage, Clock clock, Executor executor, Listener listener) {
     this.storage = storage;
     this.clock = clock;
     this.executor = executor;
     this.listener = listener;
-    callers = new Callers(clock);
+    callers = new PendingCalls(clock);
   }
 
   /** A thread factory for a ledger's executor. Its threads never keep the process alive. */
@@ -95,8 +95,8 @@ public final class Ledger {
 
   /** Never fails. Cancelling the result withdraws a call that is not yet decided. */
   public CompletableFuture<PoolAnswer> call(PoolCall call) {
-    Caller caller = new Caller(call, clock.nanos());
-    var unused =
+    PendingCall caller = new PendingCall(call, clock.nanos());
+    var _ =
         caller.future.whenComplete(
             (answer, cancelled) -> {
               if (cancelled != null) {
@@ -200,21 +200,21 @@ public final class Ledger {
 
   /** All that is known from one opening of the storage. */
   private final class Session {
-    private final Book book;
-    private final Line line;
-    private List<Caller> fromLastSession = callers.unanswered();
+    private final PoolAccounting book;
+    private final CallQueue line;
+    private List<PendingCall> fromLastSession = callers.unanswered();
     private Set<LimitId> savedPaused;
     private @Nullable List<Policy> applied;
     private @Nullable Map<LimitId, PoolState> told;
 
-    Session(Storage.Contents contents) {
-      book = new Book(contents, storage::hasRoom);
-      line = new Line(book, clock);
+    Session(LedgerStorage.Contents contents) {
+      book = new PoolAccounting(contents, storage::hasRoom);
+      line = new CallQueue(book, clock);
       savedPaused = contents.paused();
     }
 
     void round() throws IOException {
-      Storage.Changes outside = storage.outsideChanges();
+      LedgerStorage.Changes outside = storage.outsideChanges();
       applyPolicies();
       book.adopt(outside);
       book.expire(clock.instant(), CALLS_PER_ROUND);
@@ -247,12 +247,12 @@ public final class Ledger {
     }
 
     private void commit() throws IOException {
-      Storage.Changes changes = book.takeUnsaved();
+      LedgerStorage.Changes changes = book.takeUnsaved();
       Set<LimitId> paused = book.paused();
       // Deleting a hold that is not here changes nothing, but only a commit proves that no
       // successor has granted it since.
       if (line.promisesChange()
-          || !changes.equals(Storage.Changes.NONE)
+          || !changes.equals(LedgerStorage.Changes.NONE)
           || !paused.equals(savedPaused)) {
         storage.commit(changes, paused);
         savedPaused = paused;

@@ -23,7 +23,7 @@ public record PauseChange(LimitId pool, boolean paused, String message) {
                         pool,
                         state.mode() == Mode.DRY_RUN ? "would have " : "has ",
                         paused ? "paused" : "resumed",
-                        Basin.describe(state.rule(), state.items(), state.size()));
+                        PoolUsage.describe(state.rule(), state.items(), state.size()));
             changes.add(new PauseChange(pool, paused, message));
           }
         });

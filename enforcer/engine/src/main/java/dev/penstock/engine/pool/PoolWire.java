@@ -22,7 +22,7 @@ public final class PoolWire {
 
   private PoolWire() {}
 
-  public record Request(PoolCall call, Instant arriveBy) {
+  public record CallMessage(PoolCall call, Instant arriveBy) {
     public byte[] encode() {
       return Json.object(
           out -> {
@@ -33,10 +33,10 @@ public final class PoolWire {
     }
 
     /** Throws {@link IllegalArgumentException} with the field and the cause. */
-    public static Request decode(byte[] bytes) {
+    public static CallMessage decode(byte[] bytes) {
       Json json = Json.parse(bytes);
       json.requireVersion(VERSION);
-      return new Request(readCall(json), json.time("arriveBy"));
+      return new CallMessage(readCall(json), json.time("arriveBy"));
     }
   }
 
@@ -45,7 +45,7 @@ public final class PoolWire {
    *
    * @param answer null if the call came too late, and was dropped
    */
-  public record Reply(@Nullable PoolAnswer answer, Instant sentAt) {
+  public record AnswerMessage(@Nullable PoolAnswer answer, Instant sentAt) {
     public byte[] encode() {
       return Json.object(
           out -> {
@@ -58,10 +58,10 @@ public final class PoolWire {
     }
 
     /** Throws {@link IllegalArgumentException} with the field and the cause. */
-    public static Reply decode(byte[] bytes) {
+    public static AnswerMessage decode(byte[] bytes) {
       Json json = Json.parse(bytes);
       json.requireVersion(VERSION);
-      return new Reply(json.has("answer") ? readAnswer(json) : null, json.time("sentAt"));
+      return new AnswerMessage(json.has("answer") ? readAnswer(json) : null, json.time("sentAt"));
     }
   }
 

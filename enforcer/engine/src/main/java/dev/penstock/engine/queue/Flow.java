@@ -27,7 +27,7 @@ final class Flow {
   @Nullable Key key;
 
   /** Lanes that wait for this key to get below its own limit. */
-  final List<Lane> parked = new ArrayList<>(0);
+  final List<WaitGroup> parked = new ArrayList<>(0);
 
   final VirtualTime used = new VirtualTime();
 

@@ -2,7 +2,7 @@ package dev.penstock.engine.queue;
 
 import org.jspecify.annotations.Nullable;
 
-/** What one request needs of one gate. Reused with its {@link Demand}. */
+/** What one request needs of one gate. Reused with its {@link SlotRequest}. */
 public final class Seat {
   /** Why a request cannot have a gate's slot. */
   public enum Block {
@@ -12,7 +12,7 @@ public final class Seat {
     TOTAL
   }
 
-  Gate gate;
+  FairQueue gate;
   Flow flow;
   Priority priority;
 
@@ -20,11 +20,11 @@ public final class Seat {
   long bookedNanos;
 
   Block block = Block.NONE;
-  @Nullable Backlog backlog;
-  final Waiters.Place inBacklog;
+  @Nullable FlowBacklog backlog;
+  final WaitList.Place inBacklog;
 
-  Seat(Demand demand, Gate gate, Flow flow, Priority priority) {
-    this.inBacklog = new Waiters.Place(demand);
+  Seat(SlotRequest demand, FairQueue gate, Flow flow, Priority priority) {
+    this.inBacklog = new WaitList.Place(demand);
     this.gate = gate;
     this.flow = flow;
     this.priority = priority;

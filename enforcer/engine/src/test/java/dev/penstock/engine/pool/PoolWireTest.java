@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.penstock.engine.pool.PoolWire.Reply;
-import dev.penstock.engine.pool.PoolWire.Request;
+import dev.penstock.engine.pool.PoolWire.AnswerMessage;
+import dev.penstock.engine.pool.PoolWire.CallMessage;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -22,8 +22,8 @@ class PoolWireTest {
             new PoolCall.Put(pool("p"), "a", 0, null, false, Duration.ofSeconds(30)),
             new PoolCall.Delete(pool("p"), "a"),
             new PoolCall.Get(pool("p"), Duration.ofMillis(1)))) {
-      var request = new Request(call, START);
-      assertThat(Request.decode(request.encode())).isEqualTo(request);
+      var request = new CallMessage(call, START);
+      assertThat(CallMessage.decode(request.encode())).isEqualTo(request);
     }
     for (PoolAnswer answer :
         Arrays.asList(
@@ -32,15 +32,15 @@ class PoolWireTest {
             new PoolAnswer.Usage(true, 1, 2),
             new PoolAnswer.Refused(PoolAnswer.Cause.NEVER_FITS, "why", List.of(pool("p"))),
             null)) {
-      var reply = new Reply(answer, START);
-      assertThat(Reply.decode(reply.encode())).isEqualTo(reply);
+      var reply = new AnswerMessage(answer, START);
+      assertThat(AnswerMessage.decode(reply.encode())).isEqualTo(reply);
     }
   }
 
   @Test
   void anotherVersionIsNamed() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Request.decode("{\"version\": 2}".getBytes(UTF_8)))
+        .isThrownBy(() -> CallMessage.decode("{\"version\": 2}".getBytes(UTF_8)))
         .withMessageStartingWith("version:");
   }
 }

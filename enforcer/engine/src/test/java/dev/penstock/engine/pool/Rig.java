@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** A ledger on the calling thread, with simulated time and storage in memory. */
-final class Rig implements Storage, Ledger.Listener {
+final class Rig implements LedgerStorage, Ledger.Listener {
   static final Instant START = Instant.parse("2027-01-02T00:00:00Z");
   static final Duration NO_WAIT = Duration.ZERO;
 

@@ -116,7 +116,7 @@ class WaitingTest {
   @Test
   void theLineIsBounded() {
     rig.put("p", "a", 100);
-    for (int i = 0; i < Line.MAX_WAITING; i++) {
+    for (int i = 0; i < CallQueue.MAX_WAITING; i++) {
       assertThat(rig.ask("p", "w" + i, 1, WAIT).isDone()).isFalse();
     }
 

@@ -1,6 +1,6 @@
 package dev.penstock.runtime.link;
 
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
@@ -40,7 +40,7 @@ public final class OperatorClient implements AutoCloseable {
   private final Vertx vertx;
   private final Path token;
   private volatile Runnable onHangUp = () -> {};
-  private Bulletin.@Nullable Operator operator;
+  private NamespaceConfig.@Nullable Operator operator;
   private @Nullable HttpClient client;
 
   public OperatorClient(Vertx vertx, Path token) {
@@ -49,7 +49,7 @@ public final class OperatorClient implements AutoCloseable {
   }
 
   /** Calls that have begun go on where they are. Returns whether this is a change. */
-  public synchronized boolean pointAt(Bulletin.@Nullable Operator next) {
+  public synchronized boolean pointAt(NamespaceConfig.@Nullable Operator next) {
     if (Objects.equals(next, operator)) {
       return false;
     }
@@ -78,7 +78,7 @@ public final class OperatorClient implements AutoCloseable {
       HttpMethod method, String pathAndQuery, @Nullable Buffer json, Duration timeout) {
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     vertx.runOnContext(
-        unused ->
+        _ ->
             open(method, pathAndQuery)
                 .onSuccess(request -> exchange(request, json, timeout, answer))
                 .onFailure(

@@ -1,7 +1,7 @@
 package dev.penstock.runtime.link;
 
 import dev.penstock.report.Report;
-import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.link.OperatorClient.Answer;
 import dev.penstock.runtime.link.OperatorClient.NotSentException;
 import dev.penstock.wire.PodReport;
@@ -34,7 +34,7 @@ public final class Reporter {
   private static final int FAILURES_BEFORE_A_WARNING = 5;
 
   private final OperatorClient operator;
-  private final Worker keeper;
+  private final SerialExecutor keeper;
   private final Supplier<Report> current;
   private final ReportOutbox outbox = new ReportOutbox(newInstanceId());
   private final Backoff backoff = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(5));
@@ -49,7 +49,7 @@ public final class Reporter {
   private long acceptedAtNanos;
   private @Nullable Future<?> nextCheck;
 
-  public Reporter(OperatorClient operator, Worker keeper, Supplier<Report> current) {
+  public Reporter(OperatorClient operator, SerialExecutor keeper, Supplier<Report> current) {
     this.operator = operator;
     this.keeper = keeper;
     this.current = current;

@@ -1,7 +1,7 @@
 package dev.penstock.runtime.metrics;
 
-import dev.penstock.engine.LimitStats;
-import dev.penstock.engine.Outcome;
+import dev.penstock.engine.stats.LimitStats;
+import dev.penstock.engine.stats.Outcome;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.report.Report.Sharing;

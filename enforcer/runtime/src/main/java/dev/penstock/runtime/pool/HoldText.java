@@ -2,7 +2,7 @@ package dev.penstock.runtime.pool;
 
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
-import dev.penstock.engine.pool.Storage.Changes;
+import dev.penstock.engine.pool.LedgerStorage.Changes;
 import dev.penstock.policy.LimitId;
 import java.time.Instant;
 import java.util.Map;

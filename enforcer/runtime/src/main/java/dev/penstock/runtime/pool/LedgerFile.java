@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
-import dev.penstock.engine.pool.Storage.Changes;
-import dev.penstock.engine.pool.Storage.Contents;
+import dev.penstock.engine.pool.LedgerStorage.Changes;
+import dev.penstock.engine.pool.LedgerStorage.Contents;
 import dev.penstock.policy.LimitId;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package dev.penstock.runtime.pool;
 
+import dev.penstock.engine.pool.CancellableFutures;
 import dev.penstock.engine.pool.Ledger;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
-import dev.penstock.engine.pool.Relay;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.link.OperatorClient.Answer;
 import java.time.Duration;
@@ -43,10 +43,10 @@ final class OperatorLedger implements Backend {
   }
 
   private void send(PoolCall call, CompletableFuture<PoolAnswer> result, boolean mayRepeat) {
-    var request = new PoolWire.Request(call, clock.instant().plus(skew).plus(TIME_TO_ARRIVE));
+    var request = new PoolWire.CallMessage(call, clock.instant().plus(skew).plus(TIME_TO_ARRIVE));
     CompletableFuture<Answer> sent = post.send(request.encode(), TIMEOUT.plus(call.patience()));
-    Relay.cancelWith(result, sent);
-    var unused =
+    CancellableFutures.cancelWith(result, sent);
+    var _ =
         sent.whenComplete(
             (response, failure) -> {
               PoolAnswer answer = failure == null ? read(response) : unreachable(failure);
@@ -66,7 +66,7 @@ final class OperatorLedger implements Backend {
       return Refused.unavailable("the operator answered with status " + response.status() + ".");
     }
     try {
-      PoolWire.Reply reply = PoolWire.Reply.decode(response.body().getBytes());
+      PoolWire.AnswerMessage reply = PoolWire.AnswerMessage.decode(response.body().getBytes());
       skew = Duration.between(clock.instant(), reply.sentAt());
       return reply.answer();
     } catch (IllegalArgumentException e) {

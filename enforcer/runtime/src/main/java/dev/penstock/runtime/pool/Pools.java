@@ -2,13 +2,13 @@ package dev.penstock.runtime.pool;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.pool.CancellableFutures;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Cause;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
-import dev.penstock.engine.pool.Relay;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
@@ -79,7 +79,7 @@ public final class Pools implements AutoCloseable {
     if (!styles.containsKey(call.pool()) && !(call instanceof PoolCall.Delete)) {
       return CompletableFuture.completedFuture(Refused.unknown(call.pool()));
     }
-    return Relay.map(ledger.call(call), answer -> counted(call.pool(), answer));
+    return CancellableFutures.map(ledger.call(call), answer -> counted(call.pool(), answer));
   }
 
   private PoolAnswer counted(LimitId pool, PoolAnswer answer) {

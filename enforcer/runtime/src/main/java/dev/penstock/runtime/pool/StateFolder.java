@@ -5,7 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.penstock.engine.pool.Storage;
+import dev.penstock.engine.pool.LedgerStorage;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.read.PolicyFiles;
 import java.io.IOException;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * commits the ledger must have. It is written after each commit is durable and so is never ahead,
  * even without a sync of its own. Its lock keeps a second enforcer out.
  */
-final class StateFolder implements Storage {
+final class StateFolder implements LedgerStorage {
   static final String LEDGER = "ledger.mv";
   static final String MARK = "ledger.commits";
 

@@ -1,6 +1,6 @@
 package dev.penstock.runtime.source;
 
-import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.link.Https;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -36,13 +36,13 @@ final class ApiServer {
     void ended(@Nullable String failure);
   }
 
-  private final Surroundings pod;
+  private final PodEnvironment pod;
   private final Vertx vertx;
-  private final Worker keeper;
+  private final SerialExecutor keeper;
   private @Nullable HttpClient client;
   private String trusted = "";
 
-  ApiServer(Surroundings pod, Vertx vertx, Worker keeper) {
+  ApiServer(PodEnvironment pod, Vertx vertx, SerialExecutor keeper) {
     this.pod = pod;
     this.vertx = vertx;
     this.keeper = keeper;
@@ -92,7 +92,7 @@ final class ApiServer {
       return;
     }
     vertx.runOnContext(
-        unused ->
+        _ ->
             Future.succeededFuture(options)
                 .compose(http::request)
                 .compose(request -> exchange(request, reader))
@@ -144,7 +144,7 @@ final class ApiServer {
             reader.accept(bytes);
             eventLoop.runOnContext(read::complete);
           } catch (RuntimeException e) {
-            eventLoop.runOnContext(unused -> read.fail(e));
+            eventLoop.runOnContext(_ -> read.fail(e));
           }
         });
     return read.future();

@@ -2,9 +2,9 @@ package dev.penstock.runtime.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.link.Backoff;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonArray;
@@ -28,8 +28,8 @@ final class ConfigMapWatch {
   /** A watch that ends sooner has failed, whatever it says, and is not repeated at once. */
   private static final long SHORTEST_HEALTHY_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private final Worker keeper;
-  private final Consumer<Bulletin> consumer;
+  private final SerialExecutor keeper;
+  private final Consumer<NamespaceConfig> consumer;
   private final Runnable onHeard;
   private final ApiServer api;
   private final String path;
@@ -44,7 +44,11 @@ final class ConfigMapWatch {
 
   /** {@code onHeard} runs at each sign of life, with or without a change. */
   ConfigMapWatch(
-      Surroundings pod, Vertx vertx, Worker keeper, Consumer<Bulletin> consumer, Runnable onHeard) {
+      PodEnvironment pod,
+      Vertx vertx,
+      SerialExecutor keeper,
+      Consumer<NamespaceConfig> consumer,
+      Runnable onHeard) {
     this.keeper = keeper;
     this.consumer = consumer;
     this.onHeard = onHeard;
@@ -54,7 +58,7 @@ final class ConfigMapWatch {
         "/api/v1/namespaces/"
             + pod.namespace()
             + "/configmaps?fieldSelector=metadata.name%3D"
-            + Bulletin.CONFIG_MAP;
+            + NamespaceConfig.CONFIG_MAP;
   }
 
   void start() {
@@ -134,9 +138,9 @@ final class ConfigMapWatch {
   }
 
   private void deliver(JsonObject configMap) {
-    Bulletin bulletin;
+    NamespaceConfig bulletin;
     try {
-      bulletin = BulletinFiles.decode(configMap.getJsonObject("data", new JsonObject()));
+      bulletin = NamespaceConfigFiles.decode(configMap.getJsonObject("data", new JsonObject()));
     } catch (IllegalArgumentException e) {
       LOG.log(Level.WARNING, "Ignoring this version of the ConfigMap: " + e.getMessage());
       return;

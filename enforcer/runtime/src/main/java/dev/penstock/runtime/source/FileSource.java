@@ -6,9 +6,9 @@ import dev.penstock.policy.read.PolicyFiles;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.runtime.Settings.FromFiles;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.StartException;
-import dev.penstock.runtime.Worker;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ public final class FileSource implements PolicySource {
 
   private final FromFiles settings;
   private final boolean hasStore;
-  private final Worker keeper;
+  private final SerialExecutor keeper;
   private final Consumer<InForce> consumer;
 
   private Map<Path, Stamp> seen = Map.of();
@@ -51,7 +51,7 @@ public final class FileSource implements PolicySource {
   private List<String> logged = List.of();
 
   public FileSource(
-      FromFiles settings, boolean hasStore, Worker keeper, Consumer<InForce> consumer) {
+      FromFiles settings, boolean hasStore, SerialExecutor keeper, Consumer<InForce> consumer) {
     this.settings = settings;
     this.hasStore = hasStore;
     this.keeper = keeper;

@@ -2,7 +2,7 @@ package dev.penstock.runtime.source;
 
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +24,7 @@ public record InForce(
     Map<String, String> errors,
     Map<String, Integer> pods,
     Set<LimitId> pausedPools,
-    Bulletin.@Nullable Operator operator) {
+    NamespaceConfig.@Nullable Operator operator) {
   public static final InForce NOTHING =
       new InForce(List.of(), Map.of(), Map.of(), Map.of(), Set.of(), null);
 

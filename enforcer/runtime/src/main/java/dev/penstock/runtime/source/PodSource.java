@@ -5,9 +5,9 @@ import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
+import dev.penstock.runtime.SerialExecutor;
 import dev.penstock.runtime.StartException;
-import dev.penstock.runtime.Worker;
-import dev.penstock.wire.Bulletin;
+import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -45,14 +45,14 @@ public final class PodSource implements PolicySource {
 
   private record Entry(String newestJson, @Nullable Good lastGood, @Nullable String error) {}
 
-  private final Surroundings pod;
-  private final Worker keeper;
+  private final PodEnvironment pod;
+  private final SerialExecutor keeper;
   private final Clock clock;
   private final Consumer<InForce> consumer;
-  private final BulletinFiles files;
+  private final NamespaceConfigFiles files;
   private final ConfigMapWatch watch;
 
-  private @Nullable Bulletin bulletin;
+  private @Nullable NamespaceConfig bulletin;
   private SortedMap<String, Entry> entries = new TreeMap<>();
   private Map<String, String> labels = Map.of();
   private Stamp labelsStamp = Stamp.MISSING;
@@ -63,12 +63,16 @@ public final class PodSource implements PolicySource {
   private boolean changePassedOver;
 
   public PodSource(
-      Surroundings pod, Vertx vertx, Worker keeper, Clock clock, Consumer<InForce> consumer) {
+      PodEnvironment pod,
+      Vertx vertx,
+      SerialExecutor keeper,
+      Clock clock,
+      Consumer<InForce> consumer) {
     this.pod = pod;
     this.keeper = keeper;
     this.clock = clock;
     this.consumer = consumer;
-    files = new BulletinFiles(pod);
+    files = new NamespaceConfigFiles(pod);
     watch = new ConfigMapWatch(pod, vertx, keeper, this::takeAndKeep, this::onHeard);
   }
 
@@ -77,7 +81,7 @@ public final class PodSource implements PolicySource {
     try {
       readLabels();
     } catch (IOException e) {
-      throw Surroundings.notInjected(e);
+      throw PodEnvironment.notInjected(e);
     }
     // The copy comes first in any case: it has the last good version of each policy.
     take(files.readCopy());
@@ -105,7 +109,7 @@ public final class PodSource implements PolicySource {
       if (bulletin == null) {
         throw new StartException(
             "the ConfigMap "
-                + Bulletin.CONFIG_MAP
+                + NamespaceConfig.CONFIG_MAP
                 + " cannot be read, and there is no earlier version to enforce");
       }
     }
@@ -160,7 +164,7 @@ public final class PodSource implements PolicySource {
     labels = pod.labels();
   }
 
-  private void takeAndKeep(@Nullable Bulletin next) {
+  private void takeAndKeep(@Nullable NamespaceConfig next) {
     if (next != null && !next.equals(bulletin)) {
       take(next);
       publish();
@@ -168,7 +172,7 @@ public final class PodSource implements PolicySource {
     }
   }
 
-  private void take(@Nullable Bulletin next) {
+  private void take(@Nullable NamespaceConfig next) {
     if (next == null) {
       return;
     }
@@ -183,10 +187,10 @@ public final class PodSource implements PolicySource {
       return last;
     }
     String error = "the entry does not hold this one policy";
-    List<Reading> readings = PolicyReader.read(Bulletin.entryOf(name), json);
+    List<Reading> readings = PolicyReader.read(NamespaceConfig.entryOf(name), json);
     Reading reading = readings.size() == 1 ? readings.get(0) : null;
     if (reading instanceof Reading.Valid valid && valid.policy().name().equals(name)) {
-      return new Entry(json, new Good(json, Bulletin.digestOf(json), valid.policy()), null);
+      return new Entry(json, new Good(json, NamespaceConfig.digestOf(json), valid.policy()), null);
     } else if (reading instanceof Reading.Invalid invalid) {
       error = invalid.problems().stream().map(Problem::message).collect(Collectors.joining("; "));
     }
@@ -233,6 +237,7 @@ public final class PodSource implements PolicySource {
             good.put(
                 name, entry.lastGood() == null ? entry.newestJson() : entry.lastGood().json()));
     files.writeCopy(
-        new Bulletin(good, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
+        new NamespaceConfig(
+            good, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
   }
 }

@@ -31,7 +31,7 @@ final class Settlements {
       if (!answer.isComplete()) {
         underWay++;
         answer.onComplete(
-            unused -> {
+            _ -> {
               underWay--;
               sendMore();
             });

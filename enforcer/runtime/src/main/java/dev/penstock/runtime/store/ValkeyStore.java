@@ -1,7 +1,7 @@
 package dev.penstock.runtime.store;
 
-import dev.penstock.engine.bucket.Shape;
-import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.bucket.BucketRefill;
+import dev.penstock.engine.bucket.BucketStore;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.runtime.link.Backoff;
@@ -31,22 +31,23 @@ import org.jspecify.annotations.Nullable;
  * for it. It is available again once a new connection has carried out a probe in time. A new
  * connection also finds the new master after a failover.
  */
-public final class ValkeyStore implements Store {
+public final class ValkeyStore implements BucketStore {
   private static final System.Logger LOG = System.getLogger(ValkeyStore.class.getName());
   private static final long CONNECT_MILLIS = 2000;
   private static final long PROBE_EVERY_MILLIS = 5000;
   private static final long LAST_SETTLEMENTS_MILLIS = 3000;
 
   /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
-  private static final Trade PROBE =
-      new Trade(new LimitId("", "probe"), "", new Shape(1, 1_000_000_000, 1), 0, 0, 0, 0);
+  private static final LeaseRequest PROBE =
+      new LeaseRequest(
+          new LimitId("", "probe"), "", new BucketRefill(1, 1_000_000_000, 1), 0, 0, 0, 0);
 
   private final Vertx vertx;
   private final Context context;
   private final Clock clock;
   private final StoreAddress address;
   private final RedisOptions options;
-  private final Trades trades;
+  private final LeaseScript trades;
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
 
   /** Null while the store is unavailable. Written, like all below, only on the context. */
@@ -82,8 +83,8 @@ public final class ValkeyStore implements Store {
     this.clock = clock;
     this.address = address;
     this.options = optionsOf(address, trustedPem);
-    this.trades = new Trades(namespace);
-    context.runOnContext(unused -> connect());
+    this.trades = new LeaseScript(namespace);
+    context.runOnContext(_ -> connect());
   }
 
   private static RedisOptions optionsOf(StoreAddress address, @Nullable String trustedPem) {
@@ -118,9 +119,9 @@ public final class ValkeyStore implements Store {
   }
 
   @Override
-  public void trade(Trade trade, Consumer<@Nullable Grant> done) {
+  public void lease(LeaseRequest trade, Consumer<@Nullable LeaseGrant> done) {
     context.runOnContext(
-        unused -> {
+        _ -> {
           if (trade.wanted() > 0) {
             carryOut(trade, done);
           } else {
@@ -129,7 +130,7 @@ public final class ValkeyStore implements Store {
         });
   }
 
-  private Future<Grant> carryOut(Trade trade, Consumer<@Nullable Grant> done) {
+  private Future<LeaseGrant> carryOut(LeaseRequest trade, Consumer<@Nullable LeaseGrant> done) {
     return send(trade)
         .onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null));
   }
@@ -141,7 +142,7 @@ public final class ValkeyStore implements Store {
   public CompletableFuture<Void> close() {
     Promise<Void> done = Promise.promise();
     context.runOnContext(
-        unused -> {
+        _ -> {
           closed = true;
           Runnable end =
               () -> {
@@ -157,14 +158,16 @@ public final class ValkeyStore implements Store {
     return done.future().toCompletionStage().toCompletableFuture();
   }
 
-  private Future<Grant> send(Trade trade) {
+  private Future<LeaseGrant> send(LeaseRequest trade) {
     RedisConnection current = connection;
     return current == null
         ? Future.failedFuture("the store is unavailable")
-        : sendInTime(current, trade).map(Trades::grantOf).onFailure(cause -> lose(current, cause));
+        : sendInTime(current, trade)
+            .map(LeaseScript::grantOf)
+            .onFailure(cause -> lose(current, cause));
   }
 
-  private Future<Response> sendInTime(RedisConnection to, Trade trade) {
+  private Future<Response> sendInTime(RedisConnection to, LeaseRequest trade) {
     return to.send(trades.call(trade)).timeout(address.timeout().toMillis(), TimeUnit.MILLISECONDS);
   }
 
@@ -184,7 +187,7 @@ public final class ValkeyStore implements Store {
         .compose(fresh -> sendInTime(fresh, PROBE).map(fresh))
         .onSuccess(this::use)
         .onFailure(this::retryAfter)
-        .onComplete(unused -> firstAttempt.complete(null));
+        .onComplete(_ -> firstAttempt.complete(null));
   }
 
   private void use(RedisConnection fresh) {
@@ -192,14 +195,14 @@ public final class ValkeyStore implements Store {
       return;
     }
     fresh.exceptionHandler(cause -> lose(fresh, cause));
-    fresh.endHandler(unused -> lose(fresh, new IllegalStateException("it closed the connection")));
+    fresh.endHandler(_ -> lose(fresh, new IllegalStateException("it closed the connection")));
     if (inOutage) {
       returnedAt = clock.nanos();
     }
     connection = fresh;
     retries.reset();
     inOutage = false;
-    timer = vertx.setPeriodic(PROBE_EVERY_MILLIS, unused -> send(PROBE));
+    timer = vertx.setPeriodic(PROBE_EVERY_MILLIS, _ -> send(PROBE));
     LOG.log(Level.INFO, "Sharing buckets through the store at " + address);
   }
 
@@ -220,7 +223,7 @@ public final class ValkeyStore implements Store {
       LOG.log(
           Level.WARNING, "Keeping to even shares, for the store at " + address + " failed: " + why);
     }
-    timer = vertx.setTimer(retries.next().toMillis(), unused -> connect());
+    timer = vertx.setTimer(retries.next().toMillis(), _ -> connect());
   }
 
   private void disconnect() {

@@ -23,12 +23,12 @@ class OperatorLedgerTest {
   private static final Instant NOW = Instant.parse("2027-01-02T00:00:00Z");
   private static final PoolCall DELETE = new PoolCall.Delete(new LimitId("pipeline", "p"), "a");
 
-  private final List<PoolWire.Request> requests = new ArrayList<>();
+  private final List<PoolWire.CallMessage> requests = new ArrayList<>();
   private final List<CompletableFuture<Answer>> answers = new ArrayList<>();
   private final OperatorLedger ledger =
       new OperatorLedger(
           (json, timeout) -> {
-            requests.add(PoolWire.Request.decode(json));
+            requests.add(PoolWire.CallMessage.decode(json));
             answers.add(new CompletableFuture<>());
             return answers.get(answers.size() - 1);
           },
@@ -80,7 +80,7 @@ class OperatorLedgerTest {
   }
 
   private void reply(int call, PoolAnswer answer, Instant at) {
-    Buffer body = Buffer.buffer(new PoolWire.Reply(answer, at).encode());
+    Buffer body = Buffer.buffer(new PoolWire.AnswerMessage(answer, at).encode());
     answers.get(call).complete(new Answer(200, MultiMap.caseInsensitiveMultiMap(), body));
   }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
-import dev.penstock.engine.pool.Storage.Changes;
-import dev.penstock.engine.pool.Storage.Contents;
+import dev.penstock.engine.pool.LedgerStorage.Changes;
+import dev.penstock.engine.pool.LedgerStorage.Contents;
 import dev.penstock.policy.LimitId;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -2,8 +2,8 @@ package dev.penstock.runtime.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.runtime.Settings.FromFiles;
-import dev.penstock.runtime.Worker;
+import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.SerialExecutor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ class FileSourceTest {
         new FileSource(
             new FromFiles(file, 1, null),
             false,
-            new Worker("unused"),
+            new SerialExecutor("unused"),
             inForce -> published.add(inForce.policies().get(0).name()));
     source.load().join();
   }

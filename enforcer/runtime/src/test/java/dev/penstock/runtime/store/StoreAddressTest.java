@@ -3,7 +3,7 @@ package dev.penstock.runtime.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.penstock.runtime.Settings;
+import dev.penstock.runtime.EnforcerSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,7 +14,8 @@ class StoreAddressTest {
   void everyNodeGetsTheCredentialsAndNoLogLineDoes() {
     StoreAddress address =
         StoreAddress.of(
-            Settings.parseStore("rediss://ann:s%40cret@a:1/2?sentinel=main&node=b:2&timeout=1s\n"));
+            EnforcerSettings.parseStore(
+                "rediss://ann:s%40cret@a:1/2?sentinel=main&node=b:2&timeout=1s\n"));
 
     assertThat(address.endpoints())
         .containsExactly("rediss://ann:s%40cret@a:1/2", "rediss://ann:s%40cret@b:2/2");
@@ -37,7 +38,7 @@ class StoreAddressTest {
   })
   void aBadOptionIsNamedWithoutThePassword(String rest, String cause) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Settings.parseStore("redis://:secret@a:1" + rest))
+        .isThrownBy(() -> EnforcerSettings.parseStore("redis://:secret@a:1" + rest))
         .withMessageContaining(cause)
         .withMessageNotContaining("secret");
   }

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.engine.Ticket;
-import dev.penstock.engine.bucket.Shape;
-import dev.penstock.engine.bucket.Store;
+import dev.penstock.engine.bucket.BucketRefill;
+import dev.penstock.engine.bucket.BucketStore;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.read.PolicyReader;
@@ -73,28 +73,29 @@ class ValkeyStoreTest {
     await().atMost(60, SECONDS).pollInterval(Duration.ofMillis(20)).until(condition);
   }
 
-  private static Store.Grant trade(
-      Store store, String bucket, long burst, long owed, long wanted, long maxDebt) {
-    CompletableFuture<Store.Grant> answer = new CompletableFuture<>();
-    Shape shape = new Shape(1, HOUR, burst);
-    store.trade(
-        new Store.Trade(new LimitId("p", "l"), bucket, shape, owed, 0, wanted, maxDebt),
+  private static BucketStore.LeaseGrant trade(
+      BucketStore store, String bucket, long burst, long owed, long wanted, long maxDebt) {
+    CompletableFuture<BucketStore.LeaseGrant> answer = new CompletableFuture<>();
+    BucketRefill shape = new BucketRefill(1, HOUR, burst);
+    store.lease(
+        new BucketStore.LeaseRequest(
+            new LimitId("p", "l"), bucket, shape, owed, 0, wanted, maxDebt),
         answer::complete);
     return answer.join();
   }
 
   /** The tokens granted of a bucket of 10, or -1 if the trade failed. */
-  private static long lease(Store store, String bucket, long wanted) {
-    Store.Grant grant = trade(store, bucket, 10, 0, wanted, Shape.NEVER);
+  private static long lease(BucketStore store, String bucket, long wanted) {
+    BucketStore.LeaseGrant grant = trade(store, bucket, 10, 0, wanted, BucketRefill.NEVER);
     return grant == null ? -1 : grant.tokens();
   }
 
-  private static long hoursUntilFull(Store.Grant grant) {
+  private static long hoursUntilFull(BucketStore.LeaseGrant grant) {
     return Math.round((double) grant.nanosUntilFull() / HOUR);
   }
 
   /** One of three pods under a limit of 5 an hour for each key. */
-  private Engine pod(Store store) {
+  private Engine pod(BucketStore store) {
     String yaml =
         """
         apiVersion: penstock.dev/v1alpha1
@@ -133,20 +134,22 @@ class ValkeyStoreTest {
 
   @Test
   void aTradeBooksDebtsAndReturnsAndGrantsWhatIsLeft() {
-    Store store = connect(server().url() + "?" + PATIENT);
+    BucketStore store = connect(server().url() + "?" + PATIENT);
 
     assertThat(lease(store, "a", 7)).isEqualTo(7);
     assertThat(lease(store, "a", 7)).isEqualTo(3);
-    assertThat(hoursUntilFull(trade(store, "a", 10, 90, 1, Shape.NEVER))).isEqualTo(100);
+    assertThat(hoursUntilFull(trade(store, "a", 10, 90, 1, BucketRefill.NEVER))).isEqualTo(100);
     assertThat(hoursUntilFull(trade(store, "a", 10, 0, 0, 5 * HOUR))).isEqualTo(15);
-    assertThat(hoursUntilFull(trade(store, "a", 4, 0, 0, Shape.NEVER)))
+    assertThat(hoursUntilFull(trade(store, "a", 4, 0, 0, BucketRefill.NEVER)))
         .as("debt stays")
         .isEqualTo(9);
-    assertThat(trade(store, "a", 4, -1000, 7, Shape.NEVER).tokens()).isEqualTo(4);
-    assertThat(trade(store, "a", 6, 0, 7, Shape.NEVER).tokens())
+    assertThat(trade(store, "a", 4, -1000, 7, BucketRefill.NEVER).tokens()).isEqualTo(4);
+    assertThat(trade(store, "a", 6, 0, 7, BucketRefill.NEVER).tokens())
         .as("spent stays spent")
         .isEqualTo(2);
-    assertThat(trade(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, Shape.NEVER).nanosUntilFull())
+    assertThat(
+            trade(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, BucketRefill.NEVER)
+                .nanosUntilFull())
         .isPositive();
   }
 
@@ -212,15 +215,16 @@ class ValkeyStoreTest {
   void settlingManyBucketsAtOnceIsNoOutageAndHoldsNoRequestUp() {
     Valkey valkey = server();
     ValkeyStore store = connect(valkey.url() + "?" + PATIENT);
-    Shape shape = new Shape(1, HOUR, 10);
-    List<CompletableFuture<Store.Grant>> answers = new ArrayList<>();
+    BucketRefill shape = new BucketRefill(1, HOUR, 10);
+    List<CompletableFuture<BucketStore.LeaseGrant>> answers = new ArrayList<>();
     valkey.freeze();
 
     for (int i = 0; i <= 16_384; i++) {
       long wanted = i == 16_384 ? 1 : 0;
       answers.add(new CompletableFuture<>());
-      store.trade(
-          new Store.Trade(new LimitId("p", "l"), "key" + i, shape, 1, 0, wanted, Shape.NEVER),
+      store.lease(
+          new BucketStore.LeaseRequest(
+              new LimitId("p", "l"), "key" + i, shape, 1, 0, wanted, BucketRefill.NEVER),
           answers.get(i)::complete);
     }
     var settledBeforeTheRequest =
@@ -304,7 +308,7 @@ class ValkeyStoreTest {
             "sentinel failover-timeout main 2000");
     eventually(
         () -> sentinel.call("SENTINEL", "REPLICAS", "main").contains("master-link-status\nok"));
-    Store store = connect(sentinel.url() + "?sentinel=main&" + PATIENT);
+    BucketStore store = connect(sentinel.url() + "?sentinel=main&" + PATIENT);
     assertThat(lease(store, "a", 7)).isEqualTo(7);
     eventually(() -> !replica.call("KEYS", "*:p:l:*").isEmpty());
 
@@ -327,7 +331,7 @@ class ValkeyStoreTest {
         () ->
             servers.stream()
                 .allMatch(node -> node.call("CLUSTER", "INFO").contains("cluster_state:ok")));
-    Store store = connect(asUser(first) + "?cluster=true&" + PATIENT);
+    BucketStore store = connect(asUser(first) + "?cluster=true&" + PATIENT);
 
     for (int i = 0; i < 20; i++) {
       assertThat(lease(store, "key" + i, 7) + lease(store, "key" + i, 7)).isEqualTo(10);

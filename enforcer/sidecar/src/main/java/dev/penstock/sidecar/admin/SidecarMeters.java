@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.admin;
 
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.runtime.metrics.Meters;
+import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.proxy.Fault;
 import dev.penstock.sidecar.proxy.Proxy;
@@ -16,10 +16,10 @@ import java.util.Locale;
 final class SidecarMeters {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private final Meters limits;
+  private final EnforcerMeters limits;
 
   SidecarMeters(Enforcer enforcer, Proxy proxy, RequestIds ids, Faults faults) {
-    limits = new Meters(enforcer, registry);
+    limits = new EnforcerMeters(enforcer, registry);
     for (Fault fault : Fault.values()) {
       FunctionCounter.builder("penstock.proxy.faults", faults, counts -> counts.of(fault))
           .description("Requests and connections that went wrong through no limit's doing")
@@ -38,7 +38,7 @@ final class SidecarMeters {
         .register(registry);
   }
 
-  Meters limits() {
+  EnforcerMeters limits() {
     return limits;
   }
 

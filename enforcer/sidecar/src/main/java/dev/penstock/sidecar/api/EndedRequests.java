@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.api;
 
-import dev.penstock.engine.Bill;
-import dev.penstock.engine.Receipts;
+import dev.penstock.engine.cost.LateCharges;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -48,7 +48,7 @@ final class EndedRequests {
   private final ArrayDeque<Batch> batches = new ArrayDeque<>();
 
   /** The newest batch's, which pays for them, and outlives all others that refer to them. */
-  private Receipts receipts = new Receipts();
+  private LateCharges receipts = new LateCharges();
 
   // Invariant: the sum over the batches.
   private long bytes;
@@ -59,7 +59,7 @@ final class EndedRequests {
     this.maxBytes = maxBytes;
   }
 
-  void add(long id, @Nullable Bill bill) {
+  void add(long id, @Nullable RequestCharges bill) {
     long now = clock.nanos();
     Batch newest = newest(now);
     newest.lastNanos = now;
@@ -72,10 +72,10 @@ final class EndedRequests {
   }
 
   /** Returns false if the request is unknown. One without a bill is charged nothing. */
-  boolean charge(long id, Consumer<Bill> charge) {
+  boolean charge(long id, Consumer<RequestCharges> charge) {
     Batch batch = batchOf(id);
-    if (batch != null && batch.receipts.get(id) instanceof Receipts.Receipt receipt) {
-      Bill bill = receipt.reopen();
+    if (batch != null && batch.receipts.get(id) instanceof LateCharges.Receipt receipt) {
+      RequestCharges bill = receipt.reopen();
       charge.accept(bill);
       long now = clock.nanos();
       Batch newest = newest(now);
@@ -106,7 +106,7 @@ final class EndedRequests {
         || batch.receipts.size() == BATCH_SIZE) {
       batch = new Batch(now);
       batches.addFirst(batch);
-      receipts = new Receipts();
+      receipts = new LateCharges();
     }
     return batch;
   }

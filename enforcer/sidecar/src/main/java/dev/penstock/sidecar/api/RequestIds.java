@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.api;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.security.SecureRandom;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ public final class RequestIds {
   private static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
   /** Only work that the local API admitted may lack a bill. */
-  private final Map<String, @Nullable Bill> running = new HashMap<>();
+  private final Map<String, @Nullable RequestCharges> running = new HashMap<>();
 
   private final EndedRequests ended;
   private final byte[] randomBytes = new byte[ID_BYTES * IDS_IN_A_BATCH];
@@ -37,11 +37,11 @@ public final class RequestIds {
   }
 
   /** Names a request that passes the proxy. */
-  public String open(Bill bill) {
+  public String open(RequestCharges bill) {
     return open(bill, false);
   }
 
-  synchronized String open(@Nullable Bill bill, boolean isWork) {
+  synchronized String open(@Nullable RequestCharges bill, boolean isWork) {
     String id = newId(isWork);
     running.put(id, bill);
     return id;
@@ -61,7 +61,7 @@ public final class RequestIds {
   /** Returns null to go on, or else the answer: the request must stop, or is unknown. */
   synchronized @Nullable Refusal charge(String id, Map<String, Long> costs) {
     if (running.containsKey(id)) {
-      Bill bill = running.get(id);
+      RequestCharges bill = running.get(id);
       return bill == null ? null : charge(id, bill, costs);
     }
     boolean known = isId(id) && ended.charge(bitsOf(id), bill -> charge(id, bill, costs));
@@ -77,7 +77,7 @@ public final class RequestIds {
   }
 
   /** No proxy sees the bytes of work, so there the application may name them as costs. */
-  private static @Nullable Refusal charge(String id, Bill bill, Map<String, Long> costs) {
+  private static @Nullable Refusal charge(String id, RequestCharges bill, Map<String, Long> costs) {
     if (bitsOf(id) >= 0) {
       return bill.report(costs);
     }

@@ -1,10 +1,10 @@
 package dev.penstock.sidecar.api;
 
-import dev.penstock.engine.Bill;
-import dev.penstock.engine.Costs;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
 import io.vertx.core.Context;
@@ -161,7 +161,7 @@ final class RequestRoutes {
 
     /** Under Pace, the answer comes when the bytes may go. */
     void onCharged(HttpServerRequest call, @Nullable Refusal stop) {
-      Bill bill = ticket.bill();
+      RequestCharges bill = ticket.bill();
       long pause = stop == null && bill != null ? bill.pauseNanos() : 0;
       lastCallNanos = clock.nanos() + pause;
       if (pause == 0) {
@@ -188,7 +188,7 @@ final class RequestRoutes {
       if (timeout != null) {
         timeout.cancel();
       }
-      Bill bill = ticket.bill();
+      RequestCharges bill = ticket.bill();
       if (bill != null) {
         bill.upstreamNanos(clock.nanos() - startedNanos);
       }
@@ -197,7 +197,7 @@ final class RequestRoutes {
     }
 
     private Runnable onEventLoop(Runnable task) {
-      return () -> eventLoop.runOnContext(unused -> task.run());
+      return () -> eventLoop.runOnContext(_ -> task.run());
     }
   }
 }

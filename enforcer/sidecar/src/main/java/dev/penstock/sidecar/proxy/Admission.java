@@ -1,8 +1,8 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
+import dev.penstock.engine.cost.RequestCharges;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +71,7 @@ final class Admission {
   }
 
   /** Null if no budget matched. */
-  @Nullable Bill bill() {
+  @Nullable RequestCharges bill() {
     return meter == null ? null : meter.bill;
   }
 

@@ -1,19 +1,19 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.engine.Bill;
-import dev.penstock.engine.Costs;
+import dev.penstock.engine.cost.Costs;
+import dev.penstock.engine.cost.RequestCharges;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import org.jspecify.annotations.Nullable;
 
 /** Charges one request's budgets for what the proxy can see of its cost. */
 final class Meter {
-  final Bill bill;
+  final RequestCharges bill;
   private final Commons commons;
   private final long forwardedNanos;
   private final @Nullable String requestId;
 
   /** Starts the meter, and names the request to an application that is to report its cost. */
-  Meter(Commons commons, Bill bill, Head request) {
+  Meter(Commons commons, RequestCharges bill, Head request) {
     this.commons = commons;
     this.bill = bill;
     this.forwardedNanos = commons.clock.nanos();

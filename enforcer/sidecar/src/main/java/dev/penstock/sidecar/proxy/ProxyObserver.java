@@ -1,11 +1,11 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.engine.Bill;
+import dev.penstock.engine.cost.RequestCharges;
 
 /** What the proxy needs from the rest of the enforcer. Called on event loops: must not block. */
 public interface ProxyObserver {
   /** Returns the id by which the application can charge this bill. */
-  String requestBegan(Bill bill);
+  String requestBegan(RequestCharges bill);
 
   void requestEnded(String id);
 

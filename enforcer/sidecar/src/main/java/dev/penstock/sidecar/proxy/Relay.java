@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.proxy;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -23,7 +23,7 @@ final class Relay<H extends Head> {
   private final boolean upload;
   private @Nullable End<H> source;
   private @Nullable End<H> sink;
-  private @Nullable Bill bill;
+  private @Nullable RequestCharges bill;
 
   /** A response's head, kept until its first bytes are paid for, so that they can be refused. */
   private @Nullable H heldHead;
@@ -50,7 +50,7 @@ final class Relay<H extends Head> {
   }
 
   /** The head goes first, unless it has gone already. */
-  void sendTo(End<H> sink, @Nullable H head, @Nullable Bill bill) {
+  void sendTo(End<H> sink, @Nullable H head, @Nullable RequestCharges bill) {
     this.sink = sink;
     this.bill = bill;
     heldHead = head;
@@ -121,7 +121,7 @@ final class Relay<H extends Head> {
     }
   }
 
-  private void pay(Bill payer, int bytes) {
+  private void pay(RequestCharges payer, int bytes) {
     Refusal stop = upload ? payer.requestBytes(bytes) : payer.responseBytes(bytes);
     if (stop != null) {
       exchange.refuse(stop);

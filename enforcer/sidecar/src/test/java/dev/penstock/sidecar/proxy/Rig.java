@@ -3,9 +3,9 @@ package dev.penstock.sidecar.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.penstock.engine.Bill;
 import dev.penstock.engine.Engine;
-import dev.penstock.engine.LimitStats;
+import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
@@ -56,7 +56,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
   final Engine engine = new Engine(clock);
   final List<Fault> faults = new CopyOnWriteArrayList<>();
-  final Map<String, Bill> openBills = new ConcurrentHashMap<>();
+  final Map<String, RequestCharges> openBills = new ConcurrentHashMap<>();
   ProxyLimits limits = ProxyLimits.DEFAULTS;
   Proxy proxy;
 
@@ -203,7 +203,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   @Override
-  public String requestBegan(Bill bill) {
+  public String requestBegan(RequestCharges bill) {
     String id = UUID.randomUUID().toString();
     openBills.put(id, bill);
     return id;

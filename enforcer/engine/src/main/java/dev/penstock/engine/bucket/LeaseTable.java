@@ -1,0 +1,116 @@
+package dev.penstock.engine.bucket;
+
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.policy.LimitId;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One limit's leases on shared buckets. One lives only while its key is busy, or in arrears. */
+final class LeaseTable {
+  private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final int BYTES_PER_LEASE = 440;
+  private static final int FEW_LEASES = 1024;
+
+  /** Arrears may last long, and must not take the memory that the even shares need. */
+  private static final int MOST_WITHOUT_STORE = 16_384;
+
+  private static final int TOTAL = Locks.STRIPES;
+
+  final BucketContext bank;
+
+  /** Both change only under all locks. */
+  int pods = 1;
+
+  long maxDebtNanos = BucketRefill.NEVER;
+
+  private final LimitId limit;
+  private final String lineage;
+  private final AtomicBoolean settlePlanned = new AtomicBoolean();
+  private final AtomicInteger count = new AtomicInteger();
+
+  /** One map for each lock, by fingerprint. The pod lock's has the total. */
+  private final List<Long2ObjectHashMap<LeasedBucket>> byLock =
+      Stream.generate(Long2ObjectHashMap<LeasedBucket>::new).limit(TOTAL + 1).toList();
+
+  LeaseTable(BucketContext bank, LimitId limit, String lineage) {
+    this.bank = bank;
+    this.limit = limit;
+    this.lineage = lineage;
+  }
+
+  /** Null if the bucket is always empty, or there is no memory for another lease. */
+  @Nullable LeasedBucket ofKey(Key key, int stripe, BucketRefill shape, long now) {
+    return open(stripe, key, shape, now);
+  }
+
+  @Nullable LeasedBucket ofTotal(BucketRefill shape, long now) {
+    return open(TOTAL, null, shape, now);
+  }
+
+  private @Nullable LeasedBucket open(int lock, @Nullable Key key, BucketRefill shape, long now) {
+    if (shape.limit() == 0) {
+      return null;
+    }
+    long fingerprint = key == null ? 0 : key.fingerprint();
+    LeasedBucket lease = byLock.get(lock).get(fingerprint);
+    if (lease == null) {
+      boolean tooMany = count.get() >= MOST_WITHOUT_STORE && bank.availableStore() == null;
+      if (tooMany || !bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
+        return null;
+      }
+      String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());
+      lease = new LeasedBucket(this, name, 1 << lock, shape, now);
+      byLock.get(lock).put(fingerprint, lease);
+      count.incrementAndGet();
+      planSettle();
+    }
+    return lease.open(shape, now);
+  }
+
+  BucketStore.LeaseRequest describe(
+      String name, BucketRefill shape, long owed, long leastNanosUntilFull, long wanted) {
+    return new BucketStore.LeaseRequest(
+        limit, lineage + ":" + name, shape, owed, leastNanosUntilFull, wanted, maxDebtNanos);
+  }
+
+  private void planSettle() {
+    if (settlePlanned.compareAndSet(false, true)) {
+      bank.clock.after(
+          SETTLE_NANOS,
+          () -> {
+            settlePlanned.set(false);
+            settle(bank.clock.nanos() - SETTLE_NANOS);
+            if (count.get() > 0) {
+              planSettle();
+            }
+          });
+    }
+  }
+
+  /** Pays debts, and ends the leases that have not been used since that time. */
+  void settle(long idleSince) {
+    for (int lock = 0; lock <= TOTAL; lock++) {
+      Long2ObjectHashMap<LeasedBucket> leases = byLock.get(lock);
+      bank.locks.run(
+          1 << lock,
+          () -> {
+            long now = bank.clock.nanos();
+            int before = leases.size();
+            leases.values().removeIf(lease -> lease.settle(idleSince, now));
+            int ended = before - leases.size();
+            count.addAndGet(-ended);
+            bank.memory.giveBack((long) ended * BYTES_PER_LEASE);
+            if (ended > leases.size()) {
+              leases.compact();
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.penstock.engine.limit;
+
+import dev.penstock.engine.RefusalRenderer;
+import dev.penstock.engine.bucket.LimitBuckets;
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.key.KeyExtractor;
+import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.match.ParsedRequest;
+import dev.penstock.engine.match.RequestMatcher;
+import dev.penstock.engine.queue.FairQueue;
+import dev.penstock.engine.queue.Priority;
+import dev.penstock.policy.Buckets;
+import dev.penstock.policy.Budget;
+import dev.penstock.policy.Concurrency;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.Match;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.Pool;
+import dev.penstock.policy.Rate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One version of one limit, compiled. It is immutable, so it is read without a lock. */
+public final class CompiledLimit {
+  public final Policy policy;
+  public final Limit limit;
+  public final Mode mode;
+  public final Limiter limiter;
+
+  /** The limiter's, if it is of that kind. */
+  public final @Nullable LimitBuckets buckets;
+
+  public final @Nullable FairQueue gate;
+  public final RequestMatcher match;
+  public final RequestMatcher except;
+  public final RequestMatcher exempt;
+  public final KeyExtractor keys;
+  public final RefusalRenderer refusals;
+
+  /** Null unless this is a budget. */
+  public final @Nullable BudgetTerms tariff;
+
+  /** The longest that a request may wait for this limit's buckets, and what it takes from them. */
+  public final long maxDelayNanos;
+
+  public final long tokensOnArrival;
+
+  /** Whether admitting a request comes down to taking one token from each of its buckets. */
+  public final boolean isPlainRate;
+
+  private final boolean sparesAny;
+  private final boolean locksKey;
+  private final boolean locksPod;
+  private final RequestMatcher highPriority;
+  private final RequestMatcher lowPriority;
+
+  public CompiledLimit(Policy policy, Limit limit, Mode mode, Limiter limiter) {
+    this.policy = policy;
+    this.limit = limit;
+    this.mode = mode;
+    this.limiter = limiter;
+    this.buckets = limiter instanceof BucketLimiter owner ? owner.buckets : null;
+    this.gate = limiter instanceof ConcurrencyLimiter owner ? owner.gate : null;
+    this.match = matcher(limit.rule() instanceof Pool p ? p.refuseWhilePaused() : limit.match());
+    this.except = matcher(limit.except());
+    this.exempt = matcher(policy.exempt());
+    this.keys = new KeyExtractor(limit.key(), match);
+    this.refusals = new RefusalRenderer(limiter.id(), limit.refusal());
+    this.tariff = limit.rule() instanceof Budget budget ? new BudgetTerms(budget) : null;
+    this.maxDelayNanos = limit.rule() instanceof Rate rate ? rate.maxDelay().toNanos() : 0;
+    this.tokensOnArrival = limit.rule() instanceof Budget budget ? budget.upfront() : 1;
+    this.isPlainRate = limit.rule() instanceof Rate && !policy.rateLimitHeaders();
+    this.sparesAny = !limit.except().isEmpty() || !policy.exempt().isEmpty();
+    Buckets wanted = buckets == null ? null : BucketLimiter.bucketsOf(limit);
+    this.locksKey = wanted != null && (wanted.perKey() != null || !wanted.overrides().isEmpty());
+    this.locksPod = wanted == null || wanted.total() != null;
+    Concurrency slots = limit.rule() instanceof Concurrency concurrency ? concurrency : null;
+    this.highPriority = matcher(slots == null ? List.of() : slots.highPriority());
+    this.lowPriority = matcher(slots == null ? List.of() : slots.lowPriority());
+  }
+
+  private RequestMatcher matcher(List<Match> entries) {
+    return new RequestMatcher(entries, policy.trustedProxies());
+  }
+
+  /** If not, this is a dry run: its verdicts are counted, and bind nothing. */
+  public boolean isEnforced() {
+    return mode == Mode.ENFORCE;
+  }
+
+  public boolean spares(ParsedRequest subject) {
+    return sparesAny && (exempt.surelyHolds(subject) || except.surelyHolds(subject));
+  }
+
+  /** The locks that a request of this key needs on arrival. */
+  public int locksFor(Key key) {
+    return (buckets != null && locksKey ? buckets.lockOf(key) : 0) | (locksPod ? Locks.POD : 0);
+  }
+
+  public Priority priorityOf(ParsedRequest subject) {
+    if (highPriority.surelyHolds(subject)) {
+      return Priority.HIGH;
+    }
+    return lowPriority.mayHold(subject) ? Priority.LOW : Priority.NORMAL;
+  }
+}

@@ -1,0 +1,37 @@
+package dev.penstock.engine.limit;
+
+import dev.penstock.engine.match.MatchIndex;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One version of all policies, compiled. Immutable, and replaced as a whole. */
+public final class CompiledPolicies {
+  public final List<Policy> policies;
+
+  /** Every limit, disabled ones too, in the order of the policies. */
+  public final List<CompiledLimit> guards;
+
+  /** Finds positions in {@link #guards}. */
+  public final MatchIndex index = new MatchIndex();
+
+  /** The names of reported costs that some budget weighs. */
+  public final Set<String> knownCosts = new HashSet<>();
+
+  public CompiledPolicies(List<Policy> policies, List<CompiledLimit> guards) {
+    this.policies = policies;
+    this.guards = guards;
+
+    for (int i = 0; i < guards.size(); i++) {
+      CompiledLimit guard = guards.get(i);
+      if (guard.mode != Mode.DISABLED) {
+        index.add(i, guard.match);
+      }
+      if (guard.tariff != null) {
+        knownCosts.addAll(guard.tariff.reported.keySet());
+      }
+    }
+  }
+}

@@ -1,0 +1,21 @@
+package dev.penstock.engine.limit;
+
+/** Why a limit refuses, and how that is answered unless the limit says otherwise. */
+public enum RefusalCause {
+  RATE(429, "Too many requests for the rate limit"),
+  BUDGET(429, "Too much work for the budget"),
+  CHARGE_TOO_LARGE(422, "One charge of this request is larger than all of the budget"),
+  KEY_CONCURRENCY(429, "Too many of this caller's requests are in flight for the limit"),
+  TOTAL_CONCURRENCY(503, "No slot is free in time for this request under the limit"),
+  POOL_PAUSED(503, "Nothing new is taken until there is room again in the pool");
+
+  public final int status;
+
+  /** Reads on with the limit's name. */
+  public final String detail;
+
+  RefusalCause(int status, String detail) {
+    this.status = status;
+    this.detail = detail;
+  }
+}

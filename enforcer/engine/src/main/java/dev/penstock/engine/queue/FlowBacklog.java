@@ -1,0 +1,25 @@
+package dev.penstock.engine.queue;
+
+import java.util.Comparator;
+
+/** One caller's waiting requests of one priority at one gate. Never empty while it is in a set. */
+final class FlowBacklog {
+  record Owner(Flow caller, Priority priority) {}
+
+  /** The backlog whose newest request is the first to be shed comes first. */
+  static final Comparator<FlowBacklog> SHEDDING_ORDER =
+      (a, b) -> {
+        int order = b.owner.priority().compareTo(a.owner.priority());
+        order = order != 0 ? order : Integer.compare(b.demands.size(), a.demands.size());
+        return order != 0
+            ? order
+            : Long.compare(b.demands.last().arrival, a.demands.last().arrival);
+      };
+
+  final Owner owner;
+  final WaitList demands = new WaitList();
+
+  FlowBacklog(Owner owner) {
+    this.owner = owner;
+  }
+}

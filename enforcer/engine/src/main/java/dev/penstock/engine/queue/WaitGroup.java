@@ -1,0 +1,29 @@
+package dev.penstock.engine.queue;
+
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waiting requests that need exactly the same, so that if the first is blocked, all are. A lane
+ * that is not empty is either among its route's ready ones or parked at one flow.
+ */
+final class WaitGroup {
+  static final Comparator<WaitGroup> TURN_ORDER =
+      (a, b) -> a.turn != b.turn ? Long.signum(a.turn - b.turn) : Long.compare(a.first, b.first);
+
+  final QueueCombination route;
+  final List<Flow> flows;
+  final WaitList demands = new WaitList();
+  @Nullable Flow parkedAt;
+
+  /** Its place among the ready lanes: its key's virtual time, and its first request's arrival. */
+  long turn;
+
+  long first;
+
+  WaitGroup(QueueCombination route, List<Flow> flows) {
+    this.route = route;
+    this.flows = flows;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.penstock.runtime.source;
+
+import dev.penstock.wire.NamespaceConfig;
+import io.vertx.core.json.DecodeException;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The two bulletins on a pod's disk: the mounted ConfigMap, and the enforcer's last good copy. */
+final class NamespaceConfigFiles {
+  private static final System.Logger LOG = System.getLogger(NamespaceConfigFiles.class.getName());
+
+  private final Path index;
+  private final Path copy;
+
+  NamespaceConfigFiles(PodEnvironment pod) {
+    index = pod.mountedPolicies().resolve(NamespaceConfig.INDEX);
+    copy = pod.lastGoodCopy();
+  }
+
+  /** The kubelet writes every file anew when any of them changes, so one stamp serves for all. */
+  Stamp mountedStamp() {
+    return Stamp.of(index);
+  }
+
+  boolean mountedIsNewerThanCopy() {
+    return mountedStamp().modified().compareTo(Stamp.of(copy).modified()) > 0;
+  }
+
+  /** The kubelet leaves the volume empty only if the API server told it that there is none. */
+  boolean isMounted() {
+    return Files.exists(index);
+  }
+
+  /** Null if the ConfigMap is missing or damaged. */
+  @Nullable NamespaceConfig readMounted() {
+    if (!isMounted()) {
+      return null;
+    }
+    // Behind the links is a folder that holds one version and never changes.
+    try (DirectoryStream<Path> files =
+        Files.newDirectoryStream(index.toRealPath().getParent(), Files::isRegularFile)) {
+      Map<String, String> data = new HashMap<>();
+      for (Path file : files) {
+        data.put(file.getFileName().toString(), Files.readString(file));
+      }
+      return NamespaceConfig.decode(data);
+    } catch (IOException | IllegalArgumentException e) {
+      LOG.log(Level.WARNING, "Ignoring the mounted ConfigMap: " + e.getMessage());
+      return null;
+    }
+  }
+
+  /** Null if this is the container's first start, or the copy is damaged. */
+  @Nullable NamespaceConfig readCopy() {
+    if (!Files.exists(copy)) {
+      return null;
+    }
+    try {
+      return decode(new JsonObject(Files.readString(copy)));
+    } catch (IOException | DecodeException | IllegalArgumentException e) {
+      LOG.log(Level.WARNING, "Ignoring " + copy + ": " + e.getMessage());
+      return null;
+    }
+  }
+
+  void writeCopy(NamespaceConfig bulletin) {
+    Path draft = copy.resolveSibling(copy.getFileName() + ".draft");
+    try {
+      Files.writeString(
+          draft, new JsonObject(Map.<String, Object>copyOf(bulletin.encode())).encode());
+      Files.move(draft, copy, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      LOG.log(Level.WARNING, "Cannot keep a copy of the policies for a restart: " + e);
+    }
+  }
+
+  /** Reads a ConfigMap's {@code data}. */
+  static NamespaceConfig decode(JsonObject data) {
+    Map<String, String> entries = new HashMap<>();
+    data.forEach(entry -> entries.put(entry.getKey(), String.valueOf(entry.getValue())));
+    return NamespaceConfig.decode(entries);
+  }
+}
