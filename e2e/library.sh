@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds the examples of docs/library.md as Maven projects outside the checkout, against artifacts
+# Builds the examples of docs/guides/library.md as Maven projects outside the checkout, against artifacts
 # installed into a scratch repository, and runs them on each JDK that is named (default: Maven's).
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-page=$root/docs/library.md
+page=$root/docs/guides/library.md
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -27,7 +27,7 @@ class GitOpsTest {
 
   @Test
   void theExampleRepositoryAppliesAndNeverDrifts() {
-    Guide guide = Guide.of("gitops.md", shared);
+    Guide guide = Guide.of("guides/gitops.md", shared);
     assertThat(guide.steps()).hasSize(2);
     try (Sandbox staging = shared.cluster().sandbox("staging");
         Sandbox production = shared.cluster().sandbox("production");

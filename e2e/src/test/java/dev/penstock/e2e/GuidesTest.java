@@ -18,7 +18,7 @@ class GuidesTest {
 
   @Test
   void rollingOutALimitByDryRun() {
-    Guide guide = Guide.of("dry-run.md", shared);
+    Guide guide = Guide.of("guides/dry-run.md", shared);
     assertThat(guide.steps()).hasSize(4);
     EnforcedPod pod = shared.sandbox().startPods("shop", 1).get(0);
 
@@ -30,7 +30,7 @@ class GuidesTest {
             () ->
                 assertThat(guide.run(1))
                     .containsPattern("acme +DryRun +80 .*\n.*globex +DryRun +10 "));
-    for (String session : Docs.blocks("status.md", "console")) {
+    for (String session : Docs.blocks("reference/status.md", "console")) {
       List<String> shown = session.lines().toList();
       String printed = guide.run(shown.get(0).substring("$ ".length()));
       assertThat(printed.replaceAll(" +", " "))
@@ -45,7 +45,7 @@ class GuidesTest {
 
   @Test
   void findingAndThrottlingOneOffender() {
-    Guide guide = Guide.of("offender.md", shared);
+    Guide guide = Guide.of("guides/offender.md", shared);
     assertThat(guide.steps()).hasSize(4);
     Sandbox shop = shared.sandbox();
     EnforcedPod pod = shop.startPods("shop", 1).get(0);
@@ -54,7 +54,7 @@ class GuidesTest {
     Load.send(pod.port(), 200, "/", "X-Api-Key: test");
     Load.send(pod.port(), 5, "/", "X-Api-Key: test2");
     eventually().until(() -> guide.run(1).matches("(?s).*\n\\S+-01 .*sha256:9f86d081884c7d65.*"));
-    assertThat(guide.run("key=test; " + Docs.inline("offender.md", "printf")))
+    assertThat(guide.run("key=test; " + Docs.inline("guides/offender.md", "printf")))
         .startsWith("9f86d081884c7d65");
     guide.run(2);
 
@@ -69,8 +69,8 @@ class GuidesTest {
 
   @Test
   void kubectlExplainsTheFields() {
-    Guide guide = Guide.of("policy.md", shared);
-    String explain = Docs.inline("policy.md", "kubectl explain");
+    Guide guide = Guide.of("reference/policy.md", shared);
+    String explain = Docs.inline("reference/policy.md", "kubectl explain");
 
     // The API server publishes a new CRD's schema a moment after it serves the CRD.
     eventually()
@@ -84,16 +84,17 @@ class GuidesTest {
 
   @Test
   void changingALimitInAnEmergency() {
-    Guide guide = Guide.of("faults.md", shared);
+    Guide guide = Guide.of("reference/faults.md", shared);
     Sandbox shop = shared.sandbox();
     EnforcedPod pod = shop.startPods("shop", 1).get(0);
-    shop.apply(Docs.blocks("policy.md", "yaml").get(0).replace("limit: 20}", "limit: 0}"));
-    guide.run(Docs.inline("status.md", "kubectl wait") + " --timeout=90s");
+    shop.apply(
+        Docs.blocks("reference/policy.md", "yaml").get(0).replace("limit: 20}", "limit: 0}"));
+    guide.run(Docs.inline("reference/status.md", "kubectl wait") + " --timeout=90s");
     assertThat(Load.send(pod.port(), 1, "/api/a", "X-Tenant: acme")).containsOnlyKeys(503);
     shared.cluster().operators().forEach(operator -> operator.jvm().kill());
 
     String editor = "KUBE_EDITOR='sed -i s,/api/,/old/,g' ";
-    guide.run(editor + Docs.inline("faults.md", "kubectl edit"));
+    guide.run(editor + Docs.inline("reference/faults.md", "kubectl edit"));
 
     eventually().until(() -> Load.send(pod.port(), 1, "/api/a", "X-Tenant: acme").containsKey(200));
   }

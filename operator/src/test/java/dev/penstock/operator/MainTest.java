@@ -52,7 +52,7 @@ class MainTest {
 
   @Test
   void everyFlagOfItsOwnIsDocumented() {
-    String page = Project.read("docs/operator.md");
+    String page = Project.read("docs/reference/operator.md");
 
     assertThat(Main.commandLine().getCommandSpec().options())
         .map(option -> option.longestName())

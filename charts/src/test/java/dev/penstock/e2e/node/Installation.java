@@ -33,7 +33,7 @@ final class Installation {
   }
 
   private static String guide(String firstWords) {
-    String page = Project.read("docs/install.md");
+    String page = Project.read("docs/guides/install.md");
     int start = page.indexOf("```sh\n" + firstWords);
     assertThat(start).as("where the guide says " + firstWords).isPositive();
     return page.substring(page.indexOf('\n', start), page.indexOf("\n```", start))

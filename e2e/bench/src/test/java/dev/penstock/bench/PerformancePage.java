@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The commands that docs/performance.md gives. */
+/** The commands that docs/reference/performance.md gives. */
 final class PerformancePage {
   private static final Pattern IN_TEXT = Pattern.compile("`bin/penstock (\\w+ [^`]+)`");
 
@@ -20,7 +20,7 @@ final class PerformancePage {
   static List<String> commands() {
     Set<String> commands = new LinkedHashSet<>();
     String start = "";
-    for (String line : Project.read("docs/performance.md").lines().toList()) {
+    for (String line : Project.read("docs/reference/performance.md").lines().toList()) {
       IN_TEXT.matcher(line).results().forEach(found -> commands.add(found.group(1)));
       Matcher cell = FIRST_CELL.matcher(line);
       if (!cell.find()) {

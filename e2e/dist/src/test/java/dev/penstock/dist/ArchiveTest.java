@@ -59,7 +59,7 @@ class ArchiveTest {
 
   @Test
   void itHasTheDocsTheChartAndTheLicense() {
-    assertThat(List.of("LICENSE", "docs/enforcer.md", "charts/penstock/Chart.yaml"))
+    assertThat(List.of("LICENSE", "docs/reference/enforcer.md", "charts/penstock/Chart.yaml"))
         .allSatisfy(file -> assertThat(home.resolve(file)).isNotEmptyFile());
   }
 

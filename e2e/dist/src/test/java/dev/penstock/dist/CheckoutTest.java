@@ -27,7 +27,7 @@ class CheckoutTest {
   void theDemoOfTheReadmePlaysOnARealApiServer() {
     List.of("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
         .forEach(Programs::require);
-    String demo = Docs.inline("dry-run.md", "bin/penstock demo");
+    String demo = Docs.inline("guides/dry-run.md", "bin/penstock demo");
     assertThat(Project.read("README.md")).contains("```sh\n" + demo + " ");
 
     assertThat(run(demo, Map.of()))
@@ -40,7 +40,7 @@ class CheckoutTest {
   void theImageIsPushedForBothArchitectures() throws Exception {
     try (var registry = new Registry(home)) {
       String push =
-          Docs.blocks("install.md", "sh")
+          Docs.blocks("guides/install.md", "sh")
               .get(0)
               .strip()
               .replace("registry.example", registry.host());
@@ -60,7 +60,7 @@ class CheckoutTest {
 
   @Test
   void theBenchmarksAreListed() {
-    assertThat(run(Docs.inline("proxy.md", "bin/penstock bench"), Map.of()))
+    assertThat(run(Docs.inline("reference/proxy.md", "bin/penstock bench"), Map.of()))
         .contains("Usage: penstock bench", "Commands:");
   }
 

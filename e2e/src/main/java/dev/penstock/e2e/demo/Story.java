@@ -54,7 +54,8 @@ final class Story {
     enforce();
     editUnderLoad();
     typo();
-    narrator.say("\nEverything shown was checked. docs/dry-run.md does the same in your cluster.");
+    narrator.say(
+        "\nEverything shown was checked. docs/guides/dry-run.md does the same in your cluster.");
   }
 
   private void dryRun() {

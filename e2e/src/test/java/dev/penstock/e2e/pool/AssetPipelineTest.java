@@ -29,7 +29,7 @@ class AssetPipelineTest {
   @Test
   void itFillsAndPausesWhileTheArchiveIsOfflineAndThenDrains() throws IOException {
     Programs.require("curl");
-    List<String> guide = Docs.blocks("pools.md", "sh").get(3).lines().toList();
+    List<String> guide = Docs.blocks("guides/pools.md", "sh").get(3).lines().toList();
     Path archive = folder.resolve("archive");
     try (var enforcer = new LoneEnforcer(folder, Project.read("examples/asset-pipeline.yaml"));
         var pools = new PoolClient(enforcer.apiPort)) {

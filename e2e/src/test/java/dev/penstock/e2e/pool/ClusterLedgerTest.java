@@ -60,7 +60,7 @@ class ClusterLedgerTest {
       awaitLedger(pods);
       assertThat(pools.usage("originals")).isEqualTo(new Usage("Paused", 2, 612_000_000));
 
-      assertThat(Guide.of("pools.md", shared).run(1)).contains("asset-0042", "deleted");
+      assertThat(Guide.of("guides/pools.md", shared).run(1)).contains("asset-0042", "deleted");
       awaitStatus(bystander, 200);
       Local.await("both events", () -> events().contains("PoolResumed"));
       assertThat(events()).contains("PoolPaused", "has paused (items: 2 of 2");

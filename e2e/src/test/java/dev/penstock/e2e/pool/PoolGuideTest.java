@@ -16,7 +16,9 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the calls of docs/pools.md under its policy, and expects the answers that it gives. */
+/**
+ * Runs the calls of docs/guides/pools.md under its policy, and expects the answers that it gives.
+ */
 class PoolGuideTest {
   @Test
   void eachCallGetsTheAnswerBesideIt(@TempDir Path folder) {
@@ -42,7 +44,9 @@ class PoolGuideTest {
   void thePipelineToTryFillsAndDrains(@TempDir Path folder) {
     Programs.require("curl");
     List<String> blocks =
-        Docs.blocks("pools.md", "sh").stream().filter(block -> block.contains("$work")).toList();
+        Docs.blocks("guides/pools.md", "sh").stream()
+            .filter(block -> block.contains("$work"))
+            .toList();
     String enforcer =
         "java -cp 'enforcer/cli/target/*:enforcer/cli/target/lib/*' dev.penstock.cli.Main run"
             + " --admin 127.0.0.1:0 --api 127.0.0.1:7191";
@@ -70,6 +74,6 @@ class PoolGuideTest {
   }
 
   private static String firstBlock(String language) {
-    return Docs.blocks("pools.md", language).get(0);
+    return Docs.blocks("guides/pools.md", language).get(0);
   }
 }

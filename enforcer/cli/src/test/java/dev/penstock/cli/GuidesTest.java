@@ -13,10 +13,13 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the commands of docs/replay.md and docs/policy-ci.md as they are written there. */
+/**
+ * Runs the commands of docs/guides/replay.md and docs/guides/policy-ci.md as they are written
+ * there.
+ */
 class GuidesTest {
-  private static final String POLICY = blocks("replay.md", "yaml").get(0);
-  private static final List<String> SCRIPTS = blocks("policy-ci.md", "sh");
+  private static final String POLICY = blocks("guides/replay.md", "yaml").get(0);
+  private static final List<String> SCRIPTS = blocks("guides/policy-ci.md", "sh");
 
   @TempDir Path folder;
   private Workspace here;
@@ -31,7 +34,7 @@ class GuidesTest {
 
   @Test
   void commandsPrintWhatThePageShows() throws Exception {
-    for (String session : blocks("replay.md", "console")) {
+    for (String session : blocks("guides/replay.md", "console")) {
       for (String exchange : session.substring("$ ".length()).split("(?m)^\\$ ", -1)) {
         String[] commandAndOutput = exchange.split("\n", 2);
         assertThat(here.bash(commandAndOutput[0]).out()).isEqualTo(commandAndOutput[1]);

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LibraryGuideTest {
-  private static final String PAGE = "library.md";
+  private static final String PAGE = "guides/library.md";
 
   @Test
   void theExamplesRunAsWritten(@TempDir Path folder) throws Exception {

@@ -218,7 +218,7 @@ class ClusterScopeTest {
     assertThat(admitted(calls)).isEqualTo(5);
   }
 
-  /** Gives the figures in docs/performance.md. */
+  /** Gives the figures in docs/reference/performance.md. */
   @ParameterizedTest
   @CsvSource({"50000", "100000", "300000"})
   void aThousandPodsKeepToTheLimit(int offered) {

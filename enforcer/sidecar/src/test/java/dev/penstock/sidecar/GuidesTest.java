@@ -14,7 +14,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Holds docs/budgets.md and docs/enforcer.md to a running sidecar. Only the port differs. */
+/**
+ * Holds docs/guides/budgets.md and docs/reference/enforcer.md to a running sidecar. Only the port
+ * differs.
+ */
 class GuidesTest {
   private static final String GO_ON_THEN_STOP = "204\n429\n";
 
@@ -25,7 +28,7 @@ class GuidesTest {
   @BeforeEach
   void start() {
     running.start(
-        Docs.blocks("budgets.md", "yaml").get(0) + "---\n" + Running.example("llm-gateway"));
+        Docs.blocks("guides/budgets.md", "yaml").get(0) + "---\n" + Running.example("llm-gateway"));
     id = running.admit("{'path': '/'}");
   }
 
@@ -82,7 +85,7 @@ class GuidesTest {
   void theListOfMetricsIsWhole() {
     var documented =
         Pattern.compile("penstock_\\w+")
-            .matcher(Project.read("docs/enforcer.md"))
+            .matcher(Project.read("docs/reference/enforcer.md"))
             .results()
             .map(MatchResult::group);
     var served =
@@ -97,7 +100,7 @@ class GuidesTest {
   }
 
   private String snippet(String language) {
-    return Docs.blocks("budgets.md", language)
+    return Docs.blocks("guides/budgets.md", language)
         .get(0)
         .replace("127.0.0.1:7191", Addresses.format(running.sidecar.apiAddress()));
   }

@@ -13,7 +13,7 @@ record Finding(String type, boolean holds, Reason reason, String message) {
   private static final int MAX_MESSAGE_LENGTH = 4096;
   private static final int MAX_NAMES = 5;
 
-  /** Every reason that a condition can give. docs/status.md explains each. */
+  /** Every reason that a condition can give. docs/reference/status.md explains each. */
   enum Reason {
     ENFORCED("Enforced"),
     NO_PODS("NoPods"),

@@ -191,7 +191,7 @@ class StatusesTest {
 
   @Test
   void everyReasonIsDocumented() {
-    String page = Project.read("docs/status.md");
+    String page = Project.read("docs/reference/status.md");
     assertThat(Finding.Reason.values())
         .allMatch(reason -> page.contains("`" + reason.spelling + "`"));
   }

@@ -39,7 +39,7 @@ class OptionsTest {
           exchange.close();
         });
     application.start();
-    String call = Docs.blocks("enforcer.md", "sh").get(0).strip();
+    String call = Docs.blocks("reference/enforcer.md", "sh").get(0).strip();
     assertThat(call).startsWith("bin/penstock run ");
     String[] arguments =
         (call.replace("bin/penstock run ", "") + " --admin 127.0.0.1:0 --api 127.0.0.1:0")
@@ -63,7 +63,10 @@ class OptionsTest {
   void theDocsListExactlyTheOptionsOfRun() {
     List<String> documented =
         Pattern.compile("(?m)^\\| `(--[a-z-]+)")
-            .matcher(Project.read("docs/enforcer.md") + Project.read("docs/proxy.md") + "| `--help")
+            .matcher(
+                Project.read("docs/reference/enforcer.md")
+                    + Project.read("docs/reference/proxy.md")
+                    + "| `--help")
             .results()
             .map(row -> row.group(1))
             .toList();
