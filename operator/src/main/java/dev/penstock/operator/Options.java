@@ -1,7 +1,7 @@
 package dev.penstock.operator;
 
 import dev.penstock.operator.admission.Admission;
-import dev.penstock.policy.read.Durations;
+import dev.penstock.policy.value.Durations;
 import io.vertx.core.net.HostAndPort;
 import java.net.URI;
 import java.nio.file.Path;

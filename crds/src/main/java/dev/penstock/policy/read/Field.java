@@ -1,9 +1,14 @@
 package dev.penstock.policy.read;
 
-import dev.penstock.policy.read.Node.Entry;
-import dev.penstock.policy.read.Node.Mapping;
-import dev.penstock.policy.read.Node.Scalar;
-import dev.penstock.policy.read.Node.Sequence;
+import dev.penstock.policy.document.Node;
+import dev.penstock.policy.document.Node.Entry;
+import dev.penstock.policy.document.Node.Mapping;
+import dev.penstock.policy.document.Node.Scalar;
+import dev.penstock.policy.document.Node.Sequence;
+import dev.penstock.policy.document.YamlScalars;
+import dev.penstock.policy.value.Amounts;
+import dev.penstock.policy.value.Durations;
+import dev.penstock.policy.value.Spelling;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,7 +29,7 @@ final class Field {
   /** YAML takes them for part of the value, so a key pasted from a document would match nobody. */
   private static final Pattern TYPOGRAPHIC_QUOTES = Pattern.compile("[“”„‘’].*[“”‘’]");
 
-  private final Findings findings;
+  private final ProblemCollector findings;
   private final String path;
   private final int line;
   private final @Nullable Node node;
@@ -33,11 +38,12 @@ final class Field {
   // A misspelt field is read as what it resembles, which then is not reported missing as well.
   private final Map<String, Entry> guessed = new HashMap<>();
 
-  Field(Findings findings, Node root) {
+  Field(ProblemCollector findings, Node root) {
     this(findings, "", root.line(), root, false);
   }
 
-  private Field(Findings findings, String path, int line, @Nullable Node node, boolean muted) {
+  private Field(
+      ProblemCollector findings, String path, int line, @Nullable Node node, boolean muted) {
     this.findings = findings;
     this.path = path;
     this.line = line;
@@ -209,8 +215,8 @@ final class Field {
       if (scalar.type() != Node.Type.NUMBER) {
         return orElse(parse(scalar.text(), parser), otherwise);
       }
-      if (Scalars.isDecimal(scalar)) {
-        return orElse(parse(Scalars.normalized(scalar), parser), otherwise);
+      if (YamlScalars.isDecimal(scalar)) {
+        return orElse(parse(YamlScalars.normalized(scalar), parser), otherwise);
       }
       error(Spelling.quote(scalar.text()) + " must be a decimal number without leading zeros");
     }
@@ -232,7 +238,7 @@ final class Field {
 
   boolean flag(boolean otherwise) {
     if (node instanceof Scalar scalar && scalar.type() == Node.Type.BOOLEAN) {
-      return Scalars.isTrue(scalar);
+      return YamlScalars.isTrue(scalar);
     }
     forbid("must be true or false, without quotes, not " + found());
     return otherwise;
@@ -295,7 +301,7 @@ final class Field {
     }
     return switch (scalar.type()) {
       case NUMBER -> "the number " + Spelling.printable(scalar.text(), LONGEST_NAME_SHOWN);
-      case BOOLEAN -> "the boolean " + Scalars.isTrue(scalar);
+      case BOOLEAN -> "the boolean " + YamlScalars.isTrue(scalar);
       case STRING, NULL -> Spelling.quote(scalar.text());
     };
   }

@@ -5,6 +5,9 @@ import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.KeyPart.Source;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.WrittenKey;
+import dev.penstock.policy.value.IpRanges;
+import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.Spelling;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -142,7 +145,7 @@ final class KeyReader {
     }
     return switch (part.source()) {
       case PATH_PARAM -> value.toLowerCase(Locale.ROOT);
-      case CLIENT_IP -> Addresses.key(value);
+      case CLIENT_IP -> IpRanges.key(value);
       case HEADER -> Names.headerValue(part.name(), value);
       case QUERY, COOKIE -> value;
     };

@@ -3,6 +3,11 @@ package dev.penstock.policy.read;
 import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.PathPattern;
+import dev.penstock.policy.value.IpRanges;
+import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.PathPatterns;
+import dev.penstock.policy.value.Regexes;
+import dev.penstock.policy.value.Spelling;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,7 +42,7 @@ final class MatchReader {
   static List<IpRange> ranges(Field list) {
     List<IpRange> ranges = new ArrayList<>();
     for (Field item : list.items(MAX_RANGES)) {
-      IpRange range = item.text(Addresses::range);
+      IpRange range = item.text(IpRanges::range);
       if (range != null) {
         ranges.add(range);
       }

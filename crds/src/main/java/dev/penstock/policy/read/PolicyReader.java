@@ -1,7 +1,11 @@
 package dev.penstock.policy.read;
 
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.read.Node.Scalar;
+import dev.penstock.policy.document.JsonDocuments;
+import dev.penstock.policy.document.Node;
+import dev.penstock.policy.document.Node.Scalar;
+import dev.penstock.policy.document.YamlDocuments;
+import dev.penstock.policy.value.Names;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -119,7 +123,7 @@ public final class PolicyReader {
       readings.add(unreadable(source, again.line(), cause));
       return;
     }
-    var findings = new Findings(source);
+    var findings = new ProblemCollector(source);
     var object = new Field(findings, node);
     String kind = peek(object.get("kind"));
     if (kind.equals("List") || kind.equals(KIND + "List")) {
@@ -155,7 +159,7 @@ public final class PolicyReader {
             && !OTHER_KINDS_OF_OURS.contains(kind.replaceFirst("List$", "")));
   }
 
-  private Reading readPolicy(Field object, Findings findings) {
+  private Reading readPolicy(Field object, ProblemCollector findings) {
     object.withFields("apiVersion", "kind", "metadata", "spec", "status");
     object.get("apiVersion").required(API_VERSION).choice(new String[] {API_VERSION}, API_VERSION);
     object.get("kind").required(KIND).choice(new String[] {KIND}, KIND);

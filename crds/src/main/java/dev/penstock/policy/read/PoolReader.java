@@ -1,8 +1,10 @@
 package dev.penstock.policy.read;
 
-import static dev.penstock.policy.Pool.UNLIMITED;
+import static dev.penstock.policy.PoolSpec.UNLIMITED;
 
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
+import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.Spelling;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -10,11 +12,11 @@ import java.util.Map;
 final class PoolReader {
   private static final int DEFAULT_RESUME_AT = 50;
 
-  private record Declared(Pool pool, Field field) {}
+  private record Declared(PoolSpec pool, Field field) {}
 
   private final Map<String, Declared> pools = new LinkedHashMap<>();
 
-  Pool read(String name, Field field, MatchReader matches) {
+  PoolSpec read(String name, Field field, MatchReader matches) {
     field.withFields("within", "maxItems", "maxSize", "resumeAt", "refuseWhilePaused");
     if (!field.get("maxItems").isSet()
         && !field.get("maxSize").isSet()
@@ -22,7 +24,7 @@ final class PoolReader {
       field.error("needs at least one of maxItems, maxSize, within");
     }
     var pool =
-        new Pool(
+        new PoolSpec(
             field.get("within").text(Names::dnsLabel),
             field.get("maxItems").amount(0, UNLIMITED, UNLIMITED),
             field.get("maxSize").amount(0, UNLIMITED, UNLIMITED),

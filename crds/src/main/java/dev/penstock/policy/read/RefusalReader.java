@@ -1,6 +1,8 @@
 package dev.penstock.policy.read;
 
 import dev.penstock.policy.RefusalStyle;
+import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.Spelling;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Collections;

@@ -3,6 +3,7 @@ package dev.penstock.policy.read;
 import dev.penstock.policy.LabelSelector;
 import dev.penstock.policy.LabelSelector.Operator;
 import dev.penstock.policy.LabelSelector.Requirement;
+import dev.penstock.policy.value.Names;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

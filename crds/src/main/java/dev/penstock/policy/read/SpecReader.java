@@ -8,6 +8,10 @@ import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.Rule;
+import dev.penstock.policy.value.Amounts;
+import dev.penstock.policy.value.IpRanges;
+import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.Spelling;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -42,12 +46,12 @@ final class SpecReader {
         "selector", "mode", "expiresAt", "exempt", "trustedProxies", "rateLimitHeaders", "limits");
     Mode mode = mode(spec);
     List<Match> exempt = matches.list(spec.get("exempt"));
-    var revisions = new Revisions(mode, spec.get("exempt"), spec.get("trustedProxies"));
+    var revisions = new LimitRevisions(mode, spec.get("exempt"), spec.get("trustedProxies"));
     Field limitList = spec.get("limits").required();
     List<Limit> limits = new ArrayList<>();
     for (Field field : limitList.items(MAX_LIMITS)) {
       Limit limit = limit(field, revisions.of(field));
-      if (Coverage.covers(exempt, limit.match())) {
+      if (MatchCoverage.covers(exempt, limit.match())) {
         field.warn("never applies: spec.exempt takes in every request that it matches");
       }
       limits.add(limit);
@@ -99,7 +103,7 @@ final class SpecReader {
     List<Match> match = isPool ? List.of() : matches.listOrEveryRequest(limit.get("match"));
     var keys = new KeyReader(limit.get("key"), match, limit.errorCount() == errorsBefore);
     List<Match> except = matches.list(limit.get("except"));
-    if (Coverage.covers(except, match)) {
+    if (MatchCoverage.covers(except, match)) {
       limit.get("except").warn("takes in every request of match, so this limit never applies");
     }
     Rule rule = rule(name, limit, keys);
@@ -143,7 +147,7 @@ final class SpecReader {
     }
     List<IpRange> ranges = MatchReader.ranges(field);
     for (IpRange range : ranges) {
-      if (Addresses.isEveryAddress(range)) {
+      if (IpRanges.isEveryAddress(range)) {
         field.warn("trusts every peer, so any client can choose its own address");
         break;
       }

@@ -3,6 +3,7 @@ package dev.penstock.policy.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.value.IpRanges;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -28,7 +29,7 @@ class AddressesTest {
     for (String spelling : List.of(text, text + ":80", "::ffff:" + text, "[" + hex + "]:80")) {
       assertThat(IpAddress.parse(spelling)).as(spelling).isEqualTo(IpAddress.of(address));
     }
-    assertThat(Addresses.key(hex)).isEqualTo(text);
+    assertThat(IpRanges.key(hex)).isEqualTo(text);
   }
 
   @Property(seed = "2")
@@ -51,8 +52,8 @@ class AddressesTest {
 
   @Property(seed = "3")
   void aKeyThatIsCopiedFromAReportNamesItself(@ForAll @Size(8) List<Short> groups) {
-    String key = Addresses.key(hex(groups));
-    assertThat(Addresses.key(key)).isEqualTo(key);
+    String key = IpRanges.key(hex(groups));
+    assertThat(IpRanges.key(key)).isEqualTo(key);
   }
 
   @Property(seed = "4")
@@ -64,7 +65,7 @@ class AddressesTest {
     BigInteger mask = BigInteger.ONE.shiftLeft(127 - flip);
     var other = new IpAddress(high ^ mask.shiftRight(64).longValue(), low ^ mask.longValue());
     String base = "2001:db8:0:1:" + "%016x".formatted(low).replaceAll("(....)(?!$)", "$1:");
-    assertThat(Addresses.range(base + "/" + bits).contains(other)).isEqualTo(flip >= bits);
+    assertThat(IpRanges.range(base + "/" + bits).contains(other)).isEqualTo(flip >= bits);
   }
 
   @ParameterizedTest

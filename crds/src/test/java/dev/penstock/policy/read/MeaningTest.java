@@ -16,7 +16,7 @@ import dev.penstock.policy.Match;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.PathPattern.Segment;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.RefusalStyle;
 import dev.penstock.policy.WrittenKey;
@@ -155,7 +155,7 @@ class MeaningTest {
   void aPoolHasItsDefaults() {
     Limit limit = limit("pool: {maxSize: 20000M}");
     assertThat(limit.rule())
-        .isEqualTo(new Pool(null, Pool.UNLIMITED, 20_000_000_000L, 50, List.of()));
+        .isEqualTo(new PoolSpec(null, PoolSpec.UNLIMITED, 20_000_000_000L, 50, List.of()));
     assertThat(limit.match()).isEmpty();
   }
 

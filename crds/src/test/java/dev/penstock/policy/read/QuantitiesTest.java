@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.penstock.policy.Bucket;
+import dev.penstock.policy.value.Amounts;
+import dev.penstock.policy.value.Durations;
 import java.math.BigInteger;
 import java.time.Duration;
 import net.jqwik.api.ForAll;

@@ -1,5 +1,6 @@
 package dev.penstock.cli;
 
+import dev.penstock.cli.common.HelpOption;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -4,12 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.cli.check.CheckCommand;
 import dev.penstock.cli.check.SchemaCommand;
+import dev.penstock.cli.common.CommandException;
 import dev.penstock.cli.explain.ExplainCommand;
 import dev.penstock.cli.replay.ReplayCommand;
 import dev.penstock.cli.run.PodCommand;
 import dev.penstock.cli.run.RunCommand;
 import dev.penstock.cli.run.TrainCommand;
-import dev.penstock.policy.read.Spelling;
+import dev.penstock.policy.value.Spelling;
 import java.io.PrintWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -104,7 +105,7 @@ public final class Main {
 
   private static int explainFailure(Exception e, CommandLine command, ParseResult parsed)
       throws Exception {
-    if (!(e instanceof Unusable)) {
+    if (!(e instanceof CommandException)) {
       throw e;
     }
     command.getErr().println("penstock: " + e.getMessage());

@@ -8,7 +8,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report;
-import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;

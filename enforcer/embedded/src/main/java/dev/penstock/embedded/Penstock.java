@@ -5,11 +5,11 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.report.Report;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.runtime.EnforcerSettings;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
-import dev.penstock.runtime.EnforcerSettings.FromPod;
 import dev.penstock.runtime.metrics.EnforcerMeters;
-import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.PodEnvironment;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.nio.file.Path;
@@ -61,8 +61,8 @@ public final class Penstock implements MeterBinder, AutoCloseable {
       vertx.close();
       throw e;
     }
-    admissions = new Admissions(enforcer.engine(), enforcer.clock(), enforcer.wakeUps());
-    enforcer.keepCurrent();
+    admissions = new Admissions(enforcer.engine(), enforcer.clock(), enforcer.timerThread());
+    enforcer.startWatching();
   }
 
   /**

@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
 import dev.penstock.report.Report;
-import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;

@@ -11,7 +11,7 @@ import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.WrittenKey;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -62,7 +62,7 @@ public record Explanation(
       boolean expired = guard.policy.mode().weaker(guard.limit.mode()) != Mode.DISABLED;
       return expired ? "the policy expired at " + guard.policy.expiresAt() : "it is disabled";
     }
-    String list = guard.limit.rule() instanceof Pool ? "refuseWhilePaused" : "match";
+    String list = guard.limit.rule() instanceof PoolSpec ? "refuseWhilePaused" : "match";
     if (guard.match.entries().isEmpty()) {
       return "it has no " + list;
     }

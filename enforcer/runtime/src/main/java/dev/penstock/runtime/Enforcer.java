@@ -8,14 +8,17 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.PolicyReport;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
-import dev.penstock.runtime.EnforcerSettings.FromPod;
-import dev.penstock.runtime.link.OperatorClient;
-import dev.penstock.runtime.link.Reporter;
+import dev.penstock.runtime.client.OperatorClient;
+import dev.penstock.runtime.client.ReportSender;
+import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.runtime.pool.Pools;
+import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.runtime.settings.StartException;
+import dev.penstock.runtime.source.ActivePolicies;
 import dev.penstock.runtime.source.FileSource;
-import dev.penstock.runtime.source.InForce;
-import dev.penstock.runtime.source.PodEnvironment;
 import dev.penstock.runtime.source.PodSource;
 import dev.penstock.runtime.source.PolicySource;
 import dev.penstock.runtime.store.StoreAddress;
@@ -51,7 +54,7 @@ public final class Enforcer implements AutoCloseable {
     void waited(LimitId limit, long nanos);
   }
 
-  private final SerialExecutor keeper = new SerialExecutor("penstock-keeper");
+  private final SerialExecutor controlThread = new SerialExecutor("penstock-keeper");
   // Apart from the keeper, so that reading a large policy delays no waiting request.
   private final SerialExecutor alarms = new SerialExecutor("penstock-alarms");
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -60,9 +63,9 @@ public final class Enforcer implements AutoCloseable {
   private final PolicySource source;
   private final Pools pools;
   private final @Nullable OperatorClient operator;
-  private final @Nullable Reporter reporter;
+  private final @Nullable ReportSender reporter;
   private final @Nullable ValkeyStore store;
-  private volatile InForce inForce = InForce.NOTHING;
+  private volatile ActivePolicies activePolicies = ActivePolicies.NOTHING;
 
   private Enforcer(EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
     clock = givenClock != null ? givenClock : new SystemClock(alarms.executor());
@@ -70,14 +73,14 @@ public final class Enforcer implements AutoCloseable {
     engine = new Engine(clock, new Events(), keyMemory);
     if (settings.origin() instanceof FromFiles files) {
       pools = files.state() == null ? Pools.none(engine) : localPools(engine, clock, files.state());
-      source = new FileSource(files, settings.store() != null, keeper, this::apply);
+      source = new FileSource(files, settings.store() != null, controlThread, this::apply);
       operator = null;
       reporter = null;
     } else {
-      PodEnvironment pod = ((FromPod) settings.origin()).surroundings();
-      source = new PodSource(pod, vertx.get(), keeper, clock, this::apply);
+      PodEnvironment pod = ((FromPod) settings.origin()).environment();
+      source = new PodSource(pod, vertx.get(), controlThread, clock, this::apply);
       operator = new OperatorClient(vertx.get(), pod.operatorToken());
-      reporter = new Reporter(operator, keeper, this::reportForOperator);
+      reporter = new ReportSender(operator, controlThread, this::reportForOperator);
       pools = Pools.remote(engine, clock, operator);
     }
     store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
@@ -93,7 +96,7 @@ public final class Enforcer implements AutoCloseable {
 
   private ValkeyStore shareThrough(URI url, EnforcerSettings settings, Vertx vertx) {
     String namespace =
-        settings.origin() instanceof FromPod pod ? pod.surroundings().namespace() : "";
+        settings.origin() instanceof FromPod pod ? pod.environment().namespace() : "";
     ValkeyStore shared =
         new ValkeyStore(
             vertx, clock, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
@@ -102,7 +105,7 @@ public final class Enforcer implements AutoCloseable {
   }
 
   /**
-   * Blocks until the first policies are in force. Call {@link #keepCurrent} next, once whatever
+   * Blocks until the first policies are in force. Call {@link #startWatching} next, once whatever
    * else is needed to serve has started.
    *
    * @param vertx asked only if the settings need a network; always gives the same instance
@@ -118,7 +121,7 @@ public final class Enforcer implements AutoCloseable {
     Enforcer enforcer = new Enforcer(settings, vertx, clock);
     try {
       CompletableFuture.completedFuture(enforcer.source)
-          .thenComposeAsync(PolicySource::load, enforcer.keeper)
+          .thenComposeAsync(PolicySource::load, enforcer.controlThread)
           .join();
       if (enforcer.store != null) {
         // Even shares in the first moments would hand out what the store has already spent.
@@ -132,8 +135,8 @@ public final class Enforcer implements AutoCloseable {
   }
 
   /** From now on, changes apply and the operator gets reports. */
-  public void keepCurrent() {
-    keeper.execute(
+  public void startWatching() {
+    controlThread.execute(
         () -> {
           source.follow();
           if (reporter != null) {
@@ -154,18 +157,18 @@ public final class Enforcer implements AutoCloseable {
     return clock;
   }
 
-  public InForce inForce() {
-    return inForce;
+  public ActivePolicies activePolicies() {
+    return activePolicies;
   }
 
   /** For short tasks that a waiting request depends on. */
-  public Executor wakeUps() {
+  public Executor timerThread() {
     return alarms;
   }
 
   /** For slow tasks that must not run beside a change of policies. */
-  public SerialExecutor keeper() {
-    return keeper;
+  public SerialExecutor controlThread() {
+    return controlThread;
   }
 
   public void addListener(Listener listener) {
@@ -174,7 +177,7 @@ public final class Enforcer implements AutoCloseable {
 
   /** The engine's counts, and for each policy why its newest version is not in force. */
   public Report report() {
-    Map<String, String> errors = inForce.errors();
+    Map<String, String> errors = activePolicies.errors();
     Map<String, PolicyReport> byName = new TreeMap<>();
     errors.forEach((name, error) -> byName.put(name, new PolicyReport(name, 0, error, List.of())));
     for (PolicyReport policy : engine.report().policies()) {
@@ -189,14 +192,14 @@ public final class Enforcer implements AutoCloseable {
   private Report reportForOperator() {
     return new Report(
         report().policies().stream()
-            .map(policy -> policy.withDigest(inForce.digests().get(policy.name())))
+            .map(policy -> policy.withDigest(activePolicies.digests().get(policy.name())))
             .toList());
   }
 
   /** Sends a last report, for which it waits a few seconds at most. Not for an event loop. */
   @Override
   public void close() {
-    keeper.execute(source::close);
+    controlThread.execute(source::close);
     pools.close();
     if (store != null) {
       engine.endLeases();
@@ -208,12 +211,12 @@ public final class Enforcer implements AutoCloseable {
     if (operator != null) {
       operator.close();
     }
-    keeper.close();
+    controlThread.close();
     alarms.close();
   }
 
-  private void apply(InForce next) {
-    InForce last = inForce;
+  private void apply(ActivePolicies next) {
+    ActivePolicies last = activePolicies;
     boolean policiesChanged = !next.policies().equals(last.policies());
     if (!next.pods().equals(last.pods())) {
       engine.setPods(next::podsOf);
@@ -222,7 +225,7 @@ public final class Enforcer implements AutoCloseable {
       engine.apply(next.policies());
       pools.apply(next.policies());
     }
-    inForce = next;
+    activePolicies = next;
     if (operator != null && reporter != null) {
       engine.setPaused(next.pausedPools());
       boolean moved = operator.pointAt(next.operator());
@@ -245,7 +248,7 @@ public final class Enforcer implements AutoCloseable {
     @Override
     public void violated(LimitId limit, Mode mode, String shownKey, long sinceLastSample) {
       // Writing may block, which the thread of a request must not.
-      keeper.execute(
+      controlThread.execute(
           () ->
               LOG.log(
                   Level.INFO,

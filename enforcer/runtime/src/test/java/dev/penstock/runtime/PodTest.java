@@ -11,9 +11,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report.LimitReport;
-import dev.penstock.runtime.EnforcerSettings.FromPod;
 import dev.penstock.runtime.FakeCluster.Identity;
-import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.runtime.settings.StartException;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -322,7 +324,7 @@ class PodTest {
         new EnforcerSettings(
             new FromPod(new PodEnvironment(pod, "127.0.0.1", cluster.port())), null);
     enforcer = Enforcer.load(settings, () -> vertx, clock);
-    enforcer.keepCurrent();
+    enforcer.startWatching();
   }
 
   private void startAndWatch() {
@@ -364,7 +366,7 @@ class PodTest {
   private void mountBeside(int watched, NamespaceConfig bulletin) throws IOException {
     eventually(() -> assertThat(copy()).content().contains("generation\\\": " + watched));
     // The copy is written once more as the enforcer starts to follow.
-    CompletableFuture.runAsync(() -> {}, enforcer.keeper()).join();
+    CompletableFuture.runAsync(() -> {}, enforcer.controlThread()).join();
     FileTime copied = Files.getLastModifiedTime(copy());
     mount(bulletin);
     eventually(() -> assertThat(Files.getLastModifiedTime(copy())).isGreaterThan(copied));

@@ -9,8 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
 import dev.penstock.runtime.metrics.EnforcerMeters;
+import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.StartException;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -232,7 +234,7 @@ class PolicyFilesTest {
   private void start(Path path) {
     EnforcerSettings settings = new EnforcerSettings(new FromFiles(path, 1, null), null);
     enforcer = Enforcer.load(settings, () -> Assertions.fail("files need no Vert.x"), clock);
-    enforcer.keepCurrent();
+    enforcer.startWatching();
   }
 
   private void becomes(String... policies) {

@@ -3,8 +3,8 @@ package dev.penstock.sidecar;
 import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.runtime.EnforcerSettings.FromPod;
-import dev.penstock.runtime.StartException;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.StartException;
 import dev.penstock.sidecar.admin.AdminPort;
 import dev.penstock.sidecar.admin.Faults;
 import dev.penstock.sidecar.admin.MetricsPage;
@@ -65,13 +65,13 @@ public final class Sidecar implements AutoCloseable {
     LocalApi api = new LocalApi(vertx, enforcer, ids, () -> faults.count(Fault.BAD_COST));
     apiAddress = listen(settings.api(), new HttpServerOptions(), api);
     if (settings.enforcer().origin() instanceof FromPod pod) {
-      StoppingMark.watch(pod.surroundings(), enforcer.keeper(), proxy::retireConnections);
+      StoppingMark.watch(pod.environment(), enforcer.controlThread(), proxy::retireConnections);
     }
     // Last, so that whoever can ask whether it is ready finds everything else listening.
     admin = new AdminPort(vertx, metrics, settings.probes());
     adminAddress =
         listen(settings.admin(), new HttpServerOptions().setIdleTimeout(ADMIN_IDLE_SECONDS), admin);
-    enforcer.keepCurrent();
+    enforcer.startWatching();
   }
 
   /**

@@ -1,6 +1,6 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.proxy.ProxyLimits;
 import dev.penstock.sidecar.proxy.Route;

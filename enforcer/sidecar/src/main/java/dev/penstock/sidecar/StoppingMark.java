@@ -1,8 +1,8 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.runtime.SerialExecutor;
-import dev.penstock.runtime.StartException;
-import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.runtime.settings.StartException;
 import java.io.File;
 import java.time.Duration;
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.runtime.EnforcerSettings;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.proxy.ProxyLimits;
 import dev.penstock.sidecar.proxy.Route;

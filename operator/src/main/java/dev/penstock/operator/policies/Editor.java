@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.operator.policies.Verdict.Version;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
@@ -136,7 +136,7 @@ public final class Editor {
     int mention = policy.name().length() + OVERHEAD;
     int pools =
         policy.limits().stream()
-            .filter(limit -> limit.rule() instanceof Pool)
+            .filter(limit -> limit.rule() instanceof PoolSpec)
             .mapToInt(limit -> mention + limit.name().length())
             .sum();
     int bytes = json.getBytes(UTF_8).length + 2 * mention + pools;

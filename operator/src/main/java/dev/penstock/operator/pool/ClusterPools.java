@@ -16,7 +16,7 @@ import dev.penstock.operator.kube.Room;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -124,7 +124,7 @@ public final class ClusterPools implements PoolLedger {
   private static boolean hasPools(List<Policy> policies) {
     return policies.stream()
         .flatMap(policy -> policy.limits().stream())
-        .anyMatch(limit -> limit.rule() instanceof Pool);
+        .anyMatch(limit -> limit.rule() instanceof PoolSpec);
   }
 
   @Override

@@ -9,7 +9,7 @@ import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.read.Amounts;
+import dev.penstock.policy.value.Amounts;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.ObjectMeta;

@@ -9,7 +9,7 @@ import dev.penstock.operator.resources.PolicyStatus.PoolStatus;
 import dev.penstock.operator.status.Observation.PodView;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,7 +76,7 @@ final class Statuses {
   /** A pool whose holds have not been read yet shows what it last did. */
   private static @Nullable PoolStatus pool(
       Limit limit, PoolLedger.@Nullable Usage usage, Optional<LimitStatus> before) {
-    if (!(limit.rule() instanceof Pool)) {
+    if (!(limit.rule() instanceof PoolSpec)) {
       return null;
     }
     return usage == null

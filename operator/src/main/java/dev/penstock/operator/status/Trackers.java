@@ -7,7 +7,7 @@ import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.status.Tracker.Standing;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.report.Report.PolicyReport;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Clock;
@@ -180,7 +180,7 @@ public final class Trackers implements Publisher.Listener, ReportIntake.Book {
 
   private static boolean hasPool(@Nullable Policy policy) {
     return policy != null
-        && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof Pool);
+        && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof PoolSpec);
   }
 
   private void reconcileSelecting(Pod pod) {

@@ -1,10 +1,10 @@
 package dev.penstock.cli.check;
 
-import static dev.penstock.cli.Words.count;
+import static dev.penstock.cli.common.NumberText.count;
 
-import dev.penstock.cli.HelpOption;
-import dev.penstock.cli.Repository;
-import dev.penstock.cli.Unusable;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.HelpOption;
+import dev.penstock.cli.common.ManifestScanner;
 import dev.penstock.policy.read.PolicyFiles;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
@@ -62,7 +62,7 @@ public final class CheckCommand implements Callable<Integer> {
       try {
         check(path);
       } catch (IOException e) {
-        throw new Unusable(path, e);
+        throw new CommandException(path, e);
       }
     }
     print(
@@ -85,7 +85,7 @@ public final class CheckCommand implements Callable<Integer> {
         Consumer<String> skip =
             builder -> print(file + ": skipped; check the output of " + builder + " instead");
         String folder = String.valueOf(absolute.getParent());
-        report(file.toString(), folder, Repository.read(path, file, skip));
+        report(file.toString(), folder, ManifestScanner.read(path, file, skip));
       }
     }
   }

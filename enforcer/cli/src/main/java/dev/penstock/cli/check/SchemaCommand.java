@@ -1,6 +1,6 @@
 package dev.penstock.cli.check;
 
-import dev.penstock.cli.HelpOption;
+import dev.penstock.cli.common.HelpOption;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.wire.Json;
 import java.io.IOException;

@@ -1,11 +1,11 @@
 package dev.penstock.cli.explain;
 
-import static dev.penstock.policy.read.Spelling.quote;
+import static dev.penstock.policy.value.Spelling.quote;
 
-import dev.penstock.cli.HelpOption;
-import dev.penstock.cli.Needs;
-import dev.penstock.cli.PolicyOptions;
-import dev.penstock.cli.Unusable;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.HelpOption;
+import dev.penstock.cli.common.LimitInputs;
+import dev.penstock.cli.common.PolicyOptions;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Explanation;
 import dev.penstock.engine.Request;
@@ -92,7 +92,8 @@ public final class ExplainCommand implements Runnable {
   }
 
   private static boolean usesClientAddress(Policy policy) {
-    return policy.limits().stream().anyMatch(limit -> Needs.of(policy, limit).clientAddress());
+    return policy.limits().stream()
+        .anyMatch(limit -> LimitInputs.of(policy, limit).clientAddress());
   }
 
   private static void describe(Explanation explanation, PrintWriter out) {
@@ -101,11 +102,11 @@ public final class ExplainCommand implements Runnable {
     String key = explanation.key();
     if (key != null) {
       boolean shared = key.equals(WrittenKey.NONE_TEXT);
-      String from = Terms.of(explanation.limit().key());
+      String from = LimitDescription.of(explanation.limit().key());
       out.println(
           "    key: " + key + (shared ? ", shared, for want of a single " : ", from ") + from);
     }
-    Terms.of(explanation.limit().rule(), explanation.override())
+    LimitDescription.of(explanation.limit().rule(), explanation.override())
         .forEach(term -> out.println("    " + term));
     if (explanation.priority() != Priority.NORMAL) {
       out.println("    priority: " + explanation.priority().name().toLowerCase(Locale.ROOT));
@@ -115,13 +116,14 @@ public final class ExplainCommand implements Runnable {
   private Request request() {
     Matcher parts = URL.matcher(url);
     if (!method.matches(TOKEN) || !parts.matches()) {
-      throw new Unusable(quote(method) + " is not an HTTP method; give the method, then the URL");
+      throw new CommandException(
+          quote(method) + " is not an HTTP method; give the method, then the URL");
     }
     Map<String, List<String>> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (String written : headers) {
       Matcher header = HEADER.matcher(written);
       if (!header.matches()) {
-        throw new Unusable(quote(written) + " is not a header; write 'Name: value'");
+        throw new CommandException(quote(written) + " is not a header; write 'Name: value'");
       }
       values
           .computeIfAbsent(header.group(1), name -> new ArrayList<>())
@@ -130,7 +132,7 @@ public final class ExplainCommand implements Runnable {
     values.keySet().removeIf(name -> name.toLowerCase(Locale.ROOT).startsWith("penstock-"));
     String host = parts.group(1);
     if (!url.contains("://") && !host.matches("|localhost|.*[.:].*")) {
-      throw new Unusable(
+      throw new CommandException(
           quote(url) + " is neither a URL nor a path; did you mean " + quote("/" + url) + "?");
     }
     if (!host.isEmpty()) {
@@ -138,7 +140,7 @@ public final class ExplainCommand implements Runnable {
     }
     IpAddress peer = client == null ? null : IpAddress.parse(client);
     if (client != null && peer == null) {
-      throw new Unusable("--client: " + quote(client) + " is not an IP address");
+      throw new CommandException("--client: " + quote(client) + " is not an IP address");
     }
     return new SimpleRequest(method, "/" + parts.group(2), values, peer);
   }

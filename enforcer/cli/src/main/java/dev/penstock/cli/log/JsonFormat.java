@@ -1,6 +1,6 @@
 package dev.penstock.cli.log;
 
-import dev.penstock.cli.log.Layout.Binding;
+import dev.penstock.cli.log.FieldMapping.Binding;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.HashMap;
@@ -21,8 +21,8 @@ final class JsonFormat {
   /** These servers all log a "duration", each in its own unit. Another field gives each away. */
   private static final Map<String, Long> DURATION_UNIT_BY_TELLTALE =
       Map.of(
-          "response_flags", Numbers.MILLISECOND, // Envoy
-          "request.uri", Numbers.SECOND, // Caddy
+          "response_flags", NumberParser.MILLISECOND, // Envoy
+          "request.uri", NumberParser.SECOND, // Caddy
           "requestpath", 1L); // Traefik
 
   /** nginx writes a quote as \x22 unless it is told that the log is JSON. */
@@ -44,7 +44,7 @@ final class JsonFormat {
       prefix = path.isEmpty() ? "" : path + ".";
       bindings = layout.bindingsOf(path);
       bindsBelow = layout.bindsBelow(path);
-      durationUnitNanos = DURATION_UNIT_BY_TELLTALE.getOrDefault(Layout.normalized(path), 0L);
+      durationUnitNanos = DURATION_UNIT_BY_TELLTALE.getOrDefault(FieldMapping.normalized(path), 0L);
     }
 
     Field child(String name) {
@@ -62,7 +62,7 @@ final class JsonFormat {
 
   /** Gives the parser one line, which is all there is until the next is set. */
   private static final class Feed extends InputStream {
-    final Slice rest = new Slice();
+    final ByteSlice rest = new ByteSlice();
 
     @Override
     public int read() {
@@ -78,21 +78,21 @@ final class JsonFormat {
     }
   }
 
-  private final Layout layout;
+  private final FieldMapping layout;
   private final Feed feed = new Feed();
   private final Field root;
-  private final Slice value = new Slice();
+  private final ByteSlice value = new ByteSlice();
   private int rememberedNames;
 
   /** A new parser costs as much as a line, so one serves until a line leaves it in doubt. */
   private @Nullable JsonParser betweenLines;
 
-  JsonFormat(Layout layout) {
+  JsonFormat(FieldMapping layout) {
     this.layout = layout;
     this.root = new Field("");
   }
 
-  void read(Slice text, Line line) throws UnreadableLine {
+  void read(ByteSlice text, LineFields line) throws UnreadableLineException {
     feed.rest.set(text, 0, text.length());
     JsonParser parser = betweenLines;
     betweenLines = null;
@@ -101,15 +101,15 @@ final class JsonFormat {
       parser.nextToken();
       readObject(parser, root, line);
       if (parser.releaseBuffered(NOWHERE) > 0 || !feed.rest.isEmpty()) {
-        throw new UnreadableLine("it goes on after its JSON object");
+        throw new UnreadableLineException("it goes on after its JSON object");
       }
       betweenLines = parser;
     } catch (JacksonException e) {
-      throw new UnreadableLine("it is not one whole JSON object");
+      throw new UnreadableLineException("it is not one whole JSON object");
     }
   }
 
-  private void readObject(JsonParser parser, Field parent, Line line) {
+  private void readObject(JsonParser parser, Field parent, LineFields line) {
     for (String name = parser.nextName(); name != null; name = parser.nextName()) {
       Field field = parent.child(name);
       if (field.durationUnitNanos != 0) {
@@ -129,7 +129,7 @@ final class JsonFormat {
     }
   }
 
-  private void readValue(JsonParser parser, Field field, Line line) {
+  private void readValue(JsonParser parser, Field field, LineFields line) {
     JsonToken token = parser.currentToken();
     if (token.isStructStart()) {
       parser.skipChildren();

@@ -17,7 +17,7 @@ public final class LoggedRequest implements Request {
   private static final int WHOLE_SECONDS = 1;
   private static final int HAS_PEER = 2;
 
-  private final Layout layout;
+  private final FieldMapping layout;
   private final long durationNanos;
   private final long requestBytes;
   private final long responseBytes;
@@ -34,8 +34,9 @@ public final class LoggedRequest implements Request {
   long arrival;
 
   /** Writes what the constructor reads. The arrival comes first, to be sorted by. */
-  static void write(Interpreter request, Line line, Layout layout, int log, ByteBuffer out)
-      throws UnreadableLine {
+  static void write(
+      RequestDecoder request, LineFields line, FieldMapping layout, int log, ByteBuffer out)
+      throws UnreadableLineException {
     try {
       IpAddress peer = request.peer;
       out.putLong(request.arrival).putInt(log);
@@ -50,16 +51,16 @@ public final class LoggedRequest implements Request {
       }
       write(request.method, out);
       write(request.target, out);
-      int first = layout.slotOfHeader(Layout.HOST);
+      int first = layout.slotOfHeader(FieldMapping.HOST);
       for (int i = 0; i < layout.headers().size(); i++) {
         write(request.header(line, first + i), out);
       }
     } catch (BufferOverflowException e) {
-      throw new UnreadableLine("its request is larger than 60 KiB");
+      throw new UnreadableLineException("its request is larger than 60 KiB");
     }
   }
 
-  LoggedRequest(Layout layout, ByteBuffer in) {
+  LoggedRequest(FieldMapping layout, ByteBuffer in) {
     this.layout = layout;
     arrival = in.getLong();
     log = in.getInt();
@@ -82,7 +83,7 @@ public final class LoggedRequest implements Request {
     }
   }
 
-  private static void write(@Nullable Slice text, ByteBuffer out) {
+  private static void write(@Nullable ByteSlice text, ByteBuffer out) {
     out.putChar((char) (text == null ? 0 : text.length()));
     if (text != null) {
       out.put(text.bytes, text.from, text.length());
@@ -129,7 +130,7 @@ public final class LoggedRequest implements Request {
 
   @Override
   public @Nullable String host() {
-    return header(Layout.HOST, 0);
+    return header(FieldMapping.HOST, 0);
   }
 
   @Override

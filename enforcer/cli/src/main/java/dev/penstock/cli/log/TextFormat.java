@@ -1,6 +1,6 @@
 package dev.penstock.cli.log;
 
-import dev.penstock.cli.log.Layout.Binding;
+import dev.penstock.cli.log.FieldMapping.Binding;
 import dev.penstock.policy.IpAddress;
 import java.util.Arrays;
 
@@ -21,7 +21,7 @@ final class TextFormat {
       "bytes_received bytes_sent duration upstream_service_time x_forwarded_for user_agent"
           + " request_id authority upstream_host";
 
-  private final Tokens words = new Tokens();
+  private final LineTokenizer words = new LineTokenizer();
   private final Binding[] client;
   private final Binding[] user;
   private final Binding[] virtualHost;
@@ -31,7 +31,7 @@ final class TextFormat {
   private final Binding[][] envoy;
   private final Binding[][] istio;
 
-  TextFormat(Layout layout) {
+  TextFormat(FieldMapping layout) {
     client = layout.bindingsOf("remote_addr");
     user = layout.bindingsOf("remote_user");
     virtualHost = layout.bindingsOf("vhost");
@@ -49,7 +49,7 @@ final class TextFormat {
                 + " downstream_remote_address requested_server_name route_name");
   }
 
-  void read(Slice text, Line line) throws UnreadableLine {
+  void read(ByteSlice text, LineFields line) throws UnreadableLineException {
     words.split(text);
     int time = 0;
     while (time + 1 < words.size() && !(words.isBracketed(time) && words.isQuoted(time + 1))) {
@@ -57,21 +57,22 @@ final class TextFormat {
     }
     int count = words.size() - time;
     if (time == 0 && count >= ENVOY_WORDS) {
-      line.durationUnitNanos = Numbers.MILLISECOND;
+      line.durationUnitNanos = NumberParser.MILLISECOND;
       offer(count >= ISTIO_WORDS && words.isQuoted(6) ? istio : envoy, 0, line);
     } else if (time > 0 && count >= COMMON_WORDS) {
       readCaller(time, line);
       readAfterCaller(time, count, line);
     } else if (text.hasAt(0, "[{") || (text.length() == 1 && text.peek(0) == '[')) {
-      throw new UnreadableLine("it begins a JSON array; make lines of it with jq -c '.[]'");
+      throw new UnreadableLineException(
+          "it begins a JSON array; make lines of it with jq -c '.[]'");
     } else {
-      throw new UnreadableLine(
+      throw new UnreadableLineException(
           "it is in none of the formats common, combined, ingress-nginx, Envoy and JSON lines");
     }
   }
 
   /** The client, its identity and its user; Apache may put the virtual host first. */
-  private void readCaller(int time, Line line) {
+  private void readCaller(int time, LineFields line) {
     boolean hostFirst = time > 3 && !endsInComma(0) && IpAddress.parse(words.get(1)) != null;
     if (hostFirst) {
       line.offer(virtualHost, words.get(0));
@@ -90,7 +91,7 @@ final class TextFormat {
     return words.get(index).peek(words.get(index).length() - 1) == ',';
   }
 
-  private void readAfterCaller(int time, int count, Line line) {
+  private void readAfterCaller(int time, int count, LineFields line) {
     int extra = time + COMBINED_WORDS;
     if (count >= INGRESS_WORDS && words.isBracketed(extra + 2)) {
       offer(ingress, time, line);
@@ -99,14 +100,14 @@ final class TextFormat {
     offer(combined, time, line);
     // The format that nginx's own packages configure ends with this header.
     if (count > COMBINED_WORDS && words.isQuoted(extra)) {
-      Slice hops = words.get(extra);
-      if (hops.isBlank() || Interpreter.lastAddressOf(hops) != null) {
+      ByteSlice hops = words.get(extra);
+      if (hops.isBlank() || RequestDecoder.lastAddressOf(hops) != null) {
         line.offer(forwardedFor, hops);
       }
     }
   }
 
-  private void offer(Binding[][] fields, int first, Line line) {
+  private void offer(Binding[][] fields, int first, LineFields line) {
     for (int i = 0; i < fields.length && first + i < words.size(); i++) {
       if (fields[i].length > 0) {
         line.offer(fields[i], words.unescaped(first + i));
@@ -114,7 +115,7 @@ final class TextFormat {
     }
   }
 
-  private static Binding[][] bind(Layout layout, String names) {
+  private static Binding[][] bind(FieldMapping layout, String names) {
     return Arrays.stream(names.split(" ")).map(layout::bindingsOf).toArray(Binding[][]::new);
   }
 }

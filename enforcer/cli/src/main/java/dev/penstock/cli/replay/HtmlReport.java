@@ -1,15 +1,15 @@
 package dev.penstock.cli.replay;
 
-import static dev.penstock.cli.Words.count;
-import static dev.penstock.cli.Words.number;
-import static dev.penstock.cli.Words.percent;
+import static dev.penstock.cli.common.NumberText.count;
+import static dev.penstock.cli.common.NumberText.number;
+import static dev.penstock.cli.common.NumberText.percent;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.cli.Unusable;
-import dev.penstock.cli.replay.Comparison.Shift;
-import dev.penstock.cli.replay.Docket.NotJudged;
-import dev.penstock.cli.replay.Result.Judged;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.ReplayPlan.NotJudged;
+import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.report.Report.Violation;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,35 +23,36 @@ final class HtmlReport {
   private static final int KEYS_SHOWN = 10;
   private static final String DOCTYPE = "<!DOCTYPE html>";
 
-  private final Result result;
-  private final Html html = new Html();
+  private final ReplayResult result;
+  private final HtmlBuilder html = new HtmlBuilder();
 
-  private HtmlReport(Result result) {
+  private HtmlReport(ReplayResult result) {
     this.result = result;
   }
 
   /** Fails before a long run, and keeps {@code --html access.log} from destroying that log. */
   static void requireWritable(Path file) {
     if (!Files.isDirectory(file.toAbsolutePath().resolveSibling(".")) || Files.isDirectory(file)) {
-      throw new Unusable("--html: " + file + " is not a file in a folder that exists");
+      throw new CommandException("--html: " + file + " is not a file in a folder that exists");
     }
     if (Files.isRegularFile(file) && !file.toString().matches("(?i).*\\.html?")) {
       try (InputStream in = Files.newInputStream(file)) {
         if (!DOCTYPE.startsWith(new String(in.readNBytes(DOCTYPE.length()), ISO_8859_1))) {
-          throw new Unusable("--html: " + file + " exists and is not a page; name another file");
+          throw new CommandException(
+              "--html: " + file + " exists and is not a page; name another file");
         }
       } catch (IOException e) {
-        throw new Unusable(file, e);
+        throw new CommandException(file, e);
       }
     }
   }
 
-  static void write(Result result, Path file) {
+  static void write(ReplayResult result, Path file) {
     try (InputStream head = HtmlReport.class.getResourceAsStream("head.html")) {
       String start = new String(Objects.requireNonNull(head).readAllBytes(), UTF_8);
       Files.write(file, (start + new HtmlReport(result).body()).getBytes(UTF_8));
     } catch (IOException e) {
-      throw new Unusable(file, e);
+      throw new CommandException(file, e);
     }
   }
 
@@ -60,7 +61,7 @@ final class HtmlReport {
     html.add("<p class=verdict>%s</p><p>%s</p>", result.verdict(), result.scope());
     result.notes().forEach(note -> html.add("<p class=note>%s</p>", note));
     addOverview();
-    Comparison comparison = result.comparison();
+    PolicyComparison comparison = result.comparison();
     if (comparison != null) {
       html.add("<section><h2>Against the old policies</h2>");
       html.add("<p>They refuse %s.</p><div class=pair>", result.share(comparison.old.refused()));
@@ -124,7 +125,7 @@ final class HtmlReport {
     if (limit.counts().matched() == 0) {
       html.add("<p class=note>No request matched.</p>");
     } else {
-      new Chart(result.timeline(), limit).addTo(html);
+      new SvgChart(result.timeline(), limit).addTo(html);
     }
     List<Violation> worst = limit.worstKeys(KEYS_SHOWN);
     if (!worst.isEmpty()) {
@@ -134,8 +135,8 @@ final class HtmlReport {
             "<tr><td><code>%s</code><td class=n>%s<td>%s<td>%s",
             key.key(),
             number(key.count()),
-            Result.time(key.firstSeen()),
-            Result.time(key.lastSeen()));
+            ReplayResult.time(key.firstSeen()),
+            ReplayResult.time(key.lastSeen()));
       }
       html.add("</table>");
     }

@@ -1,8 +1,8 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.cli.replay.Comparison.Shift;
-import dev.penstock.cli.replay.Docket.NotJudged;
-import dev.penstock.cli.replay.Result.Judged;
+import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.ReplayPlan.NotJudged;
+import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.policy.LimitId;
 import dev.penstock.wire.Json;
 import dev.penstock.wire.ReportJson;
@@ -16,7 +16,7 @@ final class JsonReport {
 
   private JsonReport() {}
 
-  static void write(Result result, PrintWriter out) {
+  static void write(ReplayResult result, PrintWriter out) {
     try (JsonGenerator json = Json.indented(out)) {
       json.writeStartObject();
       json.writeNumberProperty("requests", result.traffic().requests());
@@ -25,7 +25,7 @@ final class JsonReport {
       ReportJson.write(json, result.report());
       writeNotJudged(result.notJudged(), json);
       writeWorstMinutes(result.judged(), json);
-      Comparison comparison = result.comparison();
+      PolicyComparison comparison = result.comparison();
       if (comparison != null) {
         json.writeObjectPropertyStart("against");
         json.writeNumberProperty("refused", comparison.old.refused());
@@ -53,7 +53,7 @@ final class JsonReport {
   private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json) {
     json.writeArrayPropertyStart("worstMinutes");
     for (Judged limit : limits) {
-      History.Minute worst = limit.history().worstMinute();
+      LimitHistory.Minute worst = limit.history().worstMinute();
       if (worst.refused() > 0) {
         startObjectAbout(limit.id(), json);
         json.writeStringProperty("start", worst.start().toString());

@@ -1,9 +1,9 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.cli.Unusable;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.log.AccessLogs;
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.log.Traffic;
-import dev.penstock.cli.replay.Result.Judged;
+import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
@@ -23,30 +23,31 @@ final class Replay {
 
   record Settings(int pods, boolean spread, boolean enforce) {}
 
-  private final Traffic traffic;
+  private final AccessLogs traffic;
   private final Settings settings;
   private final Timeline timeline;
   private final SimulatedClock clock;
-  private final Evidence evidence;
-  private final Docket docket;
-  private final Trial trial;
+  private final MissingFieldCheck evidence;
+  private final ReplayPlan docket;
+  private final SimulatedPods trial;
   private final List<String> notes = new ArrayList<>();
-  private @Nullable Comparison comparison;
+  private @Nullable PolicyComparison comparison;
 
-  Replay(Traffic traffic, List<Policy> policies, Settings settings) {
+  Replay(AccessLogs traffic, List<Policy> policies, Settings settings) {
     this.traffic = traffic;
     this.settings = settings;
     timeline = Timeline.of(traffic.first(), traffic.last());
     clock = new SimulatedClock(timeline.startOf(0));
-    evidence = new Evidence(traffic.logs());
-    docket = Docket.of(policies, evidence, timeline, settings.enforce());
-    trial = new Trial(docket.policies(), settings.pods(), clock, timeline);
+    evidence = new MissingFieldCheck(traffic.logs());
+    docket = ReplayPlan.of(policies, evidence, timeline, settings.enforce());
+    trial = new SimulatedPods(docket.policies(), settings.pods(), clock, timeline);
   }
 
   void compareWith(List<Policy> old) {
-    Docket oldDocket = Docket.of(old, evidence, timeline, settings.enforce());
+    ReplayPlan oldDocket = ReplayPlan.of(old, evidence, timeline, settings.enforce());
     comparison =
-        new Comparison(new Trial(oldDocket.policies(), settings.pods(), clock, timeline), trial);
+        new PolicyComparison(
+            new SimulatedPods(oldDocket.policies(), settings.pods(), clock, timeline), trial);
     oldDocket.notJudged().stream()
         .filter(limit -> limit.mayRefuse() && !docket.notJudged().contains(limit))
         .forEach(
@@ -54,7 +55,7 @@ final class Replay {
                 notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + "."));
   }
 
-  Result run(Progress progress) throws IOException {
+  ReplayResult run(ProgressBar progress) throws IOException {
     progress.begin("Replaying", traffic.requests());
     traffic.play(
         settings.spread(),
@@ -77,9 +78,9 @@ final class Replay {
       comparison.offer(request);
     }
     if (open() > MOST_OPEN) {
-      throw new Unusable(
+      throw new CommandException(
           "at %s UTC, more requests wait or run than fit in memory; is the unit of the durations right?"
-              .formatted(Result.time(clock.instant())));
+              .formatted(ReplayResult.time(clock.instant())));
     }
   }
 
@@ -87,7 +88,7 @@ final class Replay {
     return trial.open() + (comparison == null ? 0 : comparison.old.open());
   }
 
-  private Result result() {
+  private ReplayResult result() {
     Report report = trial.report();
     List<Judged> judged = new ArrayList<>();
     for (int p = 0; p < docket.policies().size(); p++) {
@@ -102,7 +103,8 @@ final class Replay {
         }
       }
       if (policy.expiresAt() != null) {
-        notes.add(policy.name() + " is disabled from " + Result.time(policy.expiresAt()) + " UTC.");
+        notes.add(
+            policy.name() + " is disabled from " + ReplayResult.time(policy.expiresAt()) + " UTC.");
       }
     }
     notes.addAll(evidence.caveats());
@@ -115,7 +117,7 @@ final class Replay {
               ? "Times are in whole seconds. Each second's requests are spread evenly over it."
               : "Times are in whole seconds. Each second's requests arrive at once, at its start.");
     }
-    return new Result(
+    return new ReplayResult(
         traffic, timeline, report, judged, docket.notJudged(), trial.refused(), comparison, notes);
   }
 }

@@ -1,9 +1,9 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.cli.HelpOption;
-import dev.penstock.cli.PolicyOptions;
-import dev.penstock.cli.Unusable;
-import dev.penstock.cli.log.Traffic;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.HelpOption;
+import dev.penstock.cli.common.PolicyOptions;
+import dev.penstock.cli.log.AccessLogs;
 import dev.penstock.policy.Policy;
 import java.io.IOException;
 import java.io.InputStream;
@@ -104,13 +104,14 @@ public final class ReplayCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     if (pods < 1 || pods > MAX_PODS) {
-      throw new Unusable("--pods must be from 1 to " + MAX_PODS);
+      throw new CommandException("--pods must be from 1 to " + MAX_PODS);
     }
-    Gate gate = failAbove == null ? null : Gate.parse(failAbove, allowUnjudged);
+    FailureThreshold gate =
+        failAbove == null ? null : FailureThreshold.parse(failAbove, allowUnjudged);
     if (html != null) {
       HtmlReport.requireWritable(html);
     }
-    Result result = replay();
+    ReplayResult result = replay();
     PrintWriter out = spec.commandLine().getOut();
     if (json) {
       JsonReport.write(result, out);
@@ -126,19 +127,19 @@ public final class ReplayCommand implements Callable<Integer> {
     return failures.isEmpty() ? 0 : 1;
   }
 
-  private Result replay() {
+  private ReplayResult replay() {
     List<Policy> old = against == null ? List.of() : policyOptions.load(against);
     // A change may delete the last policy.
     List<Policy> policies = old.isEmpty() ? policyOptions.load() : policyOptions.loadIfAny();
     List<Policy> all = Stream.concat(policies.stream(), old.stream()).toList();
     PrintWriter terminal =
-        Progress.standardErrorIsTerminal()
+        ProgressBar.standardErrorIsTerminal()
             ? spec.commandLine().getErr()
             : new PrintWriter(Writer.nullWriter());
-    try (var progress = new Progress(terminal, System::nanoTime);
+    try (var progress = new ProgressBar(terminal, System::nanoTime);
         var traffic =
-            new Traffic(
-                Evidence.layoutFor(all, mapping),
+            new AccessLogs(
+                MissingFieldCheck.layoutFor(all, mapping),
                 all.stream().map(Policy::trustedProxies).distinct().toList())) {
       progress.begin("Reading", logs.stream().mapToLong(log -> log.toFile().length()).sum());
       logs.stream().distinct().forEach(log -> read(log, traffic, progress));
@@ -149,16 +150,16 @@ public final class ReplayCommand implements Callable<Integer> {
       }
       return replay.run(progress);
     } catch (IOException e) {
-      throw new Unusable("sorting in " + System.getProperty("java.io.tmpdir"), e);
+      throw new CommandException("sorting in " + System.getProperty("java.io.tmpdir"), e);
     }
   }
 
-  private static void read(Path log, Traffic traffic, Progress progress) {
+  private static void read(Path log, AccessLogs traffic, ProgressBar progress) {
     boolean piped = log.toString().equals("-");
     try (InputStream in = piped ? System.in : Files.newInputStream(log)) {
       traffic.read(piped ? "stdin" : log.toString(), progress.watch(in));
     } catch (IOException e) {
-      throw new Unusable(log, e);
+      throw new CommandException(log, e);
     }
   }
 }

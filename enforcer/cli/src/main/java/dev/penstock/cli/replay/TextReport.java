@@ -1,11 +1,11 @@
 package dev.penstock.cli.replay;
 
-import static dev.penstock.cli.Words.count;
-import static dev.penstock.cli.Words.number;
-import static dev.penstock.cli.Words.percent;
+import static dev.penstock.cli.common.NumberText.count;
+import static dev.penstock.cli.common.NumberText.number;
+import static dev.penstock.cli.common.NumberText.percent;
 
-import dev.penstock.cli.replay.Comparison.Shift;
-import dev.penstock.cli.replay.Result.Judged;
+import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.ReplayResult.Judged;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +17,7 @@ final class TextReport {
 
   private TextReport() {}
 
-  static void write(Result result, PrintWriter out) {
+  static void write(ReplayResult result, PrintWriter out) {
     out.println(result.scope());
     out.println(result.verdict());
     writeLimits(result, out);
@@ -36,7 +36,7 @@ final class TextReport {
             out);
       }
     }
-    Comparison comparison = result.comparison();
+    PolicyComparison comparison = result.comparison();
     if (comparison != null) {
       out.println("\nThe old policies refuse " + result.share(comparison.old.refused()) + ".");
       writeShift("Newly refused: ", comparison.newlyRefused, result, out);
@@ -52,7 +52,7 @@ final class TextReport {
     }
   }
 
-  private static void writeLimits(Result result, PrintWriter out) {
+  private static void writeLimits(ReplayResult result, PrintWriter out) {
     List<List<String>> rows = new ArrayList<>();
     rows.add(
         List.of(
@@ -87,7 +87,7 @@ final class TextReport {
     table("llrrrrrl", rows, out);
   }
 
-  private static void writeShift(String title, Shift shift, Result result, PrintWriter out) {
+  private static void writeShift(String title, Shift shift, ReplayResult result, PrintWriter out) {
     out.println(title + result.share(shift.total()));
     table(
         " rll",

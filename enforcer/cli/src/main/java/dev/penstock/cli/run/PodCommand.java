@@ -1,8 +1,8 @@
 package dev.penstock.cli.run;
 
-import dev.penstock.cli.HelpOption;
-import dev.penstock.runtime.EnforcerSettings.FromPod;
-import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.cli.common.HelpOption;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;

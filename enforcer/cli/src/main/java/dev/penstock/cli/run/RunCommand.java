@@ -1,7 +1,7 @@
 package dev.penstock.cli.run;
 
-import dev.penstock.cli.HelpOption;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
+import dev.penstock.cli.common.HelpOption;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.proxy.Route;

@@ -1,8 +1,8 @@
 package dev.penstock.cli.run;
 
-import dev.penstock.policy.read.Amounts;
-import dev.penstock.policy.read.Durations;
-import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.policy.value.Amounts;
+import dev.penstock.policy.value.Durations;
+import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;

@@ -1,7 +1,7 @@
 package dev.penstock.cli.run;
 
-import dev.penstock.cli.Unusable;
-import dev.penstock.runtime.StartException;
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.runtime.settings.StartException;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 final class SidecarProcess {
   private SidecarProcess() {}
 
-  /** Never returns. Throws {@link Unusable} if the sidecar cannot start. */
+  /** Never returns. Throws {@link CommandException} if the sidecar cannot start. */
   static int run(SidecarOptions options, Supplier<SidecarSettings> settings)
       throws InterruptedException {
     logOneLineEach();
@@ -24,12 +24,12 @@ final class SidecarProcess {
       drainTimeout = options.drainTimeout();
       sidecar = Sidecar.start(settings.get());
     } catch (IllegalArgumentException | StartException e) {
-      throw new Unusable(String.valueOf(e.getMessage()));
+      throw new CommandException(String.valueOf(e.getMessage()));
     }
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> stop(sidecar, drainTimeout), "penstock-stop"));
     System.getLogger(SidecarProcess.class.getName()).log(Level.INFO, readyLine(sidecar));
-    HeapKeeper.watch();
+    OldGenerationCollector.watch();
     return 0;
   }
 

@@ -2,7 +2,7 @@ package dev.penstock.cli.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.runtime.source.PodEnvironment;
+import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.wire.NamespaceConfig;

@@ -16,7 +16,7 @@ import dev.penstock.policy.Limit;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.Rate;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +62,8 @@ public final class CompiledLimit {
     this.limiter = limiter;
     this.buckets = limiter instanceof BucketLimiter owner ? owner.buckets : null;
     this.gate = limiter instanceof ConcurrencyLimiter owner ? owner.gate : null;
-    this.match = matcher(limit.rule() instanceof Pool p ? p.refuseWhilePaused() : limit.match());
+    this.match =
+        matcher(limit.rule() instanceof PoolSpec p ? p.refuseWhilePaused() : limit.match());
     this.except = matcher(limit.except());
     this.exempt = matcher(policy.exempt());
     this.keys = new KeyExtractor(limit.key(), match);

@@ -7,7 +7,7 @@ import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -70,7 +70,7 @@ final class PoolAccounting {
   private void addPools(Policy policy, Instant now) {
     Map<String, PoolUsage> byName = new HashMap<>();
     for (Limit limit : policy.limits()) {
-      if (limit.rule() instanceof Pool pool) {
+      if (limit.rule() instanceof PoolSpec pool) {
         LimitId id = new LimitId(policy.name(), limit.name());
         PoolUsage basin = new PoolUsage(id, pool, policy.modeOf(limit, now));
         byName.put(limit.name(), basin);

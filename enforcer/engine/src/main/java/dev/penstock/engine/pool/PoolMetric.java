@@ -1,6 +1,6 @@
 package dev.penstock.engine.pool;
 
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import java.util.Locale;
 
 /** The gauges of a pool, the same from the operator and from a lone enforcer. */
@@ -35,6 +35,6 @@ public enum PoolMetric {
           case MAX_SIZE -> state.rule().maxSize();
           case PAUSED -> state.paused() ? 1 : 0;
         };
-    return value == Pool.UNLIMITED ? Double.NaN : (double) value;
+    return value == PoolSpec.UNLIMITED ? Double.NaN : (double) value;
   }
 }

@@ -2,7 +2,7 @@ package dev.penstock.engine.pool;
 
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pausedBy the nearest paused pool, this one or one above it, that holds it up
  */
-public record PoolState(Pool rule, Mode mode, long items, long size, @Nullable LimitId pausedBy) {
+public record PoolState(
+    PoolSpec rule, Mode mode, long items, long size, @Nullable LimitId pausedBy) {
   public boolean paused() {
     return pausedBy != null;
   }

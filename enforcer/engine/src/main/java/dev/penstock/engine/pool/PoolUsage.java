@@ -2,14 +2,14 @@ package dev.penstock.engine.pool;
 
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import java.util.ArrayList;
 import java.util.List;
 
 /** One pool of a policy in force, and how full it is. */
 final class PoolUsage {
   final LimitId id;
-  final Pool rule;
+  final PoolSpec rule;
   final Mode mode;
 
   /** This pool, then each one above it. */
@@ -19,7 +19,7 @@ final class PoolUsage {
   long items;
   long size;
 
-  PoolUsage(LimitId id, Pool rule, Mode mode) {
+  PoolUsage(LimitId id, PoolSpec rule, Mode mode) {
     this.id = id;
     this.rule = rule;
     this.mode = mode;
@@ -47,16 +47,16 @@ final class PoolUsage {
 
   private long resumeLevel(long maximum) {
     int percent = rule.resumeAtPercent();
-    return maximum == Pool.UNLIMITED
-        ? Pool.UNLIMITED
+    return maximum == PoolSpec.UNLIMITED
+        ? PoolSpec.UNLIMITED
         : maximum / 100 * percent + maximum % 100 * percent / 100;
   }
 
-  static String describe(Pool rule, long items, long size) {
+  static String describe(PoolSpec rule, long items, long size) {
     return "items: " + share(items, rule.maxItems()) + "; size: " + share(size, rule.maxSize());
   }
 
   private static String share(long used, long maximum) {
-    return maximum == Pool.UNLIMITED ? Long.toString(used) : used + " of " + maximum;
+    return maximum == PoolSpec.UNLIMITED ? Long.toString(used) : used + " of " + maximum;
   }
 }

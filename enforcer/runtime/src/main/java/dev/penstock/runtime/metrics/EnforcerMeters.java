@@ -6,7 +6,7 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.pool.PoolMeters;
-import dev.penstock.runtime.source.InForce;
+import dev.penstock.runtime.source.ActivePolicies;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -51,7 +51,7 @@ public final class EnforcerMeters implements Enforcer.Listener {
   public synchronized void changed() {
     if (!removed) {
       followLimits(enforcer.engine().stats());
-      followPolicies(enforcer.inForce());
+      followPolicies(enforcer.activePolicies());
       pools.follow();
     }
   }
@@ -60,7 +60,7 @@ public final class EnforcerMeters implements Enforcer.Listener {
   public synchronized void remove() {
     removed = true;
     followLimits(List.of());
-    followPolicies(InForce.NOTHING);
+    followPolicies(ActivePolicies.NOTHING);
     pools.remove();
     registry.remove(unknownCosts);
   }
@@ -87,7 +87,7 @@ public final class EnforcerMeters implements Enforcer.Listener {
         stats -> limits.computeIfAbsent(stats.id(), id -> new LimitMeters(stats, registry)));
   }
 
-  private void followPolicies(InForce inForce) {
+  private void followPolicies(ActivePolicies inForce) {
     Map<String, Standing> current = new HashMap<>();
     inForce.errors().keySet().forEach(name -> current.put(name, new Standing(0, true)));
     for (Policy policy : inForce.policies()) {

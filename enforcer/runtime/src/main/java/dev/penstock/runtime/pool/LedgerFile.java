@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * format                 2
  * commits                how many there have been
- * hold/NUMBER            a hold as of the last checkpoint (see {@link HoldText})
+ * hold/NUMBER            a hold as of the last checkpoint (see {@link HoldFormat})
  * log/COMMIT             the changes of one commit since then. Format 1 had none
  * paused/POLICY/POOL     (empty)
  * checksum               the sum of the other entries' CRCs
@@ -114,10 +114,10 @@ final class LedgerFile implements AutoCloseable {
         checksum += crc(key, entry.getValue());
       }
       if (key.startsWith(HOLD)) {
-        Hold hold = HoldText.parse(entry.getValue());
+        Hold hold = HoldFormat.parse(entry.getValue());
         holds.put(hold.id(), hold);
       } else if (key.startsWith(LOG)) {
-        HoldText.replay(entry.getValue(), holds);
+        HoldFormat.replay(entry.getValue(), holds);
         loggedChars += entry.getValue().length();
       } else if (key.startsWith(PAUSED)) {
         String[] parts = key.split("/", 3);
@@ -142,7 +142,7 @@ final class LedgerFile implements AutoCloseable {
       checkpoint();
     }
     if (!changes.equals(Changes.NONE)) {
-      String logged = HoldText.of(changes);
+      String logged = HoldFormat.of(changes);
       set(keyOf(LOG, commits), logged);
       loggedChars += logged.length();
     }
@@ -169,7 +169,7 @@ final class LedgerFile implements AutoCloseable {
     loggedChars = 0;
     paused = Set.of();
     for (int i = 0; i < holds.size(); i++) {
-      set(keyOf(HOLD, i), HoldText.of(holds.get(i)));
+      set(keyOf(HOLD, i), HoldFormat.of(holds.get(i)));
     }
   }
 

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A lone enforcer's own ledger. */
-final class LocalLedger implements Backend, Ledger.Listener {
+final class LocalLedger implements LedgerBackend, Ledger.Listener {
   private static final System.Logger LOG = System.getLogger(LocalLedger.class.getName());
 
   private final StateFolder folder;

@@ -7,14 +7,14 @@ import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.Clock;
-import dev.penstock.runtime.link.OperatorClient.Answer;
+import dev.penstock.runtime.client.OperatorClient.Answer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** The operator's ledger, as a pod reaches it. */
-final class OperatorLedger implements Backend {
+final class OperatorLedger implements LedgerBackend {
   private static final Duration TIME_TO_ARRIVE = Duration.ofSeconds(3);
 
   /** By then the operator has decided the call or dropped it, and has had time to commit. */

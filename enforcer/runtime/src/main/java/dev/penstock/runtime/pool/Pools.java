@@ -13,9 +13,9 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.RefusalStyle;
-import dev.penstock.runtime.link.OperatorClient;
+import dev.penstock.runtime.client.OperatorClient;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
@@ -28,10 +28,10 @@ import java.util.concurrent.CompletableFuture;
 /** An enforcer's way to the pools, wherever their ledger is. Thread-safe. */
 public final class Pools implements AutoCloseable {
   private final Engine engine;
-  private final Backend ledger;
+  private final LedgerBackend ledger;
   private volatile Map<LimitId, RefusalStyle> styles = Map.of();
 
-  Pools(Engine engine, Backend ledger) {
+  Pools(Engine engine, LedgerBackend ledger) {
     this.engine = engine;
     this.ledger = ledger;
   }
@@ -64,7 +64,7 @@ public final class Pools implements AutoCloseable {
     Map<LimitId, RefusalStyle> latest = new HashMap<>();
     for (Policy policy : inForce) {
       for (Limit limit : policy.limits()) {
-        if (limit.rule() instanceof Pool) {
+        if (limit.rule() instanceof PoolSpec) {
           latest.put(new LimitId(policy.name(), limit.name()), limit.refusal());
         }
       }

@@ -2,8 +2,9 @@ package dev.penstock.runtime.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.runtime.SerialExecutor;
-import dev.penstock.runtime.link.Backoff;
+import dev.penstock.runtime.concurrent.Backoff;
+import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -31,7 +32,7 @@ final class ConfigMapWatch {
   private final SerialExecutor keeper;
   private final Consumer<NamespaceConfig> consumer;
   private final Runnable onHeard;
-  private final ApiServer api;
+  private final ApiServerClient api;
   private final String path;
   private final Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
@@ -52,7 +53,7 @@ final class ConfigMapWatch {
     this.keeper = keeper;
     this.consumer = consumer;
     this.onHeard = onHeard;
-    api = new ApiServer(pod, vertx, keeper);
+    api = new ApiServerClient(pod, vertx, keeper);
     // The enforcer's role names this one ConfigMap, which allows no other list or watch.
     path =
         "/api/v1/namespaces/"

@@ -1,14 +1,14 @@
 package dev.penstock.runtime.source;
 
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.Pool;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.read.PolicyFiles;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
-import dev.penstock.runtime.SerialExecutor;
-import dev.penstock.runtime.StartException;
+import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.StartException;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
@@ -35,23 +35,26 @@ public final class FileSource implements PolicySource {
 
   private static final Duration POLL = Duration.ofMillis(700);
   private static final Duration STILLNESS = Duration.ofMillis(100);
-  private static final long POLLS_IN_A_TICK = Stamp.TICK_MILLIS / POLL.toMillis() + 1;
+  private static final long POLLS_IN_A_TICK = FileVersion.TICK_MILLIS / POLL.toMillis() + 1;
 
   private final FromFiles settings;
   private final boolean hasStore;
   private final SerialExecutor keeper;
-  private final Consumer<InForce> consumer;
+  private final Consumer<ActivePolicies> consumer;
 
-  private Map<Path, Stamp> seen = Map.of();
+  private Map<Path, FileVersion> seen = Map.of();
   private long pollsSinceChange;
   // Each file's stamp as of its readings; absent if the file may have changed under that stamp.
-  private Map<Path, Stamp> settled = Map.of();
+  private Map<Path, FileVersion> settled = Map.of();
   private Map<Path, List<Reading>> readings = Map.of();
-  private LastGood lastGood = LastGood.NONE;
+  private LastGoodPolicies lastGood = LastGoodPolicies.NONE;
   private List<String> logged = List.of();
 
   public FileSource(
-      FromFiles settings, boolean hasStore, SerialExecutor keeper, Consumer<InForce> consumer) {
+      FromFiles settings,
+      boolean hasStore,
+      SerialExecutor keeper,
+      Consumer<ActivePolicies> consumer) {
     this.settings = settings;
     this.hasStore = hasStore;
     this.keeper = keeper;
@@ -93,7 +96,7 @@ public final class FileSource implements PolicySource {
 
   /** Returns false while the files are moving. */
   boolean poll() throws IOException {
-    Map<Path, Stamp> now = stamps();
+    Map<Path, FileVersion> now = stamps();
     if (!now.equals(seen)) {
       seen = now;
       pollsSinceChange = 0;
@@ -115,17 +118,17 @@ public final class FileSource implements PolicySource {
     return true;
   }
 
-  private Map<Path, Stamp> stamps() throws IOException {
-    Map<Path, Stamp> stamps = new LinkedHashMap<>();
+  private Map<Path, FileVersion> stamps() throws IOException {
+    Map<Path, FileVersion> stamps = new LinkedHashMap<>();
     for (Path file : PolicyFiles.in(settings.path())) {
-      stamps.put(file, Stamp.of(file));
+      stamps.put(file, FileVersion.of(file));
     }
     return stamps;
   }
 
-  private Map<Path, List<Reading>> read(Map<Path, Stamp> stamps) {
+  private Map<Path, List<Reading>> read(Map<Path, FileVersion> stamps) {
     Map<Path, List<Reading>> next = new LinkedHashMap<>();
-    Map<Path, Stamp> trusted = new LinkedHashMap<>();
+    Map<Path, FileVersion> trusted = new LinkedHashMap<>();
     stamps.forEach(
         (file, stamp) -> {
           // A time in the future stays fresh, but a stamp that has stood for a tick is past it.
@@ -151,7 +154,7 @@ public final class FileSource implements PolicySource {
     if (settings.state() == null && reading instanceof Reading.Valid valid) {
       Policy policy = valid.policy();
       for (int i = 0; i < policy.limits().size(); i++) {
-        if (policy.limits().get(i).rule() instanceof Pool) {
+        if (policy.limits().get(i).rule() instanceof PoolSpec) {
           String cause = "a pool needs a folder for its ledger: start with --state DIR";
           Problem problem =
               new Problem(file.toString(), valid.line(), "spec.limits[" + i + "].pool", cause);
@@ -166,7 +169,8 @@ public final class FileSource implements PolicySource {
     List<Policy> policies = lastGood.policies();
     Map<String, Integer> pods =
         policies.stream().collect(Collectors.toMap(Policy::name, policy -> settings.pods()));
-    consumer.accept(new InForce(policies, Map.of(), lastGood.errors(), pods, Set.of(), null));
+    consumer.accept(
+        new ActivePolicies(policies, Map.of(), lastGood.errors(), pods, Set.of(), null));
     warn(warnings());
   }
 

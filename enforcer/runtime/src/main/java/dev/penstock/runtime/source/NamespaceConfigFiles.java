@@ -1,5 +1,6 @@
 package dev.penstock.runtime.source;
 
+import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.json.DecodeException;
 import io.vertx.core.json.JsonObject;
@@ -26,12 +27,12 @@ final class NamespaceConfigFiles {
   }
 
   /** The kubelet writes every file anew when any of them changes, so one stamp serves for all. */
-  Stamp mountedStamp() {
-    return Stamp.of(index);
+  FileVersion mountedStamp() {
+    return FileVersion.of(index);
   }
 
   boolean mountedIsNewerThanCopy() {
-    return mountedStamp().modified().compareTo(Stamp.of(copy).modified()) > 0;
+    return mountedStamp().modified().compareTo(FileVersion.of(copy).modified()) > 0;
   }
 
   /** The kubelet leaves the volume empty only if the API server told it that there is none. */

@@ -5,8 +5,9 @@ import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
-import dev.penstock.runtime.SerialExecutor;
-import dev.penstock.runtime.StartException;
+import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.runtime.settings.StartException;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -48,15 +49,15 @@ public final class PodSource implements PolicySource {
   private final PodEnvironment pod;
   private final SerialExecutor keeper;
   private final Clock clock;
-  private final Consumer<InForce> consumer;
+  private final Consumer<ActivePolicies> consumer;
   private final NamespaceConfigFiles files;
   private final ConfigMapWatch watch;
 
   private @Nullable NamespaceConfig bulletin;
   private SortedMap<String, Entry> entries = new TreeMap<>();
   private Map<String, String> labels = Map.of();
-  private Stamp labelsStamp = Stamp.MISSING;
-  private Stamp mountedStamp = Stamp.MISSING;
+  private FileVersion labelsStamp = FileVersion.MISSING;
+  private FileVersion mountedStamp = FileVersion.MISSING;
   private long heardNanos;
 
   /** A change of the volume gave way to the watch, which has not been heard from since. */
@@ -67,7 +68,7 @@ public final class PodSource implements PolicySource {
       Vertx vertx,
       SerialExecutor keeper,
       Clock clock,
-      Consumer<InForce> consumer) {
+      Consumer<ActivePolicies> consumer) {
     this.pod = pod;
     this.keeper = keeper;
     this.clock = clock;
@@ -128,7 +129,7 @@ public final class PodSource implements PolicySource {
   }
 
   private void poll() {
-    Stamp stamp = files.mountedStamp();
+    FileVersion stamp = files.mountedStamp();
     if (!stamp.equals(mountedStamp)) {
       mountedStamp = stamp;
       changePassedOver = watch.isConnected();
@@ -140,11 +141,12 @@ public final class PodSource implements PolicySource {
       }
     }
     // A watch that is cut off without a word looks connected. By now the volume has caught up.
-    if (changePassedOver && clock.nanos() - heardNanos >= ApiServer.LONGEST_SILENCE.toNanos()) {
+    if (changePassedOver
+        && clock.nanos() - heardNanos >= ApiServerClient.LONGEST_SILENCE.toNanos()) {
       changePassedOver = false;
       takeAndKeep(files.readMounted());
     }
-    if (!Stamp.of(pod.labelsFile()).equals(labelsStamp)) {
+    if (!FileVersion.of(pod.labelsFile()).equals(labelsStamp)) {
       try {
         readLabels();
         publish();
@@ -160,7 +162,7 @@ public final class PodSource implements PolicySource {
   }
 
   private void readLabels() throws IOException {
-    labelsStamp = Stamp.of(pod.labelsFile());
+    labelsStamp = FileVersion.of(pod.labelsFile());
     labels = pod.labels();
   }
 
@@ -218,7 +220,7 @@ public final class PodSource implements PolicySource {
           }
         });
     consumer.accept(
-        new InForce(
+        new ActivePolicies(
             selecting,
             digests,
             errors,

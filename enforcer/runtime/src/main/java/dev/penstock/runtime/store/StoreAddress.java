@@ -2,8 +2,8 @@ package dev.penstock.runtime.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.policy.read.Durations;
-import dev.penstock.policy.read.Spelling;
+import dev.penstock.policy.value.Durations;
+import dev.penstock.policy.value.Spelling;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.engine.bucket.BucketStore;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
-import dev.penstock.runtime.link.Backoff;
+import dev.penstock.runtime.concurrent.Backoff;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -55,7 +55,7 @@ public final class ValkeyStore implements BucketStore {
 
   private volatile long returnedAt = NEVER_AWAY;
   private @Nullable Redis client;
-  private final Settlements settlements = new Settlements();
+  private final SettlementQueue settlements = new SettlementQueue();
 
   /**
    * Short, since a pod that returns later than the others spends its even share on top of theirs.

@@ -8,7 +8,7 @@ import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.LimitId;
-import dev.penstock.runtime.link.OperatorClient.Answer;
+import dev.penstock.runtime.client.OperatorClient.Answer;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package dev.penstock.runtime.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.runtime.EnforcerSettings.FromFiles;
-import dev.penstock.runtime.SerialExecutor;
+import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

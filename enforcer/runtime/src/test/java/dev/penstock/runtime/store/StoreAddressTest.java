@@ -3,7 +3,7 @@ package dev.penstock.runtime.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.penstock.runtime.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -30,7 +30,7 @@ public final class MetricsPage implements Enforcer.Listener {
   /** Scrapes that overlap share one page, so that no number of them keeps a policy waiting. */
   synchronized CompletableFuture<Buffer> render() {
     if (latest.isDone()) {
-      latest = CompletableFuture.supplyAsync(() -> loaded().scrape(), enforcer.keeper());
+      latest = CompletableFuture.supplyAsync(() -> loaded().scrape(), enforcer.controlThread());
     }
     return latest;
   }
@@ -49,7 +49,7 @@ public final class MetricsPage implements Enforcer.Listener {
     if (loaded != null) {
       loaded.limits().waited(limit, nanos);
     } else {
-      enforcer.keeper().execute(() -> loaded().limits().waited(limit, nanos));
+      enforcer.controlThread().execute(() -> loaded().limits().waited(limit, nanos));
     }
   }
 

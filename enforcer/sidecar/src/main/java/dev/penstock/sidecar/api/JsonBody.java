@@ -1,6 +1,6 @@
 package dev.penstock.sidecar.api;
 
-import dev.penstock.policy.read.Spelling;
+import dev.penstock.policy.value.Spelling;
 import io.vertx.core.buffer.Buffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -3,7 +3,7 @@ package dev.penstock.sidecar.api;
 import dev.penstock.engine.Request;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.read.Durations;
+import dev.penstock.policy.value.Durations;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,0 +1,81 @@
+package dev.penstock.policy.document;
+
+import dev.penstock.policy.document.Node.Scalar;
+import dev.penstock.policy.value.Spelling;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+
+/** Parses JSON, which the YAML parser would refuse for a tab in its indentation. */
+public final class JsonDocuments {
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxNestingDepth(Node.MAX_DEPTH).build())
+          .build();
+
+  private JsonDocuments() {}
+
+  public static List<Node> parse(String text) {
+    List<Node> documents = new ArrayList<>();
+    try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), text)) {
+      while (parser.nextToken() != null) {
+        documents.add(node(parser));
+      }
+    }
+    return documents;
+  }
+
+  public static Node unreadable(JacksonException e) {
+    return !(e instanceof StreamConstraintsException) && e.getLocation() != null
+        ? new Node.Unreadable(
+            Math.max(1, e.getLocation().getLineNr()),
+            "not valid JSON: "
+                + Spelling.printable(
+                    e.getOriginalMessage().replaceFirst(" \\([^(]*(Source|Feature).*", ""), 200))
+        : new Node.Unreadable(1, "not valid JSON, or nested or sized past the limits");
+  }
+
+  private static Node node(JsonParser parser) {
+    int line = parser.currentTokenLocation().getLineNr();
+    switch (parser.currentToken()) {
+      case START_OBJECT -> {
+        var mapping = new Node.Mapping(line, new LinkedHashMap<>(), new ArrayList<>());
+        while (parser.nextToken() != JsonToken.END_OBJECT) {
+          Scalar key = scalar(parser);
+          parser.nextToken();
+          mapping.add(key, node(parser));
+        }
+        return mapping;
+      }
+      case START_ARRAY -> {
+        List<Node> items = new ArrayList<>();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          items.add(node(parser));
+        }
+        return new Node.Sequence(line, items);
+      }
+      default -> {
+        return scalar(parser);
+      }
+    }
+  }
+
+  private static Scalar scalar(JsonParser parser) {
+    Node.Type type =
+        switch (parser.currentToken()) {
+          case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Node.Type.NUMBER;
+          case VALUE_TRUE, VALUE_FALSE -> Node.Type.BOOLEAN;
+          case VALUE_NULL -> Node.Type.NULL;
+          default -> Node.Type.STRING;
+        };
+    return new Scalar(parser.currentTokenLocation().getLineNr(), type, parser.getString());
+  }
+}

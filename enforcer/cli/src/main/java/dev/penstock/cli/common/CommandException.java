@@ -1,0 +1,24 @@
+package dev.penstock.cli.common;
+
+import dev.penstock.policy.read.PolicyFiles;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+
+/** A command cannot work with what it was given. Its message is all the user sees; it exits 2. */
+public final class CommandException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  public CommandException(String message) {
+    super(message);
+  }
+
+  public CommandException(Object file, IOException cause) {
+    super(describe(file, cause), cause);
+  }
+
+  private static String describe(Object file, IOException cause) {
+    return (cause instanceof FileSystemException named ? named.getFile() : file)
+        + ": "
+        + PolicyFiles.why(cause);
+  }
+}

@@ -1,0 +1,164 @@
+package dev.penstock.cli.log;
+
+import dev.penstock.cli.common.CommandException;
+import dev.penstock.policy.IpRange;
+import dev.penstock.policy.value.Spelling;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.zip.ZipException;
+
+/** The requests of some logs. All are read first, and then played once, in order of arrival. */
+public final class AccessLogs implements Closeable {
+  private static final int BATCH_BYTES = 8 << 20;
+  private static final int FAULTS_SHOWN = 5;
+  private static final int EXCERPT_LENGTH = 80;
+
+  private final FieldMapping layout;
+  private final List<List<IpRange>> proxyLists;
+  private final ExternalSorter sorter;
+  private final JsonFormat json;
+  private final TextFormat text;
+  private final LineFields line;
+  private final RequestDecoder request;
+  private final ByteBuffer record = ByteBuffer.allocate(LoggedRequest.MAX_BYTES);
+  private final List<FieldCoverage> logs = new ArrayList<>();
+  private final List<String> faults = new ArrayList<>();
+  private long skipped;
+  private long first = Long.MAX_VALUE;
+  private long last;
+  private boolean hasWholeSeconds;
+
+  /**
+   * Starts with no logs.
+   *
+   * @param proxyLists those that {@link FieldCoverage#hiddenBy} will be asked about
+   */
+  public AccessLogs(FieldMapping layout, List<List<IpRange>> proxyLists) throws IOException {
+    this.layout = layout;
+    this.proxyLists = proxyLists;
+    this.sorter = new ExternalSorter(BATCH_BYTES);
+    this.json = new JsonFormat(layout);
+    this.text = new TextFormat(layout);
+    this.line = new LineFields(layout);
+    this.request = new RequestDecoder(layout);
+  }
+
+  /** Adds a log, of which some line must be readable. */
+  public void read(String name, InputStream in) throws IOException {
+    var contents = new FieldCoverage(name, layout, proxyLists);
+    String firstFault = null;
+    long number = 0;
+    try {
+      for (var lines = new LineReader(in); lines.next(); ) {
+        number++;
+        try {
+          if (lines.isTooLong()) {
+            throw new UnreadableLineException("it is longer than 1 MiB");
+          }
+          add(lines.line(), contents);
+        } catch (UnreadableLineException e) {
+          if (skipped++ < FAULTS_SHOWN || firstFault == null) {
+            String fault = describe(name + ":" + number, lines.line(), e);
+            firstFault = firstFault == null ? fault : firstFault;
+            faults.add(fault);
+          }
+        }
+      }
+    } catch (EOFException | ZipException e) {
+      throw new CommandException(
+          name + ": the gzip data is cut short or damaged after line " + number);
+    }
+    if (contents.requests() == 0) {
+      throw new CommandException(
+          name + (firstFault == null ? ": is empty" : ": no line is readable\n  " + firstFault));
+    }
+    logs.add(contents);
+  }
+
+  private void add(ByteSlice whole, FieldCoverage contents)
+      throws UnreadableLineException, IOException {
+    ByteSlice own = LinePrefixes.drop(whole);
+    if (own.isEmpty()) {
+      return;
+    }
+    line.clear();
+    if (own.peek(0) == '{') {
+      json.read(own, line);
+    } else {
+      text.read(own, line);
+    }
+    request.interpret(line);
+    LoggedRequest.write(request, line, layout, logs.size(), record.clear());
+    sorter.add(record);
+    contents.count(line, request);
+    first = Math.min(first, request.arrival);
+    last = Math.max(last, request.arrival);
+    hasWholeSeconds |= request.wholeSeconds;
+  }
+
+  private static String describe(String place, ByteSlice text, UnreadableLineException fault) {
+    if (text.find('\0', 0) < text.length()) {
+      return place + ": it has NUL bytes; a log must be UTF-8 text, plain or gzipped";
+    }
+    return place
+        + ": "
+        + fault.getMessage()
+        + ": "
+        + Spelling.printable(text.toString(), EXCERPT_LENGTH);
+  }
+
+  /**
+   * Hands over every request, in order of arrival.
+   *
+   * @param spread whether requests of one whole second are spread over it, or come all at once
+   */
+  public void play(boolean spread, Consumer<LoggedRequest> player) throws IOException {
+    layout.requireChosenFieldsSeen();
+    var spreader = new SubsecondInterpolator(player);
+    Consumer<LoggedRequest> next = spread ? spreader : player;
+    sorter.drain(bytes -> next.accept(new LoggedRequest(layout, bytes)));
+    spreader.finish();
+  }
+
+  public List<FieldCoverage> logs() {
+    return logs;
+  }
+
+  public long requests() {
+    return logs.stream().mapToLong(FieldCoverage::requests).sum();
+  }
+
+  public long skipped() {
+    return skipped;
+  }
+
+  /** The first few lines that were skipped, and why. */
+  public List<String> faults() {
+    return faults.subList(0, Math.min(FAULTS_SHOWN, faults.size()));
+  }
+
+  /** The earliest arrival, in nanoseconds since 1970. */
+  public long first() {
+    return first;
+  }
+
+  /** The latest arrival, before any spreading. */
+  public long last() {
+    return last;
+  }
+
+  public boolean hasWholeSeconds() {
+    return hasWholeSeconds;
+  }
+
+  @Override
+  public void close() throws IOException {
+    sorter.close();
+  }
+}

@@ -1,0 +1,203 @@
+package dev.penstock.cli.log;
+
+import static dev.penstock.policy.value.Spelling.quote;
+
+import dev.penstock.cli.common.CommandException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What to take from each line, and from the fields of which names. Each thing taken has a slot:
+ * first the {@link Column}s, then the headers, then the costs.
+ */
+@SuppressWarnings("EnumOrdinal")
+public final class FieldMapping {
+  static final String HOST = "host";
+  static final String FORWARDED_FOR = "x-forwarded-for";
+
+  private static final String HEADER_PREFIX = "header.";
+  private static final String COST_PREFIX = "cost.";
+  private static final int COLUMNS = Column.values().length;
+  private static final Binding[] NONE = {};
+  private static final List<String> HEADER_PLACES =
+      List.of(
+          "http_",
+          "request.headers.",
+          "req.headers.",
+          "request_headers.",
+          "http.request.headers.",
+          "headers.",
+          "request_");
+  private static final Map<String, String> OTHER_HEADER_NAMES =
+      Map.of(
+          HOST,
+          "authority vhost request.host requesthost url.domain server_name",
+          FORWARDED_FOR,
+          "forwarded_for x_forward_for xff",
+          "user-agent",
+          "agent useragent user_agent.original httprequest.useragent",
+          "referer",
+          "referrer http_referrer httprequest.referer",
+          "x-request-id",
+          "request_id req_id");
+
+  /** Says that a field fills a slot, unless the line also has one of a lower rank. */
+  static final class Binding {
+    /** The rank of a field that the user chose. */
+    static final int CHOSEN = -1;
+
+    final int slot;
+    final int rank;
+
+    /** Of a duration; 0 if the name does not tell. */
+    final long unitNanos;
+
+    boolean seen;
+
+    Binding(int slot, int rank, long unitNanos) {
+      this.slot = slot;
+      this.rank = rank;
+      this.unitNanos = unitNanos;
+    }
+  }
+
+  private final List<String> headers;
+  private final List<String> costs;
+  private final Map<String, Binding[]> bindings = new HashMap<>();
+  private final Map<String, Binding> chosen = new HashMap<>();
+
+  /**
+   * Takes the columns, these headers (in lower case) and these reported costs.
+   *
+   * @param mapping what the user gave to {@code --map}
+   */
+  public FieldMapping(
+      Collection<String> headers, Collection<String> costs, Map<String, String> mapping) {
+    Set<String> allHeaders = new LinkedHashSet<>(List.of(HOST, FORWARDED_FOR));
+    allHeaders.addAll(headers);
+    this.headers = List.copyOf(allHeaders);
+    this.costs = List.copyOf(costs);
+    for (Column column : Column.values()) {
+      bindAll(slotOf(column), column.usualNames());
+    }
+    this.headers.forEach(header -> bindAll(slotOfHeader(header), usualNamesOf(header)));
+    this.costs.forEach(cost -> bindAll(slotOfCost(cost), List.of(cost, COST_PREFIX + cost)));
+    mapping.forEach(this::choose);
+  }
+
+  static int slotOf(Column column) {
+    return column.ordinal();
+  }
+
+  int slotOfHeader(String name) {
+    return COLUMNS + headers.indexOf(name);
+  }
+
+  int slotOfCost(String name) {
+    return COLUMNS + headers.size() + costs.indexOf(name);
+  }
+
+  int slots() {
+    return COLUMNS + headers.size() + costs.size();
+  }
+
+  List<String> headers() {
+    return headers;
+  }
+
+  List<String> costs() {
+    return costs;
+  }
+
+  Binding[] bindingsOf(String field) {
+    return bindings.getOrDefault(normalized(field), NONE);
+  }
+
+  boolean bindsBelow(String field) {
+    String prefix = normalized(field) + ".";
+    return bindings.keySet().stream().anyMatch(name -> name.startsWith(prefix));
+  }
+
+  /** A misspelt {@code --map} would otherwise fall back to the usual names, unnoticed. */
+  void requireChosenFieldsSeen() {
+    chosen.forEach(
+        (field, binding) -> {
+          if (!binding.seen) {
+            throw new CommandException("--map: no line has a field named " + quote(field));
+          }
+        });
+  }
+
+  static String normalized(String field) {
+    return field.toLowerCase(Locale.ROOT).replace('-', '_');
+  }
+
+  private static List<String> usualNamesOf(String header) {
+    List<String> names = new ArrayList<>();
+    HEADER_PLACES.forEach(place -> names.add(place + header));
+    if (OTHER_HEADER_NAMES.containsKey(header)) {
+      names.addAll(List.of(OTHER_HEADER_NAMES.get(header).split(" ")));
+    }
+    names.add(header);
+    return names;
+  }
+
+  private void choose(String target, String field) {
+    int slot;
+    if (target.startsWith(HEADER_PREFIX)) {
+      String header = target.substring(HEADER_PREFIX.length()).toLowerCase(Locale.ROOT);
+      slot = headers.contains(header) ? slotOfHeader(header) : -1;
+    } else if (target.startsWith(COST_PREFIX)) {
+      String cost = target.substring(COST_PREFIX.length());
+      slot = costs.contains(cost) ? slotOfCost(cost) : -1;
+    } else {
+      slot = slotOf(columnNamed(target));
+    }
+    // One set of flags may serve many policies, so what these do not use is no fault.
+    if (slot >= 0) {
+      chosen.put(field, bind(slot, Binding.CHOSEN, field));
+    }
+  }
+
+  private static Column columnNamed(String name) {
+    for (Column column : Column.values()) {
+      if (column.toString().equalsIgnoreCase(name)) {
+        return column;
+      }
+    }
+    String columns = Arrays.toString(Column.values()).replaceAll("[\\[\\]]", "");
+    throw new CommandException(
+        "--map: " + quote(name) + " is none of " + columns + ", header.NAME, cost.NAME");
+  }
+
+  private void bindAll(int slot, List<String> fields) {
+    for (int rank = 0; rank < fields.size(); rank++) {
+      bind(slot, rank, fields.get(rank));
+    }
+  }
+
+  private Binding bind(int slot, int rank, String field) {
+    int colon = slot == slotOf(Column.DURATION) ? field.lastIndexOf(':') : -1;
+    long unit = colon < 0 ? 0 : NumberParser.nanosOfUnit(field.substring(colon + 1));
+    if (colon >= 0 && unit == 0) {
+      throw new CommandException(
+          "--map: the unit in " + quote(field) + " is none of s, ms, us, ns");
+    }
+    String name = colon < 0 ? field : field.substring(0, colon);
+    for (Binding usual : bindingsOf(name)) {
+      // Choosing a field does not undo what its name tells.
+      unit = unit == 0 && usual.slot == slot ? usual.unitNanos : unit;
+    }
+    Binding[] all = Arrays.copyOf(bindingsOf(name), bindingsOf(name).length + 1);
+    all[all.length - 1] = new Binding(slot, rank, unit);
+    bindings.put(normalized(name), all);
+    return all[all.length - 1];
+  }
+}

@@ -1,0 +1,89 @@
+package dev.penstock.cli.replay;
+
+import dev.penstock.cli.log.LoggedRequest;
+import dev.penstock.cli.replay.ReplayObserver.Blame;
+import dev.penstock.policy.LimitId;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Follows each request through an old and a new trial, and counts those whose fate differs. */
+final class PolicyComparison {
+  /** Requests whose fate changed one way, by the limit and the key that they were refused under. */
+  static final class Shift {
+    record Caller(LimitId limit, String key, long count) {}
+
+    private final RefusalsByKey keys;
+    private long total;
+
+    private Shift(SimulatedPods refuser) {
+      keys = new RefusalsByKey(refuser.policies);
+    }
+
+    private void add(Blame blame) {
+      total++;
+      keys.add(blame.limit(), blame.key(), blame.time());
+    }
+
+    long total() {
+      return total;
+    }
+
+    List<Caller> worst(int most) {
+      return keys.limits().stream()
+          .flatMap(
+              limit -> keys.worstOf(limit).stream().map(v -> new Caller(limit, v.key(), v.count())))
+          .sorted(
+              Comparator.comparingLong(Caller::count)
+                  .reversed()
+                  .thenComparing(caller -> caller.limit().toString())
+                  .thenComparing(Caller::key))
+          .limit(most)
+          .toList();
+    }
+  }
+
+  /** One request's two fates, which come in either order. */
+  private final class Pair {
+    @Nullable Blame before;
+    @Nullable Blame after;
+    boolean halfKnown;
+
+    void setBefore(@Nullable Blame blame) {
+      before = blame;
+      settle();
+    }
+
+    void setAfter(@Nullable Blame blame) {
+      after = blame;
+      settle();
+    }
+
+    private void settle() {
+      if (halfKnown && before == null && after != null) {
+        newlyRefused.add(after);
+      } else if (halfKnown && before != null && after == null) {
+        letOff.add(before);
+      }
+      halfKnown = true;
+    }
+  }
+
+  final Shift newlyRefused;
+  final Shift letOff;
+  final SimulatedPods old;
+  private final SimulatedPods trial;
+
+  PolicyComparison(SimulatedPods old, SimulatedPods trial) {
+    this.old = old;
+    this.trial = trial;
+    this.newlyRefused = new Shift(trial);
+    this.letOff = new Shift(old);
+  }
+
+  void offer(LoggedRequest request) {
+    var pair = new Pair();
+    old.offer(request, pair::setBefore);
+    trial.offer(request, pair::setAfter);
+  }
+}

@@ -1,0 +1,81 @@
+package dev.penstock.cli.replay;
+
+import dev.penstock.engine.key.Key;
+import dev.penstock.engine.stats.EngineObserver;
+import dev.penstock.engine.stats.Outcome;
+import dev.penstock.engine.time.Clock;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Listens to the engines of one trial. They all run on one thread, one call at a time. */
+final class ReplayObserver implements EngineObserver {
+  private static final long NOT_CHARGING = -1;
+
+  /** A limit that refused a request, and the key that it refused. */
+  record Blame(LimitId limit, Key key, Instant time) {}
+
+  private final Clock clock;
+  private final Timeline timeline;
+  private final RefusalsByKey keys;
+  private final Map<LimitId, LimitHistory> histories = new HashMap<>();
+  private long chargedRequestAdmittedAt = NOT_CHARGING;
+  private @Nullable Blame blame;
+
+  ReplayObserver(Clock clock, Timeline timeline, RefusalsByKey keys) {
+    this.clock = clock;
+    this.timeline = timeline;
+    this.keys = keys;
+  }
+
+  LimitHistory historyOf(LimitId limit) {
+    LimitHistory history = histories.get(limit);
+    if (history == null) {
+      history = new LimitHistory(timeline);
+      histories.put(limit, history);
+    }
+    return history;
+  }
+
+  /** Until {@link #endCharging}, outcomes are the second ones of a request that is running. */
+  void beginCharging(long admittedAt) {
+    chargedRequestAdmittedAt = admittedAt;
+  }
+
+  void endCharging() {
+    chargedRequestAdmittedAt = NOT_CHARGING;
+  }
+
+  /** The first enforced limit to refuse anything since this was last called. */
+  @Nullable Blame takeBlame() {
+    Blame taken = blame;
+    blame = null;
+    return taken;
+  }
+
+  @Override
+  public void matched(LimitId limit) {
+    historyOf(limit).matched(clock.nanos());
+  }
+
+  @Override
+  public void decided(LimitId limit, Outcome outcome) {
+    if (chargedRequestAdmittedAt == NOT_CHARGING) {
+      historyOf(limit).decided(outcome, clock.nanos());
+    } else if (outcome != Outcome.DELAYED) {
+      historyOf(limit).stopped(chargedRequestAdmittedAt, clock.nanos());
+    }
+  }
+
+  @Override
+  public void blamed(LimitId limit, Mode mode, Key key) {
+    Instant now = clock.instant();
+    keys.add(limit, key, now);
+    if (mode == Mode.ENFORCE && blame == null) {
+      blame = new Blame(limit, key.copy(), now);
+    }
+  }
+}
