@@ -130,7 +130,7 @@ class ChartTest {
   private static JsonNode one(String kind, List<JsonNode> objects) {
     List<JsonNode> found = all(kind, objects).toList();
     assertThat(found).hasSize(1);
-    return found.get(0);
+    return found.getFirst();
   }
 
   private static String helm(String... arguments) {

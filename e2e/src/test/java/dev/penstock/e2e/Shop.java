@@ -42,6 +42,6 @@ final class Shop {
   }
 
   static ConditionFactory eventually() {
-    return Awaitility.await().atMost(Local.PATIENCE).pollInterval(Duration.ofMillis(200));
+    return Awaitility.await().atMost(Local.TIMEOUT).pollInterval(Duration.ofMillis(200));
   }
 }

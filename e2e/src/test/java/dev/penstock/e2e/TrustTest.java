@@ -165,6 +165,6 @@ class TrustTest {
   }
 
   private static PodReport refused(long sequence, long count) {
-    return ScriptedPod.news(sequence, List.of(SHOP), count, List.of());
+    return ScriptedPod.reportOf(sequence, List.of(SHOP), count, List.of());
   }
 }

@@ -7,12 +7,12 @@ import dev.penstock.bench.decision.JobCost;
 import dev.penstock.bench.offline.CheckSpeed;
 import dev.penstock.bench.offline.ReplaySpeed;
 import dev.penstock.bench.proxy.BodyCost;
-import dev.penstock.bench.proxy.Crowd;
 import dev.penstock.bench.proxy.DryRunCost;
 import dev.penstock.bench.proxy.Footprint;
 import dev.penstock.bench.proxy.GrpcCost;
 import dev.penstock.bench.proxy.Latency;
 import dev.penstock.bench.proxy.MeteringCost;
+import dev.penstock.bench.proxy.PeakMemory;
 import dev.penstock.bench.proxy.RefusalCost;
 import dev.penstock.bench.proxy.RequestCost;
 import dev.penstock.bench.proxy.ScaleCost;
@@ -38,7 +38,7 @@ import picocli.CommandLine.Option;
       DryRunCost.class,
       Latency.class,
       Footprint.class,
-      Crowd.class,
+      PeakMemory.class,
       DecisionCost.class,
       JobCost.class,
       AdapterCost.class,

@@ -41,19 +41,22 @@ class CheckoutTest {
     try (var registry = new Registry(home)) {
       String push =
           Docs.blocks("guides/install.md", "sh")
-              .get(0)
+              .getFirst()
               .strip()
               .replace("registry.example", registry.host());
 
       String printed = run(push + " --base " + registry.emptyImage(), registry.client());
 
       String list = registry.text("/v2/penstock/manifests/0.2.0");
-      assertThat(registry.text(digests(printed).get(0))).isEqualTo(list).contains("amd64", "arm64");
+      assertThat(registry.text(digests(printed).getFirst()))
+          .isEqualTo(list)
+          .contains("amd64", "arm64");
       assertThat(digests(list)).hasSize(2);
       for (String manifest : digests(list)) {
         List<String> configAndLayers = digests(registry.text(manifest));
         assertThat(configAndLayers).hasSizeGreaterThan(1).allMatch(registry::has);
-        assertThat(registry.text(configAndLayers.get(0))).contains("@/opt/penstock/enforcer.args");
+        assertThat(registry.text(configAndLayers.getFirst()))
+            .contains("@/opt/penstock/enforcer.args");
       }
     }
   }

@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
-/** Starts a cluster on this machine, and tells the {@link Story} in it. */
+/** Starts a cluster on this machine, and runs the {@link Walkthrough} in it. */
 @Command(
     name = "penstock demo",
     description = "Runs all of Penstock on this machine, and checks what it shows.")
@@ -46,34 +46,35 @@ public final class Demo implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    var narrator = new Narrator(out);
-    try (var cluster = new Cluster(startApiServer(narrator))) {
-      var story = new Story(cluster, narrator);
+    var transcript = new Transcript(out);
+    try (var cluster = new Cluster(startApiServer(transcript))) {
+      var walkthrough = new Walkthrough(cluster, transcript);
       try {
-        story.tell();
+        walkthrough.run();
       } catch (RuntimeException e) {
-        out.println("\nThe demo failed: " + e.getMessage() + "\n" + cluster.logs(Story.NAMESPACE));
+        out.println(
+            "\nThe demo failed: " + e.getMessage() + "\n" + cluster.logs(Walkthrough.NAMESPACE));
         return ExitCode.SOFTWARE;
       }
       if (keep) {
-        story.handOver();
+        walkthrough.printAddresses();
         new CountDownLatch(1).await();
       }
       return ExitCode.OK;
     }
   }
 
-  private ApiServer startApiServer(Narrator narrator) {
-    narrator.chapter("Start a cluster");
+  private ApiServer startApiServer(Transcript transcript) {
+    transcript.step("Start a cluster");
     if (!mock && RealApiServer.isAvailable()) {
-      narrator.say("Starting etcd and a real kube-apiserver. The first run may download them.");
+      transcript.say("Starting etcd and a real kube-apiserver. The first run may download them.");
       try {
         return new RealApiServer();
       } catch (IllegalStateException e) {
-        narrator.say("They did not start: " + e.getMessage());
+        transcript.say("They did not start: " + e.getMessage());
       }
     }
-    narrator.say(
+    transcript.say(
         """
         Starting the embedded Fabric8 mock API server. For a real one, put micromamba on the PATH.
         The kubectl commands below are played by the demo, and pods follow a mounted ConfigMap.""");

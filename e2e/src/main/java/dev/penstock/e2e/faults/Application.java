@@ -17,8 +17,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * An application with a process of its own, so that it can be killed. It is also the witness for
- * concurrency: it works on after a client hangs up, and tells the most that a pod ever had at work.
+ * An application with a process of its own, so that it can be killed. It also measures concurrency:
+ * it works on after a client hangs up, and tells the most that a pod ever had at work.
  */
 final class Application {
   static final String BODY = "0123456789".repeat(10);
@@ -35,7 +35,7 @@ final class Application {
     var classes = Application.class.getProtectionDomain().getCodeSource().getLocation();
     var command =
         List.of(
-            Vitals.jdkTool("java"),
+            ResourceUsage.jdkTool("java"),
             "-Xmx64m",
             "-XX:+UseSerialGC",
             "-Dsun.net.httpserver.nodelay=true",

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A server on loopback that can be ended and started again, and knows when it was away. */
-final class Daemon implements Part, AutoCloseable {
+final class Daemon implements Component, AutoCloseable {
   private final ProcessBuilder builder;
   private final int port;
   private final Thread atExit = new Thread(this::kill);

@@ -25,48 +25,50 @@ record Fault(String name, Consumer<Runnable> happen) {
   private static final String REFUSED = "the API server answered 401";
 
   /** Each fault alone, and then all at once. */
-  static List<Fault> oneByOne(Rig rig) {
+  static List<Fault> oneByOne(SystemUnderTest system) {
     var all = new ArrayList<Fault>();
     List.of(
-            Map.entry("the leading operator", rig.leader),
-            Map.entry("the API server", rig.apiServer),
-            Map.entry("etcd", rig.etcd),
-            Map.entry("the store", rig.store),
-            Map.entry("the application", rig.application))
+            Map.entry("the leading operator", system.leader),
+            Map.entry("the API server", system.apiServer),
+            Map.entry("etcd", system.etcd),
+            Map.entry("the store", system.store),
+            Map.entry("the application", system.application))
         .forEach(
             part -> {
               all.add(killed(part.getKey(), part.getValue()));
               all.add(frozen(part.getKey(), part.getValue()));
               all.add(restarted(part.getKey(), part.getValue()));
             });
-    all.add(badTokens(rig, restarted("the API server", rig.apiServer)));
-    all.add(clocksJump(rig, JUMP));
-    all.add(clocksJump(rig, JUMP.negated()));
-    all.addAll(together(rig));
+    all.add(badTokens(system, restarted("the API server", system.apiServer)));
+    all.add(clocksJump(system, JUMP));
+    all.add(clocksJump(system, JUMP.negated()));
+    all.addAll(together(system));
     return all;
   }
 
   /** Few steps that leave no part out. */
-  static List<Fault> together(Rig rig) {
-    Part[] parts = {rig.leader, rig.etcd, rig.apiServer, rig.store, rig.application};
+  static List<Fault> together(SystemUnderTest system) {
+    Component[] parts = {
+      system.leader, system.etcd, system.apiServer, system.store, system.application
+    };
     return List.of(
-        configMapDeleted(rig),
-        configMapRestored(rig),
-        clocksJump(rig, JUMP).around(frozen("everything", parts)),
-        badTokens(rig, clocksJump(rig, JUMP).around(killed("everything", parts))));
+        configMapDeleted(system),
+        configMapRestored(system),
+        clocksJump(system, JUMP).around(frozen("everything", parts)),
+        badTokens(system, clocksJump(system, JUMP).around(killed("everything", parts))));
   }
 
-  private static Fault killed(String name, Part... parts) {
+  private static Fault killed(String name, Component... parts) {
     return new Fault(
         name + " is killed",
         meanwhile -> {
           List.of(parts).forEach(part -> part.signal("KILL"));
           meanwhile.run();
-          List.of(parts).forEach(Part::restart);
+          List.of(parts).forEach(Component::restart);
         });
   }
 
-  private static Fault frozen(String name, Part... parts) {
+  private static Fault frozen(String name, Component... parts) {
     return new Fault(
         name + " is frozen",
         meanwhile -> {
@@ -76,7 +78,7 @@ record Fault(String name, Consumer<Runnable> happen) {
         });
   }
 
-  private static Fault restarted(String name, Part part) {
+  private static Fault restarted(String name, Component part) {
     return new Fault(
         name + " is restarted",
         meanwhile -> {
@@ -86,49 +88,55 @@ record Fault(String name, Consumer<Runnable> happen) {
   }
 
   /** A token is checked only when a watch begins, hence a fault that cuts the watches. */
-  private static Fault badTokens(Rig rig, Fault cuttingWatches) {
+  private static Fault badTokens(SystemUnderTest system, Fault cuttingWatches) {
     return new Fault(
         "tokens expire, " + cuttingWatches.name,
         meanwhile -> {
-          EnforcedPod witness = rig.pods.get(0);
-          long before = Rig.timesLogged(witness, REFUSED);
-          rig.tokens.spoil();
+          EnforcedPod observer = system.pods.getFirst();
+          long before = SystemUnderTest.timesLogged(observer, REFUSED);
+          system.tokens.invalidate();
           cuttingWatches.happen.accept(meanwhile);
-          Local.await("a token to be refused", () -> Rig.timesLogged(witness, REFUSED) > before);
-          rig.tokens.mend();
+          Local.await(
+              "a token to be refused",
+              () -> SystemUnderTest.timesLogged(observer, REFUSED) > before);
+          system.tokens.restore();
         });
   }
 
   /** The operators' go one way and the enforcers' the other, and in the end both jump back. */
-  private static Fault clocksJump(Rig rig, Duration operatorsAhead) {
+  private static Fault clocksJump(SystemUnderTest system, Duration operatorsAhead) {
     return new Fault(
         "the clocks jump, the operators' by %+d h".formatted(operatorsAhead.toHours()),
         meanwhile -> {
-          rig.operatorsClock.set(operatorsAhead);
-          rig.enforcersClock.jump(operatorsAhead.negated(), rig.pods.get(0).jvm());
+          system.operatorsClock.set(operatorsAhead);
+          system.enforcersClock.jump(operatorsAhead.negated(), system.pods.getFirst().jvm());
           meanwhile.run();
-          rig.operatorsClock.set(Duration.ZERO);
-          rig.enforcersClock.jump(Duration.ZERO, rig.pods.get(0).jvm());
+          system.operatorsClock.set(Duration.ZERO);
+          system.enforcersClock.jump(Duration.ZERO, system.pods.getFirst().jvm());
         });
   }
 
-  private static Fault configMapDeleted(Rig rig) {
-    return new Fault("the ConfigMap is deleted", meanwhile -> configMap(rig).delete());
+  private static Fault configMapDeleted(SystemUnderTest system) {
+    return new Fault("the ConfigMap is deleted", meanwhile -> configMap(system).delete());
   }
 
-  private static Fault configMapRestored(Rig rig) {
-    Map<String, String> backup = configMap(rig).require().getData();
+  private static Fault configMapRestored(SystemUnderTest system) {
+    Map<String, String> backup = configMap(system).require().getData();
     return new Fault(
         "the ConfigMap is restored to its first state",
         meanwhile -> {
-          String data = rig.client.getKubernetesSerialization().asJson(backup);
+          String data = system.client.getKubernetesSerialization().asJson(backup);
           String patch = "[{\"op\": \"replace\", \"path\": \"/data\", \"value\": " + data + "}]";
-          configMap(rig).patch(PatchContext.of(PatchType.JSON), patch);
+          configMap(system).patch(PatchContext.of(PatchType.JSON), patch);
         });
   }
 
-  private static Resource<ConfigMap> configMap(Rig rig) {
-    return rig.client.configMaps().inNamespace(Rig.NAMESPACE).withName(NamespaceConfig.CONFIG_MAP);
+  private static Resource<ConfigMap> configMap(SystemUnderTest system) {
+    return system
+        .client
+        .configMaps()
+        .inNamespace(SystemUnderTest.NAMESPACE)
+        .withName(NamespaceConfig.CONFIG_MAP);
   }
 
   private Fault around(Fault inner) {

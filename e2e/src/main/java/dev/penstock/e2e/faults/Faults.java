@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 /**
  * Every fault happens twice. The first round also warms the enforcers, so that whatever they gain
  * in the second is a leak. No operator outlives a round, so the leader's leaks are looked for in a
- * calm stretch at the end.
+ * stretch without faults at the end.
  */
 @Command(name = "faults", description = "Limits, status and memory while everything around fails.")
 public final class Faults implements Callable<Integer> {
@@ -36,9 +36,9 @@ public final class Faults implements Callable<Integer> {
     }
     var findings = new Findings();
     if (minutes > 0) {
-      try (var rig = new Rig(2);
-          var trial = new Trial(rig, findings)) {
-        rig.explainingFailure(() -> run(rig, trial, findings));
+      try (var system = new SystemUnderTest(2);
+          var run = new FaultRun(system, findings)) {
+        system.explainingFailure(() -> injectFaults(system, run, findings));
       }
     }
     if (keys > 0) {
@@ -48,29 +48,29 @@ public final class Faults implements Callable<Integer> {
     return findings.failures().isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
-  private void run(Rig rig, Trial trial, Findings findings) {
+  private void injectFaults(SystemUnderTest system, FaultRun run, Findings findings) {
     long start = System.nanoTime();
     long tenth = Duration.ofMinutes(minutes).toNanos() / 10;
-    List<Fault> faults = Fault.oneByOne(rig);
+    List<Fault> faults = Fault.oneByOne(system);
 
-    round(trial, faults, start + 4 * tenth, /* unprompted= */ true);
-    Runnable enforcers = trial.watchEnforcersForLeaks();
-    round(trial, faults, start + 8 * tenth, /* unprompted= */ false);
+    round(run, faults, start + 4 * tenth, /* unprompted= */ true);
+    Runnable enforcers = run.watchEnforcersForLeaks();
+    round(run, faults, start + 8 * tenth, /* unprompted= */ false);
 
     findings.say("calm");
     Local.pause(Duration.ofNanos(tenth / 2));
-    Runnable leader = trial.watchForLeaks("the leading operator", List.of(rig.leadingJvm()));
+    Runnable leader = run.watchForLeaks("the leading operator", List.of(system.leadingJvm()));
     Loops.pauseUntil(Math.max(start + 10 * tenth, System.nanoTime() + tenth / 2));
     leader.run();
     enforcers.run();
-    trial.finish();
+    run.finish();
   }
 
-  private void round(Trial trial, List<Fault> faults, long endNanos, boolean unprompted) {
+  private void round(FaultRun run, List<Fault> faults, long endNanos, boolean unprompted) {
     var length = Duration.ofSeconds(Math.min(minutes, LONGEST_FAULT.toSeconds()));
     for (int done = 0; done < faults.size(); done++) {
       long now = System.nanoTime();
-      trial.suffer(faults.get(done), length, unprompted);
+      run.inject(faults.get(done), length, unprompted);
       Loops.pauseUntil(now + (endNanos - now) / (faults.size() - done));
     }
   }

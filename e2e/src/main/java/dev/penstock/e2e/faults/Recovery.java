@@ -31,7 +31,7 @@ final class Recovery {
       Duration waited = Duration.ofNanos(System.nanoTime() - start);
       if (trouble.isEmpty()) {
         return waited;
-      } else if (waited.compareTo(Local.PATIENCE.multipliedBy(2)) > 0) {
+      } else if (waited.compareTo(Local.TIMEOUT.multipliedBy(2)) > 0) {
         throw new IllegalStateException("after " + waited.toSeconds() + " s, " + trouble.get());
       }
       Local.pause(Duration.ofMillis(200));
@@ -39,8 +39,8 @@ final class Recovery {
   }
 
   /** Status must say that all pods enforce the newest generation, and each must really do so. */
-  static Optional<String> statusAmiss(Rig rig) {
-    JsonNode policy = rig.policy.read();
+  static Optional<String> statusProblem(SystemUnderTest system) {
+    JsonNode policy = system.policy.read();
     long generation = policy.at("/metadata/generation").asLong(0);
     JsonNode ready = Sandbox.condition(policy, "Ready");
     if (!ready.path("reason").asString("").equals("Enforced")
@@ -48,10 +48,10 @@ final class Recovery {
         || !policy
             .at("/status/pods")
             .asString("")
-            .equals(rig.pods.size() + "/" + rig.pods.size())) {
+            .equals(system.pods.size() + "/" + system.pods.size())) {
       return Optional.of("generation " + generation + " is not Ready: " + ready);
     }
-    for (EnforcedPod pod : rig.pods) {
+    for (EnforcedPod pod : system.pods) {
       if (Connection.once(pod.port(), "/generation/" + generation).status() != 429) {
         return Optional.of(pod.name() + " does not enforce generation " + generation);
       } else if (pod.jvm().metric("penstock_store_in_use") == 0) {
@@ -62,9 +62,9 @@ final class Recovery {
   }
 
   /** Every kind of request, and a hold, must succeed from now on. */
-  static Supplier<Optional<String>> workAmiss(Traffic traffic, Holders holders) {
+  static Supplier<Optional<String>> trafficProblem(Traffic traffic, PoolClients poolClients) {
     List<Long> served = traffic.served();
-    long granted = holders.granted();
+    long granted = poolClients.granted();
     return () -> {
       List<Long> now = traffic.served();
       for (int flow = 0; flow < now.size(); flow++) {
@@ -72,7 +72,7 @@ final class Recovery {
           return Optional.of("a kind of request is not served: " + served + " became " + now);
         }
       }
-      return holders.granted() > granted ? Optional.empty() : Optional.of("no hold is granted");
+      return poolClients.granted() > granted ? Optional.empty() : Optional.of("no hold is granted");
     };
   }
 }

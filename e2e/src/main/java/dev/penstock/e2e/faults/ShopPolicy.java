@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
-/** The policy under trial, with one limit of each kind, and the edits that it gets. */
+/** The policy under test, with one limit of each kind, and the edits that it gets. */
 final class ShopPolicy {
   static final String NAME = "shop";
   static final int PER_SECOND = 10;
@@ -127,7 +127,7 @@ final class ShopPolicy {
   private Resource<GenericKubernetesResource> resource() {
     return client
         .genericKubernetesResources(Sandbox.POLICIES)
-        .inNamespace(Rig.NAMESPACE)
+        .inNamespace(SystemUnderTest.NAMESPACE)
         .withName(NAME);
   }
 }

@@ -23,7 +23,7 @@ final class Tokens {
   private final Map<Path, String> first;
   private final long firstIssuedNanos;
   private long issuedNanos;
-  private boolean spoiled;
+  private boolean invalidated;
 
   Tokens(RealApiServer api, List<EnforcedPod> pods) {
     this.api = api;
@@ -33,35 +33,37 @@ final class Tokens {
   }
 
   synchronized void rotateIfDue() {
-    if (!spoiled && System.nanoTime() - issuedNanos > LIFE.dividedBy(2).toNanos()) {
+    if (!invalidated && System.nanoTime() - issuedNanos > LIFE.dividedBy(2).toNanos()) {
       issue();
     }
   }
 
   /** Brings the first tokens back. Until they have expired, their signatures are cut short. */
-  synchronized void spoil() {
-    spoiled = true;
+  synchronized void invalidate() {
+    invalidated = true;
     boolean expired = System.nanoTime() - firstIssuedNanos > UNTIL_REFUSED.toNanos();
     first.forEach(
-        (file, token) -> Rig.replace(file, token.substring(0, token.length() - (expired ? 0 : 8))));
+        (file, token) ->
+            SystemUnderTest.replace(file, token.substring(0, token.length() - (expired ? 0 : 8))));
   }
 
   /** The next rotation is due at once. */
-  synchronized void mend() {
-    spoiled = false;
+  synchronized void restore() {
+    invalidated = false;
     issuedNanos = System.nanoTime() - LIFE.toNanos();
   }
 
   private Map<Path, String> issue() {
     var tokens = new HashMap<Path, String>();
     for (EnforcedPod pod : pods) {
-      Pod object = api.client().pods().inNamespace(Rig.NAMESPACE).withName(pod.name()).get();
+      Pod object =
+          api.client().pods().inNamespace(SystemUnderTest.NAMESPACE).withName(pod.name()).get();
       tokens.put(pod.folder().resolve("api/token"), api.token(object, LIFE.toSeconds()));
       tokens.put(
           pod.folder().resolve("operator/token"),
           api.token(object, LIFE.toSeconds(), PodReport.AUDIENCE));
     }
-    tokens.forEach(Rig::replace);
+    tokens.forEach(SystemUnderTest::replace);
     issuedNanos = System.nanoTime();
     return tokens;
   }

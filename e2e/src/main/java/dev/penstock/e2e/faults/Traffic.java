@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Clients that ask more of every limit than it gives, and judge each answer. */
+/** Clients that ask more of every limit than it gives, and check each answer. */
 final class Traffic {
   static final String TENANT = "X-Tenant: acme";
 
@@ -29,31 +29,31 @@ final class Traffic {
 
   /** The requests that meet one limit. A dry run has no refusal, which is written as 200. */
   private record Flow(
-      String name, String path, int refusal, Meter meter, Map<Integer, Long> statuses) {
+      String name, String path, int refusal, ReferenceBucket bucket, Map<Integer, Long> statuses) {
     long count(int status) {
       return statuses.getOrDefault(status, 0L);
     }
   }
 
-  private final Rig rig;
+  private final SystemUnderTest system;
   private final Findings findings;
   private final Loops loops = new Loops();
   private final List<Flow> flows = new ArrayList<>();
   private final AtomicInteger mostAtWork = new AtomicInteger();
   private final AtomicLong hangUps = new AtomicLong();
-  private final Flow trial = flow("a dry run", "/trial", 200);
+  private final Flow dryRun = flow("a dry run", "/trial", 200);
 
-  Traffic(Rig rig, Findings findings) {
-    this.rig = rig;
+  Traffic(SystemUnderTest system, Findings findings) {
+    this.system = system;
     this.findings = findings;
     Flow shared = flow("a rate of Cluster scope", "/cluster", 429);
     Flow slow = flow("concurrency", Application.SLOW, 503);
-    for (EnforcedPod pod : rig.pods) {
+    for (EnforcedPod pod : system.pods) {
       call(pod, flow("a rate in " + pod.name(), "/pod", 429), 1);
       call(pod, flow("a budget in " + pod.name(), "/budget", 429), 1);
       call(pod, shared, 2);
       call(pod, slow, 2 * SLOTS);
-      call(pod, trial, 1);
+      call(pod, dryRun, 1);
       loops.every(PACE.multipliedBy(2), () -> hangUp(pod));
     }
   }
@@ -64,22 +64,22 @@ final class Traffic {
   }
 
   long sentToDryRun() {
-    return trial.statuses.values().stream().mapToLong(Long::longValue).sum();
+    return dryRun.statuses.values().stream().mapToLong(Long::longValue).sum();
   }
 
   void stop() {
     loops.stop();
   }
 
-  void judge() {
+  void verify() {
     for (Flow flow : flows) {
       String seen = flow.name + " answered " + flow.statuses;
       switch (flow.path) {
-        case "/pod" -> judgeBucket(flow, seen, BURST);
+        case "/pod" -> verifyBucket(flow, seen, BURST);
         // The last request that a budget admits may leave it in debt.
-        case "/budget" -> judgeBucket(flow, seen, BURST + 1);
+        case "/budget" -> verifyBucket(flow, seen, BURST + 1);
         // Leases may hold half a burst more.
-        case "/cluster" -> judgeBucket(flow, seen, BURST + BURST / 2);
+        case "/cluster" -> verifyBucket(flow, seen, BURST + BURST / 2);
         case Application.SLOW ->
             findings.check(
                 mostAtWork.get() <= SLOTS,
@@ -90,16 +90,16 @@ final class Traffic {
     }
   }
 
-  private void judgeBucket(Flow flow, String seen, long allowed) {
-    double excess = flow.meter.worstExcess();
+  private void verifyBucket(Flow flow, String seen, long allowed) {
+    double excess = flow.bucket.worstExcess();
     findings.check(
         excess <= allowed,
         "%s, at most %.1f ahead of its refill (allowed: %d)".formatted(seen, excess, allowed));
   }
 
   private Flow flow(String name, String path, int refusal) {
-    var meter = new Meter(PER_SECOND, System::nanoTime);
-    var flow = new Flow(name, path, refusal, meter, new ConcurrentSkipListMap<>());
+    var bucket = new ReferenceBucket(PER_SECOND, System::nanoTime);
+    var flow = new Flow(name, path, refusal, bucket, new ConcurrentSkipListMap<>());
     flows.add(flow);
     return flow;
   }
@@ -135,9 +135,9 @@ final class Traffic {
 
     void call() {
       long sent = System.nanoTime();
-      flow.meter.sending();
+      flow.bucket.sending();
       Reply reply = exchange();
-      flow.meter.answered(reply.status() == 200);
+      flow.bucket.answered(reply.status() == 200);
       flow.statuses.merge(reply.status(), 1L, Long::sum);
       String atWork = reply.headers().getOrDefault(Application.MOST_AT_WORK, "0");
       mostAtWork.accumulateAndGet(Integer.parseInt(atWork), Math::max);
@@ -149,8 +149,8 @@ final class Traffic {
     /** Only an application that is dead excuses a failure. */
     private boolean isRight(Reply reply, long sent) {
       return switch (reply.status()) {
-        case 200 -> reply.body().equals(Application.BODY) || rig.application.wasDeadSince(sent);
-        case 502, BROKEN -> rig.application.wasDeadSince(sent);
+        case 200 -> reply.body().equals(Application.BODY) || system.application.wasDeadSince(sent);
+        case 502, BROKEN -> system.application.wasDeadSince(sent);
         default -> reply.status() == flow.refusal && reply.body().contains("violated-policies");
       };
     }

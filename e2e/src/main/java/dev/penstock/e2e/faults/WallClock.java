@@ -39,11 +39,11 @@ final class WallClock {
   }
 
   void set(Duration offset) {
-    Rig.replace(file, "%+d%n".formatted(offset.toSeconds()));
+    SystemUnderTest.replace(file, "%+d%n".formatted(offset.toSeconds()));
   }
 
   /** Sets it, and waits until a JVM that follows it has noticed. */
-  void jump(Duration offset, Jvm witness) {
+  void jump(Duration offset, Jvm observer) {
     set(offset);
     Local.await(
         "the clock to jump",
@@ -51,7 +51,7 @@ final class WallClock {
           var error =
               Duration.between(
                   LocalDateTime.now(ZoneId.systemDefault()).plus(offset),
-                  Vitals.timeOfDay(witness));
+                  ResourceUsage.timeOfDay(observer));
           return error.abs().toMinutes() < 5;
         });
   }

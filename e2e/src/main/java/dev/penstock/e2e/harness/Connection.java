@@ -36,7 +36,7 @@ public final class Connection implements AutoCloseable {
         unchecked(
             () -> {
               connected.setTcpNoDelay(true);
-              connected.setSoTimeout((int) Local.PATIENCE.toMillis());
+              connected.setSoTimeout((int) Local.TIMEOUT.toMillis());
               return new BufferedInputStream(connected.getInputStream());
             });
   }
@@ -70,7 +70,7 @@ public final class Connection implements AutoCloseable {
   }
 
   public Reply send(String method, String path, String body, String... headers) {
-    return pipeline(List.of(request(method, path, body, headers))).get(0);
+    return pipeline(List.of(request(method, path, body, headers))).getFirst();
   }
 
   /** Sends all before it reads any, so they must be few enough for the socket's buffers. */

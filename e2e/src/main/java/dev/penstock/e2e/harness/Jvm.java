@@ -111,7 +111,7 @@ public final class Jvm {
   /** SIGTERM, and waits for the end. */
   public void stop() {
     process.destroy();
-    if (!unchecked(() -> process.waitFor(Local.PATIENCE.toSeconds(), TimeUnit.SECONDS))) {
+    if (!unchecked(() -> process.waitFor(Local.TIMEOUT.toSeconds(), TimeUnit.SECONDS))) {
       kill();
       throw new IllegalStateException("a process did not stop:\n" + log());
     }

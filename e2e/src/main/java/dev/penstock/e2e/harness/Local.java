@@ -17,12 +17,12 @@ public final class Local {
   public static final InetAddress ADDRESS = unchecked(() -> InetAddress.getAllByName(HOST)[0]);
 
   /** Generous, because it is only ever used up by a failure. */
-  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("penstock.patience", 90));
+  public static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("penstock.timeout", 90));
 
   private Local() {}
 
   public static void await(String what, BooleanSupplier done) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     while (!done.getAsBoolean()) {
       if (System.nanoTime() - deadline > 0) {
         throw new IllegalStateException("timed out waiting for " + what);

@@ -150,7 +150,7 @@ public final class MockApiServer implements ApiServer {
     var definitions = client.apiextensions().v1().customResourceDefinitions();
     var definition = definitions.withName(plural + ".penstock.dev").require();
     var columns = new ArrayList<>(List.of(column("Name", ".metadata.name")));
-    definition.getSpec().getVersions().get(0).getAdditionalPrinterColumns().stream()
+    definition.getSpec().getVersions().getFirst().getAdditionalPrinterColumns().stream()
         .filter(column -> !column.getType().equals("date"))
         .forEach(columns::add);
     var rows = new ArrayList<List<String>>();

@@ -111,7 +111,7 @@ public final class RealApiServer implements ApiServer {
 
   @Override
   public void awaitReady(String namespace, String policy) {
-    String timeout = "--timeout=" + Local.PATIENCE.toSeconds() + "s";
+    String timeout = "--timeout=" + Local.TIMEOUT.toSeconds() + "s";
     kubectl(namespace, "", "wait", "--for=condition=Ready", "throttlepolicy/" + policy, timeout);
   }
 

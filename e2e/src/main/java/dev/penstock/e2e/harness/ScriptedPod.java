@@ -35,7 +35,7 @@ public record ScriptedPod(Pod object, String token) {
   }
 
   /** Says that these policies are in force, and that each limit has refused so many more. */
-  public static PodReport news(
+  public static PodReport reportOf(
       long sequence, List<Policy> policies, long refused, List<Violation> worst) {
     var reports = new ArrayList<PolicyReport>();
     for (Policy policy : policies) {

@@ -36,7 +36,7 @@ record Edits(KubernetesClient client, String namespace, String policy) {
               return ready.path("observedGeneration").asLong(0) == generation
                   && ready.path("reason").asString("").equals("Enforced");
             },
-            Local.PATIENCE.toSeconds(),
+            Local.TIMEOUT.toSeconds(),
             TimeUnit.SECONDS);
   }
 

@@ -186,7 +186,7 @@ final class Scale implements Runnable {
     private List<SimulatedPod> podsThatChange(ConfigMap configMap) {
       List<Policy> all =
           NamespaceConfig.decode(configMap.getData()).policies().values().stream()
-              .map(json -> ((Reading.Valid) PolicyReader.read("", json).get(0)).policy())
+              .map(json -> ((Reading.Valid) PolicyReader.read("", json).getFirst()).policy())
               .toList();
       return pods.getOrDefault(configMap.getMetadata().getNamespace(), List.of()).stream()
           .filter(pod -> pod.apply(all))

@@ -46,6 +46,6 @@ final class SimulatedPod {
           new Violation(KeyHash.of("once-" + ThreadLocalRandom.current().nextLong()), 1, now, now));
     }
     long refused = worst.stream().mapToLong(Violation::count).sum();
-    return pod.report(operator, ScriptedPod.news(++sequence, inForce, refused, worst)).status();
+    return pod.report(operator, ScriptedPod.reportOf(++sequence, inForce, refused, worst)).status();
   }
 }

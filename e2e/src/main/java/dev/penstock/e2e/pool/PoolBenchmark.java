@@ -64,8 +64,8 @@ public final class PoolBenchmark implements Callable<Integer> {
   private void measureAlone() throws IOException {
     // Not under /tmp, which may be in memory, where a sync costs nothing.
     Path folder = Files.createTempDirectory(Project.file("e2e/target"), "pools");
-    try (var small = new LoneEnforcer(folder.resolve("small"), POLICY);
-        var large = new LoneEnforcer(folder.resolve("large"), POLICY)) {
+    try (var small = new StandaloneEnforcer(folder.resolve("small"), POLICY);
+        var large = new StandaloneEnforcer(folder.resolve("large"), POLICY)) {
       var few = new Callers(List.of(small.apiPort), callers);
       var many = new Callers(List.of(large.apiPort), callers);
       few.settleAt(FEW);
@@ -103,11 +103,11 @@ public final class PoolBenchmark implements Callable<Integer> {
       var services = new Callers(pods.stream().map(EnforcedPod::apiPort).toList(), callers);
       if (subject == Subject.takeover) {
         services.settleAt(FULL);
-        measureTakeover(cluster, operator, pods.get(0));
+        measureTakeover(cluster, operator, pods.getFirst());
       } else {
         measureRates(services);
         row("the operator's peak memory", "%.0f MiB", operator.peakMebibytes());
-        measurePauses(pods.get(0), pods.get(1));
+        measurePauses(pods.getFirst(), pods.get(1));
       }
     }
   }

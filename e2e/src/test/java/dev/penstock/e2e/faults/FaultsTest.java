@@ -18,17 +18,17 @@ class FaultsTest {
     if (WallClock.library().isEmpty()) {
       Programs.missing("libfaketime is not installed; see e2e/tools.sh");
     }
-    try (var rig = new Rig(1, "--lease-duration=8s");
-        var trial = new Trial(rig, findings)) {
-      rig.explainingFailure(
+    try (var system = new SystemUnderTest(1, "--lease-duration=8s");
+        var run = new FaultRun(system, findings)) {
+      system.explainingFailure(
           () -> {
             Runnable leaks = () -> {};
-            for (Fault fault : Fault.together(rig)) {
-              leaks = trial.watchEnforcersForLeaks();
-              trial.suffer(fault, Duration.ofSeconds(2), /* unprompted= */ true);
+            for (Fault fault : Fault.together(system)) {
+              leaks = run.watchEnforcersForLeaks();
+              run.inject(fault, Duration.ofSeconds(2), /* unprompted= */ true);
             }
             leaks.run();
-            trial.finish();
+            run.finish();
           });
     }
     assertThat(findings.failures()).isEmpty();

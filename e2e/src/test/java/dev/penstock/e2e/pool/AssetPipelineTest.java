@@ -31,7 +31,8 @@ class AssetPipelineTest {
     Programs.require("curl");
     List<String> guide = Docs.blocks("guides/pools.md", "sh").get(3).lines().toList();
     Path archive = folder.resolve("archive");
-    try (var enforcer = new LoneEnforcer(folder, Project.read("examples/asset-pipeline.yaml"));
+    try (var enforcer =
+            new StandaloneEnforcer(folder, Project.read("examples/asset-pipeline.yaml"));
         var pools = new PoolClient(enforcer.apiPort)) {
       Process pipeline = startPipeline(enforcer, archive);
       try {
@@ -62,7 +63,7 @@ class AssetPipelineTest {
    * Runs lines of the guide against this enforcer's ports, and returns the statuses that they
    * print.
    */
-  private List<String> follow(List<String> lines, LoneEnforcer enforcer) {
+  private List<String> follow(List<String> lines, StandaloneEnforcer enforcer) {
     String script =
         String.join("\n", lines)
             .replace("localhost:8080", "127.0.0.1:" + enforcer.port)
@@ -76,7 +77,7 @@ class AssetPipelineTest {
         .toList();
   }
 
-  private Process startPipeline(LoneEnforcer enforcer, Path archive) throws IOException {
+  private Process startPipeline(StandaloneEnforcer enforcer, Path archive) throws IOException {
     return new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             Project.file("examples/asset-pipeline/Pipeline.java").toString(),
@@ -88,7 +89,7 @@ class AssetPipelineTest {
         .start();
   }
 
-  private static Reply send(LoneEnforcer enforcer, String method, String path) {
+  private static Reply send(StandaloneEnforcer enforcer, String method, String path) {
     try (var connection = new Connection(enforcer.port)) {
       return connection.send(method, path, "");
     }

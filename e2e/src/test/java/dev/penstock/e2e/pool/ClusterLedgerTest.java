@@ -80,7 +80,7 @@ class ClusterLedgerTest {
 
   @Test
   void nothingIsLostWhenALeaderIsKilledOrFrozenAndLetGo() {
-    List<EnforcedPod> pods = start(Race.POLICY, 3);
+    List<EnforcedPod> pods = start(ConcurrentHolds.POLICY, 3);
     Operator first = cluster.leader();
     Operator second = cluster.startOperator(SharedCluster.LEASE);
 
@@ -88,30 +88,30 @@ class ClusterLedgerTest {
     awaitLedger(pods);
     Waiting.check(pods.get(0).apiPort(), pods.get(1).apiPort());
 
-    try (var race = new Race(pods.stream().map(EnforcedPod::apiPort).toList())) {
-      race.awaitProgress();
+    try (var holds = new ConcurrentHolds(pods.stream().map(EnforcedPod::apiPort).toList())) {
+      holds.awaitProgress();
       first.jvm().kill();
       Operator third = cluster.startOperator(SharedCluster.LEASE);
-      race.awaitProgress();
+      holds.awaitProgress();
 
       Operator frozen = cluster.leader();
       Operator successor = frozen.equals(second) ? third : second;
       cluster.routeTo(second, third);
-      race.awaitProgress();
+      holds.awaitProgress();
       frozen.jvm().setFrozen(true);
       try {
         cluster.routeTo(successor);
         Local.await("a successor", successor::isLeader);
-        race.awaitProgress();
+        holds.awaitProgress();
       } finally {
         frozen.jvm().setFrozen(false);
       }
       Local.await("the old leader to give up", () -> !frozen.jvm().process().isAlive());
-      race.awaitProgress();
+      holds.awaitProgress();
 
       assertThat(pods).allMatch(pod -> Connection.once(pod.port(), "/assets").status() == 503);
       awaitLedger(pods);
-      race.audit();
+      holds.audit();
       landALateWrite(pods.get(0));
     }
     assertThat(sandbox.kubectl("get", "throttleholds", "--field-selector=spec.pool=race"))

@@ -33,12 +33,12 @@ class PoolApiTest {
             - {name: trial, mode: DryRun, pool: {maxItems: 1, refuseWhilePaused: [{path: /trial}]}}
           """;
 
-  private static LoneEnforcer enforcer;
+  private static StandaloneEnforcer enforcer;
   private final PoolClient pools = new PoolClient(enforcer.apiPort);
 
   @BeforeAll
   static void start(@TempDir Path folder) {
-    enforcer = new LoneEnforcer(folder, POLICY);
+    enforcer = new StandaloneEnforcer(folder, POLICY);
   }
 
   @AfterEach

@@ -23,7 +23,7 @@ class PoolGuideTest {
   @Test
   void eachCallGetsTheAnswerBesideIt(@TempDir Path folder) {
     Programs.require("curl");
-    try (var enforcer = new LoneEnforcer(folder, firstBlock("yaml"))) {
+    try (var enforcer = new StandaloneEnforcer(folder, firstBlock("yaml"))) {
       List<String> lines =
           firstBlock("sh").replace(":7191", ":" + enforcer.apiPort).lines().toList();
       assertThat(lines).hasSizeGreaterThan(5);

@@ -1,11 +1,11 @@
 package dev.penstock.bench.adapter;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.proxy.Contenders;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Testbed;
+import dev.penstock.bench.proxy.CpuComparison;
 import dev.penstock.bench.proxy.Load;
-import dev.penstock.bench.proxy.Race;
+import dev.penstock.bench.proxy.Proxies;
 import dev.penstock.testkit.Ports;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     description =
         "CPU for a request in Tomcat, Vert.x Web and grpc-java, with the library and without.")
 public final class AdapterCost implements Callable<Integer> {
-  @Mixin final Race race = new Race();
+  @Mixin final CpuComparison comparison = new CpuComparison();
 
   @Parameters(description = "Some of ${COMPLETION-CANDIDATES}. Default: all.")
   List<Framework> frameworks = List.of(Framework.values());
@@ -28,32 +28,33 @@ public final class AdapterCost implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     for (Framework framework : frameworks) {
-      try (Lab lab = new Lab()) {
-        Path policy = Enforcer.policy(lab, Contenders.limits(Contenders.Verdict.ADMIT_ALL));
-        race.print(
+      try (Testbed testbed = new Testbed()) {
+        Path policy = Enforcer.policy(testbed, Proxies.limits(Proxies.Verdict.ADMIT_ALL));
+        comparison.print(
             framework.title + ": a keyed rate and a concurrency limit",
-            Race.entries(
+            CpuComparison.entries(
                 framework == Framework.GRPC
-                    ? Load.grpc(lab)
-                    : Load.admitted(lab, "/", 64, Load.tenants(1000)),
-                start(lab, framework, Service.Limits.PENSTOCK, policy),
-                start(lab, framework, Service.Limits.BY_HAND, policy),
-                start(lab, framework, Service.Limits.NONE, policy)));
+                    ? Load.grpc(testbed)
+                    : Load.admitted(testbed, "/", 64, Load.tenants(1000)),
+                start(testbed, framework, Service.Limits.PENSTOCK, policy),
+                start(testbed, framework, Service.Limits.BY_HAND, policy),
+                start(testbed, framework, Service.Limits.NONE, policy)));
       }
     }
     return 0;
   }
 
-  private static Server start(Lab lab, Framework framework, Service.Limits limits, Path policy)
+  private static Server start(
+      Testbed testbed, Framework framework, Service.Limits limits, Path policy)
       throws IOException, InterruptedException {
     int port = Ports.free();
-    return lab.start(
+    return testbed.start(
         limits.title,
-        Lab.Core.MEASURED,
+        Testbed.Core.MEASURED,
         port,
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "-Xmx256m",
-        "-Djava.io.tmpdir=" + lab.folder(),
+        "-Djava.io.tmpdir=" + testbed.folder(),
         "-cp",
         System.getProperty("java.class.path"),
         Service.class.getName(),

@@ -1,7 +1,7 @@
 package dev.penstock.bench.decision;
 
-import dev.penstock.bench.Table;
-import dev.penstock.bench.decision.Contender.Call;
+import dev.penstock.bench.decision.Implementation.Call;
+import dev.penstock.bench.harness.Table;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.SimulatedClock;
@@ -101,7 +101,7 @@ public final class ChangeCost implements Callable<Integer> {
     for (int key = 0; key < keys; key++) {
       ticket.admit(call.of(key));
     }
-    if (engine.stats().get(0).keys() != keys) {
+    if (engine.stats().getFirst().keys() != keys) {
       throw new IllegalStateException("the engine does not hold " + keys + " keys");
     }
   }

@@ -1,7 +1,7 @@
 package dev.penstock.bench.decision;
 
-import dev.penstock.bench.decision.Contender.Call;
-import dev.penstock.bench.decision.Contender.Limiter;
+import dev.penstock.bench.decision.Implementation.Call;
+import dev.penstock.bench.decision.Implementation.Limiter;
 import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
@@ -12,7 +12,7 @@ import org.openjdk.jmh.annotations.State;
 /** One admitted request, of a key that is drawn at random from those that the limiter knows. */
 @State(Scope.Benchmark)
 public class Decision {
-  @Param public Contender contender = Contender.PENSTOCK;
+  @Param public Implementation implementation = Implementation.PENSTOCK;
 
   /** 0 stands for one bucket with no key. */
   @Param({"0", "1", "10000", "1000000"})
@@ -28,7 +28,7 @@ public class Decision {
 
   @Setup
   public void start() throws Exception {
-    limiter = filled(contender, keys);
+    limiter = filled(implementation, keys);
     System.gc();
   }
 
@@ -36,12 +36,12 @@ public class Decision {
   public void admit(Caller caller) throws Exception {
     Call call = keys == 0 ? caller.call : caller.call.of(caller.random.nextInt(keys));
     if (!limiter.admit(call)) {
-      throw new IllegalStateException(contender + " refused a request");
+      throw new IllegalStateException(implementation + " refused a request");
     }
   }
 
-  static Limiter filled(Contender contender, int keys) throws Exception {
-    Limiter limiter = contender.start(keys > 0);
+  static Limiter filled(Implementation implementation, int keys) throws Exception {
+    Limiter limiter = implementation.start(keys > 0);
     Call call = new Call();
     for (int key = 0; key < keys; key++) {
       limiter.admit(call.of(key));

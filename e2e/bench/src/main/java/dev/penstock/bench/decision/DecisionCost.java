@@ -1,6 +1,6 @@
 package dev.penstock.bench.decision;
 
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Table;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.util.List;
@@ -16,8 +16,8 @@ import picocli.CommandLine.Option;
     description = "The library's decision beside bucket4j, Resilience4j and Sentinel, with JMH.")
 public final class DecisionCost implements Callable<Integer> {
   private static final int MILLION = 1_000_000;
-  private static final Set<Contender> KEEP_EVERY_KEY =
-      Set.of(Contender.PENSTOCK, Contender.BUCKET4J, Contender.RESILIENCE4J);
+  private static final Set<Implementation> KEEP_EVERY_KEY =
+      Set.of(Implementation.PENSTOCK, Implementation.BUCKET4J, Implementation.RESILIENCE4J);
 
   @Mixin final Jmh jmh = new Jmh();
 
@@ -25,14 +25,15 @@ public final class DecisionCost implements Callable<Integer> {
   List<String> keys = List.of("0", "1", "10000", "1000000");
 
   @Option(names = "--only", split = ",", description = "Some of: ${COMPLETION-CANDIDATES}.")
-  List<Contender> contenders = List.of(Contender.values());
+  List<Implementation> implementations = List.of(Implementation.values());
 
   @Override
   public Integer call() throws Exception {
     jmh.print(
         Decision.class,
         new Jmh.Axis(
-            "contender", contenders.stream().map(one -> Map.entry(one.name(), one.title)).toList()),
+            "implementation",
+            implementations.stream().map(one -> Map.entry(one.name(), one.title)).toList()),
         new Jmh.Axis(
             "keys",
             keys.stream()
@@ -46,12 +47,12 @@ public final class DecisionCost implements Callable<Integer> {
 
   private void printMemory() throws Exception {
     Table table = new Table("Heap for each of 1,000,000 keys", "", "bytes");
-    for (Contender contender : contenders) {
-      if (KEEP_EVERY_KEY.contains(contender)) {
+    for (Implementation implementation : implementations) {
+      if (KEEP_EVERY_KEY.contains(implementation)) {
         long before = liveBytes();
-        Contender.Limiter limiter = Decision.filled(contender, MILLION);
+        Implementation.Limiter limiter = Decision.filled(implementation, MILLION);
         try {
-          table.row(contender.title, (liveBytes() - before) / (double) MILLION);
+          table.row(implementation.title, (liveBytes() - before) / (double) MILLION);
         } finally {
           Reference.reachabilityFence(limiter);
         }

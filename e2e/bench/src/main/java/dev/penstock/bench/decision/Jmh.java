@@ -1,6 +1,6 @@
 package dev.penstock.bench.decision;
 
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Table;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;

@@ -2,7 +2,7 @@ package dev.penstock.bench.decision;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import dev.penstock.bench.decision.Contender.Limiter;
+import dev.penstock.bench.decision.Implementation.Limiter;
 import dev.penstock.embedded.Penstock;
 import dev.penstock.embedded.Permit;
 import dev.penstock.embedded.RefusedException;
@@ -16,7 +16,7 @@ public enum Job {
       "a rate for the key and one for all", "rate: {scope: Pod, perKey: %1$s, total: %1$s}") {
     @Override
     Limiter byHand() {
-      LoadingCache<String, Bucket> buckets = Contender.bucketsOf(Contender.TOKENS);
+      LoadingCache<String, Bucket> buckets = Implementation.bucketsOf(Implementation.TOKENS);
       Bucket all = buckets.get("");
       return call -> buckets.get(call.tenant).tryConsume(1) && all.tryConsume(1);
     }
@@ -54,7 +54,7 @@ public enum Job {
 
     @Override
     Limiter byHand() {
-      LoadingCache<String, Bucket> buckets = Contender.bucketsOf(Contender.TOKENS);
+      LoadingCache<String, Bucket> buckets = Implementation.bucketsOf(Implementation.TOKENS);
       return call -> {
         Bucket bucket = buckets.get(call.tenant);
         return bucket.getAvailableTokens() > 0 && bucket.consumeIgnoringRateLimits(3) == 0;
@@ -77,7 +77,7 @@ public enum Job {
 
     @Override
     Limiter byHand() {
-      LoadingCache<String, Bucket> buckets = Contender.bucketsOf(1);
+      LoadingCache<String, Bucket> buckets = Implementation.bucketsOf(1);
       return call -> !buckets.get(call.tenant).tryConsumeAndReturnRemaining(1).isConsumed();
     }
   };
@@ -95,11 +95,12 @@ public enum Job {
     return byHand
         ? byHand()
         : through(
-            Contender.penstock("key: [{header: X-Tenant}], " + rule.formatted(Contender.BUCKET)));
+            Implementation.penstock(
+                "key: [{header: X-Tenant}], " + rule.formatted(Implementation.BUCKET)));
   }
 
   Limiter through(Penstock penstock) {
-    return Contender.admitting(penstock);
+    return Implementation.admitting(penstock);
   }
 
   abstract Limiter byHand();

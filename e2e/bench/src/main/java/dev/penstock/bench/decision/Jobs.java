@@ -1,7 +1,7 @@
 package dev.penstock.bench.decision;
 
-import dev.penstock.bench.decision.Contender.Call;
-import dev.penstock.bench.decision.Contender.Limiter;
+import dev.penstock.bench.decision.Implementation.Call;
+import dev.penstock.bench.decision.Implementation.Limiter;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;

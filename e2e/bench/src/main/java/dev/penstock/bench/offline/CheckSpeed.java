@@ -1,7 +1,7 @@
 package dev.penstock.bench.offline;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -15,15 +15,16 @@ public final class CheckSpeed implements Callable<Integer> {
     String policy =
         Files.readString(
             Path.of(System.getProperty("penstock.root"), "examples", "acme-frontend.yaml"));
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       Table table = new Table("check on one core, start to exit", "files of 3 limits each", "s");
       int written = 0;
       for (int files : new int[] {1, 1000, 10_000}) {
         for (; written < files; written++) {
-          lab.write(written + ".yaml", policy.replace("acme-frontend", "policy-" + written));
+          testbed.write(written + ".yaml", policy.replace("acme-frontend", "policy-" + written));
         }
         String count = String.format(Locale.ROOT, "%,d", files);
-        table.row(count, Penstock.seconds(lab, 5, count + " polic", "check", lab.folder()));
+        table.row(
+            count, CommandTimer.seconds(testbed, 5, count + " polic", "check", testbed.folder()));
       }
     }
     return 0;

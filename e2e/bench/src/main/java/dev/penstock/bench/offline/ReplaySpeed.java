@@ -1,7 +1,7 @@
 package dev.penstock.bench.offline;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -74,7 +74,7 @@ public final class ReplaySpeed implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       Table table =
           new Table(
               "replay on one core in a 256 MiB heap, start to exit; 65,536 clients, lines up to a"
@@ -85,21 +85,22 @@ public final class ReplaySpeed implements Callable<Integer> {
               "lines a second at 10M");
       for (Case run : cases) {
         Path policy =
-            lab.write("policy.yaml", POLICY + (run.slots > 0 ? SLOTS.formatted(run.slots) : ""));
-        double one = seconds(lab, policy, run.format, MILLION);
-        double ten = seconds(lab, policy, run.format, 10 * MILLION);
+            testbed.write(
+                "policy.yaml", POLICY + (run.slots > 0 ? SLOTS.formatted(run.slots) : ""));
+        double one = seconds(testbed, policy, run.format, MILLION);
+        double ten = seconds(testbed, policy, run.format, 10 * MILLION);
         table.row(run.title, one, ten, 10 * MILLION / ten);
       }
     }
     return 0;
   }
 
-  private static double seconds(Lab lab, Path policy, Format format, int lines)
+  private static double seconds(Testbed testbed, Path policy, Format format, int lines)
       throws IOException, InterruptedException {
-    Path log = lab.folder().resolve("access.log");
+    Path log = testbed.folder().resolve("access.log");
     write(log, format, lines);
     String expected = String.format(Locale.ROOT, "%,d requests from", lines);
-    return Penstock.seconds(lab, 1, expected, "replay", "--policy", policy, log);
+    return CommandTimer.seconds(testbed, 1, expected, "replay", "--policy", policy, log);
   }
 
   private static void write(Path log, Format format, int lines) throws IOException {

@@ -1,7 +1,7 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Testbed;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -11,23 +11,23 @@ import picocli.CommandLine.Mixin;
 public final class BodyCost implements Callable<Integer> {
   private static final int[] SIZES = {1_000, 64_000, 10_000_000};
 
-  @Mixin final Race race = new Race();
+  @Mixin final CpuComparison comparison = new CpuComparison();
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       var all =
-          new Contenders(
-              lab, Contenders.application(lab, SIZES).port(), Contenders.Verdict.ADMIT_ALL);
+          new Proxies(
+              testbed, Proxies.application(testbed, SIZES).port(), Proxies.Verdict.ADMIT_ALL);
       Server penstock = all.penstock();
       Server nginx = all.nginx();
       for (int size : SIZES) {
         int connections = size > 1_000_000 ? 4 : 64;
-        race.print(
+        comparison.print(
             String.format(
                 Locale.ROOT, "A response of %,d bytes: %d connections", size, connections),
-            Race.entries(
-                Load.admitted(lab, "/files/" + size, connections, Load.tenants(1000)),
+            CpuComparison.entries(
+                Load.admitted(testbed, "/files/" + size, connections, Load.tenants(1000)),
                 penstock,
                 nginx));
       }

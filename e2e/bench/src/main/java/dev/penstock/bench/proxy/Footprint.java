@@ -1,8 +1,8 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,9 +19,9 @@ public final class Footprint implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab()) {
-      Server application = Contenders.application(lab);
-      var all = new Contenders(lab, application.port(), Contenders.Verdict.ADMIT_ALL);
+    try (Testbed testbed = new Testbed()) {
+      Server application = Proxies.application(testbed);
+      var all = new Proxies(testbed, application.port(), Proxies.Verdict.ADMIT_ALL);
       all.penstock().stop(); // The first start may build, and fills the disk cache.
       OpenLoop.run(application, 10_000, 3);
       List<Double> startMillis = new ArrayList<>();
@@ -38,7 +38,7 @@ public final class Footprint implements Callable<Integer> {
       table.row("resident when ready, MiB", penstock.residentMiB());
       table.row(
           "p99 of the first 10 s at 1,000 a second, µs", OpenLoop.run(penstock, 1000, 10).p99());
-      Load load = Load.admitted(lab, "/", 64, Load.tenants(1000));
+      Load load = Load.admitted(testbed, "/", 64, Load.tenants(1000));
       load.run(penstock, 15);
       table.row("resident under full load, 1,000 keys, MiB", penstock.residentMiB());
       table.row("of that, its own and not shared with others, MiB", penstock.anonymousMiB());

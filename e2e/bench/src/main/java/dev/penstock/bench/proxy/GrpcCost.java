@@ -1,6 +1,6 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Lab;
+import dev.penstock.bench.harness.Testbed;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.concurrent.Callable;
@@ -10,12 +10,12 @@ import picocli.CommandLine.Mixin;
 @Command(name = "grpc", description = "CPU for a unary gRPC call, beside nginx.")
 public final class GrpcCost implements Callable<Integer> {
 
-  @Mixin final Race race = new Race();
+  @Mixin final CpuComparison comparison = new CpuComparison();
 
   @Override
   public Integer call() throws Exception {
     Vertx vertx = Vertx.vertx();
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       int port =
           vertx
               .createHttpServer()
@@ -24,10 +24,10 @@ public final class GrpcCost implements Callable<Integer> {
               .await()
               .actualPort();
 
-      var all = new Contenders(lab, port, Contenders.Verdict.ADMIT_ALL);
-      race.print(
+      var all = new Proxies(testbed, port, Proxies.Verdict.ADMIT_ALL);
+      comparison.print(
           "A unary gRPC call of 100 bytes each way: 4 connections of 16 streams",
-          Race.entries(Load.grpc(lab), all.penstock(), all.nginxForGrpc()));
+          CpuComparison.entries(Load.grpc(testbed), all.penstock(), all.nginxForGrpc()));
     } finally {
       vertx.close().await();
     }

@@ -1,8 +1,8 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -17,11 +17,11 @@ public final class Latency implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab()) {
-      Server direct = Contenders.application(lab);
-      var all = new Contenders(lab, direct.port(), Contenders.Verdict.ADMIT_ALL);
+    try (Testbed testbed = new Testbed()) {
+      Server direct = Proxies.application(testbed);
+      var all = new Proxies(testbed, direct.port(), Proxies.Verdict.ADMIT_ALL);
       Server penstock = all.penstock();
-      Load.admitted(lab, "/", 64, Load.tenants(1000)).run(penstock, 8);
+      Load.admitted(testbed, "/", 64, Load.tenants(1000)).run(penstock, 8);
       OpenLoop.run(penstock, 10_000, 6);
       List<Server> servers = List.of(direct, all.nginx(), penstock);
       for (int perSecond : new int[] {10_000, 1_000}) {
@@ -53,7 +53,7 @@ public final class Latency implements Callable<Integer> {
         String.format(Locale.ROOT, "Latency in µs at %,d requests a second, open loop", perSecond);
     Table table = new Table(title, "", "p50", "p99", "added p50", "added p99");
     List<String> names = List.of("no proxy", "nginx", "Penstock");
-    OpenLoop.Percentiles direct = results.get(0);
+    OpenLoop.Percentiles direct = results.getFirst();
     for (int i = 0; i < names.size(); i++) {
       OpenLoop.Percentiles own = results.get(i);
       table.row(

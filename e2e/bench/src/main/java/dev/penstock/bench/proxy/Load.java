@@ -1,7 +1,7 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Testbed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,29 +36,29 @@ public interface Load {
         .formatted(count);
   }
 
-  static Load admitted(Lab lab, String path, int connections, String script) {
+  static Load admitted(Testbed testbed, String path, int connections, String script) {
     return (server, seconds) -> {
-      String output = wrk(lab, server.url(path), connections, script, seconds);
+      String output = wrk(testbed, server.url(path), connections, script, seconds);
       return check(!output.contains("Non-2xx"), server, output, "(\\d+) requests in");
     };
   }
 
   /** Counts only refusals: each tenant's first request may pass. */
-  static Load refused(Lab lab, int tenants) {
+  static Load refused(Testbed testbed, int tenants) {
     return (server, seconds) -> {
-      String output = wrk(lab, server.url("/"), 64, tenants(tenants), seconds);
+      String output = wrk(testbed, server.url("/"), 64, tenants(tenants), seconds);
       return check(true, server, output, "Non-2xx or 3xx responses: (\\d+)");
     };
   }
 
   /** Unary calls of 100 bytes, which must come back, 16 at a time on each of 4 connections. */
-  static Load grpc(Lab lab) throws IOException {
+  static Load grpc(Testbed testbed) throws IOException {
     byte[] framed = new byte[5 + 100];
     framed[4] = 100;
-    Path message = Files.write(lab.folder().resolve("message"), framed);
+    Path message = Files.write(testbed.folder().resolve("message"), framed);
     return (server, seconds) -> {
       String output =
-          lab.run(
+          testbed.run(
               List.of(
                   "h2load",
                   "--clients=4",
@@ -78,10 +78,11 @@ public interface Load {
     };
   }
 
-  private static String wrk(Lab lab, String url, int connections, String script, int seconds)
+  private static String wrk(
+      Testbed testbed, String url, int connections, String script, int seconds)
       throws IOException, InterruptedException {
-    String file = lab.write("load.lua", script).toString();
-    return lab.run(
+    String file = testbed.write("load.lua", script).toString();
+    return testbed.run(
         List.of("wrk", "-t1", "-c" + connections, "-d" + seconds, "--timeout=30", "-s", file, url));
   }
 

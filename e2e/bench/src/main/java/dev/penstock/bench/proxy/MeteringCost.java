@@ -1,8 +1,8 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Testbed;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.URI;
@@ -22,39 +22,41 @@ public final class MeteringCost implements Callable<Integer> {
   private static final String BUDGET =
       "{name: %s, match: [{path: %s}], key: [{header: X-Tenant}], budget: {scope: Pod, cost: %s, whenSpent: Interrupt, perKey: {limit: 1000T, per: 1s}}}";
 
-  @Mixin final Race race = new Race();
+  @Mixin final CpuComparison comparison = new CpuComparison();
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       Enforcer enforcer =
           Enforcer.start(
-              lab,
+              testbed,
               "Penstock",
-              Contenders.application(lab, DOWNLOAD_BYTES, DOWNLOAD_BYTES + 1).port(),
+              Proxies.application(testbed, DOWNLOAD_BYTES, DOWNLOAD_BYTES + 1).port(),
               List.of(
-                  Contenders.ratePerTenant("tenants", "/*", 1_000_000_000),
-                  Contenders.IN_FLIGHT,
+                  Proxies.ratePerTenant("tenants", "/*", 1_000_000_000),
+                  Proxies.IN_FLIGHT,
                   BUDGET.formatted("bytes", "/files/" + DOWNLOAD_BYTES, "{responseBytes: 1}"),
                   BUDGET.formatted("rows", "/query", "{reported: {rows: 1}}")));
       Server proxy = enforcer.proxy();
       String tenants = Load.tenants(1000);
       String charge = "wrk.method = 'POST'; wrk.body = '{\"rows\": 3}'";
       String charges = "/v1/requests/" + admitWork(enforcer.api()) + "/charges";
-      race.print(
+      comparison.print(
           "A charge through the local API: 64 connections",
           List.of(
-              new Race.Entry("a charge", enforcer.api(), Load.admitted(lab, charges, 64, charge)),
-              new Race.Entry("a proxied request", proxy, Load.admitted(lab, "/", 64, tenants))));
-      race.print(
+              new CpuComparison.Entry(
+                  "a charge", enforcer.api(), Load.admitted(testbed, charges, 64, charge)),
+              new CpuComparison.Entry(
+                  "a proxied request", proxy, Load.admitted(testbed, "/", 64, tenants))));
+      comparison.print(
           "A download of 10 MB: 4 connections",
           List.of(
-              new Race.Entry(
-                  "metered", proxy, Load.admitted(lab, "/files/" + DOWNLOAD_BYTES, 4, tenants)),
-              new Race.Entry(
+              new CpuComparison.Entry(
+                  "metered", proxy, Load.admitted(testbed, "/files/" + DOWNLOAD_BYTES, 4, tenants)),
+              new CpuComparison.Entry(
                   "not metered",
                   proxy,
-                  Load.admitted(lab, "/files/" + (DOWNLOAD_BYTES + 1), 4, tenants))));
+                  Load.admitted(testbed, "/files/" + (DOWNLOAD_BYTES + 1), 4, tenants))));
     }
     return 0;
   }

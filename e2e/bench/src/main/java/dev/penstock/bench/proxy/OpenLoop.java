@@ -2,7 +2,7 @@ package dev.penstock.bench.proxy;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Server;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -29,17 +29,17 @@ final class OpenLoop {
   /** Latencies in microseconds. */
   record Percentiles(double p50, double p99) {}
 
-  private static final class Line {
+  private static final class Connection {
     final SocketChannel channel;
     final ByteBuffer answer = ByteBuffer.allocateDirect(1024);
     volatile long dueNanos;
 
-    Line(SocketChannel channel) {
+    Connection(SocketChannel channel) {
       this.channel = channel;
     }
   }
 
-  private final BlockingDeque<Line> free = new LinkedBlockingDeque<>();
+  private final BlockingDeque<Connection> free = new LinkedBlockingDeque<>();
   private final Server server;
 
   private OpenLoop(Server server) {
@@ -61,7 +61,7 @@ final class OpenLoop {
             SocketChannel.open(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), server.port()));
         channels.add(channel);
-        Line line = new Line(channel);
+        Connection line = new Connection(channel);
         channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, line);
         free.add(line);
       }
@@ -85,7 +85,7 @@ final class OpenLoop {
     while (System.nanoTime() < dueNanos) {
       LockSupport.parkNanos(dueNanos - System.nanoTime());
     }
-    Line line = free.poll(30, TimeUnit.SECONDS);
+    Connection line = free.poll(30, TimeUnit.SECONDS);
     if (line == null) {
       throw new IOException(server.name() + " stopped answering");
     }
@@ -98,7 +98,7 @@ final class OpenLoop {
     for (int done = 0; done < requests; ) {
       selector.select();
       for (SelectionKey key : selector.selectedKeys()) {
-        Line line = (Line) key.attachment();
+        Connection line = (Connection) key.attachment();
         if (isAnswered(line)) {
           nanos[done++] = System.nanoTime() - line.dueNanos;
           free.addFirst(line);
@@ -109,7 +109,7 @@ final class OpenLoop {
     return nanos;
   }
 
-  private boolean isAnswered(Line line) throws IOException {
+  private boolean isAnswered(Connection line) throws IOException {
     ByteBuffer answer = line.answer;
     int statusAt = "HTTP/1.1 ".length();
     if (line.channel.read(answer) < 0

@@ -1,9 +1,9 @@
 package dev.penstock.bench.traffic;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import dev.penstock.bench.traffic.Traffic.Answer;
 import dev.penstock.bench.traffic.Traffic.Sender;
 import io.vertx.core.Vertx;
@@ -31,10 +31,11 @@ public final class Adaptive implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Vertx vertx = Vertx.vertx();
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       Application application = new Application(vertx);
       String limit = "{name: slots, concurrency: {total: {limit: 100, adaptive: {min: 2}}}}";
-      Server proxy = Enforcer.start(lab, "Penstock", application.port(), List.of(limit)).proxy();
+      Server proxy =
+          Enforcer.start(testbed, "Penstock", application.port(), List.of(limit)).proxy();
       List<Sender> load = List.of(new Sender(proxy, "a", 2 * (int) Application.bestGoodput(FULL)));
       CompletableFuture<List<Answer>> running = Traffic.start(vertx, load, SECONDS);
       for (int capacity : CAPACITIES) {

@@ -1,10 +1,10 @@
 package dev.penstock.bench.traffic;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Peers;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Peers;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import dev.penstock.bench.traffic.Traffic.Answer;
 import dev.penstock.bench.traffic.Traffic.Sender;
 import io.vertx.core.Vertx;
@@ -35,12 +35,12 @@ public final class Overload implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Vertx vertx = Vertx.vertx();
-    try (Lab lab = new Lab()) {
-      List<Server> proxies = contenders(lab, new Application(vertx).port());
+    try (Testbed testbed = new Testbed()) {
+      List<Server> proxies = proxies(testbed, new Application(vertx).port());
       // The load's own JVM is too slow to keep to its schedule at first, and then the enforcer's.
       run(vertx, flood(proxies.get(proxies.size() - 1), 1), 8);
-      run(vertx, flood(proxies.get(0), 1), 8);
-      double unloaded = Traffic.p99Millis(run(vertx, quiet(proxies.get(0)), seconds));
+      run(vertx, flood(proxies.getFirst(), 1), 8);
+      double unloaded = Traffic.p99Millis(run(vertx, quiet(proxies.getFirst()), seconds));
       System.out.printf("%nThe quiet tenants' p99 with no flood: %s ms%n", Table.format(unloaded));
       for (int flooders : new int[] {1, 3}) {
         printFlood(vertx, proxies, flooders);
@@ -52,7 +52,7 @@ public final class Overload implements Callable<Integer> {
     return 0;
   }
 
-  private static List<Server> contenders(Lab lab, int port)
+  private static List<Server> proxies(Testbed testbed, int port)
       throws IOException, InterruptedException {
     String limit =
         "{name: slots, key: [{header: X-Tenant}], concurrency: {total: {limit: %d}}}"
@@ -81,23 +81,23 @@ public final class Overload implements Callable<Integer> {
         http-request set-priority-class sc_conn_cur(0)
         """;
     return List.of(
-        Enforcer.start(lab, "Penstock", port, List.of(limit)).proxy(),
+        Enforcer.start(testbed, "Penstock", port, List.of(limit)).proxy(),
         named(
             "nginx, one limit",
             Peers.nginx(
-                lab,
-                Lab.Core.MEASURED,
+                testbed,
+                Testbed.Core.MEASURED,
                 upstream + "limit_conn_zone $server_port zone=slots:1m;",
                 pass)),
         named(
             "nginx, a limit for each tenant",
             Peers.nginx(
-                lab,
-                Lab.Core.MEASURED,
+                testbed,
+                Testbed.Core.MEASURED,
                 upstream + "limit_conn_zone $http_x_tenant zone=slots:1m;",
                 pass)),
-        named("HAProxy, a queue", Peers.haproxy(lab, firstCome + queue)),
-        named("HAProxy, priority by backlog", Peers.haproxy(lab, fewestFirst + queue)));
+        named("HAProxy, a queue", Peers.haproxy(testbed, firstCome + queue)),
+        named("HAProxy, priority by backlog", Peers.haproxy(testbed, fewestFirst + queue)));
   }
 
   private static Server named(String name, Server server) {

@@ -1,9 +1,9 @@
 package dev.penstock.bench.traffic;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import dev.penstock.bench.traffic.Traffic.Answer;
 import dev.penstock.bench.traffic.Traffic.Sender;
 import dev.penstock.testkit.Ports;
@@ -27,7 +27,7 @@ public final class SharedStore implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Vertx vertx = Vertx.vertx();
-    try (Lab lab = new Lab()) {
+    try (Testbed testbed = new Testbed()) {
       int application =
           vertx
               .createHttpServer()
@@ -35,22 +35,23 @@ public final class SharedStore implements Callable<Integer> {
               .listen(0, "127.0.0.1")
               .await()
               .actualPort();
-      Server valkey = startValkey(lab, Ports.free());
-      List<Server> pods = startPods(lab, application, valkey);
+      Server valkey = startValkey(testbed, Ports.free());
+      List<Server> pods = startPods(testbed, application, valkey);
       Traffic.start(vertx, skewed(pods, "warm-up", 2 * LIMIT), 10).join();
-      printAccuracy(vertx, lab, pods, valkey);
-      printFaults(vertx, lab, pods, valkey);
-      printRestart(vertx, lab, application, pods, valkey);
+      printAccuracy(vertx, testbed, pods, valkey);
+      printFaults(vertx, testbed, pods, valkey);
+      printRestart(vertx, testbed, application, pods, valkey);
     } finally {
       vertx.close().await();
     }
     return 0;
   }
 
-  private static Server startValkey(Lab lab, int port) throws IOException, InterruptedException {
-    return lab.start(
+  private static Server startValkey(Testbed testbed, int port)
+      throws IOException, InterruptedException {
+    return testbed.start(
         "Valkey",
-        Lab.Core.LOAD,
+        Testbed.Core.LOAD,
         port,
         "valkey-server",
         "--bind",
@@ -61,7 +62,7 @@ public final class SharedStore implements Callable<Integer> {
         "");
   }
 
-  private static List<Server> startPods(Lab lab, int application, Server valkey)
+  private static List<Server> startPods(Testbed testbed, int application, Server valkey)
       throws IOException, InterruptedException {
     String own = "{headers: [{name: X-Tenant, value: pod-scope}]}";
     String rate = "key: [{header: X-Tenant}], rate: {perKey: {limit: " + LIMIT + ", per: 1s}, ";
@@ -73,7 +74,7 @@ public final class SharedStore implements Callable<Integer> {
     List<Server> pods = new ArrayList<>();
     while (pods.size() < PERCENT_OF_TRAFFIC.length) {
       String store = "--store=redis://127.0.0.1:" + valkey.port();
-      pods.add(Enforcer.start(lab, "Penstock", application, limits, store, "--pods=3").proxy());
+      pods.add(Enforcer.start(testbed, "Penstock", application, limits, store, "--pods=3").proxy());
     }
     return pods;
   }
@@ -84,7 +85,7 @@ public final class SharedStore implements Callable<Integer> {
         .toList();
   }
 
-  private static void printAccuracy(Vertx vertx, Lab lab, List<Server> pods, Server valkey)
+  private static void printAccuracy(Vertx vertx, Testbed testbed, List<Server> pods, Server valkey)
       throws Exception {
     Table table =
         new Table(
@@ -93,10 +94,10 @@ public final class SharedStore implements Callable<Integer> {
             "admitted, % of the limit",
             "requests for each call of the store");
     for (int offered : new int[] {LIMIT * 3 / 4, 2 * LIMIT}) {
-      long before = scriptCalls(lab, valkey);
+      long before = scriptCalls(testbed, valkey);
       List<Answer> answers =
           Traffic.start(vertx, skewed(pods, "at-" + offered, offered), 12).join();
-      double perCall = (double) answers.size() / (scriptCalls(lab, valkey) - before);
+      double perCall = (double) answers.size() / (scriptCalls(testbed, valkey) - before);
       // The burst is spent in the first seconds.
       table.row(offered, 100 * Traffic.goodput(answers, 2, 12) / LIMIT, perCall);
     }
@@ -114,7 +115,7 @@ public final class SharedStore implements Callable<Integer> {
     }
   }
 
-  private static void printFaults(Vertx vertx, Lab lab, List<Server> pods, Server valkey)
+  private static void printFaults(Vertx vertx, Testbed testbed, List<Server> pods, Server valkey)
       throws Exception {
     CompletableFuture<List<Answer>> running =
         Traffic.start(vertx, skewed(pods, "faults", 2 * LIMIT), 20);
@@ -125,7 +126,7 @@ public final class SharedStore implements Callable<Integer> {
     Thread.sleep(4000);
     valkey.stop();
     Thread.sleep(4000);
-    startValkey(lab, valkey.port());
+    startValkey(testbed, valkey.port());
     List<Answer> answers = running.join();
 
     Table table =
@@ -149,14 +150,15 @@ public final class SharedStore implements Callable<Integer> {
   }
 
   private static void printRestart(
-      Vertx vertx, Lab lab, int application, List<Server> pods, Server valkey) throws Exception {
+      Vertx vertx, Testbed testbed, int application, List<Server> pods, Server valkey)
+      throws Exception {
     Table table = new Table("A key that is allowed 5 an hour", "", "requests", "admitted");
     List<Answer> before =
         Traffic.start(vertx, List.of(new Sender(pods.get(1), "rare", 1)), 1).join();
     table.row("on one pod", before.size(), before.stream().filter(Answer::isServed).count());
     pods.forEach(Server::stop);
     List<Sender> everywhere =
-        startPods(lab, application, valkey).stream()
+        startPods(testbed, application, valkey).stream()
             .map(pod -> new Sender(pod, "rare", 20))
             .toList();
     List<Answer> after = Traffic.start(vertx, everywhere, 3).join();
@@ -166,10 +168,11 @@ public final class SharedStore implements Callable<Integer> {
         after.stream().filter(Answer::isServed).count());
   }
 
-  private static long scriptCalls(Lab lab, Server valkey) throws IOException, InterruptedException {
+  private static long scriptCalls(Testbed testbed, Server valkey)
+      throws IOException, InterruptedException {
     Matcher calls =
         SCRIPT_CALLS.matcher(
-            lab.run(List.of("valkey-cli", "-p", "" + valkey.port(), "INFO", "commandstats")));
+            testbed.run(List.of("valkey-cli", "-p", "" + valkey.port(), "INFO", "commandstats")));
     return calls.find() ? Long.parseLong(calls.group(1)) : 0;
   }
 }

@@ -1,6 +1,6 @@
 package dev.penstock.bench.traffic;
 
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Server;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;

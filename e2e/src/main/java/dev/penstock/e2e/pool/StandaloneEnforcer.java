@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** {@code penstock run} with its ledger in a folder. Nothing listens upstream unless started. */
-final class LoneEnforcer implements AutoCloseable {
+final class StandaloneEnforcer implements AutoCloseable {
   final int port = Ports.free();
   final int upstreamPort = Ports.free();
   final int apiPort = Ports.free();
@@ -18,7 +18,7 @@ final class LoneEnforcer implements AutoCloseable {
   private final Path folder;
   private Jvm jvm;
 
-  LoneEnforcer(Path folder, String policy) {
+  StandaloneEnforcer(Path folder, String policy) {
     this.folder = folder;
     setPolicy(policy);
     jvm = launch();

@@ -2,10 +2,10 @@ package dev.penstock.bench.proxy;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -28,7 +28,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "crowd", description = "Peak memory with huge bodies and with crowds of clients.")
-public final class Crowd implements Callable<Integer> {
+public final class PeakMemory implements Callable<Integer> {
   private static final long HUGE_BYTES = 2L << 30;
   private static final int DOWNLOAD_BYTES = 10_000_000;
   private static final String ONE_SLOT =
@@ -43,12 +43,13 @@ public final class Crowd implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    try (Lab lab = new Lab();
+    try (Testbed testbed = new Testbed();
         ServerSocket deaf = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      lab.export("PENSTOCK_JAVA_OPTIONS", "-XX:MaxRAM=256m");
+      testbed.export("PENSTOCK_JAVA_OPTIONS", "-XX:MaxRAM=256m");
       Table table =
           new Table("Peak memory of a JVM sized for 256 MiB", "", "outcome", "peak resident MiB");
-      Enforcer enforcer = Enforcer.start(lab, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT));
+      Enforcer enforcer =
+          Enforcer.start(testbed, "Penstock", deaf.getLocalPort(), List.of(ONE_SLOT));
       Server echoing = enforcer.proxy();
       table.row(
           "2 GiB up and 2 GiB down",
@@ -57,26 +58,27 @@ public final class Crowd implements Callable<Integer> {
 
       String upload =
           "POST /queue HTTP/1.1\r\nHost: a\r\nContent-Length: 1000000\r\n\r\n" + "x".repeat(16_000);
-      idle(lab, echoing);
+      idle(testbed, echoing);
       long connections = (long) enforcer.metric("penstock_proxy_connections");
       table.row(clients + " idle connections", connections + " held", echoing.peakResidentMiB());
-      gather(echoing, clients, upload);
+      connectClients(echoing, clients, upload);
       table.row("and " + clients + " waiting uploads", outcomes(), echoing.peakResidentMiB());
-      disperse();
+      closeClients();
       echoing.stop();
 
       Server serving =
           Enforcer.start(
-                  lab,
+                  testbed,
                   "Penstock",
-                  Contenders.application(lab, DOWNLOAD_BYTES).port(),
+                  Proxies.application(testbed, DOWNLOAD_BYTES).port(),
                   List.of(ONE_SLOT))
               .proxy();
-      gather(serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
+      connectClients(
+          serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
       table.row(
           clients / 5 + " downloads that are not read", outcomes(), serving.peakResidentMiB());
     } finally {
-      disperse();
+      closeClients();
     }
     return 0;
   }
@@ -122,11 +124,11 @@ public final class Crowd implements Callable<Integer> {
   }
 
   /** From another process, since one may not be allowed the descriptors for both crowds. */
-  private void idle(Lab lab, Server proxy) throws IOException, InterruptedException {
-    String script = lab.write("idle.lua", "function delay() return 3600000 end").toString();
-    lab.start(
+  private void idle(Testbed testbed, Server proxy) throws IOException, InterruptedException {
+    String script = testbed.write("idle.lua", "function delay() return 3600000 end").toString();
+    testbed.start(
         "wrk",
-        Lab.Core.LOAD,
+        Testbed.Core.LOAD,
         proxy.port(),
         "wrk",
         "-t1",
@@ -138,7 +140,7 @@ public final class Crowd implements Callable<Integer> {
     Thread.sleep(5000);
   }
 
-  private void gather(Server proxy, int count, String request)
+  private void connectClients(Server proxy, int count, String request)
       throws IOException, InterruptedException {
     for (int i = 0; i < count; i++) {
       SocketChannel channel =
@@ -168,7 +170,7 @@ public final class Crowd implements Callable<Integer> {
     return counts;
   }
 
-  private void disperse() throws IOException {
+  private void closeClients() throws IOException {
     for (SocketChannel channel : open) {
       channel.close();
     }

@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Services in every pod that compete for a small pool, and count what they hold between them. */
-final class Holders {
+final class PoolClients {
   private static final Duration PACE = Duration.ofSeconds(1);
   private static final Duration KEPT = Duration.ofMillis(700);
 
@@ -25,9 +25,9 @@ final class Holders {
   private final AtomicInteger held = new AtomicInteger();
   private final AtomicInteger mostHeld = new AtomicInteger();
 
-  Holders(Rig rig, Findings findings) {
+  PoolClients(SystemUnderTest system, Findings findings) {
     this.findings = findings;
-    for (EnforcedPod pod : rig.pods) {
+    for (EnforcedPod pod : system.pods) {
       for (int i = 0; i < ITEMS; i++) {
         loops.every(PACE, () -> holdOne(pod));
       }
@@ -43,7 +43,7 @@ final class Holders {
     loops.stop();
   }
 
-  void judge() {
+  void verify() {
     findings.check(
         mostHeld.get() <= ITEMS,
         "a pool answered %s, with at most %s held (allowed: %d)"

@@ -1,9 +1,9 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Enforcer;
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Peers;
-import dev.penstock.bench.Server;
+import dev.penstock.bench.harness.Enforcer;
+import dev.penstock.bench.harness.Peers;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Testbed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import java.util.List;
  * An application, and each proxy set up before it for the same job: a rate for each {@code
  * X-Tenant}, a limit on requests in flight, and {@code X-Forwarded-For}.
  */
-public final class Contenders {
+public final class Proxies {
   /** How the rate is set. */
   public enum Verdict {
     ADMIT_ALL(1_000_000_000),
@@ -28,25 +28,26 @@ public final class Contenders {
 
   static final String IN_FLIGHT = "{name: in-flight, concurrency: {total: {limit: 1000}}}";
 
-  private final Lab lab;
+  private final Testbed testbed;
   private final int port;
   private final Verdict verdict;
 
-  Contenders(Lab lab, int applicationPort, Verdict verdict) {
-    this.lab = lab;
+  Proxies(Testbed testbed, int applicationPort, Verdict verdict) {
+    this.testbed = testbed;
     this.port = applicationPort;
     this.verdict = verdict;
   }
 
   /** Answers {@code /files/N} with that many bytes, if asked to here, and all else with three. */
-  static Server application(Lab lab, int... fileSizes) throws IOException, InterruptedException {
-    Path files = Files.createDirectories(lab.folder().resolve("files"));
+  static Server application(Testbed testbed, int... fileSizes)
+      throws IOException, InterruptedException {
+    Path files = Files.createDirectories(testbed.folder().resolve("files"));
     for (int size : fileSizes) {
       Files.write(files.resolve(Integer.toString(size)), new byte[size]);
     }
     return Peers.nginx(
-        lab,
-        Lab.Core.LOAD,
+        testbed,
+        Testbed.Core.LOAD,
         "sendfile on; open_file_cache max=10;",
         "location / { return 200 \"ok\\n\"; } location /files/ { root .; }");
   }
@@ -62,7 +63,7 @@ public final class Contenders {
   }
 
   Server penstock() throws IOException, InterruptedException {
-    return Enforcer.start(lab, "Penstock", port, limits(verdict)).proxy();
+    return Enforcer.start(testbed, "Penstock", port, limits(verdict)).proxy();
   }
 
   Server nginx() throws IOException, InterruptedException {
@@ -88,8 +89,8 @@ public final class Contenders {
 
   private Server nginx(String forwarding) throws IOException, InterruptedException {
     return Peers.nginx(
-        lab,
-        Lab.Core.MEASURED,
+        testbed,
+        Testbed.Core.MEASURED,
         """
         limit_req_zone $http_x_tenant zone=tenants:16m rate=%s;
         limit_conn_zone $server_port zone=in_flight:1m;
@@ -104,7 +105,7 @@ public final class Contenders {
 
   Server haproxy() throws IOException, InterruptedException {
     return Peers.haproxy(
-        lab,
+        testbed,
         """
         stick-table type string size 100k expire 1h store http_req_rate(1h)
         http-request track-sc0 req.hdr(x-tenant)
@@ -116,7 +117,7 @@ public final class Contenders {
 
   Server traefik() throws IOException, InterruptedException {
     return Peers.traefik(
-        lab,
+        testbed,
         """
         http:
           routers:
@@ -136,7 +137,7 @@ public final class Contenders {
   /** Its standard build has no limiter, so it only forwards. */
   Server caddy() throws IOException, InterruptedException {
     return Peers.caddy(
-        lab,
+        testbed,
         "reverse_proxy 127.0.0.1:%d {\ntransport http {\nkeepalive_idle_conns_per_host 256\n}\n}"
             .formatted(port));
   }

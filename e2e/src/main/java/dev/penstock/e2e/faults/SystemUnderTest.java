@@ -24,14 +24,14 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** The whole system, with a handle on each part that can fail. It plays the kubelet for them. */
-final class Rig implements AutoCloseable {
+final class SystemUnderTest implements AutoCloseable {
   static final String NAMESPACE = "shop";
 
   final RealApiServer api = new RealApiServer();
   final Cluster cluster = new Cluster(api);
-  final Part apiServer = new ControlPlanePart(api, "kube-apiserver");
-  final Part etcd = new ControlPlanePart(api, "etcd");
-  final Part leader = new LeadingOperator();
+  final Component apiServer = new ControlPlaneComponent(api, "kube-apiserver");
+  final Component etcd = new ControlPlaneComponent(api, "etcd");
+  final Component leader = new LeadingOperator();
   final Daemon application = Application.start(cluster.folder());
   final Daemon store = startStore(cluster.folder());
   final WallClock operatorsClock = new WallClock(cluster.folder().resolve("operators.clock"));
@@ -55,7 +55,7 @@ final class Rig implements AutoCloseable {
   private final int replicas;
   private final String[] operatorFlags;
 
-  Rig(int replicas, String... operatorFlags) {
+  SystemUnderTest(int replicas, String... operatorFlags) {
     this.replicas = replicas;
     this.operatorFlags = operatorFlags;
     kubelet.every(Duration.ofSeconds(1), this::replaceOperator);
@@ -132,7 +132,7 @@ final class Rig implements AutoCloseable {
 
   private static Map<String, String> environment(WallClock clock) {
     var all = new HashMap<>(clock.environment());
-    all.putAll(Vitals.ENVIRONMENT);
+    all.putAll(ResourceUsage.ENVIRONMENT);
     return all;
   }
 
@@ -164,7 +164,7 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  private record ControlPlanePart(RealApiServer api, String program) implements Part {
+  private record ControlPlaneComponent(RealApiServer api, String program) implements Component {
     @Override
     public void signal(String signal) {
       api.controlPlane("signal", program, signal);
@@ -176,7 +176,7 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  private final class LeadingOperator implements Part {
+  private final class LeadingOperator implements Component {
     private final Deque<Process> frozen = new ArrayDeque<>();
 
     @Override

@@ -5,18 +5,18 @@ import static org.assertj.core.api.Assertions.within;
 
 import org.junit.jupiter.api.Test;
 
-class MeterTest {
+class ReferenceBucketTest {
   private static final long SECOND = 1_000_000_000;
 
   private long now;
-  private final Meter meter = new Meter(10, () -> now);
+  private final ReferenceBucket bucket = new ReferenceBucket(10, () -> now);
 
   @Test
-  void aQuietHourDoesNotExcuseABurst() {
+  void aBurstAfterAnIdleHourIsStillAnExcess() {
     admit(5);
     now += 3600 * SECOND;
     admit(21);
-    assertThat(meter.worstExcess()).isCloseTo(21, within(1e-6));
+    assertThat(bucket.worstExcess()).isCloseTo(21, within(1e-6));
   }
 
   @Test
@@ -24,25 +24,25 @@ class MeterTest {
     for (int second = 0; second < 100; second++, now += SECOND) {
       admit(11);
     }
-    assertThat(meter.worstExcess()).isCloseTo(11 + 99, within(1e-6));
+    assertThat(bucket.worstExcess()).isCloseTo(11 + 99, within(1e-6));
   }
 
   @Test
   void answersThatArriveTogetherLateAreNoBurst() {
     for (int i = 0; i < 100; i++, now += SECOND) {
-      meter.sending();
+      bucket.sending();
     }
     admit(1);
     for (int i = 0; i < 100; i++) {
-      meter.answered(true);
+      bucket.answered(true);
     }
-    assertThat(meter.worstExcess()).isCloseTo(1, within(1e-6));
+    assertThat(bucket.worstExcess()).isCloseTo(1, within(1e-6));
   }
 
   private void admit(int requests) {
     for (int i = 0; i < requests; i++) {
-      meter.sending();
-      meter.answered(true);
+      bucket.sending();
+      bucket.answered(true);
     }
   }
 }

@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
  * stretch counts the requests that lie wholly within it. A slow machine can therefore hide an
  * excess, but never make one up.
  */
-final class Meter {
+final class ReferenceBucket {
   private final double perNano;
   private final LongSupplier nanoClock;
   private final long startNanos;
@@ -20,7 +20,7 @@ final class Meter {
   private double lowest = Double.MAX_VALUE;
   private double worst;
 
-  Meter(double perSecond, LongSupplier nanoClock) {
+  ReferenceBucket(double perSecond, LongSupplier nanoClock) {
     this.perNano = perSecond / 1e9;
     this.nanoClock = nanoClock;
     this.startNanos = nanoClock.getAsLong();

@@ -1,4 +1,4 @@
-package dev.penstock.bench;
+package dev.penstock.bench.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -19,7 +19,7 @@ public record Enforcer(Server proxy, Server admin, Server api) {
    * @param limits the policy's limits, each a YAML map on one line
    */
   public static Enforcer start(
-      Lab lab, String name, int applicationPort, List<String> limits, String... options)
+      Testbed testbed, String name, int applicationPort, List<String> limits, String... options)
       throws IOException, InterruptedException {
     int port = Ports.free();
     int adminPort = Ports.free();
@@ -29,13 +29,13 @@ public record Enforcer(Server proxy, Server admin, Server api) {
             List.of(
                 Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
                 "run",
-                "--policy=" + policy(lab, limits),
+                "--policy=" + policy(testbed, limits),
                 "--listen=127.0.0.1:" + port,
                 "--upstream=127.0.0.1:" + applicationPort,
                 "--admin=127.0.0.1:" + adminPort,
                 "--api=127.0.0.1:" + apiPort));
     command.addAll(List.of(options));
-    Server proxy = lab.start(name, Lab.Core.MEASURED, port, command.toArray(String[]::new));
+    Server proxy = testbed.start(name, Testbed.Core.MEASURED, port, command.toArray(String[]::new));
     Server admin = new Server(name, proxy.process(), adminPort);
     while (!isReady(admin)) {
       if (!proxy.process().isAlive()) {
@@ -46,8 +46,9 @@ public record Enforcer(Server proxy, Server admin, Server api) {
     return new Enforcer(proxy, admin, new Server(name, proxy.process(), apiPort));
   }
 
-  public static Path policy(Lab lab, List<String> limits) throws IOException {
-    return Files.writeString(Files.createTempFile(lab.folder(), "policy", ".yaml"), yaml(limits));
+  public static Path policy(Testbed testbed, List<String> limits) throws IOException {
+    return Files.writeString(
+        Files.createTempFile(testbed.folder(), "policy", ".yaml"), yaml(limits));
   }
 
   /** A policy named {@code bench}. Each limit is a YAML map on one line. */

@@ -1,4 +1,4 @@
-package dev.penstock.bench;
+package dev.penstock.bench.harness;
 
 import dev.penstock.testkit.Ports;
 import java.io.IOException;
@@ -13,7 +13,7 @@ public final class Peers {
    * @param http directives for the {@code http} block
    * @param server directives for its one {@code server} block
    */
-  public static Server nginx(Lab lab, Lab.Core core, String http, String server)
+  public static Server nginx(Testbed testbed, Testbed.Core core, String http, String server)
       throws IOException, InterruptedException {
     int port = Ports.free();
     String config =
@@ -43,9 +43,18 @@ public final class Peers {
                 port,
                 http,
                 server);
-    String file = lab.write(port + ".conf", config).toString();
-    return lab.start(
-        "nginx", core, port, "nginx", "-e", "stderr", "-p", lab.folder().toString(), "-c", file);
+    String file = testbed.write(port + ".conf", config).toString();
+    return testbed.start(
+        "nginx",
+        core,
+        port,
+        "nginx",
+        "-e",
+        "stderr",
+        "-p",
+        testbed.folder().toString(),
+        "-c",
+        file);
   }
 
   /**
@@ -53,7 +62,8 @@ public final class Peers {
    *
    * @param listen directives for its one {@code listen} section, the server's line included
    */
-  public static Server haproxy(Lab lab, String listen) throws IOException, InterruptedException {
+  public static Server haproxy(Testbed testbed, String listen)
+      throws IOException, InterruptedException {
     int port = Ports.free();
     String config =
         """
@@ -71,8 +81,8 @@ public final class Peers {
         %s
         """
             .formatted(port, listen);
-    String file = lab.write(port + ".cfg", config).toString();
-    return lab.start("HAProxy", Lab.Core.MEASURED, port, "haproxy", "-db", "-f", file);
+    String file = testbed.write(port + ".cfg", config).toString();
+    return testbed.start("HAProxy", Testbed.Core.MEASURED, port, "haproxy", "-db", "-f", file);
   }
 
   /**
@@ -80,17 +90,18 @@ public final class Peers {
    *
    * @param dynamic its dynamic configuration, in YAML
    */
-  public static Server traefik(Lab lab, String dynamic) throws IOException, InterruptedException {
+  public static Server traefik(Testbed testbed, String dynamic)
+      throws IOException, InterruptedException {
     int port = Ports.free();
-    return lab.start(
+    return testbed.start(
         "Traefik",
-        Lab.Core.MEASURED,
+        Testbed.Core.MEASURED,
         port,
         "traefik",
         "--global.checknewversion=false",
         "--global.sendanonymoususage=false",
         "--entrypoints.web.address=127.0.0.1:" + port,
-        "--providers.file.filename=" + lab.write(port + ".yaml", dynamic));
+        "--providers.file.filename=" + testbed.write(port + ".yaml", dynamic));
   }
 
   /**
@@ -98,7 +109,8 @@ public final class Peers {
    *
    * @param site directives for its one site
    */
-  public static Server caddy(Lab lab, String site) throws IOException, InterruptedException {
+  public static Server caddy(Testbed testbed, String site)
+      throws IOException, InterruptedException {
     int port = Ports.free();
     String config =
         """
@@ -112,10 +124,10 @@ public final class Peers {
         }
         """
             .formatted(port, site);
-    String file = lab.write(port + ".caddy", config).toString();
-    return lab.start(
+    String file = testbed.write(port + ".caddy", config).toString();
+    return testbed.start(
         "Caddy",
-        Lab.Core.MEASURED,
+        Testbed.Core.MEASURED,
         port,
         "caddy",
         "run",

@@ -12,26 +12,26 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class LoneLedgerTest {
+class StandaloneLedgerTest {
   @TempDir Path folder;
 
   @Test
   void killingTheEnforcerLosesNothing() {
-    try (var enforcer = new LoneEnforcer(folder, Race.POLICY);
-        var race = new Race(List.of(enforcer.apiPort))) {
+    try (var enforcer = new StandaloneEnforcer(folder, ConcurrentHolds.POLICY);
+        var holds = new ConcurrentHolds(List.of(enforcer.apiPort))) {
       for (int kills = 0; kills < Integer.getInteger("penstock.kills", 3); kills++) {
-        race.awaitProgress();
+        holds.awaitProgress();
         enforcer.crashAndRestart();
         assertThat(Connection.once(enforcer.port, "/assets").status()).isEqualTo(503);
       }
-      race.awaitProgress();
-      race.audit();
+      holds.awaitProgress();
+      holds.audit();
     }
   }
 
   @Test
   void aDamagedLedgerStopsTheStartAndIsLeftAsItIs() throws IOException {
-    try (var enforcer = new LoneEnforcer(folder, Race.POLICY);
+    try (var enforcer = new StandaloneEnforcer(folder, ConcurrentHolds.POLICY);
         var client = new PoolClient(enforcer.apiPort)) {
       client.put("race", "a", 1);
       enforcer.jvm().kill();

@@ -1,4 +1,4 @@
-package dev.penstock.bench;
+package dev.penstock.bench.harness;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,20 +1,21 @@
 package dev.penstock.bench.offline;
 
-import dev.penstock.bench.Lab;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Table;
+import dev.penstock.bench.harness.Testbed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Times {@code bin/penstock} from start to exit, on the one core that a lab leaves this process.
+ * Times {@code bin/penstock} from start to exit, on the one core that a testbed leaves this
+ * process.
  */
-final class Penstock {
-  private Penstock() {}
+final class CommandTimer {
+  private CommandTimer() {}
 
   /** The median of some runs, each of which must print {@code expected}. */
-  static double seconds(Lab lab, int runs, String expected, Object... arguments)
+  static double seconds(Testbed testbed, int runs, String expected, Object... arguments)
       throws IOException, InterruptedException {
     List<String> command =
         new ArrayList<>(
@@ -27,7 +28,7 @@ final class Penstock {
     List<Double> seconds = new ArrayList<>();
     for (int run = 0; run < runs; run++) {
       long start = System.nanoTime();
-      String output = lab.run(command);
+      String output = testbed.run(command);
       seconds.add((System.nanoTime() - start) / 1e9);
       if (!output.contains(expected)) {
         throw new IOException("expected \"" + expected + "\" in: " + output);

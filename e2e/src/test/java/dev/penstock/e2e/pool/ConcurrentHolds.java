@@ -26,7 +26,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * one more for each call whose outcome is unknown. The least of them add up to a floor under the
  * real usage, which must never pass a maximum.
  */
-final class Race implements AutoCloseable {
+final class ConcurrentHolds implements AutoCloseable {
   static final String POLICY =
       PoolClient.policy(
           Waiting.POOL,
@@ -47,7 +47,7 @@ final class Race implements AutoCloseable {
   private final Map<String, Set<Long>> possibleSizes = new HashMap<>();
 
   /** Leaves the pool "gate" paused below its maximum, which only memory can tell, and begins. */
-  Race(List<Integer> apiPorts) {
+  ConcurrentHolds(List<Integer> apiPorts) {
     auditPort = apiPorts.get(0);
     try (var client = new PoolClient(auditPort)) {
       for (int i = 0; i < 4; i++) {
@@ -126,7 +126,7 @@ final class Race implements AutoCloseable {
     assertThat(certain.stream().mapToLong(Long::longValue).sum()).isLessThanOrEqualTo(400);
   }
 
-  /** Ends the race, and weighs each hold by deleting it. */
+  /** Stops the clients, and finds the size of each hold by deleting it. */
   void audit() {
     close();
     services.forEach(CompletableFuture::join);

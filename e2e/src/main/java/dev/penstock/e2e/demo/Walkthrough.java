@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** A limit's life: tried as a dry run, enforced, edited under load, and broken by a typo. */
-final class Story {
+/** One limit, tried as a dry run, enforced, edited under load, and broken by a typo. */
+final class Walkthrough {
   static final String NAMESPACE = "demo";
 
   /** A day's worth refills too slowly to blur the counts, however slow this machine is. */
@@ -35,18 +35,18 @@ final class Story {
       """;
 
   private final Cluster cluster;
-  private final Narrator narrator;
+  private final Transcript transcript;
   private final Sandbox shop;
   private List<EnforcedPod> pods = List.of();
 
-  Story(Cluster cluster, Narrator narrator) {
+  Walkthrough(Cluster cluster, Transcript transcript) {
     this.cluster = cluster;
-    this.narrator = narrator;
+    this.transcript = transcript;
     this.shop = cluster.sandbox(NAMESPACE);
   }
 
-  void tell() {
-    narrator.say("Starting the operator, and two pods: an enforcer before a sample application.");
+  void run() {
+    transcript.say("Starting the operator, and two pods: an enforcer before a sample application.");
     cluster.startOperator();
     cluster.leader();
     pods = shop.startPods("shop", 2);
@@ -54,34 +54,34 @@ final class Story {
     enforce();
     editUnderLoad();
     typo();
-    narrator.say(
+    transcript.say(
         "\nEverything shown was checked. docs/guides/dry-run.md does the same in your cluster.");
   }
 
   private void dryRun() {
-    narrator.chapter("Try a limit as a dry run");
-    narrator.show("kubectl apply -f shop.yaml", POLICY.formatted("DryRun", 20));
+    transcript.step("Try a limit as a dry run");
+    transcript.show("kubectl apply -f shop.yaml", POLICY.formatted("DryRun", 20));
     applyAndWait("DryRun", 20);
-    narrator.say("To each pod, acme sends 100 requests, globex 30 and initech 10.");
-    narrator.check("all of acme's pass", Map.of(200, 200L), send("acme", 100));
-    narrator.check("all of globex's pass", Map.of(200, 60L), send("globex", 30));
-    narrator.check("all of initech's pass", Map.of(200, 20L), send("initech", 10));
+    transcript.say("To each pod, acme sends 100 requests, globex 30 and initech 10.");
+    transcript.check("all of acme's pass", Map.of(200, 200L), send("acme", 100));
+    transcript.check("all of globex's pass", Map.of(200, 60L), send("globex", 30));
+    transcript.check("all of initech's pass", Map.of(200, 20L), send("initech", 10));
 
-    narrator.chapter("See whom it would have refused");
-    narrator.say("Counts are written every 10 s at most, to spare etcd.");
+    transcript.step("See whom it would have refused");
+    transcript.say("Counts are written every 10 s at most, to spare etcd.");
     var expected = Map.of("acme", 160L, "globex", 20L);
     Local.await("the violations", () -> violations().equals(expected));
     showPolicies();
-    narrator.show("kubectl get throttleviolations", shop.table("throttleviolations"));
-    narrator.check("it would have refused 180", 180L, count("wouldRefuse"));
-    narrator.check("acme and globex are listed, and initech is not", expected, violations());
+    transcript.show("kubectl get throttleviolations", shop.table("throttleviolations"));
+    transcript.check("it would have refused 180", 180L, count("wouldRefuse"));
+    transcript.check("acme and globex are listed, and initech is not", expected, violations());
   }
 
   private void enforce() {
-    narrator.chapter("Enforce it");
-    narrator.say("mode: DryRun becomes mode: Enforce. No pod restarts, and no bucket refills.");
+    transcript.step("Enforce it");
+    transcript.say("mode: DryRun becomes mode: Enforce. No pod restarts, and no bucket refills.");
     applyAndWait("Enforce", 20);
-    narrator.check(
+    transcript.check(
         "initech, with 10 left on each pod, gets exactly those",
         Map.of(200, 20L, 429, 10L),
         send("initech", 15));
@@ -91,44 +91,45 @@ final class Story {
             .entrySet().stream()
                 .map(header -> header.getKey() + ": " + header.getValue() + "\n")
                 .collect(Collectors.joining());
-    narrator.show(
+    transcript.show(
         "curl -i -H 'X-Tenant: acme' " + address(pods.get(0)) + "/api/orders",
         "HTTP/1.1 " + refusal.status() + "\n" + headers + "\n" + refusal.body() + "\n");
-    narrator.check("acme is refused", 429, refusal.status());
+    transcript.check("acme is refused", 429, refusal.status());
   }
 
   private void editUnderLoad() {
-    narrator.chapter("Edit it under load");
-    narrator.say("While acme keeps calling both pods, the limit rises from 20 to 30, 40 and 50.");
+    transcript.step("Edit it under load");
+    transcript.say("While acme keeps calling both pods, the limit rises from 20 to 30, 40 and 50.");
     var load = new Load();
     pods.forEach(pod -> load.add(pod.port(), Duration.ofMillis(2), "/api/cart", "X-Tenant: acme"));
     List.of(30, 40, 50).forEach(limit -> applyAndWait("Enforce", limit));
     Local.await("acme to use what it was given", () -> load.count(200) >= 60);
     Map<Integer, Long> answers = load.stop();
-    narrator.check(
+    transcript.check(
         "no connection broke, and no request failed", Set.of(200, 429), answers.keySet());
-    narrator.check("acme got the 30 more on each pod, and not a fresh 50", 60L, load.count(200));
+    transcript.check("acme got the 30 more on each pod, and not a fresh 50", 60L, load.count(200));
     showPolicies();
   }
 
   private void typo() {
-    narrator.chapter("Make a mistake");
-    narrator.say("Someone writes limit: 30m. With the chart's webhook, kubectl would refuse it.");
+    transcript.step("Make a mistake");
+    transcript.say("Someone writes limit: 30m. With the chart's webhook, kubectl would refuse it.");
     shop.apply(POLICY.formatted("Enforce", "30m"));
     Local.await("Stalled", () -> !shop.condition("shop", "Stalled").isMissingNode());
     showPolicies();
-    narrator.check(
+    transcript.check(
         "the last good version stays in force", Map.of(200, 100L, 429, 20L), send("hooli", 60));
     applyAndWait("Enforce", 50);
-    narrator.check("once fixed, it is on both pods", "2/2", status("pods"));
+    transcript.check("once fixed, it is on both pods", "2/2", status("pods"));
   }
 
-  void handOver() {
-    narrator.chapter("Over to you");
-    narrator.say("export KUBECONFIG=" + cluster.api().kubeconfig());
-    narrator.say("kubectl --namespace " + NAMESPACE + " get throttlepolicies,throttleviolations");
-    pods.forEach(pod -> narrator.say("curl -i -H 'X-Tenant: me' " + address(pod) + "/api/orders"));
-    narrator.say("\nLogs are in " + cluster.folder() + ". Ctrl-C stops and removes everything.");
+  void printAddresses() {
+    transcript.step("Try it yourself");
+    transcript.say("export KUBECONFIG=" + cluster.api().kubeconfig());
+    transcript.say("kubectl --namespace " + NAMESPACE + " get throttlepolicies,throttleviolations");
+    pods.forEach(
+        pod -> transcript.say("curl -i -H 'X-Tenant: me' " + address(pod) + "/api/orders"));
+    transcript.say("\nLogs are in " + cluster.folder() + ". Ctrl-C stops and removes everything.");
   }
 
   private void applyAndWait(String mode, int limit) {
@@ -146,7 +147,7 @@ final class Story {
   }
 
   private void showPolicies() {
-    narrator.show("kubectl get throttlepolicies", shop.table("throttlepolicies"));
+    transcript.show("kubectl get throttlepolicies", shop.table("throttlepolicies"));
   }
 
   private Map<String, Long> violations() {

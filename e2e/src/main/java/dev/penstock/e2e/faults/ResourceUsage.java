@@ -11,14 +11,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a JVM would leak. The heap is measured after a full collection. */
-record Vitals(long heapKib, long directKib, int threads, int descriptors) {
+record ResourceUsage(long heapKib, long directKib, int threads, int descriptors) {
   /** Without this a JVM does not know its direct memory, which Netty takes behind its back. */
   static final Map<String, String> ENVIRONMENT =
       Map.of("JAVA_TOOL_OPTIONS", "-XX:NativeMemoryTracking=summary");
 
-  static Vitals of(Jvm jvm) {
+  static ResourceUsage of(Jvm jvm) {
     String report = jcmd(jvm, "GC.class_histogram\nVM.native_memory");
-    return new Vitals(
+    return new ResourceUsage(
         Long.parseLong(find("(?m)^Total +\\d+ +(\\d+)", report)) / 1024,
         Long.parseLong(find("Other \\(reserved=\\d+KB, committed=(\\d+)KB", report)),
         count(jvm, "task"),
@@ -35,14 +35,14 @@ record Vitals(long heapKib, long directKib, int threads, int descriptors) {
   }
 
   /** The margins are what pools of buffers, threads and connections swing by. */
-  boolean isFlatSince(Vitals before) {
+  boolean isFlatSince(ResourceUsage before) {
     return heapKib <= before.heapKib + 2048
         && directKib <= before.directKib + 2048
         && threads <= before.threads + 5
         && descriptors <= before.descriptors + 15;
   }
 
-  String since(Vitals before) {
+  String since(ResourceUsage before) {
     return "heap %d to %d KiB, direct memory %d to %d KiB, threads %d to %d, descriptors %d to %d"
         .formatted(
             before.heapKib,

@@ -1,4 +1,4 @@
-package dev.penstock.bench;
+package dev.penstock.bench.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * The processes and files of one benchmark, which go when it is closed. Needs Linux and two cores:
  * what is measured has one to itself, and the load and the application share the other.
  */
-public final class Lab implements AutoCloseable {
+public final class Testbed implements AutoCloseable {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
   /** One of the cores that this process may use. */
@@ -37,7 +37,7 @@ public final class Lab implements AutoCloseable {
   private final Map<String, String> environment = new HashMap<>();
   private final Thread onInterrupt = new Thread(this::cleanUp);
 
-  public Lab() throws IOException, InterruptedException {
+  public Testbed() throws IOException, InterruptedException {
     if (CORES.size() < 2) {
       throw new IOException("benchmarks need two cores");
     }

@@ -3,18 +3,18 @@ package dev.penstock.e2e.demo;
 import java.io.PrintWriter;
 
 /** Prints the demo. A claim is printed only by checking it. */
-final class Narrator {
+final class Transcript {
   private static final int INDENT = 3;
 
   private final PrintWriter out;
-  private int chapters;
+  private int steps;
 
-  Narrator(PrintWriter out) {
+  Transcript(PrintWriter out) {
     this.out = out;
   }
 
-  void chapter(String title) {
-    out.printf("%n%d. %s%n%n", ++chapters, title);
+  void step(String title) {
+    out.printf("%n%d. %s%n%n", ++steps, title);
   }
 
   void say(String text) {

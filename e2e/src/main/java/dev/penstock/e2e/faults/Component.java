@@ -1,7 +1,7 @@
 package dev.penstock.e2e.faults;
 
 /** A process that faults happen to. */
-interface Part {
+interface Component {
   /** Takes a signal's name, such as {@code STOP}. */
   void signal(String signal);
 

@@ -1,7 +1,7 @@
 package dev.penstock.bench.proxy;
 
-import dev.penstock.bench.Server;
-import dev.penstock.bench.Table;
+import dev.penstock.bench.harness.Server;
+import dev.penstock.bench.harness.Table;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
  * Puts servers under load in turn, round after round, so that a noisy moment hits them alike, and
  * gives the median of each one's CPU time for a request.
  */
-public final class Race {
+public final class CpuComparison {
   private static final int SECONDS = 2;
   private static final int MIN_WARM_UPS = 4;
   private static final int MAX_WARM_UPS = 10;

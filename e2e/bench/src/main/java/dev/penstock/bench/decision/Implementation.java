@@ -8,7 +8,7 @@ import com.alibaba.csp.sentinel.slots.block.flow.param.ParamFlowRule;
 import com.alibaba.csp.sentinel.slots.block.flow.param.ParamFlowRuleManager;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import dev.penstock.bench.Enforcer;
+import dev.penstock.bench.harness.Enforcer;
 import dev.penstock.embedded.Penstock;
 import dev.penstock.embedded.Permit;
 import dev.penstock.engine.Request;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * A limiter, set up as its own manual suggests, with a billion tokens a day for each key: every
  * request is admitted, and no key's state may be forgotten.
  */
-public enum Contender {
+public enum Implementation {
   PENSTOCK("Penstock") {
     @Override
     Limiter start(boolean keyed) throws IOException {
@@ -111,7 +111,7 @@ public enum Contender {
 
   final String title;
 
-  Contender(String title) {
+  Implementation(String title) {
     this.title = title;
   }
 
