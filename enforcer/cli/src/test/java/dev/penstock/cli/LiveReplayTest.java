@@ -9,11 +9,11 @@ import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report;
 import dev.penstock.runtime.settings.EnforcerSettings;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.wire.Json;
 import dev.penstock.wire.ReportJson;
 import java.io.IOException;
@@ -75,7 +75,7 @@ class LiveReplayTest {
         new SidecarSettings(
             new EnforcerSettings(
                 new EnforcerSettings.FromFiles(here.write("p.yaml", POLICY), 1, null), null),
-            List.of(new Route(ANY_PORT, application.getAddress())),
+            List.of(new ProxyRoute(ANY_PORT, application.getAddress())),
             ProxyLimits.DEFAULTS,
             ANY_PORT,
             ANY_PORT,
@@ -153,7 +153,7 @@ class LiveReplayTest {
 
   private static byte[] get(InetSocketAddress server, String path) throws IOException {
     try (InputStream in =
-        URI.create("http://" + Addresses.format(server) + path).toURL().openStream()) {
+        URI.create("http://" + SocketAddresses.format(server) + path).toURL().openStream()) {
       return in.readAllBytes();
     }
   }

@@ -2,7 +2,7 @@ package dev.penstock.embedded;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.net.SocketAddresses;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -61,7 +61,7 @@ class GrpcBehaviourTest extends AdapterSuite {
     var service =
         ServerServiceDefinition.builder("shop.Orders").addMethod(PLACE, this::startCall).build();
     server =
-        NettyServerBuilder.forAddress(Addresses.parse("127.0.0.1:0"))
+        NettyServerBuilder.forAddress(SocketAddresses.parse("127.0.0.1:0"))
             .addService(
                 messagesAreStreams ? ServerInterceptors.useInputStreamMessages(service) : service)
             .intercept(new PenstockInterceptor(penstock, registry))

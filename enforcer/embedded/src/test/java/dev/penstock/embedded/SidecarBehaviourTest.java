@@ -2,11 +2,11 @@ package dev.penstock.embedded;
 
 import dev.penstock.report.Report;
 import dev.penstock.runtime.settings.EnforcerSettings;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.wire.ReportJson;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;
@@ -39,8 +39,9 @@ class SidecarBehaviourTest extends BehaviourSuite {
             .requestHandler(request -> request.body().onSuccess(body -> act(request)))
             .listen(0, "127.0.0.1")
             .await();
-    InetSocketAddress any = Addresses.parse("127.0.0.1:0");
-    Route route = new Route(any, Addresses.parse("127.0.0.1:" + application.actualPort()));
+    InetSocketAddress any = SocketAddresses.parse("127.0.0.1:0");
+    ProxyRoute route =
+        new ProxyRoute(any, SocketAddresses.parse("127.0.0.1:" + application.actualPort()));
     EnforcerSettings settings =
         new EnforcerSettings(new EnforcerSettings.FromFiles(policy, 1, null), null);
     sidecar =
@@ -107,7 +108,7 @@ class SidecarBehaviourTest extends BehaviourSuite {
   }
 
   private static HttpRequest.Builder to(InetSocketAddress address, String path) {
-    return HttpRequest.newBuilder(URI.create("http://" + Addresses.format(address) + path));
+    return HttpRequest.newBuilder(URI.create("http://" + SocketAddresses.format(address) + path));
   }
 
   private static CompletableFuture<HttpResponse<String>> call(HttpRequest.Builder request) {

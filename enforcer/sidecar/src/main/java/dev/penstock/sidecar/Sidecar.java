@@ -6,13 +6,14 @@ import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
 import dev.penstock.runtime.settings.StartException;
 import dev.penstock.sidecar.admin.AdminPort;
-import dev.penstock.sidecar.admin.Faults;
+import dev.penstock.sidecar.admin.FaultCounters;
 import dev.penstock.sidecar.admin.MetricsPage;
 import dev.penstock.sidecar.api.LocalApi;
 import dev.penstock.sidecar.api.RequestIds;
-import dev.penstock.sidecar.proxy.Fault;
+import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.sidecar.proxy.Proxy;
-import dev.penstock.sidecar.proxy.ProxyObserver;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyObserver;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -50,7 +51,7 @@ public final class Sidecar implements AutoCloseable {
     this.vertx = vertx;
     this.enforcer = enforcer;
     RequestIds ids = new RequestIds(enforcer.clock());
-    Faults faults = new Faults();
+    FaultCounters faults = new FaultCounters();
     proxy =
         await(
             Proxy.start(
@@ -59,13 +60,13 @@ public final class Sidecar implements AutoCloseable {
                 enforcer.clock(),
                 settings.routes(),
                 settings.limits(),
-                new Events(ids, faults)));
+                new ProxyEvents(ids, faults)));
     MetricsPage metrics = new MetricsPage(enforcer, proxy, ids, faults);
     enforcer.addListener(metrics);
-    LocalApi api = new LocalApi(vertx, enforcer, ids, () -> faults.count(Fault.BAD_COST));
+    LocalApi api = new LocalApi(vertx, enforcer, ids, () -> faults.count(ProxyFault.BAD_COST));
     apiAddress = listen(settings.api(), new HttpServerOptions(), api);
     if (settings.enforcer().origin() instanceof FromPod pod) {
-      StoppingMark.watch(pod.environment(), enforcer.controlThread(), proxy::retireConnections);
+      PreStopWatcher.watch(pod.environment(), enforcer.controlThread(), proxy::retireConnections);
     }
     // Last, so that whoever can ask whether it is ready finds everything else listening.
     admin = new AdminPort(vertx, metrics, settings.probes());
@@ -119,13 +120,13 @@ public final class Sidecar implements AutoCloseable {
    *
    * @return false if that took longer than {@code patience}
    */
-  public boolean drain(Duration patience) {
+  public boolean drain(Duration timeout) {
     admin.drain();
     return await(
         proxy
             .drain()
             .map(true)
-            .timeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+            .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
             .otherwise(false));
   }
 
@@ -142,9 +143,13 @@ public final class Sidecar implements AutoCloseable {
     options.setHttp2ClearTextEnabled(false).setMaxInitialLineLength(MAX_REQUEST_LINE);
     options.setHandle100ContinueAutomatically(true);
     Future<HttpServer> listening =
-        vertx.createHttpServer(options).requestHandler(handler).listen(Addresses.toVertx(address));
+        vertx
+            .createHttpServer(options)
+            .requestHandler(handler)
+            .listen(SocketAddresses.toVertx(address));
     HttpServer server =
-        await(listening.recover(e -> Future.failedFuture(Addresses.cannotListen(address, e))));
+        await(
+            listening.recover(e -> Future.failedFuture(SocketAddresses.cannotListen(address, e))));
     return new InetSocketAddress(address.getAddress(), server.actualPort());
   }
 
@@ -175,7 +180,7 @@ public final class Sidecar implements AutoCloseable {
                     .setFileCachingEnabled(false)));
   }
 
-  private record Events(RequestIds ids, Faults faults) implements ProxyObserver {
+  private record ProxyEvents(RequestIds ids, FaultCounters faults) implements ProxyObserver {
     @Override
     public String requestBegan(RequestCharges bill) {
       return ids.open(bill);
@@ -187,7 +192,7 @@ public final class Sidecar implements AutoCloseable {
     }
 
     @Override
-    public void faulted(Fault fault) {
+    public void faulted(ProxyFault fault) {
       faults.count(fault);
     }
   }

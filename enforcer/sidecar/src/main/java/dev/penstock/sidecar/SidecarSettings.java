@@ -2,8 +2,9 @@ package dev.penstock.sidecar;
 
 import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.admin.Probe;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,7 +20,7 @@ import java.util.Map;
  */
 public record SidecarSettings(
     EnforcerSettings enforcer,
-    List<Route> routes,
+    List<ProxyRoute> routes,
     ProxyLimits limits,
     InetSocketAddress admin,
     InetSocketAddress api,
@@ -29,15 +30,15 @@ public record SidecarSettings(
     if (!api.getAddress().isLoopbackAddress()) {
       throw new IllegalArgumentException(
           "the local API trusts its callers, so it listens on loopback only, not on "
-              + Addresses.format(api));
+              + SocketAddresses.format(api));
     }
     // Vert.x would let the two share it, and hand them connections in turn.
     if (api.getPort() != 0 && api.equals(admin)) {
       throw new IllegalArgumentException(
-          "the admin port and the local API cannot both be " + Addresses.format(api));
+          "the admin port and the local API cannot both be " + SocketAddresses.format(api));
     }
-    for (Route route : routes) {
-      String upstream = "the upstream " + Addresses.format(route.upstream());
+    for (ProxyRoute route : routes) {
+      String upstream = "the upstream " + SocketAddresses.format(route.upstream());
       if (route.upstream().getPort() == 0) {
         throw new IllegalArgumentException(upstream + " needs the application's port");
       }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.sidecar.admin.Probe;
+import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.testkit.Programs;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
@@ -46,7 +47,8 @@ class AdminPortTest {
 
   @Test
   void anHttpProbeGoesAroundTheLimitsAndCarriesNothingEitherWay() throws Exception {
-    String url = "http://" + Addresses.format(running.applicationAddress()) + "/health?deep=1";
+    String url =
+        "http://" + SocketAddresses.format(running.applicationAddress()) + "/health?deep=1";
     var headers = List.of(Map.entry("Host", "shop.example"), Map.entry("X-Probe", "yes"));
     running.probes = Map.of("ready", Probe.parse(url, headers, Duration.ofMinutes(1)));
     running.startWith(NOTHING_PASSES);
@@ -72,7 +74,7 @@ class AdminPortTest {
 
   @Test
   void aProbeThatIsNeverAnsweredFails() {
-    String url = "http://" + Addresses.format(running.applicationAddress());
+    String url = "http://" + SocketAddresses.format(running.applicationAddress());
     running.probes = Map.of("live", Probe.parse(url, List.of(), Duration.ofMillis(100)));
     running.startWith(NOTHING_PASSES);
     running.holdRequests();
@@ -127,10 +129,10 @@ class AdminPortTest {
 
   @Test
   void addressesAreReadAsTheKubeletWritesThem() {
-    assertThat(Addresses.parse("fd00::1:8080"))
-        .isEqualTo(Addresses.parse("[fd00::1]:8080"))
+    assertThat(SocketAddresses.parse("fd00::1:8080"))
+        .isEqualTo(SocketAddresses.parse("[fd00::1]:8080"))
         .isEqualTo(new InetSocketAddress("fd00::1", 8080));
-    assertThat(Addresses.parse(":7200").getAddress().isAnyLocalAddress()).isTrue();
+    assertThat(SocketAddresses.parse(":7200").getAddress().isAnyLocalAddress()).isTrue();
   }
 
   private CompletableFuture<HttpResponse<String>> probeLater(String call, String... headers) {

@@ -2,6 +2,7 @@ package dev.penstock.sidecar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.testkit.Docs;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Project;
@@ -102,6 +103,6 @@ class GuidesTest {
   private String snippet(String language) {
     return Docs.blocks("guides/budgets.md", language)
         .get(0)
-        .replace("127.0.0.1:7191", Addresses.format(running.sidecar.apiAddress()));
+        .replace("127.0.0.1:7191", SocketAddresses.format(running.sidecar.apiAddress()));
   }
 }

@@ -3,6 +3,7 @@ package dev.penstock.sidecar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.sidecar.admin.Probe;
+import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.testkit.Command;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
@@ -28,7 +29,7 @@ class HttpProbeTest {
   private static final int FAIL = 503;
 
   @RegisterExtension final Running running = new Running();
-  private final String own = Addresses.format(running.applicationAddress());
+  private final String own = SocketAddresses.format(running.applicationAddress());
   private final List<String> asked = new CopyOnWriteArrayList<>();
   private final List<MultiMap> headers = new CopyOnWriteArrayList<>();
 

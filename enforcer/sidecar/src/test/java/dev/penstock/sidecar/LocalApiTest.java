@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.JsonObject;
 import java.net.InetSocketAddress;
@@ -235,7 +235,7 @@ class LocalApiTest {
         .isEqualTo(403);
     assertThatThrownBy(() -> settings(List.of(), new InetSocketAddress(7191)))
         .hasMessageContaining("loopback only");
-    assertThatThrownBy(() -> settings(List.of(new Route(ANY_PORT, api)), api))
+    assertThatThrownBy(() -> settings(List.of(new ProxyRoute(ANY_PORT, api)), api))
         .hasMessageContaining("is the local API");
   }
 
@@ -288,7 +288,7 @@ class LocalApiTest {
     assertThat(new JsonObject(response.body()).getString("detail")).contains(cause);
   }
 
-  private static SidecarSettings settings(List<Route> routes, InetSocketAddress api) {
+  private static SidecarSettings settings(List<ProxyRoute> routes, InetSocketAddress api) {
     return new SidecarSettings(null, routes, ProxyLimits.DEFAULTS, ANY_PORT, api, Map.of());
   }
 }

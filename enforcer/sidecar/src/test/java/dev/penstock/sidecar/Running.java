@@ -7,8 +7,9 @@ import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import dev.penstock.sidecar.admin.Probe;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.testkit.Project;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -106,7 +107,7 @@ final class Running implements AfterEachCallback {
     var settings =
         new SidecarSettings(
             new EnforcerSettings(new FromFiles(file, pods, state), null),
-            List.of(new Route(ANY_PORT, applicationAddress())),
+            List.of(new ProxyRoute(ANY_PORT, applicationAddress())),
             ProxyLimits.DEFAULTS,
             ANY_PORT,
             ANY_PORT,
@@ -216,7 +217,7 @@ final class Running implements AfterEachCallback {
     int space = call.indexOf(' ');
     var request =
         HttpRequest.newBuilder(
-                URI.create("http://" + Addresses.format(to) + call.substring(space + 1)))
+                URI.create("http://" + SocketAddresses.format(to) + call.substring(space + 1)))
             .method(call.substring(0, space), BodyPublishers.ofString(body))
             .timeout(PATIENCE);
     return (headers.length == 0 ? request : request.headers(headers)).build();

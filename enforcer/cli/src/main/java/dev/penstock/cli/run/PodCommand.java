@@ -3,10 +3,10 @@ package dev.penstock.cli.run;
 import dev.penstock.cli.common.HelpOption;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
 import dev.penstock.runtime.settings.PodEnvironment;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -78,9 +78,10 @@ public final class PodCommand implements Callable<Integer> {
     return Probe.parse(url, headers, Duration.ofSeconds(seconds));
   }
 
-  private static Route route(String text) {
+  private static ProxyRoute route(String text) {
     Map.Entry<String, String> ends = split(text, '=');
-    return new Route(Addresses.parse(ends.getKey()), Addresses.parse(ends.getValue()));
+    return new ProxyRoute(
+        SocketAddresses.parse(ends.getKey()), SocketAddresses.parse(ends.getValue()));
   }
 
   private static Map.Entry<String, String> split(String text, char separator) {

@@ -2,9 +2,9 @@ package dev.penstock.cli.run;
 
 import dev.penstock.cli.common.HelpOption;
 import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -59,10 +59,10 @@ public final class RunCommand implements Callable<Integer> {
   }
 
   SidecarSettings settings() {
-    Route route =
-        new Route(
-            SidecarOptions.read("--listen", listen, Addresses::parse),
-            SidecarOptions.read("--upstream", upstream, Addresses::parse));
+    ProxyRoute route =
+        new ProxyRoute(
+            SidecarOptions.read("--listen", listen, SocketAddresses::parse),
+            SidecarOptions.read("--upstream", upstream, SocketAddresses::parse));
     return options.settings(
         new FromFiles(policy, SidecarOptions.read("--pods", pods, SidecarOptions::count), state),
         List.of(route),

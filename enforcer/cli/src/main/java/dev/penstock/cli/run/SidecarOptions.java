@@ -3,11 +3,11 @@ package dev.penstock.cli.run;
 import dev.penstock.policy.value.Amounts;
 import dev.penstock.policy.value.Durations;
 import dev.penstock.runtime.settings.EnforcerSettings;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -95,15 +95,15 @@ final class SidecarOptions {
   String minClientRate = String.valueOf(USUAL.minClientBytesPerSecond());
 
   SidecarSettings settings(
-      EnforcerSettings.Origin origin, List<Route> routes, Map<String, Probe> probes) {
+      EnforcerSettings.Origin origin, List<ProxyRoute> routes, Map<String, Probe> probes) {
     return new SidecarSettings(
         new EnforcerSettings(
             origin,
             EnforcerSettings.parseStore(store != null ? store : System.getenv("PENSTOCK_STORE"))),
         routes,
         limits(),
-        read("--admin", admin, Addresses::parse),
-        read("--api", api, Addresses::parse),
+        read("--admin", admin, SocketAddresses::parse),
+        read("--api", api, SocketAddresses::parse),
         probes);
   }
 

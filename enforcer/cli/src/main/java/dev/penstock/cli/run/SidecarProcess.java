@@ -2,9 +2,9 @@ package dev.penstock.cli.run;
 
 import dev.penstock.cli.common.CommandException;
 import dev.penstock.runtime.settings.StartException;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
+import dev.penstock.sidecar.net.SocketAddresses;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -41,12 +41,12 @@ final class SidecarProcess {
 
   static String readyLine(Sidecar sidecar) {
     return sidecar.proxyAddresses().stream()
-            .map(address -> " listen=" + Addresses.format(address))
+            .map(address -> " listen=" + SocketAddresses.format(address))
             .collect(Collectors.joining("", "Ready", ""))
         + " admin="
-        + Addresses.format(sidecar.adminAddress())
+        + SocketAddresses.format(sidecar.adminAddress())
         + " api="
-        + Addresses.format(sidecar.apiAddress());
+        + SocketAddresses.format(sidecar.apiAddress());
   }
 
   private static void stop(Sidecar sidecar, Duration drainTimeout) {

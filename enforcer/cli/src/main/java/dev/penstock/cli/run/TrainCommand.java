@@ -3,8 +3,8 @@ package dev.penstock.cli.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.runtime.settings.PodEnvironment;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
+import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.wire.NamespaceConfig;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -95,7 +95,7 @@ public final class TrainCommand implements Callable<Integer> {
             new RunCommand(),
             "--policy=" + policy,
             "--listen=" + ANY_PORT,
-            "--upstream=" + Addresses.format(upstream),
+            "--upstream=" + SocketAddresses.format(upstream),
             "--admin=" + ANY_PORT,
             "--api=" + ANY_PORT,
             "--store",

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.runtime.settings.PodEnvironment;
-import dev.penstock.sidecar.Addresses;
 import dev.penstock.sidecar.Sidecar;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
-import dev.penstock.sidecar.proxy.ProxyLimits;
-import dev.penstock.sidecar.proxy.Route;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.proxy.ProxyRoute;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.testkit.Docs;
 import dev.penstock.testkit.Project;
 import java.io.IOException;
@@ -30,7 +30,7 @@ class OptionsTest {
   /** Only the ports and the working folder differ. */
   @Test
   void theCommandOfTheEnforcersPageServesAndLimits() throws IOException {
-    HttpServer application = HttpServer.create(Addresses.parse("127.0.0.1:0"), 0);
+    HttpServer application = HttpServer.create(SocketAddresses.parse("127.0.0.1:0"), 0);
     application.createContext(
         "/",
         exchange -> {
@@ -91,7 +91,7 @@ class OptionsTest {
 
     assertThat(settings.routes())
         .containsExactly(
-            new Route(
+            new ProxyRoute(
                 new InetSocketAddress("0.0.0.0", 7200), new InetSocketAddress("fd00::5", 8080)));
     assertThat(settings.probes())
         .containsOnly(
@@ -114,7 +114,7 @@ class OptionsTest {
   }
 
   private static String get(InetSocketAddress from, String path) throws IOException {
-    var url = URI.create("http://" + Addresses.format(from) + path).toURL();
+    var url = URI.create("http://" + SocketAddresses.format(from) + path).toURL();
     try (var body = url.openConnection(Proxy.NO_PROXY).getInputStream()) {
       return new String(body.readAllBytes(), UTF_8);
     }

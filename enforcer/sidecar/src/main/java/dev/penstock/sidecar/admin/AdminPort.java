@@ -14,13 +14,13 @@ import java.util.Map;
 public final class AdminPort implements Handler<HttpServerRequest> {
   private final Vertx vertx;
   private final MetricsPage metrics;
-  private final Map<String, Prober> probers = new HashMap<>();
+  private final Map<String, ProbeRunner> probers = new HashMap<>();
   private volatile boolean draining;
 
   public AdminPort(Vertx vertx, MetricsPage metrics, Map<String, Probe> probes) {
     this.vertx = vertx;
     this.metrics = metrics;
-    probes.forEach((name, probe) -> probers.put("/probes/" + name, new Prober(vertx, probe)));
+    probes.forEach((name, probe) -> probers.put("/probes/" + name, new ProbeRunner(vertx, probe)));
   }
 
   public void drain() {
@@ -48,7 +48,7 @@ public final class AdminPort implements Handler<HttpServerRequest> {
   }
 
   private void probe(HttpServerRequest request) {
-    Prober prober = probers.get(request.path());
+    ProbeRunner prober = probers.get(request.path());
     if (prober == null) {
       Replies.refuse(request, Refusal.of(404, "This port has /healthz, /readyz and /metrics."));
       return;

@@ -22,7 +22,7 @@ public final class MetricsPage implements Enforcer.Listener {
   private volatile @Nullable SidecarMeters meters;
   private CompletableFuture<Buffer> latest = CompletableFuture.completedFuture(Buffer.buffer());
 
-  public MetricsPage(Enforcer enforcer, Proxy proxy, RequestIds ids, Faults faults) {
+  public MetricsPage(Enforcer enforcer, Proxy proxy, RequestIds ids, FaultCounters faults) {
     this.enforcer = enforcer;
     this.loader = () -> new SidecarMeters(enforcer, proxy, ids, faults);
   }

@@ -3,7 +3,7 @@ package dev.penstock.sidecar.admin;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.net.SocketAddresses;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -45,15 +45,15 @@ public record Probe(
     }
     return new Probe(
         Kind.valueOf(parts.group(1).toUpperCase(Locale.ROOT)),
-        Addresses.parse(parts.group(2)),
+        SocketAddresses.parse(parts.group(2)),
         parts.group(3) == null ? "/" : parts.group(3),
         List.copyOf(headers),
         timeout);
   }
 
   /** The first request of an HTTP probe. */
-  Hop firstHop() {
-    String own = Addresses.format(address);
+  HttpProbeRequest firstRequest() {
+    String own = SocketAddresses.format(address);
     String host =
         headers.stream()
             .filter(header -> header.getKey().equalsIgnoreCase("host"))
@@ -62,6 +62,6 @@ public record Probe(
             .filter(value -> !value.isEmpty())
             .orElse(own);
     String bytes = new String(path.split("#", 2)[0].getBytes(UTF_8), ISO_8859_1);
-    return new Hop(false, address, host, Hop.escaped(bytes));
+    return new HttpProbeRequest(false, address, host, HttpProbeRequest.escaped(bytes));
   }
 }

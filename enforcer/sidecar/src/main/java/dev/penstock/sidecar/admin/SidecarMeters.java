@@ -3,8 +3,8 @@ package dev.penstock.sidecar.admin;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
-import dev.penstock.sidecar.proxy.Fault;
 import dev.penstock.sidecar.proxy.Proxy;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -18,9 +18,9 @@ final class SidecarMeters {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final EnforcerMeters limits;
 
-  SidecarMeters(Enforcer enforcer, Proxy proxy, RequestIds ids, Faults faults) {
+  SidecarMeters(Enforcer enforcer, Proxy proxy, RequestIds ids, FaultCounters faults) {
     limits = new EnforcerMeters(enforcer, registry);
-    for (Fault fault : Fault.values()) {
+    for (ProxyFault fault : ProxyFault.values()) {
       FunctionCounter.builder("penstock.proxy.faults", faults, counts -> counts.of(fault))
           .description("Requests and connections that went wrong through no limit's doing")
           .tag("cause", fault.name().toLowerCase(Locale.ROOT))

@@ -2,7 +2,6 @@ package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.sidecar.pool.PoolRoutes;
 import dev.penstock.wire.ReportJson;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;

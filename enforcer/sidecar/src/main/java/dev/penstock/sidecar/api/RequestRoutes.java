@@ -40,7 +40,7 @@ final class RequestRoutes {
   }
 
   void admit(HttpServerRequest call, Buffer body) {
-    WorkOrder order = WorkOrder.of(JsonBody.parse(body));
+    AdmitRequestBody order = AdmitRequestBody.of(JsonBody.parse(body));
     if (waiting + running.size() >= MAX_OPEN_WORK) {
       String detail = MAX_OPEN_WORK + " requests are open already. DELETE each when it is done.";
       Replies.refuse(call, Refusal.of(503, detail));
@@ -120,7 +120,7 @@ final class RequestRoutes {
       this.timeoutNanos = timeoutNanos;
     }
 
-    void arrive(HttpServerRequest call, WorkOrder order) {
+    void arrive(HttpServerRequest call, AdmitRequestBody order) {
       ticket.admit(order.request());
       caller = call;
       waiting++;

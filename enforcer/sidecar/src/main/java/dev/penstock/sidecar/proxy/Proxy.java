@@ -4,7 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.time.Clock;
-import dev.penstock.sidecar.Addresses;
+import dev.penstock.sidecar.net.RemotePeer;
+import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.net.Sockets;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
+import dev.penstock.sidecar.proxy.context.ProxyObserver;
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
+import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
+import dev.penstock.sidecar.proxy.http1.Http1Pool;
+import dev.penstock.sidecar.proxy.http1.Http1Refusals;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -28,17 +38,17 @@ import java.util.function.Consumer;
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 public final class Proxy {
   /** How many connections past the limit are refused in their own protocol, once they speak. */
-  private static final int SURPLUS_CONNECTIONS = 1024;
+  private static final int OVER_LIMIT_CONNECTIONS = 1024;
 
-  private final Commons commons;
+  private final ProxyContext shared;
   private final Sockets sockets;
-  private final List<Worker> workers = new ArrayList<>();
+  private final List<ProxyWorker> workers = new ArrayList<>();
   private final List<Channel> listeners = new CopyOnWriteArrayList<>();
 
-  private Proxy(Vertx vertx, Commons commons) {
-    this.commons = commons;
-    this.sockets = new Sockets(vertx, commons);
-    sockets.loops().forEach(loop -> workers.add(new Worker(commons, (EventLoop) loop)));
+  private Proxy(Vertx vertx, ProxyContext shared) {
+    this.shared = shared;
+    this.sockets = new Sockets(vertx, shared.clock, shared.stalled);
+    sockets.loops().forEach(loop -> workers.add(new ProxyWorker(shared, (EventLoop) loop)));
   }
 
   /**
@@ -50,19 +60,20 @@ public final class Proxy {
       Vertx vertx,
       Engine engine,
       Clock clock,
-      List<Route> routes,
+      List<ProxyRoute> routes,
       ProxyLimits limits,
       ProxyObserver observer) {
-    Proxy proxy = new Proxy(vertx, new Commons(engine, clock, limits, observer));
+    Proxy proxy = new Proxy(vertx, new ProxyContext(engine, clock, limits, observer));
     return Future.join(routes.stream().map(proxy::listen).toList())
         .map(proxy)
         .recover(failure -> proxy.close().transform(closed -> Future.failedFuture(failure)));
   }
 
-  private Future<Void> listen(Route route) {
+  private Future<Void> listen(ProxyRoute route) {
     Map<EventLoop, Http1Pool> pools = new HashMap<>();
-    for (Worker worker : workers) {
-      pools.put(worker.loop, new Http1Pool(new Dialer(worker, sockets, route.upstream())));
+    for (ProxyWorker worker : workers) {
+      pools.put(
+          worker.loop, new Http1Pool(new UpstreamConnector(worker, sockets, route.upstream())));
     }
     ChannelFuture bound =
         sockets.listen(
@@ -70,24 +81,25 @@ public final class Proxy {
             channel -> accept(channel, requireNonNull(pools.get(channel.eventLoop()))));
     listeners.add(bound.channel());
     return toVertx(bound)
-        .recover(cause -> Future.failedFuture(Addresses.cannotListen(route.listen(), cause)));
+        .recover(cause -> Future.failedFuture(SocketAddresses.cannotListen(route.listen(), cause)));
   }
 
   private void accept(SocketChannel channel, Http1Pool pool) {
-    int surplus = commons.connectionOpened() - commons.limits.connections();
-    channel.closeFuture().addListener(closed -> commons.connectionClosed());
+    int overLimit = shared.connectionOpened() - shared.limits.connections();
+    channel.closeFuture().addListener(closed -> shared.connectionClosed());
     InetSocketAddress remote = channel.remoteAddress();
     if (remote == null) {
       channel.close(); // Reset before it was accepted.
-    } else if (surplus > SURPLUS_CONNECTIONS) {
-      HttpResponse refusal = Refusals.toHttp1(commons.refusalFor(Fault.TOO_MANY_CONNECTIONS));
+    } else if (overLimit > OVER_LIMIT_CONNECTIONS) {
+      HttpResponse refusal =
+          Http1Refusals.toResponse(shared.refusalFor(ProxyFault.TOO_MANY_CONNECTIONS));
       HttpUtil.setKeepAlive(refusal, false);
       channel.pipeline().addLast(new HttpResponseEncoder());
       channel.writeAndFlush(refusal).addListener(ChannelFutureListener.CLOSE);
     } else {
       channel
           .pipeline()
-          .addLast(new NewConnection(pool, Peer.of(remote.getAddress(), surplus > 0)));
+          .addLast(new ProtocolDetector(pool, RemotePeer.of(remote.getAddress(), overLimit > 0)));
     }
   }
 
@@ -97,16 +109,16 @@ public final class Proxy {
   }
 
   public int openConnections() {
-    return commons.connections();
+    return shared.connections();
   }
 
   /** The memory held or promised for unfinished heads, waiting requests, refusals and bodies. */
   public long heldBytes() {
-    return commons.unfinishedHeads.claimed()
-        + commons.waiting.claimed()
-        + commons.unreadRefusals.claimed()
-        + commons.stalled.claimed()
-        + commons.wideWindows.claimed();
+    return shared.unfinishedHeads.claimed()
+        + shared.waiting.claimed()
+        + shared.unreadRefusals.claimed()
+        + shared.stalled.claimed()
+        + shared.wideWindows.claimed();
   }
 
   /**
@@ -114,8 +126,8 @@ public final class Proxy {
    * which a Service will lead to another pod.
    */
   public Future<Void> retireConnections() {
-    commons.advanceTo(Commons.Stage.RETIRING);
-    return onEveryWorker(Worker::retire);
+    shared.advanceTo(ProxyContext.Stage.RETIRING);
+    return onEveryWorker(ProxyWorker::retire);
   }
 
   /**
@@ -123,30 +135,30 @@ public final class Proxy {
    * Completes when the last answer is out and everything is closed.
    */
   public Future<Void> drain() {
-    commons.advanceTo(Commons.Stage.DRAINING);
+    shared.advanceTo(ProxyContext.Stage.DRAINING);
     return retireConnections()
-        .compose(told -> commons.noRequests.future())
+        .compose(told -> shared.noRequests.future())
         .compose(quiet -> stopListening())
-        .compose(stopped -> onEveryWorker(Worker::sweep))
-        .compose(swept -> commons.noConnections.future())
+        .compose(stopped -> onEveryWorker(ProxyWorker::sweep))
+        .compose(swept -> shared.noConnections.future())
         .compose(empty -> close());
   }
 
   /** Closes everything at once, which breaks off what is running. */
   public Future<Void> close() {
-    return stopListening().compose(stopped -> onEveryWorker(Worker::close));
+    return stopListening().compose(stopped -> onEveryWorker(ProxyWorker::close));
   }
 
   private Future<Void> stopListening() {
     return Future.join(listeners.stream().map(listener -> toVertx(listener.close())).toList())
         .transform(
             closed -> {
-              commons.advanceTo(Commons.Stage.CLOSING);
+              shared.advanceTo(ProxyContext.Stage.CLOSING);
               return Future.succeededFuture();
             });
   }
 
-  private Future<Void> onEveryWorker(Consumer<Worker> task) {
+  private Future<Void> onEveryWorker(Consumer<ProxyWorker> task) {
     return Future.all(
             workers.stream()
                 .map(worker -> toVertx(worker.loop.submit(() -> task.accept(worker))))

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import java.io.IOException;
 import java.net.SocketException;
 import java.time.Duration;
@@ -29,7 +30,7 @@ class ApplicationFaultsTest {
     for (int i = 0; i < 2; i++) {
       assertThat(client.get("/").message()).startsWith("HTTP/1.1 502").contains("problem+json");
     }
-    assertThat(rig.faults).containsOnly(Fault.APPLICATION_UNREACHABLE);
+    assertThat(rig.faults).containsOnly(ProxyFault.APPLICATION_UNREACHABLE);
   }
 
   /** Returns the application's side of a connection that is now in the pool. */
@@ -104,7 +105,7 @@ class ApplicationFaultsTest {
     app.head();
     app.send("HTTP/1.1 200 OK\n" + partial).close();
     assertThat(client.rest()).isEqualTo("HTTP/1.1 200 OK\n" + partial);
-    assertThat(rig.faults).containsExactly(Fault.APPLICATION_BROKE_OFF);
+    assertThat(rig.faults).containsExactly(ProxyFault.APPLICATION_BROKE_OFF);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.penstock.sidecar.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.sidecar.net.Sockets;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

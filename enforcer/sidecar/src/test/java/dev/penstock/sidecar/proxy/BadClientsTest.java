@@ -2,6 +2,8 @@ package dev.penstock.sidecar.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -42,7 +44,7 @@ class BadClientsTest {
     assertThat(rig.start().connect().sendRaw(request).rest())
         .startsWith("HTTP/1.1 400")
         .contains("connection: close", "The request is malformed: ");
-    assertThat(rig.faults).containsExactly(Fault.MALFORMED_REQUEST);
+    assertThat(rig.faults).containsExactly(ProxyFault.MALFORMED_REQUEST);
   }
 
   @Test
@@ -72,7 +74,7 @@ class BadClientsTest {
     for (int i = 0; i < 6; i++) {
       rig.connect().send("GET / HTTP/1.1\n" + "a:b\n".repeat(15_000));
     }
-    Rig.until(() -> rig.faults.contains(Fault.OUT_OF_BUFFER));
+    Rig.until(() -> rig.faults.contains(ProxyFault.OUT_OF_BUFFER));
     Wire client = rig.connect().get("/");
     rig.accept().answer("ok");
     assertThat(client.message()).endsWith("ok");

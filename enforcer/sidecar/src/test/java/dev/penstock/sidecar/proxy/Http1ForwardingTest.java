@@ -263,9 +263,9 @@ class Http1ForwardingTest {
     }
     rig.start(
         List.of(
-            new Route(
+            new ProxyRoute(
                 new InetSocketAddress(six, 0), (InetSocketAddress) first.getLocalSocketAddress()),
-            new Route(
+            new ProxyRoute(
                 new InetSocketAddress(Rig.LOOPBACK, 0),
                 (InetSocketAddress) second.getLocalSocketAddress())));
     rig.closing(new Wire(new Socket(six, rig.port()))).get("/first");
@@ -281,7 +281,7 @@ class Http1ForwardingTest {
     var taken =
         (InetSocketAddress)
             rig.closing(new ServerSocket(0, 1, Rig.LOOPBACK)).getLocalSocketAddress();
-    assertThatThrownBy(() -> rig.start(List.of(new Route(taken, taken))))
+    assertThatThrownBy(() -> rig.start(List.of(new ProxyRoute(taken, taken))))
         .hasMessageContaining("cannot listen on 127.0.0.1:" + taken.getPort());
   }
 }

@@ -7,6 +7,9 @@ import static dev.penstock.sidecar.proxy.Frames.PING;
 import static dev.penstock.sidecar.proxy.Frames.RESET;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.sidecar.net.Sockets;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import io.netty.handler.codec.http2.Http2Error;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -139,7 +142,7 @@ class Http2Test {
     rig.pass(2);
     assertThat(client.next(GOAWAY).error()).isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
     assertThat(app.next(RESET).error()).isEqualTo(Http2Error.CANCEL);
-    assertThat(rig.faults).containsExactly(Fault.HEADER_TIMEOUT);
+    assertThat(rig.faults).containsExactly(ProxyFault.HEADER_TIMEOUT);
   }
 
   @Test
@@ -176,7 +179,7 @@ class Http2Test {
         rig.settle();
       }
     }
-    Rig.until(() -> rig.faults.equals(List.of(Fault.OUT_OF_BUFFER)));
+    Rig.until(() -> rig.faults.equals(List.of(ProxyFault.OUT_OF_BUFFER)));
   }
 
   @Test
@@ -196,7 +199,7 @@ class Http2Test {
     assertThat(deaf.request(1, "GET", true).next(GOAWAY).error())
         .isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
     assertThat(Frames.client(rig.connect()).request(1, "GET", true).next(DATA).last()).isTrue();
-    assertThat(rig.faults).containsExactly(Fault.OUT_OF_BUFFER);
+    assertThat(rig.faults).containsExactly(ProxyFault.OUT_OF_BUFFER);
   }
 
   @Test
@@ -322,7 +325,7 @@ class Http2Test {
     }
     rig.pass(13);
     assertThat(app.next(RESET).error()).isEqualTo(Http2Error.CANCEL);
-    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+    assertThat(rig.faults).containsExactly(ProxyFault.SLOW_CLIENT);
   }
 
   @Test

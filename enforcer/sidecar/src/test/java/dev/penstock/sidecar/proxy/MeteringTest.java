@@ -3,6 +3,7 @@ package dev.penstock.sidecar.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import java.io.IOException;
 import java.net.SocketException;
 import java.time.Duration;
@@ -61,7 +62,7 @@ class MeteringTest {
     app.head();
     app.send("HTTP/1.1 204 No Content\nPenstock-Cost: " + cost + "\n\n");
     assertThat(client.head()).isEqualTo("HTTP/1.1 204 No Content\n\n");
-    assertThat(rig.faults).containsExactly(Fault.BAD_COST);
+    assertThat(rig.faults).containsExactly(ProxyFault.BAD_COST);
   }
 
   @Test

@@ -9,6 +9,11 @@ import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
+import dev.penstock.sidecar.net.Sockets;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
+import dev.penstock.sidecar.proxy.context.ProxyObserver;
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFactory;
@@ -55,7 +60,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
 
   final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
   final Engine engine = new Engine(clock);
-  final List<Fault> faults = new CopyOnWriteArrayList<>();
+  final List<ProxyFault> faults = new CopyOnWriteArrayList<>();
   final Map<String, RequestCharges> openBills = new ConcurrentHashMap<>();
   ProxyLimits limits = ProxyLimits.DEFAULTS;
   Proxy proxy;
@@ -63,7 +68,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
   private final List<Throwable> unexpected = new CopyOnWriteArrayList<>();
   private final java.util.logging.Logger log =
-      java.util.logging.Logger.getLogger(Worker.class.getName());
+      java.util.logging.Logger.getLogger(ProxyWorker.class.getName());
   private Vertx vertx = NATIVE;
   private ServerSocket application;
 
@@ -103,12 +108,12 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   Rig start(int applicationPort) {
     return start(
         List.of(
-            new Route(
+            new ProxyRoute(
                 new InetSocketAddress(LOOPBACK, 0),
                 new InetSocketAddress(LOOPBACK, applicationPort))));
   }
 
-  Rig start(List<Route> routes) {
+  Rig start(List<ProxyRoute> routes) {
     log.setFilter(entry -> unexpected.add(entry.getThrown()));
     proxy = join(Proxy.start(vertx, engine, clock, routes, limits, this));
     return this;
@@ -215,7 +220,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   @Override
-  public void faulted(Fault fault) {
+  public void faulted(ProxyFault fault) {
     if (!((VertxInternal) vertx).nettyEventLoopGroup().next().inEventLoop()) {
       unexpected.add(new AssertionError(fault + " off the event loop"));
     }

@@ -3,6 +3,8 @@ package dev.penstock.sidecar.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -86,7 +88,7 @@ class SlotsTest {
     Rig.until(() -> rig.queued() == 1);
     assertThat(rig.connect().send(large).message()).startsWith("HTTP/1.1 503");
     assertThat(rig.queued()).isEqualTo(1);
-    assertThat(rig.faults).containsExactly(Fault.OUT_OF_BUFFER);
+    assertThat(rig.faults).containsExactly(ProxyFault.OUT_OF_BUFFER);
   }
 
   @ParameterizedTest
@@ -172,7 +174,7 @@ class SlotsTest {
       rig.pass(1);
     }
     assertThat(holder.message()).startsWith("HTTP/1.1 408");
-    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+    assertThat(rig.faults).containsExactly(ProxyFault.SLOW_CLIENT);
   }
 
   private void upload(int seconds, int bytesEach) throws IOException {
@@ -233,7 +235,7 @@ class SlotsTest {
           rig.pass(1);
           return rig.inFlight() == 0;
         });
-    assertThat(rig.faults).containsExactly(Fault.SLOW_CLIENT);
+    assertThat(rig.faults).containsExactly(ProxyFault.SLOW_CLIENT);
     assertThatThrownBy(download::join).hasRootCauseInstanceOf(SocketException.class);
   }
 

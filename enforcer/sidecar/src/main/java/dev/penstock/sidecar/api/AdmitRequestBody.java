@@ -1,0 +1,65 @@
+package dev.penstock.sidecar.api;
+
+import dev.penstock.engine.Request;
+import dev.penstock.engine.SimpleRequest;
+import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.value.Durations;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of {@code POST /v1/requests}.
+ *
+ * @param timeout how long the work lasts after its last call
+ */
+record AdmitRequestBody(Request request, Duration timeout) {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(60);
+  private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
+
+  static AdmitRequestBody of(JsonBody body) {
+    body.allowOnly("method", "path", "headers", "clientIP", "timeout");
+    String path = body.text("path");
+    if (path == null || !path.startsWith("/")) {
+      throw JsonBody.fault("path", "is required, and starts with /");
+    }
+    String method = body.text("method");
+    JsonBody given = body.object("headers");
+    Map<String, List<String>> headers = new LinkedHashMap<>();
+    given.names().forEach(name -> headers.put(name, given.texts(name)));
+    return new AdmitRequestBody(
+        new SimpleRequest(
+            method == null || method.isEmpty() ? "GET" : method.toUpperCase(Locale.ROOT),
+            path,
+            headers,
+            addressOf(body.text("clientIP"))),
+        timeoutOf(body.text("timeout")));
+  }
+
+  private static @Nullable IpAddress addressOf(@Nullable String text) {
+    if (text == null || text.isEmpty()) {
+      return null;
+    }
+    IpAddress address = IpAddress.parse(text);
+    if (address == null) {
+      throw JsonBody.fault("clientIP", "is not an IPv4 or IPv6 address");
+    }
+    return address;
+  }
+
+  private static Duration timeoutOf(@Nullable String text) {
+    Duration timeout;
+    try {
+      timeout = text == null ? DEFAULT_TIMEOUT : Durations.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw JsonBody.fault("timeout", String.valueOf(e.getMessage()));
+    }
+    if (timeout.isZero() || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
+      throw JsonBody.fault("timeout", "must be above 0 and at most 1d");
+    }
+    return timeout;
+  }
+}

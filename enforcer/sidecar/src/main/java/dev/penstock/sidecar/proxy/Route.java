@@ -1,6 +1,0 @@
-package dev.penstock.sidecar.proxy;
-
-import java.net.InetSocketAddress;
-
-/** A port that the proxy listens on, and the application behind it. */
-public record Route(InetSocketAddress listen, InetSocketAddress upstream) {}

@@ -1,0 +1,317 @@
+package dev.penstock.sidecar.proxy.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.penstock.engine.Refusal;
+import dev.penstock.engine.Ticket;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import io.netty.handler.codec.http2.Http2Error;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request and its response, in either protocol. The path is {@link #start}, {@link #onVerdict},
+ * {@link #onConnected}, {@link #onResponse} and {@link #onRelayed}; every other method is a way to
+ * leave it.
+ *
+ * <p>Every way out goes through {@link #end}, which closes the admission and forgets it. That is
+ * why a slot is freed exactly once, however many things go wrong at once.
+ */
+public final class Exchange<H extends MessageHead> {
+  enum Phase {
+    WAITING,
+    CONNECTING,
+    FORWARDED,
+    ANSWERED,
+    ENDED
+  }
+
+  final ProxyWorker worker;
+  public final ProxiedRequest<H> request;
+  public final BodyRelay<H> upload = new BodyRelay<>(this, true);
+  public final BodyRelay<H> download = new BodyRelay<>(this, false);
+
+  private final Endpoint.Downstream<H> downstream;
+  private final UpstreamPool<H> pool;
+  private Endpoint.@Nullable Upstream<H> upstream;
+  private @Nullable ProxyAdmission admission;
+
+  private @Nullable SlowClientTimer slowClientTimer;
+  private @Nullable ClientHangUp hangUp;
+
+  private Phase phase = Phase.WAITING;
+  private int status;
+  private boolean retried;
+
+  public Exchange(
+      ProxyWorker worker,
+      ProxiedRequest<H> request,
+      Endpoint.Downstream<H> downstream,
+      UpstreamPool<H> pool) {
+    this.worker = worker;
+    this.request = request;
+    this.downstream = downstream;
+    this.pool = pool;
+  }
+
+  public void start() {
+    worker.shared.requestBegan();
+    upload.readFrom(downstream);
+    if (request.bodyless) {
+      upload.close();
+    }
+    ProxyAdmission taken = worker.takeAdmission();
+    admission = taken;
+    Ticket.State verdict = taken.ticket.admit(request);
+    if (verdict == Ticket.State.WAITING) {
+      taken.waitFor(this);
+      onStalled(upload);
+      upload.pump();
+    } else {
+      onVerdict(verdict);
+    }
+  }
+
+  void onVerdict(Ticket.State verdict) {
+    if (verdict == Ticket.State.REFUSED) {
+      refuse(admission().ticket.refusal());
+      return;
+    }
+    phase = Phase.CONNECTING;
+    ProxyHeaders.appendForwardedFor(request.head, request.from.text());
+    admission().onAdmitted(request.head);
+    pool.connect(this, false);
+    if (phase == Phase.CONNECTING) {
+      upload.pump();
+    }
+  }
+
+  public void onConnected(Endpoint.Upstream<H> connected) {
+    phase = Phase.FORWARDED;
+    admission().onForwarded();
+    upstream = connected;
+    download.readFrom(connected);
+    connected.sendHead(request.head, request.bodyless);
+    upload.sendTo(connected, null, admission().bill());
+    forwardHangUp();
+  }
+
+  public void onInterim(H head) {
+    processOwnHeaders(head, false);
+    if (head.status() != 100 || slowClientTimer().onContinue(worker.nanos())) {
+      downstream.sendInterim(head);
+    }
+  }
+
+  void sendContinue() {
+    downstream.sendContinue();
+  }
+
+  public void onResponse(H head, boolean last) {
+    phase = Phase.ANSWERED;
+    status = head.status();
+    processOwnHeaders(head, false);
+    if (hangUp != null && hangUp.isClientGone()) {
+      if (!last) {
+        admission().chargeDropped(head);
+      }
+      cancel();
+      return;
+    }
+    admission().ticket.addHeaders(head::add);
+    if (last) {
+      downstream.sendHead(head, true);
+      download.close();
+      onRelayed();
+      return;
+    }
+    download.sendTo(downstream, head, admission().bill());
+    forwardHangUp();
+  }
+
+  /** One of the two bodies has been passed on whole. */
+  void onRelayed() {
+    if (phase == Phase.ANSWERED && download.isDone()) {
+      // An application may answer first and read afterwards, but its slot is for the answer.
+      admission().onAnswered(status);
+      if (upload.isDone()) {
+        end();
+        requireNonNull(upstream).release();
+        downstream.release();
+      }
+    }
+    forwardHangUp();
+  }
+
+  /** Takes from a head or trailers what is meant for the enforcer alone. */
+  void processOwnHeaders(H fields, boolean fromClient) {
+    if (!fromClient) {
+      admission().chargeReported(fields);
+    }
+    ProxyHeaders.strip(fields);
+  }
+
+  /** The response just given has switched both connections to another protocol. */
+  public void onTunnel() {
+    download.sendHeldHead();
+    if (!isEnded()) {
+      upload.reopen();
+    }
+  }
+
+  /** A body is held up, and takes memory. */
+  void onStalled(BodyRelay<H> relay) {
+    long bytes = relay.heldBytes();
+    boolean fits =
+        phase == Phase.WAITING
+            ? admission().hold(bytes)
+            : relay.claim(bytes) || downstream.shrinksReads();
+    if (!fits) {
+      fail(ProxyFault.OUT_OF_BUFFER);
+    }
+  }
+
+  public void onUnreachable() {
+    if (!isEnded()) {
+      fail(ProxyFault.APPLICATION_UNREACHABLE);
+    }
+  }
+
+  /**
+   * Sends the request once more, on a new connection, unless it was sent twice already or its body
+   * is gone. The caller knows that this does no harm, and has let go of the exchange.
+   */
+  public boolean retry() {
+    if (retried || !request.bodyless || phase != Phase.FORWARDED || hasHungUp()) {
+      return false;
+    }
+    retried = true;
+    phase = Phase.CONNECTING;
+    upstream = null;
+    pool.connect(this, true);
+    return true;
+  }
+
+  /** The application has closed its connection, or sent what is not HTTP. */
+  public void onUpstreamLost() {
+    if (download.hasEnded() || !hasHungUp()) {
+      endUploadOr(() -> fail(ProxyFault.APPLICATION_BROKE_OFF));
+    } else {
+      cancel();
+    }
+  }
+
+  public void onUpstreamReset(long errorCode) {
+    if (errorCode == Http2Error.REFUSED_STREAM.code() && phase == Phase.FORWARDED) {
+      admission().onTurnedAway(); // The client will send it again, and must not pay twice.
+    }
+    endUploadOr(() -> abort(errorCode));
+  }
+
+  /** An application that has answered in full may stop listening. */
+  private void endUploadOr(Runnable otherwise) {
+    if (download.hasEnded()) {
+      upload.close();
+      onRelayed();
+    } else {
+      otherwise.run();
+    }
+  }
+
+  public void onClientHungUp(boolean gone) {
+    hangUp = hangUp != null ? hangUp : new ClientHangUp(this);
+    hangUp.notice(gone);
+    forwardHangUp();
+  }
+
+  private void forwardHangUp() {
+    if (hangUp != null && upstream != null && hangUp.mayBePassedOn()) {
+      upstream.forwardHangUp();
+    }
+  }
+
+  public void sweep(long nowNanos) {
+    if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
+      slowClientTimer().sweep(nowNanos, holdsSlot() && !downstream.mayStayIdle());
+    }
+  }
+
+  private SlowClientTimer slowClientTimer() {
+    slowClientTimer = slowClientTimer != null ? slowClientTimer : new SlowClientTimer(this);
+    return slowClientTimer;
+  }
+
+  void fail(ProxyFault fault) {
+    refuse(worker.shared.refusalFor(fault));
+  }
+
+  public void refuse(Refusal refusal) {
+    if (endEarly(Http2Error.CANCEL.code())) {
+      downstream.refuse(refusal);
+    }
+  }
+
+  public void cancel() {
+    abort(Http2Error.CANCEL.code());
+  }
+
+  public void abort(long errorCode) {
+    if (endEarly(errorCode)) {
+      downstream.abort(errorCode);
+    }
+  }
+
+  private boolean endEarly(long errorCode) {
+    if (isEnded()) {
+      return false;
+    }
+    end();
+    if (upstream != null) {
+      upstream.abort(errorCode);
+    }
+    return true;
+  }
+
+  private void end() {
+    phase = Phase.ENDED;
+    upload.close();
+    download.close();
+    if (hangUp != null) {
+      hangUp.stop();
+    }
+    admission().close();
+    admission = null;
+    worker.shared.requestEnded();
+  }
+
+  public BodyRelay<H> relayFrom(Endpoint<H> end) {
+    return end == downstream ? upload : download;
+  }
+
+  public BodyRelay<H> relayTo(Endpoint<H> end) {
+    return end == downstream ? download : upload;
+  }
+
+  Phase phase() {
+    return phase;
+  }
+
+  boolean hasHungUp() {
+    return hangUp != null;
+  }
+
+  public boolean isAnswered() {
+    return phase == Phase.ANSWERED;
+  }
+
+  public boolean isEnded() {
+    return phase == Phase.ENDED;
+  }
+
+  boolean holdsSlot() {
+    return admission != null && admission.holdsSlot();
+  }
+
+  ProxyAdmission admission() {
+    return requireNonNull(admission);
+  }
+}

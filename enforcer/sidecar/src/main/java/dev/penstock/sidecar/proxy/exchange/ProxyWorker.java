@@ -1,0 +1,145 @@
+package dev.penstock.sidecar.proxy.exchange;
+
+import dev.penstock.engine.time.Clock;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
+import io.netty.channel.EventLoop;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.channels.NotYetConnectedException;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One event loop's share of the proxy. Confined to that loop.
+ *
+ * <p>Two habits keep a request cheap. Writes are flushed together, after all the reads of one turn
+ * of the loop. And no request sets a timer: one sweep a second finds what is overdue.
+ */
+public final class ProxyWorker {
+  private static final System.Logger LOG = System.getLogger(ProxyWorker.class.getName());
+  private static final long SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final int SPARE_ADMISSIONS = 1024;
+
+  /** A connection or a pool, which the worker visits every second. */
+  public interface Sweepable {
+    void sweep(long nowNanos);
+
+    /** Clients are to move on. */
+    default void retire() {}
+
+    /** Closes at once. */
+    void close();
+  }
+
+  public final ProxyContext shared;
+  public final EventLoop loop;
+
+  private final Set<Sweepable> sweepables = new HashSet<>();
+  private final ArrayDeque<ProxyAdmission> spareAdmissions = new ArrayDeque<>();
+  private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
+  private final Runnable runDeferred = this::runDeferred;
+  private boolean runScheduled;
+  private Clock.@Nullable Alarm nextSweep;
+  private boolean closed;
+
+  public ProxyWorker(ProxyContext shared, EventLoop loop) {
+    this.shared = shared;
+    this.loop = loop;
+  }
+
+  public long nanos() {
+    return shared.clock.nanos();
+  }
+
+  /** Runs a task on this loop, by the engine's clock. It may still run just after a cancel. */
+  public Clock.Alarm after(long delayNanos, Runnable task) {
+    return shared.clock.after(delayNanos, () -> loop.execute(task));
+  }
+
+  /** Runs a task once this turn's reads are done, and so outside of whatever is running now. */
+  public void defer(Runnable task) {
+    deferred.add(task);
+    if (!runScheduled) {
+      runScheduled = true;
+      loop.execute(runDeferred);
+    }
+  }
+
+  private void runDeferred() {
+    runScheduled = false;
+    // What these tasks defer in turn is left to the next run, so that the loop keeps control.
+    for (int left = deferred.size(); left > 0; left--) {
+      try {
+        deferred.remove().run();
+      } catch (RuntimeException e) {
+        report(e);
+      }
+    }
+  }
+
+  /** Netty's epoll has a runtime exception for a read from a socket that was reset meanwhile. */
+  public static boolean isNetworkFailure(Throwable thrown) {
+    return thrown instanceof IOException || thrown instanceof NotYetConnectedException;
+  }
+
+  /** Logs what was thrown on a connection, unless it is the network's ordinary weather. */
+  public static void report(Throwable thrown) {
+    if (!isNetworkFailure(thrown)) {
+      LOG.log(Level.ERROR, "Closing a connection after an unexpected error", thrown);
+    }
+  }
+
+  ProxyAdmission takeAdmission() {
+    ProxyAdmission spare = spareAdmissions.poll();
+    return spare != null ? spare : new ProxyAdmission(this);
+  }
+
+  void recycle(ProxyAdmission admission) {
+    if (spareAdmissions.size() < SPARE_ADMISSIONS) {
+      spareAdmissions.push(admission);
+    }
+  }
+
+  public void add(Sweepable sweepable) {
+    sweepables.add(sweepable);
+    scheduleSweep();
+  }
+
+  public void remove(Sweepable sweepable) {
+    sweepables.remove(sweepable);
+  }
+
+  public void sweep() {
+    long now = nanos();
+    List.copyOf(sweepables).forEach(sweepable -> sweepable.sweep(now));
+  }
+
+  private void scheduleSweep() {
+    if (nextSweep == null && !closed && !sweepables.isEmpty()) {
+      nextSweep =
+          after(
+              SWEEP_NANOS,
+              () -> {
+                nextSweep = null;
+                scheduleSweep();
+                sweep();
+              });
+    }
+  }
+
+  public void retire() {
+    List.copyOf(sweepables).forEach(Sweepable::retire);
+  }
+
+  public void close() {
+    closed = true;
+    if (nextSweep != null) {
+      nextSweep.cancel();
+    }
+    List.copyOf(sweepables).forEach(Sweepable::close);
+  }
+}

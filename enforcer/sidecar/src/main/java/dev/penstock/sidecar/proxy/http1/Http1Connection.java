@@ -1,0 +1,293 @@
+package dev.penstock.sidecar.proxy.http1;
+
+import dev.penstock.sidecar.net.Buffers;
+import dev.penstock.sidecar.net.HalfClosedSockets;
+import dev.penstock.sidecar.proxy.exchange.Endpoint;
+import dev.penstock.sidecar.proxy.exchange.Exchange;
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the two kinds of HTTP/1 connection share: decoding only as far as is wanted, flushing once a
+ * turn, and carrying plain bytes after an upgrade.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+abstract class Http1Connection extends ChannelInboundHandlerAdapter implements Endpoint<Http1Head> {
+  private static final int NIO_READ_AHEAD_BYTES = 64 << 10;
+
+  final ProxyWorker worker;
+  @Nullable Exchange<Http1Head> exchange;
+
+  @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded before anything else.
+  ChannelHandlerContext ctx;
+
+  @SuppressWarnings("NullAway.Init")
+  Http1Output output;
+
+  boolean tunnel;
+  boolean inputEnded;
+
+  private final List<Object> decoded = new ArrayList<>(2);
+  private final Runnable flushAndRead = this::flushAndRead;
+  private @Nullable ByteBuf unread;
+  private boolean paused;
+  private boolean reading = true;
+  private boolean awaitsWritable;
+  private boolean flushAndReadScheduled;
+
+  Http1Connection(ProxyWorker worker) {
+    this.worker = worker;
+  }
+
+  abstract void decode(ByteBuf in, List<Object> out) throws Exception;
+
+  abstract Http1Codecs.Encoder encoder();
+
+  /** Whether the next piece is wanted now, back-pressure aside. */
+  abstract boolean wantsInput();
+
+  abstract void onHead(HttpMessage message, boolean last);
+
+  /** A body is over, and is about to be passed on as such. */
+  abstract void onBodyEnd();
+
+  abstract void onMalformed(Throwable cause);
+
+  /** All that has arrived is decoded, as far as it can be. */
+  abstract void onInputDrained();
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    ctx = context;
+    ((SocketChannel) ctx.channel()).config().setAllowHalfClosure(true);
+    output = new Http1Output(ctx, encoder());
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+    unread = unread == null ? (ByteBuf) bytes : Buffers.join(unread, (ByteBuf) bytes);
+    read();
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {}
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      HalfClosedSockets.keepWritable(ctx.channel());
+      onInputEnded();
+    }
+  }
+
+  void onInputEnded() {
+    inputEnded = true;
+    scheduleFlushAndRead();
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (awaitsWritable) {
+      scheduleFlushAndRead();
+    }
+  }
+
+  private void read() throws Exception {
+    boolean progress = true;
+    while (progress && unread != null && !paused && wantsInput()) {
+      progress = readPiece(unread);
+    }
+    if (!paused && wantsInput()) {
+      setReading(true);
+      onInputDrained();
+    } else if (unread != null) {
+      // Until now it cost nothing to leave the socket on, and most clients send nothing more.
+      stopReading();
+      if (exchange != null) {
+        exchange.relayFrom(this).pump();
+      }
+    }
+  }
+
+  private boolean readPiece(ByteBuf in) throws Exception {
+    int before = in.readableBytes();
+    if (tunnel) {
+      unread = null;
+      onData(in, false);
+      return true;
+    }
+    decode(in, decoded);
+    boolean progress = in.readableBytes() < before || !decoded.isEmpty();
+    if (!in.isReadable()) {
+      dropUnread();
+    }
+    try {
+      for (int i = 0; i < decoded.size(); i++) {
+        HttpObject piece = (HttpObject) decoded.get(i);
+        if (piece.decoderResult().isFailure()) {
+          ReferenceCountUtil.release(piece);
+          onMalformed(piece.decoderResult().cause());
+        } else if (piece instanceof HttpMessage message) {
+          onHead(message, decoded.size() > 1); // A head comes with its end, or alone.
+          break;
+        } else {
+          onContent((HttpContent) piece);
+        }
+      }
+    } finally {
+      decoded.clear();
+    }
+    return progress;
+  }
+
+  private void onContent(HttpContent content) {
+    if (!(content instanceof LastHttpContent last)) {
+      onData(content.content(), false);
+      return;
+    }
+    onBodyEnd();
+    if (last.trailingHeaders().isEmpty() || exchange == null) {
+      onData(last.content(), true);
+    } else {
+      exchange.relayFrom(this).onTrailers(new Http1Head(last, last.trailingHeaders()));
+    }
+  }
+
+  final void onData(ByteBuf data, boolean last) {
+    if (exchange != null) {
+      exchange.relayFrom(this).onData(data, last);
+    } else {
+      data.release();
+    }
+  }
+
+  final void dropUnread() {
+    if (unread != null) {
+      unread.release();
+      unread = null;
+    }
+  }
+
+  private void stopReading() {
+    // Epoll reports a hang-up by itself. NIO shows one only to a reader, who must then read ahead.
+    boolean epoll = ctx.channel() instanceof EpollSocketChannel;
+    setReading(!epoll && (unread == null || unread.readableBytes() < NIO_READ_AHEAD_BYTES));
+  }
+
+  final void setReading(boolean on) {
+    if (reading != on && !inputEnded) {
+      reading = on;
+      ctx.channel().config().setAutoRead(on);
+    }
+  }
+
+  /** Has the connection flushed, and read as far as is wanted by then, at the end of this turn. */
+  final void scheduleFlushAndRead() {
+    if (!flushAndReadScheduled) {
+      flushAndReadScheduled = true;
+      worker.defer(flushAndRead);
+    }
+  }
+
+  private void flushAndRead() {
+    flushAndReadScheduled = false;
+    try {
+      output.flush();
+      if (awaitsWritable && writableBytes() > 0) {
+        awaitsWritable = false;
+        if (exchange != null) {
+          exchange.relayTo(this).pump();
+        }
+      }
+      read();
+    } catch (Exception | OutOfMemoryError e) {
+      ctx.pipeline().fireExceptionCaught(e);
+    }
+  }
+
+  /** Lets go of the exchange, and of its back-pressure. */
+  final void detach() {
+    exchange = null;
+    paused = false;
+  }
+
+  final void write(Object piece) {
+    output.encode(piece);
+    scheduleFlushAndRead();
+  }
+
+  final void writeHead(HttpObject head, boolean last) {
+    write(head);
+    if (last) {
+      write(LastHttpContent.EMPTY_LAST_CONTENT);
+    }
+  }
+
+  @Override
+  public void sendData(ByteBuf data, boolean last) {
+    if (tunnel) {
+      output.write(data);
+      scheduleFlushAndRead();
+      if (last) {
+        output.shutdownWhenFlushed();
+      }
+    } else {
+      write(last ? new DefaultLastHttpContent(data, EmptyHttpHeaders.INSTANCE) : data);
+    }
+    if (output.isFull()) {
+      output.flush();
+    }
+  }
+
+  @Override
+  public void sendTrailers(Http1Head trailers) {
+    write(trailers.message());
+  }
+
+  @Override
+  public int writableBytes() {
+    if (!output.isFull()) {
+      return Integer.MAX_VALUE;
+    }
+    awaitsWritable = true;
+    return 0;
+  }
+
+  @Override
+  public void setPaused(boolean pause) {
+    paused = pause;
+    if (pause) {
+      stopReading();
+    } else {
+      scheduleFlushAndRead();
+    }
+  }
+
+  @Override
+  public void onForwarded(int bytes) {}
+
+  @Override
+  public long unreadBytes() {
+    return unread == null ? 0 : unread.capacity();
+  }
+
+  @Override
+  public long unsentBytes() {
+    return output.unsentBytes();
+  }
+}

@@ -1,0 +1,98 @@
+package dev.penstock.sidecar.proxy.http1;
+
+import dev.penstock.sidecar.net.Buffers;
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending side of an HTTP/1 connection. Small pieces are gathered into one buffer, which the
+ * kernel takes more cheaply than several; large ones go as they are.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+final class Http1Output {
+  private static final int SMALL_BYTES = 2 << 10;
+
+  /** With more than this left unsent by the kernel, the connection takes no more. */
+  private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(4 << 10, 8 << 10);
+
+  private final ChannelHandlerContext ctx;
+  private final Http1Codecs.Encoder encoder;
+  private final List<Object> encoded = new ArrayList<>(4);
+  private @Nullable ByteBuf gathered;
+
+  Http1Output(ChannelHandlerContext ctx, Http1Codecs.Encoder encoder) {
+    this.ctx = ctx;
+    this.encoder = encoder;
+    ctx.channel().config().setWriteBufferWaterMark(UNSENT);
+  }
+
+  /** Takes over a head, or a piece of a body, and frames it. */
+  void encode(Object piece) {
+    try {
+      encoder.encode(ctx, piece, encoded);
+    } catch (Exception e) {
+      ProxyWorker.report(e);
+      ctx.close();
+    }
+    for (int i = 0; i < encoded.size(); i++) {
+      write((ByteBuf) encoded.get(i));
+    }
+    encoded.clear();
+  }
+
+  /** Takes over bytes to send as they are. */
+  void write(ByteBuf bytes) {
+    if (!bytes.isReadable()) {
+      bytes.release();
+    } else if (bytes.readableBytes() > SMALL_BYTES) {
+      writeGathered();
+      ctx.write(bytes, ctx.voidPromise());
+    } else {
+      gathered = gathered == null ? bytes : Buffers.join(gathered, bytes);
+      if (gathered.readableBytes() > SMALL_BYTES) {
+        writeGathered();
+      }
+    }
+  }
+
+  private void writeGathered() {
+    ByteBuf bytes = gathered;
+    if (bytes != null) {
+      gathered = null;
+      ctx.write(bytes, ctx.voidPromise());
+    }
+  }
+
+  void flush() {
+    writeGathered();
+    ctx.flush();
+  }
+
+  /** Completes when all that was written has gone to the kernel, or never can. */
+  ChannelFuture flushAll() {
+    writeGathered();
+    return ctx.writeAndFlush(Unpooled.EMPTY_BUFFER);
+  }
+
+  ChannelFuture shutdownWhenFlushed() {
+    return flushAll().addListener(flushed -> ((SocketChannel) ctx.channel()).shutdownOutput());
+  }
+
+  boolean isFull() {
+    return !ctx.channel().isWritable();
+  }
+
+  long unsentBytes() {
+    ChannelOutboundBuffer unsent = ctx.channel().unsafe().outboundBuffer();
+    return unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();
+  }
+}

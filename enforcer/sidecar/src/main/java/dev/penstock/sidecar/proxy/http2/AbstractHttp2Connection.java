@@ -1,0 +1,263 @@
+package dev.penstock.sidecar.proxy.http2;
+
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http2.AbstractHttp2ConnectionHandlerBuilder;
+import io.netty.handler.codec.http2.Http2CodecUtil;
+import io.netty.handler.codec.http2.Http2Connection;
+import io.netty.handler.codec.http2.Http2ConnectionDecoder;
+import io.netty.handler.codec.http2.Http2ConnectionEncoder;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2EventAdapter;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2Headers;
+import io.netty.handler.codec.http2.Http2LocalFlowController;
+import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2Stream;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the two kinds of HTTP/2 connection share: Netty's codec, with each frame led to the {@link
+ * Http2Endpoint} of its stream.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+public // Netty reports a failed write or close as an event.
+abstract class AbstractHttp2Connection extends Http2EventAdapter {
+  /**
+   * Memory is bounded by the streams' windows and the byte budgets. The connection's window is far
+   * above those, so that streams which are not being read cannot starve the others.
+   */
+  private static final int CONNECTION_WINDOW = 1 << 30;
+
+  /** Past this much, data is flushed at once, so that a full socket shows before more is taken. */
+  private static final int UNFLUSHED_BYTES = 128 << 10;
+
+  private static final int RESET_WINDOW_SECONDS = 10;
+
+  /** Netty logs each frame that it ignores, so any client could fill the log. */
+  private static final Logger NETTY_LOG = Logger.getLogger(Http2Connection.class.getPackageName());
+
+  static {
+    NETTY_LOG.setLevel(java.util.logging.Level.WARNING);
+  }
+
+  final ProxyWorker worker;
+  private final Handler handler;
+  private final Http2Connection.PropertyKey endKey;
+  private final Runnable flush = this::flushNow;
+  private boolean flushScheduled;
+  private int unflushedBytes;
+  private boolean wroteBody;
+
+  @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded before anything else.
+  ChannelHandlerContext ctx;
+
+  AbstractHttp2Connection(ProxyWorker worker, boolean server, Http2Settings settings) {
+    this.worker = worker;
+    this.handler = new Builder().build(server, settings);
+    this.endKey = connection().newKey();
+    connection().addListener(this);
+    encoder().flowController().listener(this::onWritabilityChanged);
+  }
+
+  abstract void onClosed();
+
+  /** Sees each read before the codec does. False keeps it from the codec. */
+  boolean onBytes(ByteBuf bytes) {
+    return true;
+  }
+
+  public final ChannelHandler handler() {
+    return handler;
+  }
+
+  final Http2Connection connection() {
+    return handler.connection();
+  }
+
+  final Http2ConnectionEncoder encoder() {
+    return handler.encoder();
+  }
+
+  final void attach(Http2Stream stream, Http2Endpoint end) {
+    stream.setProperty(endKey, end);
+  }
+
+  final @Nullable Http2Endpoint endOf(@Nullable Http2Stream stream) {
+    return stream == null ? null : stream.getProperty(endKey);
+  }
+
+  /** Before this, the connection's window is that of a single stream. */
+  final void widenWindow() throws Http2Exception {
+    Http2LocalFlowController flow = connection().local().flowController();
+    Http2Stream whole = connection().connectionStream();
+    flow.incrementWindowSize(whole, CONNECTION_WINDOW - flow.initialWindowSize(whole));
+  }
+
+  @Override
+  public final void onHeadersRead(
+      ChannelHandlerContext context,
+      int streamId,
+      Http2Headers headers,
+      int dependency,
+      short weight,
+      boolean exclusive,
+      int padding,
+      boolean last) {
+    onHeadersRead(context, streamId, headers, padding, last);
+  }
+
+  @Override
+  public void onHeadersRead(
+      ChannelHandlerContext context,
+      int streamId,
+      Http2Headers headers,
+      int padding,
+      boolean last) {
+    Http2Endpoint end = endOf(connection().stream(streamId));
+    if (end != null) {
+      end.onHeaders(new Http2Head(headers), last);
+    }
+  }
+
+  /** Returns the bytes whose window is given back now; the rest follow as they are passed on. */
+  @Override
+  public final int onDataRead(
+      ChannelHandlerContext context, int streamId, ByteBuf data, int padding, boolean last) {
+    int bytes = data.readableBytes();
+    Http2Endpoint end = endOf(connection().stream(streamId));
+    return end != null && end.onData(data, last) ? padding : bytes + padding;
+  }
+
+  @Override
+  public final void onRstStreamRead(ChannelHandlerContext context, int streamId, long errorCode) {
+    Http2Endpoint end = endOf(connection().stream(streamId));
+    if (end != null) {
+      end.onReset(errorCode);
+    }
+  }
+
+  @Override
+  public void onStreamClosed(Http2Stream stream) {
+    Http2Endpoint end = endOf(stream);
+    if (end != null) {
+      // Netty closes streams in the middle of writes, which an exchange may be making.
+      worker.defer(end::onClosed);
+    }
+  }
+
+  private void onWritabilityChanged(Http2Stream stream) {
+    Http2Endpoint end = endOf(stream);
+    if (end != null) {
+      end.onWritabilityChanged();
+    }
+  }
+
+  final void wrote(int bytes) {
+    wroteBody |= bytes > 0;
+    unflushedBytes += bytes;
+    if (unflushedBytes >= UNFLUSHED_BYTES) {
+      flushNow();
+    } else if (!flushScheduled) {
+      flushScheduled = true;
+      worker.defer(flush);
+    }
+  }
+
+  final boolean hasWrittenBody() {
+    return wroteBody;
+  }
+
+  final void flushNow() {
+    flushScheduled = false;
+    unflushedBytes = 0;
+    handler.flush(ctx);
+  }
+
+  /** False only where no socket could be made. */
+  final boolean hasChannel() {
+    return ctx != null;
+  }
+
+  /** Sends GOAWAY, and closes once the streams are done. */
+  final void closeWhenDone() {
+    ctx.channel().close();
+  }
+
+  private final class Handler extends Http2ConnectionHandler {
+    Handler(
+        Http2ConnectionDecoder decoder, Http2ConnectionEncoder encoder, Http2Settings settings) {
+      super(decoder, encoder, settings);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) throws Exception {
+      ctx = context;
+      super.handlerAdded(context);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object bytes) throws Exception {
+      if (onBytes((ByteBuf) bytes)) {
+        super.channelRead(context, bytes);
+      } else {
+        ((ByteBuf) bytes).release();
+      }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) throws Exception {
+      super.channelInactive(context);
+      onClosed();
+    }
+
+    /** Answers to PING and SETTINGS pile up for a peer that does not read; Netty bounds them. */
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) throws Exception {
+      if (Http2CodecUtil.getEmbeddedHttp2Exception(cause) != null) {
+        super.exceptionCaught(context, cause);
+      } else {
+        ProxyWorker.report(cause);
+        context.close();
+      }
+    }
+
+    @Override
+    protected void onConnectionError(
+        ChannelHandlerContext context,
+        boolean outbound,
+        Throwable cause,
+        @Nullable Http2Exception known) {
+      if (known == null) {
+        ProxyWorker.report(cause);
+      }
+      super.onConnectionError(context, outbound, cause, known);
+    }
+  }
+
+  private final class Builder extends AbstractHttp2ConnectionHandlerBuilder<Handler, Builder> {
+    Handler build(boolean server, Http2Settings settings) {
+      if (server) {
+        long resets = (long) worker.shared.limits.resetsPerSecond() * RESET_WINDOW_SECONDS;
+        int perWindow = (int) Math.min(Integer.MAX_VALUE, resets);
+        decoderEnforceMaxRstFramesPerWindow(perWindow, RESET_WINDOW_SECONDS);
+        encoderEnforceMaxRstFramesPerWindow(perWindow, RESET_WINDOW_SECONDS);
+      }
+      return server(server)
+          .initialSettings(settings)
+          .frameListener(AbstractHttp2Connection.this)
+          .gracefulShutdownTimeoutMillis(-1)
+          .encoderIgnoreMaxHeaderListSize(true) // The receiver says for itself what is too large.
+          .build();
+    }
+
+    @Override
+    protected Handler build(
+        Http2ConnectionDecoder decoder, Http2ConnectionEncoder encoder, Http2Settings settings) {
+      return new Handler(decoder, encoder, settings);
+    }
+  }
+}

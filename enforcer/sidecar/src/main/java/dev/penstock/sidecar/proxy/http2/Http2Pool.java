@@ -1,0 +1,154 @@
+package dev.penstock.sidecar.proxy.http2;
+
+import dev.penstock.sidecar.proxy.context.ProxyLimits;
+import dev.penstock.sidecar.proxy.exchange.Exchange;
+import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
+import dev.penstock.sidecar.proxy.exchange.UpstreamPool;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2Stream;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The HTTP/2 connections to the application that serve one client's connection. Clients share none,
+ * so that one's resets or unread streams cannot cost another anything. Mostly there is one; more
+ * are opened when the application takes fewer streams than the client sends.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+final class Http2Pool implements UpstreamPool<Http2Head> {
+  /** All that a slow client makes us hold of a response. The application is near, so it will do. */
+  private static final int FIRST_WINDOW = 16 << 10;
+
+  private final UpstreamConnector connector;
+  private final Runnable retireClient;
+  private final List<Connection> open = new ArrayList<>(1);
+  private final ArrayDeque<Exchange<Http2Head>> pending = new ArrayDeque<>(1);
+  private @Nullable Connection opening;
+
+  Http2Pool(UpstreamConnector connector, Runnable retireClient) {
+    this.connector = connector;
+    this.retireClient = retireClient;
+  }
+
+  @Override
+  public void connect(Exchange<Http2Head> exchange, boolean fresh) {
+    for (int i = 0; i < open.size(); i++) {
+      if (open.get(i).serve(exchange)) {
+        return;
+      }
+    }
+    // An application that is frozen accepts and never greets, while clients give up and try again.
+    pending.removeIf(Exchange::isEnded);
+    pending.add(exchange);
+    openConnection();
+  }
+
+  private void openConnection() {
+    if (opening == null) {
+      Connection connection = new Connection();
+      opening = connection;
+      connector.connect(
+          connection.handler(),
+          connected -> {
+            if (!connected) {
+              connection.failPending();
+            }
+          });
+    }
+  }
+
+  void close() {
+    List.copyOf(open).forEach(Connection::closeWhenDone);
+    if (opening != null && opening.hasChannel()) {
+      opening.closeWhenDone();
+    }
+  }
+
+  private final class Connection extends AbstractHttp2Connection {
+    Connection() {
+      super(
+          connector.worker(),
+          false,
+          new Http2Settings()
+              .pushEnabled(false)
+              .initialWindowSize(FIRST_WINDOW)
+              .maxHeaderListSize(ProxyLimits.RESPONSE_HEADER_BYTES));
+    }
+
+    /** Only now is it known that the application speaks HTTP/2, and how many streams it takes. */
+    @Override
+    public void onSettingsRead(ChannelHandlerContext context, Http2Settings settings)
+        throws Http2Exception {
+      if (opening != this) {
+        return;
+      }
+      widenWindow();
+      if (!connection().local().canOpenStream()) {
+        closeWhenDone();
+        return;
+      }
+      opening = null;
+      open.add(this);
+      while (!pending.isEmpty() && (pending.element().isEnded() || serve(pending.element()))) {
+        pending.remove();
+      }
+      if (!pending.isEmpty()) {
+        openConnection();
+      }
+    }
+
+    boolean serve(Exchange<Http2Head> exchange) {
+      var local = connection().local();
+      if (connection().goAwayReceived()
+          || connection().goAwaySent()
+          || !ctx.channel().isActive()
+          || !local.canOpenStream()) {
+        return false;
+      }
+      Http2Stream stream;
+      try {
+        stream = local.createStream(local.incrementAndGetNextStreamId(), false);
+      } catch (Http2Exception outOfStreamIds) {
+        closeWhenDone();
+        return false;
+      }
+      Http2UpstreamStream end = new Http2UpstreamStream(this, stream);
+      attach(stream, end);
+      end.exchange = exchange;
+      exchange.onConnected(end);
+      return true;
+    }
+
+    /** Servers spread clients over new pods by a maximum age, so the client must hear of it. */
+    @Override
+    public void onGoAwayRead(ChannelHandlerContext context, int last, long code, ByteBuf debug) {
+      worker.defer(this::closeWhenDone);
+      worker.defer(retireClient);
+    }
+
+    @Override
+    void onClosed() {
+      open.remove(this);
+      if (opening == this && !pending.stream().allMatch(Exchange::isEnded)) {
+        connector
+            .sockets()
+            .warn("a client speaks HTTP/2, and the application does not answer in it");
+      }
+      failPending();
+    }
+
+    void failPending() {
+      if (opening == this) {
+        opening = null;
+        while (!pending.isEmpty()) {
+          pending.remove().onUnreachable();
+        }
+      }
+    }
+  }
+}
