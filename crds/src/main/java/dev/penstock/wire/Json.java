@@ -1,19 +1,17 @@
 package dev.penstock.wire;
 
+import dev.penstock.policy.document.JsonDocuments;
+import dev.penstock.policy.document.Node;
+import dev.penstock.policy.value.Spelling;
 import java.io.ByteArrayOutputStream;
 import java.io.Writer;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
@@ -23,19 +21,33 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 
 /**
- * A JSON object from an untrusted peer, read without databind, which would slow an enforcer's
- * start. Errors name the field and never quote its value.
+ * Typed access to a JSON object from an untrusted peer, and the writing of JSON. Jackson's databind
+ * would do both, but loading it adds about 11 MiB to every enforcer and slows its start.
+ *
+ * <p>A field that is null counts as absent. Every error is an {@link IllegalArgumentException} that
+ * names the field and never quotes its value.
  */
 public final class Json {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .streamReadConstraints(
-              StreamReadConstraints.builder().maxNestingDepth(16).maxTokenCount(400_000).build())
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(Node.MAX_DEPTH)
+                  .maxTokenCount(400_000)
+                  .maxNumberLength(25)
+                  .build())
           .build();
 
-  private final Map<String, Object> fields = new HashMap<>();
+  private static final String WRONG_TYPE = "is missing or of the wrong type";
 
-  private Json() {}
+  private final Node.Mapping fields;
+
+  public Json(Node.Mapping fields) {
+    if (!fields.repeats().isEmpty()) {
+      throw invalid(fields.repeats().getFirst().key().text(), Node.Repeat.TWICE);
+    }
+    this.fields = fields;
+  }
 
   public interface Fields {
     void writeTo(JsonGenerator out);
@@ -66,77 +78,71 @@ public final class Json {
   }
 
   public static Json parse(byte[] bytes) {
-    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), bytes)) {
-      if (in.nextToken() != null && read(in) instanceof Json json && in.nextToken() == null) {
-        return json;
-      }
+    List<Node> documents;
+    try {
+      documents = JsonDocuments.parse(FACTORY.createParser(ObjectReadContext.empty(), bytes));
     } catch (JacksonException e) {
       throw new IllegalArgumentException("not JSON, or nested or sized past the limits", e);
+    }
+    if (documents.size() == 1 && documents.getFirst() instanceof Node.Mapping object) {
+      return new Json(object);
     }
     throw new IllegalArgumentException("expected one JSON object");
   }
 
-  private static @Nullable Object read(JsonParser in) {
-    return switch (in.currentToken()) {
-      case START_OBJECT -> {
-        var object = new Json();
-        for (String name = in.nextName(); name != null; name = in.nextName()) {
-          in.nextToken();
-          Object value = read(in);
-          if (value != null) {
-            object.fields.put(name, value);
-          }
-        }
-        yield object;
-      }
-      case START_ARRAY -> {
-        var items = new ArrayList<@Nullable Object>();
-        while (in.nextToken() != JsonToken.END_ARRAY) {
-          items.add(read(in));
-        }
-        yield items;
-      }
-      case VALUE_STRING -> in.getString();
-      case VALUE_NUMBER_INT -> Long.valueOf(in.getLongValue());
-      case VALUE_NUMBER_FLOAT -> Double.valueOf(in.getDoubleValue());
-      case VALUE_TRUE, VALUE_FALSE -> Boolean.valueOf(in.getBooleanValue());
-      default -> null;
-    };
+  public static IllegalArgumentException invalid(String name, String cause) {
+    return new IllegalArgumentException(Spelling.printable(name, 64) + ": " + cause);
   }
 
   public void requireVersion(int supported) {
     long version = count("version");
     if (version != supported) {
-      throw new IllegalArgumentException(
-          "version: this release reads version " + supported + ", not " + version);
+      throw invalid("version", "this release reads version " + supported + ", not " + version);
     }
   }
 
   public boolean has(String name) {
-    return fields.containsKey(name);
+    return node(name) != null;
   }
 
+  /** The fields that are present, in the order in which they were written. */
+  public List<String> names() {
+    return fields.entries().keySet().stream().filter(this::has).toList();
+  }
+
+  /** The field as it was parsed, for a reader with rules of its own; null if it is absent. */
+  public @Nullable Node node(String name) {
+    Node.Entry entry = fields.entries().get(name);
+    return entry == null || entry.value().isNull() ? null : entry.value();
+  }
+
+  /** False if the field is absent. */
   public boolean flag(String name) {
-    return has(name) && as(Boolean.class, name, fields.get(name));
+    return has(name) && Boolean.parseBoolean(scalar(name, node(name), Node.Type.BOOLEAN));
   }
 
   public long count(String name) {
-    long count = as(Long.class, name, fields.get(name));
+    long count;
+    try {
+      count = Long.parseLong(scalar(name, node(name), Node.Type.NUMBER));
+    } catch (NumberFormatException _) {
+      throw invalid(name, WRONG_TYPE);
+    }
     if (count < 0) {
-      throw new IllegalArgumentException(name + ": is negative");
+      throw invalid(name, "is negative");
     }
     return count;
   }
 
   public String text(String name) {
-    return as(String.class, name, fields.get(name));
+    return scalar(name, node(name), Node.Type.STRING);
   }
 
   public Instant time(String name) {
     try {
       return Instant.parse(text(name));
-    } catch (DateTimeParseException e) {
-      throw new IllegalArgumentException(name + ": is not a time", e);
+    } catch (DateTimeParseException _) {
+      throw invalid(name, "is not a time");
     }
   }
 
@@ -146,27 +152,46 @@ public final class Json {
         return choice;
       }
     }
-    throw new IllegalArgumentException(name + ": is not a known value");
+    throw invalid(name, "is not a known value");
   }
 
   public Json child(String name) {
-    return as(Json.class, name, fields.get(name));
+    return asObject(name, node(name));
   }
 
-  /** An absent list is an empty one. */
-  public <T> List<T> list(String name, Class<T> itemType) {
-    List<?> items = as(List.class, name, fields.getOrDefault(name, List.of()));
-    return items.stream().map(item -> as(itemType, name, item)).toList();
+  /** Empty if the field is absent. */
+  public List<String> texts(String name) {
+    return items(name).stream().map(item -> scalar(name, item, Node.Type.STRING)).toList();
+  }
+
+  /** Empty if the field is absent. */
+  public List<Json> objects(String name) {
+    return objects(name, object -> object);
   }
 
   public <T> List<T> objects(String name, Function<Json, T> reader) {
-    return list(name, Json.class).stream().map(reader).toList();
+    return items(name).stream().map(item -> reader.apply(asObject(name, item))).toList();
   }
 
-  private static <T> T as(Class<T> type, String name, @Nullable Object value) {
-    if (value == null || !type.isInstance(value)) {
-      throw new IllegalArgumentException(name + ": is missing or of the wrong type");
+  private List<Node> items(String name) {
+    return switch (node(name)) {
+      case null -> List.of();
+      case Node.Sequence sequence -> sequence.items();
+      default -> throw invalid(name, WRONG_TYPE);
+    };
+  }
+
+  private static Json asObject(String name, @Nullable Node node) {
+    if (node instanceof Node.Mapping object) {
+      return new Json(object);
     }
-    return type.cast(value);
+    throw invalid(name, WRONG_TYPE);
+  }
+
+  private static String scalar(String name, @Nullable Node node, Node.Type type) {
+    if (node instanceof Node.Scalar scalar && scalar.type() == type) {
+      return scalar.text();
+    }
+    throw invalid(name, WRONG_TYPE);
   }
 }

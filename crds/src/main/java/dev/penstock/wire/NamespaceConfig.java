@@ -64,7 +64,7 @@ public record NamespaceConfig(
     return stem + ".policy.json";
   }
 
-  /** The ConfigMap's {@code data}. Equal bulletins give equal data. */
+  /** The ConfigMap's {@code data}. Equal configurations give equal data. */
   public Map<String, String> encode() {
     var data = new TreeMap<String, String>();
     policies.forEach((name, json) -> data.put(entryOf(name), json));
@@ -112,7 +112,7 @@ public record NamespaceConfig(
     index.requireVersion(VERSION);
     var policies = new TreeMap<String, String>();
     var readyPods = new TreeMap<String, Integer>();
-    for (Json policy : index.list("policies", Json.class)) {
+    for (Json policy : index.objects("policies")) {
       String name = policy.text("name");
       policies.put(name, entry(data, entryOf(name)));
       if (policy.has("readyPods")) {

@@ -106,7 +106,7 @@ public final class ReportJson {
         limit.has("sharing")
             ? limit.choice("sharing", Sharing.values(), ReportJson::spelling)
             : null,
-        limit.list("unknownCosts", String.class));
+        limit.texts("unknownCosts"));
   }
 
   private static Violation violation(Json violation) {

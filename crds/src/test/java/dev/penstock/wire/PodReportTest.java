@@ -46,6 +46,13 @@ class PodReportTest {
     assertThat(JSON).contains("\"error\":null", "\"mode\":\"DryRun\"", "\"wouldRefuse\":4071");
   }
 
+  @Test
+  void halfASurrogatePairInAKeyDamagesNothingAroundIt() {
+    String key = "a\ud83d\"b\ud83d";
+    assertThat(Json.parse(Json.object(out -> out.writeStringProperty("key", key))).text("key"))
+        .isEqualTo(key);
+  }
+
   static Stream<Arguments> damaged() {
     return Stream.of(
         Arguments.of("expected one JSON object", ""),
@@ -58,6 +65,8 @@ class PodReportTest {
         Arguments.of("at most", " ".repeat(PodReport.MAX_BYTES + 1)),
         Arguments.of("matched: is negative", JSON.replace("9000", "-1")),
         Arguments.of("matched: is missing or of the wrong type", JSON.replace("9000", "9.5")),
+        Arguments.of("matched: is missing", JSON.replace("9000", "9".repeat(19))),
+        Arguments.of("matched: is given twice", JSON.replace("9000", "9000,\"matched\":1")),
         Arguments.of("mode: is not a known value", JSON.replace("DryRun", "secret")),
         Arguments.of("since: is not a time", JSON.replace("2027", "soon")),
         Arguments.of("unknownCosts: is missing", JSON.replace("\"rows\"", "null")),

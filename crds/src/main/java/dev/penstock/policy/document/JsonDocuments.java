@@ -24,8 +24,17 @@ public final class JsonDocuments {
   private JsonDocuments() {}
 
   public static List<Node> parse(String text) {
+    return parse(JSON.createParser(ObjectReadContext.empty(), text));
+  }
+
+  /**
+   * Reads every value of the parser, and closes it. The parser's constraints must bound nesting.
+   *
+   * @throws JacksonException if the input is not JSON, or is past those constraints
+   */
+  public static List<Node> parse(JsonParser parser) {
     List<Node> documents = new ArrayList<>();
-    try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), text)) {
+    try (parser) {
       while (parser.nextToken() != null) {
         documents.add(node(parser));
       }

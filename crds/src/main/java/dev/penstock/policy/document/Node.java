@@ -9,6 +9,10 @@ public sealed interface Node {
 
   int line();
 
+  default boolean isNull() {
+    return this instanceof Scalar scalar && scalar.type() == Type.NULL;
+  }
+
   enum Type {
     STRING,
     NUMBER,
@@ -24,7 +28,7 @@ public sealed interface Node {
   /**
    * Entries by the text of their keys.
    *
-   * @param repeats keys that were given again; a fault only in a document that is ours to judge
+   * @param repeats keys that were given again; an error only in a document that Penstock validates
    */
   record Mapping(int line, Map<String, Entry> entries, List<Repeat> repeats) implements Node {
     void add(Scalar key, Node value) {

@@ -83,7 +83,7 @@ public final class PolicyReader {
     var reader = new PolicyReader(source);
     boolean empty = true;
     for (Node document : documents(text)) {
-      if (!(document instanceof Scalar scalar && scalar.type() == Node.Type.NULL)) {
+      if (!document.isNull()) {
         empty = false;
         reader.readObject(document);
       }

@@ -181,7 +181,7 @@ class ReplayTest {
         .singleElement()
         .asString()
         .contains(reason);
-    assertThat(json.objects("policies", policy -> policy.list("limits", Json.class)))
+    assertThat(json.objects("policies", policy -> policy.objects("limits")))
         .containsExactly(List.of());
     assertThat(replay(limit, " --fail-above 100%").status()).isEqualTo(1);
     assertThat(replay(limit, " --fail-above 0% --allow-unjudged").status()).isZero();
@@ -230,7 +230,7 @@ class ReplayTest {
     log.append("\033[2Jrestarting\n".repeat(7));
     Json json = json(FIVE_AN_HOUR, "");
     assertThat(List.of(json.count("requests"), json.count("skipped"))).containsExactly(3L, 7L);
-    assertThat(json.list("unreadable", String.class)).hasSize(5);
+    assertThat(json.texts("unreadable")).hasSize(5);
     assertThat(replay(FIVE_AN_HOUR, "").out())
         .contains("Skipped 7 unreadable lines:\n  access.log:4: ")
         .doesNotContain("\033");

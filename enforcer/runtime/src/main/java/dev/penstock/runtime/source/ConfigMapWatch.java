@@ -5,11 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.runtime.concurrent.Backoff;
 import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.wire.Json;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.json.JsonArray;
-import io.vertx.core.json.JsonObject;
 import java.lang.System.Logger.Level;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -90,14 +89,11 @@ final class ConfigMapWatch {
   }
 
   private void listed(Buffer body) {
-    JsonObject list = new JsonObject(body);
+    Json list = Json.parse(body.getBytes());
     resourceVersion = versionOf(list);
     connected = true;
     onHeard.run();
-    JsonArray items = list.getJsonArray("items");
-    if (items != null && !items.isEmpty()) {
-      deliver(items.getJsonObject(0));
-    }
+    list.objects("items").forEach(this::deliver);
   }
 
   private void watch() {
@@ -124,11 +120,12 @@ final class ConfigMapWatch {
   }
 
   private void happened(Buffer line) {
-    JsonObject event = new JsonObject(line);
-    JsonObject object = event.getJsonObject("object");
-    String type = event.getString("type");
+    Json event = Json.parse(line.getBytes());
+    Json object = event.child("object");
+    String type = event.text("type");
     if (type.equals("ERROR")) {
-      throw new IllegalStateException(object.getValue("code") + " " + object.getValue("message"));
+      String message = object.has("message") ? object.text("message") : "";
+      throw new IllegalStateException(object.count("code") + " " + message);
     }
     resourceVersion = versionOf(object);
     onHeard.run();
@@ -138,10 +135,10 @@ final class ConfigMapWatch {
     }
   }
 
-  private void deliver(JsonObject configMap) {
+  private void deliver(Json configMap) {
     NamespaceConfig bulletin;
     try {
-      bulletin = NamespaceConfigFiles.decode(configMap.getJsonObject("data", new JsonObject()));
+      bulletin = NamespaceConfigFiles.decode(configMap.child("data"));
     } catch (IllegalArgumentException e) {
       LOG.log(Level.WARNING, "Ignoring this version of the ConfigMap: " + e.getMessage());
       return;
@@ -171,7 +168,7 @@ final class ConfigMapWatch {
     keeper.after(backoff.next(), this::list);
   }
 
-  private static String versionOf(JsonObject object) {
-    return object.getJsonObject("metadata").getString("resourceVersion");
+  private static String versionOf(Json object) {
+    return object.child("metadata").text("resourceVersion");
   }
 }

@@ -1,9 +1,8 @@
 package dev.penstock.runtime.source;
 
 import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.wire.Json;
 import dev.penstock.wire.NamespaceConfig;
-import io.vertx.core.json.DecodeException;
-import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.DirectoryStream;
@@ -65,8 +64,8 @@ final class NamespaceConfigFiles {
       return null;
     }
     try {
-      return decode(new JsonObject(Files.readString(copy)));
-    } catch (IOException | DecodeException | IllegalArgumentException e) {
+      return decode(Json.parse(Files.readAllBytes(copy)));
+    } catch (IOException | IllegalArgumentException e) {
       LOG.log(Level.WARNING, "Ignoring " + copy + ": " + e.getMessage());
       return null;
     }
@@ -75,8 +74,7 @@ final class NamespaceConfigFiles {
   void writeCopy(NamespaceConfig bulletin) {
     Path draft = copy.resolveSibling(copy.getFileName() + ".draft");
     try {
-      Files.writeString(
-          draft, new JsonObject(Map.<String, Object>copyOf(bulletin.encode())).encode());
+      Files.write(draft, Json.object(out -> bulletin.encode().forEach(out::writeStringProperty)));
       Files.move(draft, copy, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       LOG.log(Level.WARNING, "Cannot keep a copy of the policies for a restart: " + e);
@@ -84,9 +82,9 @@ final class NamespaceConfigFiles {
   }
 
   /** Reads a ConfigMap's {@code data}. */
-  static NamespaceConfig decode(JsonObject data) {
+  static NamespaceConfig decode(Json data) {
     Map<String, String> entries = new HashMap<>();
-    data.forEach(entry -> entries.put(entry.getKey(), String.valueOf(entry.getValue())));
+    data.names().forEach(name -> entries.put(name, data.text(name)));
     return NamespaceConfig.decode(entries);
   }
 }
