@@ -14,11 +14,6 @@
 
   <dependencies>
     <dependency>
-      <groupId>net.java.dev.jna</groupId>
-      <artifactId>jna</artifactId>
-      <version>5.19.1</version>
-    </dependency>
-    <dependency>
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
     </dependency>

@@ -2,10 +2,6 @@ package dev.penstock.redirect;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import com.sun.jna.LastErrorException;
-import com.sun.jna.Library;
-import com.sun.jna.Native;
-import com.sun.jna.Platform;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -16,19 +12,6 @@ import java.util.List;
 final class Netlink {
   record Message(int type, int flags, List<byte[]> attributes) {}
 
-  interface LibC extends Library {
-    int socket(int domain, int type, int protocol) throws LastErrorException;
-
-    long send(int socket, byte[] data, long length, int flags) throws LastErrorException;
-
-    long recv(int socket, byte[] data, long length, int flags) throws LastErrorException;
-
-    String strerror(int errno);
-  }
-
-  private static final int AF_NETLINK = 16;
-  private static final int SOCK_RAW = 3;
-  private static final int NETLINK_NETFILTER = 12;
   private static final int NFTABLES = 10;
   private static final int BATCH_BEGIN = 16;
   private static final int BATCH_END = 17;
@@ -40,22 +23,12 @@ final class Netlink {
 
   private Netlink() {}
 
-  /** Applies all of the messages or none. The socket is left for the process's exit to close. */
+  /** Applies all of the messages or none. */
   static void commit(List<Message> messages) throws IOException {
-    byte[] batch = batch(messages);
-    byte[] reply = new byte[8192];
-    LibC libc = Native.load(Platform.C_LIBRARY_NAME, LibC.class);
-    int errno;
-    try {
-      int socket = libc.socket(AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER);
-      libc.send(socket, batch, batch.length, 0);
-      libc.recv(socket, reply, reply.length, 0);
-      errno = -inHostOrder(reply).getInt(HEADER_BYTES);
-    } catch (LastErrorException e) {
-      errno = e.getErrorCode();
-    }
+    byte[] reply = NetfilterSocket.exchange(batch(messages));
+    int errno = -inHostOrder(reply).getInt(HEADER_BYTES);
     if (errno != 0) {
-      throw new IOException(libc.strerror(errno));
+      throw NetfilterSocket.failure(errno);
     }
   }
 
