@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the examples of docs/guides/library.md as Maven projects outside the checkout, against artifacts
-# installed into a scratch repository, and runs them on each JDK that is named (default: Maven's).
+# installed into a scratch repository, and runs them.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -28,20 +28,20 @@ run() {
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId><artifactId>example</artifactId><version>1</version>
-  <properties><maven.compiler.release>17</maven.compiler.release></properties>
+  <properties>
+    <maven.compiler.release>25</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
   <dependencies>$(block xml 1 | sed "s/penstock-embedded/$1/")</dependencies>
 </project>
 POM
-  maven -Dmdep.outputFile=classpath org.apache.maven.plugins:maven-{compiler-plugin:3.14.1:compile,dependency-plugin:3.8.1:build-classpath} >&2
+  maven -Dmdep.outputFile=classpath org.apache.maven.plugins:maven-{compiler-plugin:3.16.0:compile,dependency-plugin:3.11.0:build-classpath} >&2
   "${JAVA_HOME:+$JAVA_HOME/bin/}java" -cp "target/classes:$(<classpath)" "$2"
 }
 
 (cd "$root" && maven -Dquick -DskipTests -pl enforcer/embedded -am install)
 
-for jdk in "${@:-${JAVA_HOME-}}"; do
-  export JAVA_HOME=$jdk
-  diff <(block text 1) <(run penstock-embedded Example 1)
-  diff <(echo ADMITTED) <(run penstock-engine EngineExample 2)
-  if grep -E 'vertx|netty|fabric8' "$scratch/EngineExample/classpath"; then exit 1; fi
-  echo "Both examples ran on ${jdk:-the default JDK}"
-done
+diff <(block text 1) <(run penstock-embedded Example 1)
+diff <(echo ADMITTED) <(run penstock-engine EngineExample 2)
+if grep -E 'vertx|netty|fabric8' "$scratch/EngineExample/classpath"; then exit 1; fi
+echo "Both examples of the library were built outside the checkout, and ran."

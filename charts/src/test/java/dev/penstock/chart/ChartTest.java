@@ -98,6 +98,8 @@ class ChartTest {
     "enforcer.resources.limits.memory=256m, /enforcer/resources/limits/memory",
   })
   void refusesAMistakenValue(String value, String complaint) {
+    Programs.require("helm"); // Outside the assertion, which would catch the skip.
+
     assertThatThrownBy(() -> render("--set=" + value))
         .satisfies(
             failure ->

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 
 /** A one-node cluster with a real kubelet. Its network is its own, so every client runs inside. */
 final class Node implements AutoCloseable {
@@ -23,7 +22,7 @@ final class Node implements AutoCloseable {
   private final List<Process> background = new ArrayList<>();
   private final Thread onExit = new Thread(this::stop);
 
-  /** Skips the calling test, in CI too, on a kind of machine where no node can run. */
+  /** Skips the calling test where no node can run. */
   static void assumePossible() {
     assume(System.getProperty("os.name").equals("Linux"), "it needs Linux");
     assume(System.getProperty("user.name").equals("root"), "it needs root");
@@ -41,9 +40,7 @@ final class Node implements AutoCloseable {
 
   private static void assume(boolean holds, String otherwise) {
     if (!holds) {
-      String why = "Skipping a test: the one-node cluster cannot start here: " + otherwise;
-      System.err.println(why);
-      Assumptions.abort(why);
+      Programs.missing("the one-node cluster cannot start here: " + otherwise);
     }
   }
 

@@ -16,7 +16,7 @@ class FaultsTest {
     RealApiServer.PROGRAMS.forEach(Programs::require);
     Programs.require("valkey-server");
     if (WallClock.library().isEmpty()) {
-      Programs.missing("libfaketime is not installed; see e2e/tools.sh");
+      Programs.missing("libfaketime is not installed");
     }
     try (var system = new SystemUnderTest(1, "--lease-duration=8s");
         var run = new FaultRun(system, findings)) {

@@ -14,7 +14,7 @@ public final class Programs {
 
   /** The program on the PATH. Without it the calling test is skipped, or in CI fails. */
   public static Path require(String name) {
-    return find(name).orElseGet(() -> missing(name + " is not on the PATH; see e2e/tools.sh"));
+    return find(name).orElseGet(() -> missing(name + " is not on the PATH"));
   }
 
   /** Skips the calling test for want of something that CI must have. */
@@ -23,7 +23,7 @@ public final class Programs {
     if (Boolean.parseBoolean(System.getenv("CI"))) {
       return Assertions.fail(why);
     }
-    System.err.println("Skipping a test: " + why);
+    System.err.println("Skipping a test: " + why + ". bin/test installs what it can.");
     return Assumptions.abort(why);
   }
 
