@@ -37,6 +37,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
 
+    <!-- A module's own flags for the JVM of its tests. -->
+    <argLine />
+
     <vertx.version>5.2.4</vertx.version>
     <fabric8.version>8.0.0</fabric8.version>
     <jackson.version>3.3.1</jackson.version>
@@ -122,10 +125,6 @@
     <pluginManagement>
       <plugins>
         <plugin>
-          <artifactId>maven-clean-plugin</artifactId>
-          <version>3.5.0</version>
-        </plugin>
-        <plugin>
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.5.0</version>
         </plugin>
@@ -140,6 +139,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.7.0</version>
           <configuration>
+            <argLine>--enable-native-access=ALL-UNNAMED ${argLine}</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <penstock.root>${maven.multiModuleProjectDirectory}</penstock.root>
@@ -196,7 +196,8 @@
     <plugins>
       <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>
-        <version>3.8.0</version>
+        <!-- Later releases stop Maven 3.8 themselves, with advice to get 3.9, which is too old as well. -->
+        <version>3.7.0</version>
         <executions>
           <execution>
             <goals>
@@ -213,6 +214,35 @@
                   <message>Penstock needs Maven 3.10 or later, and this is ${maven.version}.</message>
                 </requireMavenVersion>
               </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <!-- A program runs with every jar in these folders, so none may stay from an earlier build. -->
+            <id>stale-jars</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>clean</goal>
+            </goals>
+            <configuration>
+              <excludeDefaultDirectories>true</excludeDefaultDirectories>
+              <filesets>
+                <fileset>
+                  <directory>${project.build.directory}</directory>
+                  <includes>
+                    <include>*.jar</include>
+                    <include>lib/*.jar</include>
+                  </includes>
+                  <excludes>
+                    <exclude>${project.build.finalName}*.jar</exclude>
+                  </excludes>
+                </fileset>
+              </filesets>
             </configuration>
           </execution>
         </executions>

@@ -33,6 +33,12 @@
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>
     </dependency>
+    <dependency>
+      <!-- Resilience4j brings the SLF4J API, which warns when it finds no logger. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>${slf4j.version}</version>
+    </dependency>
 
     <!-- What the adapters adapt to. -->
     <dependency>

@@ -53,7 +53,7 @@ final class Contents {
       training.destroyForcibly();
     }
     if (!Files.exists(cache)) {
-      throw new IOException("the base image's Java wrote none; that takes Java 25");
+      throw new IOException("the base image's Java wrote none");
     }
     writeArguments(
         Program.ENFORCER,

@@ -43,7 +43,7 @@ public final class Main implements Callable<Integer> {
       names = "--base",
       paramLabel = "IMAGE",
       description =
-          "An image, or tar://FILE, with glibc, touch and java. Default: ${DEFAULT-VALUE}.")
+          "An image, or tar://FILE, with glibc, touch and Java 25. Default: ${DEFAULT-VALUE}.")
   private String base = "eclipse-temurin:25-jre";
 
   @Option(

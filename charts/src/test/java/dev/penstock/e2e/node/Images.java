@@ -24,13 +24,10 @@ import java.util.stream.Stream;
  * The images that the node runs, made from this machine's own programs since none can be pulled.
  */
 final class Images {
-  /** The JDK to put in the base image: the one that runs the tests, unless another is named. */
-  static final Path JDK =
-      Path.of(System.getenv().getOrDefault("PENSTOCK_IMAGE_JDK", System.getProperty("java.home")));
-
+  private static final Path JDK = Path.of(System.getProperty("java.home"));
   private static final String JAVA_HOME = "/opt/java/openjdk";
   private static final String MODULES =
-      "java.se,jdk.crypto.ec,jdk.jfr,jdk.management,jdk.naming.dns,jdk.net,jdk.unsupported";
+      "java.se,jdk.jfr,jdk.management,jdk.naming.dns,jdk.net,jdk.unsupported";
   private static final Pattern LIBRARY = Pattern.compile("(/\\S+) \\(0x");
 
   private Images() {}
@@ -63,11 +60,7 @@ final class Images {
     Path root = work.resolve("base");
     Path home = root.resolve("." + JAVA_HOME).normalize();
     run(JDK.resolve("bin/jlink"), "--add-modules=" + MODULES, "--output=" + home);
-    run(
-        home.resolve("bin/java"),
-        "-Xshare:dump",
-        "-XX:+IgnoreUnrecognizedVMOptions",
-        "-XX:+UseCompactObjectHeaders");
+    run(home.resolve("bin/java"), "-Xshare:dump", "-XX:+UseCompactObjectHeaders");
     for (String file : List.of("bin/java", "lib/server/libjvm.so")) {
       copyLibraries(home.resolve(file), root);
     }

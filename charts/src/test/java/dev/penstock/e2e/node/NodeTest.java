@@ -3,7 +3,6 @@ package dev.penstock.e2e.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -186,15 +185,9 @@ class NodeTest {
 
   @Test
   @Order(7)
-  void theEnforcerUsesItsAotCache() throws Exception {
-    boolean java25 =
-        Files.readString(Images.JDK.resolve("release"))
-            .matches("(?s).*JAVA_VERSION=\"(2[5-9]|[3-9]).*");
-
-    String arguments = plain.inEnforcer("cat /opt/penstock/enforcer.args");
-
-    assertThat(arguments.contains("-XX:AOTCache=")).isEqualTo(java25);
-    // With AOTMode=on a cache that does not fit ends the JVM. Java 17 skips the flag.
+  void theEnforcerUsesItsAotCache() {
+    assertThat(plain.inEnforcer("cat /opt/penstock/enforcer.args")).contains("-XX:AOTCache=");
+    // With AOTMode=on a cache that does not fit ends the JVM.
     assertThat(plain.inEnforcer("java -XX:AOTMode=on @/opt/penstock/enforcer.args --help"))
         .contains("check");
   }

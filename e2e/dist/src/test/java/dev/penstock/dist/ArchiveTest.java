@@ -52,7 +52,7 @@ class ArchiveTest {
     home = place.resolve(NAME);
     tools = Files.createDirectory(folder.resolve("tools"));
     Files.createSymbolicLink(tools.resolve("penstock"), home.resolve("bin/penstock"));
-    for (String tool : List.of("bash", "dirname", "realpath", "find", "mv")) {
+    for (String tool : List.of("bash", "realpath", "find", "mv")) {
       Files.createSymbolicLink(tools.resolve(tool), Programs.require(tool));
     }
   }

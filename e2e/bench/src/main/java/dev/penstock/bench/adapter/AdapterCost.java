@@ -54,6 +54,7 @@ public final class AdapterCost implements Callable<Integer> {
         port,
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "-Xmx256m",
+        "--enable-native-access=ALL-UNNAMED",
         "-Djava.io.tmpdir=" + testbed.folder(),
         "-cp",
         System.getProperty("java.class.path"),
