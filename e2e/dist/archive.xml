@@ -22,6 +22,7 @@
       <includes>
         <include>README.md</include>
         <include>CHANGELOG.md</include>
+        <include>CONTRIBUTING.md</include>
         <include>LICENSE</include>
         <include>bin/jvm.options</include>
         <include>charts/penstock/**</include>
