@@ -22,7 +22,6 @@
     <module>enforcer/runtime</module>
     <module>enforcer/sidecar</module>
     <module>enforcer/embedded</module>
-    <module>enforcer/picocli</module>
     <module>enforcer/cli</module>
     <module>enforcer/redirect</module>
     <module>operator</module>

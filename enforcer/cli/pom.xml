@@ -19,9 +19,9 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>dev.penstock</groupId>
-      <artifactId>penstock-picocli</artifactId>
-      <version>${project.version}</version>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>${picocli.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.penstock</groupId>

@@ -1,9 +1,7 @@
 package dev.penstock.cli;
 
-import dev.penstock.cli.common.HelpOption;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
@@ -16,7 +14,6 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init")
 final class CompletionCommand implements Runnable {
   @Spec CommandSpec spec;
-  @Mixin HelpOption help;
 
   @Override
   public void run() {

@@ -58,6 +58,25 @@ class MisuseTest {
         .isEqualTo(new Run(2, "", "penstock: " + cause + "\n"));
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          --listen :1 | Missing required option: '--upstream=HOST:PORT'
+          --listen :1 --upstream | Missing required parameter for option '--upstream' (HOST:PORT)
+          --listen --upstream :2 | Expected parameter for option '--listen' but found '--upstream'
+          --listen :1 --upstream :2 --listen :3 | option '--listen' (HOST:PORT) should be specified only once
+          --listen :1 --upstream :2 --route=:1=:2 | Unknown option: '--route=:1=:2'
+          """)
+  void runExplainsAMalformedCall(String arguments, String cause) {
+    Run run = here.penstock("run --policy ./shop.yaml " + arguments);
+
+    assertThat(run.status()).isEqualTo(2);
+    assertThat(run.err()).startsWith("penstock: " + cause).endsWith("See penstock run --help.\n");
+  }
+
   @Test
   void aMisspeltCommandGetsASuggestion() {
     assertThat(here.penstock("chekc ./shop.yaml").err())

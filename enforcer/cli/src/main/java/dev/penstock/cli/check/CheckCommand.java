@@ -3,7 +3,6 @@ package dev.penstock.cli.check;
 import static dev.penstock.cli.common.NumberText.count;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.cli.common.HelpOption;
 import dev.penstock.cli.common.ManifestScanner;
 import dev.penstock.policy.read.PolicyFiles;
 import dev.penstock.policy.read.PolicyReader;
@@ -19,7 +18,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -34,7 +32,6 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init")
 public final class CheckCommand implements Callable<Integer> {
   @Spec CommandSpec spec;
-  @Mixin HelpOption help;
 
   @Parameters(
       arity = "1..*",

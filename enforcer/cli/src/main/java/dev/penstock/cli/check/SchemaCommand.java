@@ -1,6 +1,5 @@
 package dev.penstock.cli.check;
 
-import dev.penstock.cli.common.HelpOption;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.wire.Json;
 import java.io.IOException;
@@ -14,7 +13,6 @@ import java.util.concurrent.Callable;
 import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import tools.jackson.core.JsonGenerator;
@@ -24,7 +22,6 @@ import tools.jackson.core.JsonGenerator;
 @SuppressWarnings("NullAway.Init")
 public final class SchemaCommand implements Callable<Integer> {
   @Spec CommandSpec spec;
-  @Mixin HelpOption help;
 
   @Override
   public Integer call() throws IOException {

@@ -2,6 +2,7 @@ package dev.penstock.cli.common;
 
 import dev.penstock.policy.read.PolicyFiles;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.FileSystemException;
 
 /** A command cannot work with what it was given. Its message is all the user sees; it exits 2. */
@@ -14,6 +15,12 @@ public final class CommandException extends RuntimeException {
 
   public CommandException(Object file, IOException cause) {
     super(describe(file, cause), cause);
+  }
+
+  /** Prints the message, and returns the exit status. */
+  public int report(PrintWriter err) {
+    err.println("penstock: " + getMessage());
+    return 2;
   }
 
   private static String describe(Object file, IOException cause) {

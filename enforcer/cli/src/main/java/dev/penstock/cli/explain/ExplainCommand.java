@@ -3,7 +3,6 @@ package dev.penstock.cli.explain;
 import static dev.penstock.policy.value.Spelling.quote;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.cli.common.HelpOption;
 import dev.penstock.cli.common.LimitInputs;
 import dev.penstock.cli.common.PolicyOptions;
 import dev.penstock.engine.Engine;
@@ -46,7 +45,7 @@ public final class ExplainCommand implements Runnable {
       Pattern.compile("(?:[A-Za-z]+://)?(?:[^/?#@]*@)?([^/?#]*)/?([^#]*)(?:#.*)?", Pattern.DOTALL);
 
   @Spec CommandSpec spec;
-  @Mixin HelpOption help;
+
   @Mixin PolicyOptions policyOptions;
 
   @Parameters(index = "0", paramLabel = "METHOD", description = "Such as GET.")

@@ -1,7 +1,6 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.cli.common.HelpOption;
 import dev.penstock.cli.common.PolicyOptions;
 import dev.penstock.cli.log.AccessLogs;
 import dev.penstock.policy.Policy;
@@ -98,8 +97,6 @@ public final class ReplayCommand implements Callable<Integer> {
 
   @Option(names = "--html", paramLabel = "FILE", description = "Also write a page with charts.")
   @Nullable Path html;
-
-  @Mixin HelpOption help;
 
   @Override
   public Integer call() throws IOException {

@@ -6,6 +6,11 @@ import java.util.function.LongSupplier;
  * Keeps the heap in proportion to what is alive. The serial collector looks at its old generation
  * only when the heap is at its maximum, so requests that wait for a while, and grow old, would take
  * the process to half of all the memory that it may have.
+ *
+ * <p>This calls {@code System.gc()} because no flag does the job: the serial collector ignores
+ * {@code SoftMaxHeapSize} and has no periodic collection, and a lower {@code -Xmx} would leave no
+ * room for the keys and waiting requests of a real peak. Only the sidecar's own process runs it,
+ * never the library.
  */
 final class OldGenerationCollector {
   private static final long CHECK_MILLIS = 2000;
@@ -21,13 +26,21 @@ final class OldGenerationCollector {
     this.liveBytes = usedBytes.getAsLong();
   }
 
-  /** Never returns. A collection stops the process for about a millisecond for each live MiB. */
-  static void watch() throws InterruptedException {
+  /**
+   * Returns only if interrupted. A collection stops the process for about a millisecond for each
+   * live MiB.
+   */
+  static void watch() {
     Runtime jvm = Runtime.getRuntime();
-    var keeper = new OldGenerationCollector(() -> jvm.totalMemory() - jvm.freeMemory(), System::gc);
-    while (true) {
-      Thread.sleep(CHECK_MILLIS);
-      keeper.check();
+    var collector =
+        new OldGenerationCollector(() -> jvm.totalMemory() - jvm.freeMemory(), System::gc);
+    try {
+      while (true) {
+        Thread.sleep(CHECK_MILLIS);
+        collector.check();
+      }
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
     }
   }
 

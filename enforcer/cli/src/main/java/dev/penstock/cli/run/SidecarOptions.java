@@ -3,132 +3,126 @@ package dev.penstock.cli.run;
 import dev.penstock.policy.value.Amounts;
 import dev.penstock.policy.value.Durations;
 import dev.penstock.runtime.settings.EnforcerSettings;
+import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
+import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
+import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.admin.Probe;
 import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.sidecar.proxy.ProxyRoute;
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 
-/** The options that {@code run} and {@code pod} share. */
-final class SidecarOptions {
-  private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
-  private static final ProxyLimits USUAL = ProxyLimits.DEFAULTS;
+/**
+ * The options of one call of {@code run} or {@code pod}, and the settings that they stand for. A
+ * bad value is an {@link IllegalArgumentException} that names its option.
+ */
+public final class SidecarOptions {
+  final Map<SidecarOption, List<String>> given;
 
-  @Option(
-      names = "--admin",
-      paramLabel = "HOST:PORT",
-      description = "Where health and metrics are served." + DEFAULT)
-  String admin = "0.0.0.0:7190";
+  SidecarOptions(Map<SidecarOption, List<String>> given) {
+    this.given = given;
+  }
 
-  @Option(
-      names = "--api",
-      paramLabel = "HOST:PORT",
-      description = "Where the local API listens, on loopback." + DEFAULT)
-  String api = "127.0.0.1:7191";
+  SidecarSettings runSettings() {
+    var route =
+        new ProxyRoute(
+            value(SidecarOption.LISTEN, SocketAddresses::parse),
+            value(SidecarOption.UPSTREAM, SocketAddresses::parse));
+    var files =
+        new FromFiles(
+            value(SidecarOption.POLICY, Path::of),
+            value(SidecarOption.PODS, SidecarOptions::count),
+            given.containsKey(SidecarOption.STATE) ? value(SidecarOption.STATE, Path::of) : null);
+    return settings(files, List.of(route), Map.of());
+  }
 
-  @Option(
-      names = "--store",
-      paramLabel = "URL",
-      description =
-          "The Valkey or Redis that shares buckets of Cluster scope: redis://HOST:PORT or"
-              + " rediss://HOST:PORT. Default: the variable PENSTOCK_STORE.")
-  @Nullable String store;
-
-  @Option(
-      names = "--drain-timeout",
-      paramLabel = "DURATION",
-      description = "How long requests may run on after SIGTERM." + DEFAULT)
-  String drainTimeout = "25s";
-
-  @Option(
-      names = "--max-header-bytes",
-      paramLabel = "AMOUNT",
-      description = "The most for a request line, and again for its headers." + DEFAULT)
-  String headerBytes = String.valueOf(USUAL.headerBytes());
-
-  @Option(
-      names = "--header-timeout",
-      paramLabel = "DURATION",
-      description = "How long a client may take to send a request's head." + DEFAULT)
-  String headerTimeout = Durations.format(USUAL.headerTimeout());
-
-  @Option(
-      names = "--idle-timeout",
-      paramLabel = "DURATION",
-      description = "How long a connection with no request stays open." + DEFAULT)
-  String idleTimeout = Durations.format(USUAL.idleTimeout());
-
-  @Option(
-      names = "--max-connections",
-      paramLabel = "AMOUNT",
-      description = "Clients' connections at once." + DEFAULT)
-  String connections = String.valueOf(USUAL.connections());
-
-  @Option(
-      names = "--max-streams",
-      paramLabel = "AMOUNT",
-      description = "Streams at once on an HTTP/2 connection." + DEFAULT)
-  String streams = String.valueOf(USUAL.streams());
-
-  @Option(
-      names = "--max-resets-per-second",
-      paramLabel = "AMOUNT",
-      description = "Stream resets on an HTTP/2 connection." + DEFAULT)
-  String resets = String.valueOf(USUAL.resetsPerSecond());
-
-  @Option(
-      names = "--max-waiting-bytes",
-      paramLabel = "AMOUNT",
-      description = "The memory that all waiting requests share." + DEFAULT)
-  String waitingBytes = String.valueOf(USUAL.waitingBytes());
-
-  @Option(
-      names = "--min-client-rate",
-      paramLabel = "AMOUNT",
-      description = "Bytes a second below which a client loses its slot; 0 for never." + DEFAULT)
-  String minClientRate = String.valueOf(USUAL.minClientBytesPerSecond());
-
-  SidecarSettings settings(
-      EnforcerSettings.Origin origin, List<ProxyRoute> routes, Map<String, Probe> probes) {
-    return new SidecarSettings(
-        new EnforcerSettings(
-            origin,
-            EnforcerSettings.parseStore(store != null ? store : System.getenv("PENSTOCK_STORE"))),
-        routes,
-        limits(),
-        read("--admin", admin, SocketAddresses::parse),
-        read("--api", api, SocketAddresses::parse),
-        probes);
+  SidecarSettings podSettings(PodEnvironment pod) {
+    Map<String, Probe> probes = new HashMap<>();
+    for (var probe : values(SidecarOption.PROBE, text -> split(text, '='))) {
+      String name = probe.getKey();
+      probes.put(name, probe(name, probe.getValue()));
+    }
+    return settings(new FromPod(pod), values(SidecarOption.ROUTE, SidecarOptions::route), probes);
   }
 
   Duration drainTimeout() {
-    return read("--drain-timeout", drainTimeout, Durations::parse);
+    return value(SidecarOption.DRAIN_TIMEOUT, Durations::parse);
+  }
+
+  private SidecarSettings settings(
+      EnforcerSettings.Origin origin, List<ProxyRoute> routes, Map<String, Probe> probes) {
+    List<String> store = given.get(SidecarOption.STORE);
+    String storeUrl = store != null ? store.getFirst() : System.getenv("PENSTOCK_STORE");
+    return new SidecarSettings(
+        new EnforcerSettings(origin, EnforcerSettings.parseStore(storeUrl)),
+        routes,
+        limits(),
+        value(SidecarOption.ADMIN, SocketAddresses::parse),
+        value(SidecarOption.API, SocketAddresses::parse),
+        probes);
   }
 
   private ProxyLimits limits() {
     return new ProxyLimits(
-        read("--max-header-bytes", headerBytes, SidecarOptions::count),
-        read("--header-timeout", headerTimeout, SidecarOptions::timeout),
-        read("--idle-timeout", idleTimeout, SidecarOptions::timeout),
-        read("--max-connections", connections, SidecarOptions::count),
-        read("--max-streams", streams, SidecarOptions::count),
-        read("--max-resets-per-second", resets, SidecarOptions::count),
-        read("--max-waiting-bytes", waitingBytes, text -> amount(text, Long.MAX_VALUE)),
-        read("--min-client-rate", minClientRate, Amounts::parse));
+        value(SidecarOption.MAX_HEADER_BYTES, SidecarOptions::count),
+        value(SidecarOption.HEADER_TIMEOUT, SidecarOptions::timeout),
+        value(SidecarOption.IDLE_TIMEOUT, SidecarOptions::timeout),
+        value(SidecarOption.MAX_CONNECTIONS, SidecarOptions::count),
+        value(SidecarOption.MAX_STREAMS, SidecarOptions::count),
+        value(SidecarOption.MAX_RESETS, SidecarOptions::count),
+        value(SidecarOption.MAX_WAITING_BYTES, text -> amount(text, Long.MAX_VALUE)),
+        value(SidecarOption.MIN_CLIENT_RATE, Amounts::parse));
   }
 
-  static int count(String text) {
+  private Probe probe(String name, String url) {
+    List<Map.Entry<String, String>> headers =
+        valuesOfProbe(name, SidecarOption.PROBE_HEADER, text -> split(text, ':'));
+    List<Integer> timeouts = valuesOfProbe(name, SidecarOption.PROBE_TIMEOUT, Integer::valueOf);
+    Duration timeout = Duration.ofSeconds(timeouts.isEmpty() ? 1 : Math.max(1, timeouts.getLast()));
+    return parse(SidecarOption.PROBE, url, text -> Probe.parse(text, headers, timeout));
+  }
+
+  private <T> List<T> valuesOfProbe(String name, SidecarOption option, Function<String, T> parser) {
+    return values(option, text -> split(text, '=')).stream()
+        .filter(entry -> entry.getKey().equals(name))
+        .map(entry -> parse(option, entry.getValue(), parser))
+        .toList();
+  }
+
+  /** For an option that is given, or that has a default. */
+  private <T> T value(SidecarOption option, Function<String, T> parser) {
+    List<String> texts = given.get(option);
+    String text = texts != null ? texts.getFirst() : Objects.requireNonNull(option.defaultValue);
+    return parse(option, text, parser);
+  }
+
+  private <T> List<T> values(SidecarOption option, Function<String, T> parser) {
+    return given.getOrDefault(option, List.of()).stream()
+        .map(text -> parse(option, text, parser))
+        .toList();
+  }
+
+  private static <T> T parse(SidecarOption option, String text, Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(option.flag + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static int count(String text) {
     return (int) amount(text, Integer.MAX_VALUE);
   }
 
-  private static long amount(String text, long most) {
-    return Amounts.between(1, most, Amounts.parse(text));
+  private static long amount(String text, long max) {
+    return Amounts.between(1, max, Amounts.parse(text));
   }
 
   private static Duration timeout(String text) {
@@ -139,12 +133,17 @@ final class SidecarOptions {
     return timeout;
   }
 
-  /** Puts the option's name before whatever is wrong with its value. */
-  static <T> T read(String option, String text, Function<String, T> parser) {
-    try {
-      return parser.apply(text);
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(option + ": " + e.getMessage(), e);
+  private static ProxyRoute route(String text) {
+    Map.Entry<String, String> ends = split(text, '=');
+    return new ProxyRoute(
+        SocketAddresses.parse(ends.getKey()), SocketAddresses.parse(ends.getValue()));
+  }
+
+  private static Map.Entry<String, String> split(String text, char separator) {
+    int at = text.indexOf(separator);
+    if (at < 0) {
+      throw new IllegalArgumentException("'" + text + "' has no '" + separator + "'");
     }
+    return Map.entry(text.substring(0, at).strip(), text.substring(at + 1).strip());
   }
 }

@@ -14,9 +14,8 @@ import java.util.stream.Collectors;
 final class SidecarProcess {
   private SidecarProcess() {}
 
-  /** Never returns. Throws {@link CommandException} if the sidecar cannot start. */
-  static int run(SidecarOptions options, Supplier<SidecarSettings> settings)
-      throws InterruptedException {
+  /** Runs until the process ends. Throws {@link CommandException} if the sidecar cannot start. */
+  static int run(SidecarOptions options, Supplier<SidecarSettings> settings) {
     logOneLineEach();
     Duration drainTimeout;
     Sidecar sidecar;

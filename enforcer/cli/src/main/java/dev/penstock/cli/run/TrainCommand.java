@@ -8,26 +8,26 @@ import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.wire.NamespaceConfig;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import picocli.CommandLine;
-import picocli.CommandLine.Command;
 
 /**
  * Does once, on loopback, what an enforcer does when it starts and serves, so that the JVM can
  * record it in an AOT cache. One sidecar starts as {@code pod} does; another starts as {@code run}
  * does, with the first one's admin port for its application.
  */
-@Command(name = "train", hidden = true, description = "Exercises the enforcer for an AOT cache.")
-public final class TrainCommand implements Callable<Integer> {
+public final class TrainCommand {
   private static final String ANY_PORT = "127.0.0.1:0";
   private static final int REQUESTS = 200;
   private static final int TIMEOUT_MILLIS = 60_000;
@@ -49,8 +49,18 @@ public final class TrainCommand implements Callable<Integer> {
            "cost": {"responseBytes": 1, "reported": {"rows": 0.5}}}}]}}
       """;
 
-  @Override
-  public Integer call() throws IOException {
+  private TrainCommand() {}
+
+  public static int run() {
+    try {
+      train();
+      return 0;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void train() throws IOException {
     SidecarProcess.logOneLineEach();
     Path folder = Files.createTempDirectory("penstock-train");
     try (Sidecar pod = startPod(folder);
@@ -68,7 +78,6 @@ public final class TrainCommand implements Callable<Integer> {
         files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
       }
     }
-    return 0;
   }
 
   private static Sidecar startPod(Path folder) throws IOException {
@@ -80,27 +89,27 @@ public final class TrainCommand implements Callable<Integer> {
     for (Map.Entry<String, String> entry : bulletin.encode().entrySet()) {
       write(folder.resolve("policies").resolve(entry.getKey()), entry.getValue());
     }
-    PodCommand command =
-        CommandLine.populateCommand(
-            new PodCommand(), "--admin", ANY_PORT, "--api", ANY_PORT, "--store", "");
+    SidecarOptions options = options(SidecarCommand.POD);
     // With no CA and no token in the folder, it never calls this address.
-    return Sidecar.start(command.settings(new PodEnvironment(folder, "127.0.0.1", 0)));
+    return Sidecar.start(options.podSettings(new PodEnvironment(folder, "127.0.0.1", 0)));
   }
 
   private static Sidecar startRun(Path folder, InetSocketAddress upstream) throws IOException {
     Path policy = folder.resolve("policy.yaml");
     write(policy, "# YAML\n" + POLICY);
-    RunCommand command =
-        CommandLine.populateCommand(
-            new RunCommand(),
+    SidecarOptions options =
+        options(
+            SidecarCommand.RUN,
             "--policy=" + policy,
             "--listen=" + ANY_PORT,
-            "--upstream=" + SocketAddresses.format(upstream),
-            "--admin=" + ANY_PORT,
-            "--api=" + ANY_PORT,
-            "--store",
-            "");
-    return Sidecar.start(command.settings());
+            "--upstream=" + SocketAddresses.format(upstream));
+    return Sidecar.start(options.runSettings());
+  }
+
+  private static SidecarOptions options(SidecarCommand command, String... own) {
+    List<String> arguments = new ArrayList<>(List.of(own));
+    arguments.addAll(List.of("--admin", ANY_PORT, "--api", ANY_PORT, "--store", ""));
+    return Objects.requireNonNull(command.parse(arguments));
   }
 
   private static void write(Path file, String text) throws IOException {

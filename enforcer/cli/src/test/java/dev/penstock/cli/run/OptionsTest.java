@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -43,14 +45,14 @@ class OptionsTest {
     assertThat(call).startsWith("bin/penstock run ");
     String[] arguments =
         (call.replace("bin/penstock run ", "") + " --admin 127.0.0.1:0 --api 127.0.0.1:0")
+            .replace("--policy ", "--policy " + Project.file("") + "/")
             .replace(":8080", ":0")
             .replace(":9000", ":" + application.getAddress().getPort())
             .split(" ", -1);
-    RunCommand run = CommandLine.populateCommand(new RunCommand(), arguments);
-    run.policy = Project.file(run.policy.toString());
+    SidecarOptions run = SidecarCommand.RUN.parse(List.of(arguments));
 
-    assertThat(run.settings().limits()).isEqualTo(ProxyLimits.DEFAULTS);
-    try (Sidecar sidecar = Sidecar.start(run.settings())) {
+    assertThat(run.runSettings().limits()).isEqualTo(ProxyLimits.DEFAULTS);
+    try (Sidecar sidecar = Sidecar.start(run.runSettings())) {
       assertThat(get(sidecar.proxyAddresses().get(0), "/tables/users/1")).hasSize(7);
       assertThat(get(sidecar.adminAddress(), "/metrics"))
           .contains("penstock_cost_total{limit=\"read-bytes\",policy=\"table-reads\"} 7");
@@ -65,13 +67,12 @@ class OptionsTest {
         Pattern.compile("(?m)^\\| `(--[a-z-]+)")
             .matcher(
                 Project.read("docs/reference/enforcer.md")
-                    + Project.read("docs/reference/proxy.md")
-                    + "| `--help")
+                    + Project.read("docs/reference/proxy.md"))
             .results()
             .map(row -> row.group(1))
             .toList();
 
-    assertThat(new CommandLine(new RunCommand()).getCommandSpec().options())
+    assertThat(new SidecarCommandSpec(SidecarCommand.RUN).spec().options())
         .map(OptionSpec::longestName)
         .filteredOn(name -> !name.equals("--min-client-rate")) // It has a paragraph.
         .hasSameElementsAs(documented);
@@ -80,14 +81,15 @@ class OptionsTest {
   @Test
   void podReadsWhatInjectionWrites() {
     SidecarSettings settings =
-        CommandLine.populateCommand(
-                new PodCommand(),
-                "--route=:7200=fd00::5:8080",
-                "--probe=live=http://10.0.0.5:8080/ok?a=b",
-                "--probe-timeout=live=3",
-                "--probe-header=live=X-Token:a=b:c",
-                "--probe=live-2=grpc://10.0.0.5:9090/shop")
-            .settings(new PodEnvironment(Path.of("unused"), "127.0.0.1", 0));
+        SidecarCommand.POD
+            .parse(
+                List.of(
+                    "--route=:7200=fd00::5:8080",
+                    "--probe=live=http://10.0.0.5:8080/ok?a=b",
+                    "--probe-timeout=live=3",
+                    "--probe-header=live=X-Token:a=b:c",
+                    "--probe=live-2=grpc://10.0.0.5:9090/shop"))
+            .podSettings(new PodEnvironment(Path.of("unused"), "127.0.0.1", 0));
 
     assertThat(settings.routes())
         .containsExactly(
@@ -111,6 +113,25 @@ class OptionsTest {
                     "/shop",
                     List.of(),
                     Duration.ofSeconds(1))));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "run --policy a=b --listen=:1 --upstream :2 --store= --pods 3 --state=~/'x'",
+        "pod",
+        "pod --route :1=:2 --route=:3=:4 --probe=a=tcp://:5 --probe-header=a=X:\"y,z\" --api @file"
+      })
+  void aPlainCallReadsAsPicocliReadsIt(String call) {
+    List<String> words = List.of(call.split(" "));
+    SidecarCommand command = SidecarCommand.named(words.getFirst());
+    List<String> arguments = words.subList(1, words.size());
+    var picocli = new SidecarCommandSpec(command);
+    new CommandLine(picocli.spec())
+        .setExpandAtFiles(false)
+        .parseArgs(arguments.toArray(String[]::new));
+
+    assertThat(command.parse(arguments).given).isEqualTo(picocli.options().given);
   }
 
   private static String get(InetSocketAddress from, String path) throws IOException {
