@@ -1,36 +1,36 @@
 package dev.penstock.operator;
 
 import dev.penstock.engine.time.SystemClock;
-import dev.penstock.operator.admission.Bypasses;
-import dev.penstock.operator.admission.Injection;
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
-import dev.penstock.operator.http.PodTokens.Caller;
-import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.Pages;
-import dev.penstock.operator.kube.Scope;
-import dev.penstock.operator.kube.SteadyTime;
+import dev.penstock.operator.admission.PodInjector;
+import dev.penstock.operator.admission.ServiceBypasses;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpReply;
+import dev.penstock.operator.http.PodAuthenticator.Caller;
+import dev.penstock.operator.kube.CacheWatchdog;
+import dev.penstock.operator.kube.MonotonicTime;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.PagedList;
+import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.TrimmingStore;
-import dev.penstock.operator.kube.Watchdog;
-import dev.penstock.operator.kube.Watched;
+import dev.penstock.operator.kube.WatchScope;
 import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
-import dev.penstock.operator.policies.EnforcerAccess;
+import dev.penstock.operator.policies.ConfigMapPublisher;
+import dev.penstock.operator.policies.EnforcerRoleBinding;
 import dev.penstock.operator.policies.PoolLedger;
-import dev.penstock.operator.policies.Publisher;
 import dev.penstock.operator.pool.ClusterPools;
-import dev.penstock.operator.reports.ReportIntake;
-import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.reports.PodRegistry;
+import dev.penstock.operator.reports.ReportReceiver;
 import dev.penstock.operator.resources.ThrottlePolicy;
-import dev.penstock.operator.status.Events;
-import dev.penstock.operator.status.Observer;
-import dev.penstock.operator.status.Policies;
+import dev.penstock.operator.status.EventRecorder;
+import dev.penstock.operator.status.PolicyEventSource;
 import dev.penstock.operator.status.PolicyReconciler;
-import dev.penstock.operator.status.PoolNews;
+import dev.penstock.operator.status.PolicyStates;
+import dev.penstock.operator.status.PoolEventHandler;
+import dev.penstock.operator.status.StatusInputsReader;
 import dev.penstock.operator.status.StatusWriter;
-import dev.penstock.operator.status.Trackers;
 import dev.penstock.operator.status.ViolationWriter;
-import dev.penstock.operator.status.WriteBudget;
+import dev.penstock.operator.status.WriteScheduler;
 import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -67,52 +67,54 @@ final class Leader implements AutoCloseable {
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
   private final ScheduledExecutorService budgeted =
       new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
-  private final Scope scope;
-  private final Meters meters;
-  private final Watched<Pod> pods;
-  private final Watched<Service> services;
-  private final Watched<ConfigMap> configMaps;
-  private final Watched<RoleBinding> bindings;
+  private final WatchScope scope;
+  private final OperatorMetrics meters;
+  private final ResourceCache<Pod> pods;
+  private final ResourceCache<Service> services;
+  private final ResourceCache<ConfigMap> configMaps;
+  private final ResourceCache<RoleBinding> bindings;
 
   private final WorkQueue publishing = new WorkQueue("publish", WRITERS, this::publish);
-  private final Policies policies = new Policies(publishing::request);
-  private final Roster roster;
+  private final PolicyEventSource policies = new PolicyEventSource(publishing::request);
+  private final PodRegistry roster;
   private final ViolationWriter violations;
-  private final Events events;
-  private final Trackers trackers;
+  private final EventRecorder events;
+  private final PolicyStates trackers;
   private final PoolLedger ledger;
-  private final Publisher publisher;
-  private final EnforcerAccess access;
-  private final ReportIntake intake;
+  private final ConfigMapPublisher publisher;
+  private final EnforcerRoleBinding access;
+  private final ReportReceiver intake;
   private final PolicyReconciler reconciler;
   private final Operator sdk;
 
   Leader(
       KubernetesClient client,
       Clock clock,
-      Options options,
+      OperatorOptions options,
       Supplier<NamespaceConfig.Operator> address,
       BooleanSupplier holdsLease,
       MeterRegistry registry) {
-    scope = new Scope(client, options.watchedNamespaces);
-    meters = new Meters(registry);
-    pods = Watched.all(scope, Pod.class, Workloads::trim);
-    services = Watched.all(scope, Service.class, Workloads::trim);
-    configMaps = Watched.named(scope, ConfigMap.class, NamespaceConfig.CONFIG_MAP);
-    bindings = Watched.named(scope, RoleBinding.class, EnforcerAccess.BINDING);
+    scope = new WatchScope(client, options.watchedNamespaces);
+    meters = new OperatorMetrics(registry);
+    pods = ResourceCache.all(scope, Pod.class, Workloads::trim);
+    services = ResourceCache.all(scope, Service.class, Workloads::trim);
+    configMaps = ResourceCache.named(scope, ConfigMap.class, NamespaceConfig.CONFIG_MAP);
+    bindings = ResourceCache.named(scope, RoleBinding.class, EnforcerRoleBinding.BINDING);
 
-    var budget = new WriteBudget(new SystemClock(budgeted));
-    roster = new Roster(pods::in, Injection::hasEnforcer, Injection::usesLibrary);
+    var budget = new WriteScheduler(new SystemClock(budgeted));
+    roster = new PodRegistry(pods::in, PodInjector::hasEnforcer, PodInjector::usesLibrary);
     violations = new ViolationWriter(client, meters);
-    events = new Events(client, clock, budget, meters);
-    trackers = new Trackers(clock, violations, policies::reconcile, publishing::request);
+    events = new EventRecorder(client, clock, budget, meters);
+    trackers = new PolicyStates(clock, violations, policies::reconcile, publishing::request);
     ledger =
-        ClusterPools.start(client, holdsLease, registry, new PoolNews(policies, trackers, events));
-    publisher = new Publisher(client, configMaps, roster, ledger, address, trackers, meters);
-    access = new EnforcerAccess(client, bindings, options.enforcerRole, meters);
-    intake = new ReportIntake(roster, trackers, SteadyTime::now, meters);
+        ClusterPools.start(
+            client, holdsLease, registry, new PoolEventHandler(policies, trackers, events));
+    publisher =
+        new ConfigMapPublisher(client, configMaps, roster, ledger, address, trackers, meters);
+    access = new EnforcerRoleBinding(client, bindings, options.enforcerRole, meters);
+    intake = new ReportReceiver(roster, trackers, MonotonicTime::now, meters);
 
-    var observer = new Observer(roster, ledger, this::bypassOf);
+    var observer = new StatusInputsReader(roster, ledger, this::bypassOf);
     var writer = new StatusWriter(client, clock, holdsLease, observer, violations, events, meters);
     reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
     sdk =
@@ -139,7 +141,7 @@ final class Leader implements AutoCloseable {
         controller -> {
           controller
               .withRetry(retry)
-              .withInformerListLimit(Pages.SIZE)
+              .withInformerListLimit(PagedList.SIZE)
               .withItemStore(new TrimmingStore<>(ThrottlePolicy::trimmed));
           if (!scope.namespaces().isEmpty()) {
             controller.settingNamespaces(scope.namespaces());
@@ -149,29 +151,29 @@ final class Leader implements AutoCloseable {
     publishing.start();
     meters.gauge("policies", () -> trackers.count(true), "ready", "true");
     meters.gauge("policies", () -> trackers.count(false), "ready", "false");
-    CompletableFuture.delayedExecutor(Roster.TIME_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS)
+    CompletableFuture.delayedExecutor(PodRegistry.TIME_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS)
         .execute(
             () -> {
               roster.stopWaiting();
-              trackers.lookAtEverything();
+              trackers.reconcileAll();
             });
   }
 
   /** From now on, says why if it no longer hears the cluster. Only a fresh process is sure to. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  void whenDeaf(Consumer<String> giveUp) {
-    var watchdog = new Watchdog(this::isWatching, this::somePolicies, policies::all);
-    long millis = Watchdog.PERIOD.toMillis();
+  void startWatchdog(Consumer<String> giveUp) {
+    var watchdog = new CacheWatchdog(this::isWatching, this::samplePolicies, policies::all);
+    long millis = CacheWatchdog.PERIOD.toMillis();
     checks.scheduleWithFixedDelay(
         () -> watchdog.check().ifPresent(giveUp), millis, millis, TimeUnit.MILLISECONDS);
   }
 
   private boolean isWatching() {
     return sdk.getRuntimeInfo().allEventSourcesAreHealthy()
-        && Stream.of(pods, services, configMaps, bindings).allMatch(Watched::isWatching);
+        && Stream.of(pods, services, configMaps, bindings).allMatch(ResourceCache::isWatching);
   }
 
-  private List<ThrottlePolicy> somePolicies() {
+  private List<ThrottlePolicy> samplePolicies() {
     var firstFew = new ListOptionsBuilder().withLimit(SAMPLE).build();
     return scope.sourcesOf(ThrottlePolicy.class).values().stream()
         .flatMap(source -> source.list(firstFew).getItems().stream())
@@ -179,25 +181,26 @@ final class Leader implements AutoCloseable {
   }
 
   /** Answers a pod that has proved who it is. */
-  CompletionStage<Answer> handle(Caller caller, Call call) {
+  CompletionStage<HttpReply> handle(Caller caller, HttpCall call) {
     if (!pods.covers(caller.namespace())) {
-      return Answer.problem(403, "This operator does not watch " + caller.namespace() + ".").now();
+      return HttpReply.problem(403, "This operator does not watch " + caller.namespace() + ".")
+          .now();
     }
     Pod pod = pods.get(caller.namespace(), caller.name());
     if (pod == null || !pod.getMetadata().getUid().equals(caller.uid())) {
-      return Answer.problem(503, "This token's pod is gone, or has not been seen yet.").now();
+      return HttpReply.problem(503, "This token's pod is gone, or has not been seen yet.").now();
     }
     if (!call.path().equals(PodReport.PATH)) {
       return ledger.handle(caller.namespace(), pod.getMetadata().getLabels(), call);
     }
     return call.method().equals("POST")
-        ? intake.take(pod, call.body()).now()
-        : Answer.problem(405, "A report is sent with POST.").now();
+        ? intake.receive(pod, call.body()).now()
+        : HttpReply.problem(405, "A report is sent with POST.").now();
   }
 
   /** The operator's authorities have changed, and every namespace must be told. */
-  void republish() {
-    trackers.lookAtEverything();
+  void onAuthoritiesChanged() {
+    trackers.reconcileAll();
   }
 
   private void publish(String namespace) {
@@ -227,7 +230,7 @@ final class Leader implements AutoCloseable {
   }
 
   private Optional<String> bypassOf(Pod pod) {
-    return Bypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
+    return ServiceBypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
   }
 
   /** Stops taking news and writes what it has, so that a planned handover loses no count. */
@@ -253,6 +256,6 @@ final class Leader implements AutoCloseable {
     policies.close();
     ledger.close();
     budgeted.shutdownNow();
-    List.of(pods, services, configMaps, bindings).forEach(Watched::close);
+    List.of(pods, services, configMaps, bindings).forEach(ResourceCache::close);
   }
 }

@@ -1,7 +1,7 @@
 package dev.penstock.operator;
 
-import dev.penstock.operator.kube.Clients;
-import dev.penstock.operator.kube.Failures;
+import dev.penstock.operator.kube.ApiClientFactory;
+import dev.penstock.operator.kube.ApiErrors;
 import io.fabric8.kubernetes.client.Config;
 import io.vertx.core.net.HostAndPort;
 import java.net.URI;
@@ -30,7 +30,7 @@ import picocli.CommandLine.TypeConversionException;
     sortOptions = false)
 public final class Main implements Callable<Integer> {
   @Spec private CommandSpec spec = CommandSpec.create();
-  @Mixin private Options options = new Options();
+  @Mixin private OperatorOptions options = new OperatorOptions();
 
   @Option(
       names = {"-h", "--help"},
@@ -44,13 +44,13 @@ public final class Main implements Callable<Integer> {
 
   static CommandLine commandLine() {
     return new CommandLine(new Main())
-        .registerConverter(HostAndPort.class, converter(Options::address))
-        .registerConverter(URI.class, converter(Options::httpsUrl))
-        .registerConverter(Duration.class, converter(Options::lease))
+        .registerConverter(HostAndPort.class, converter(OperatorOptions::address))
+        .registerConverter(URI.class, converter(OperatorOptions::httpsUrl))
+        .registerConverter(Duration.class, converter(OperatorOptions::lease))
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               LoggerFactory.getLogger(Main.class).debug("The failure in full", failure);
-              command.getErr().println("penstock operator: " + Failures.describe(failure));
+              command.getErr().println("penstock operator: " + ApiErrors.describe(failure));
               return ExitCode.SOFTWARE;
             });
   }
@@ -65,7 +65,7 @@ public final class Main implements Callable<Integer> {
       spec.commandLine().getErr().println("penstock operator: " + e.getMessage());
       return ExitCode.USAGE;
     }
-    var replica = new Replica(Clients.of(config), Clock.systemUTC(), options);
+    var replica = new Replica(ApiClientFactory.of(config), Clock.systemUTC(), options);
     Runtime.getRuntime().addShutdownHook(new Thread(replica::close, "shutdown"));
     replica.awaitFailure();
     return ExitCode.SOFTWARE;

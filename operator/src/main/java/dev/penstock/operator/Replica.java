@@ -1,16 +1,16 @@
 package dev.penstock.operator;
 
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
-import dev.penstock.operator.http.Handler;
-import dev.penstock.operator.http.PodTokens;
-import dev.penstock.operator.http.PodTokens.Caller;
-import dev.penstock.operator.http.Relay;
-import dev.penstock.operator.http.Route;
-import dev.penstock.operator.http.Server;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpCallHandler;
+import dev.penstock.operator.http.HttpEndpoint;
+import dev.penstock.operator.http.HttpReply;
+import dev.penstock.operator.http.LeaderForwarder;
+import dev.penstock.operator.http.OperatorServer;
+import dev.penstock.operator.http.PodAuthenticator;
+import dev.penstock.operator.http.PodAuthenticator.Caller;
 import dev.penstock.operator.kube.HeapShare;
-import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.tls.Certificates;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.tls.CertificateManager;
 import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -52,33 +52,33 @@ final class Replica implements AutoCloseable {
 
   private final KubernetesClient client;
   private final Clock clock;
-  private final Options options;
+  private final OperatorOptions options;
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private final Meters meters = new Meters(registry);
+  private final OperatorMetrics meters = new OperatorMetrics(registry);
   private final CompletableFuture<Void> failure = new CompletableFuture<>();
-  private final PodTokens tokens;
-  private final Certificates certificates;
-  private final Election election;
-  private final Server https;
-  private final Server admin;
-  private volatile Certificates.Current tls;
-  private volatile Relay relay;
+  private final PodAuthenticator tokens;
+  private final CertificateManager certificates;
+  private final LeaderElection election;
+  private final OperatorServer https;
+  private final OperatorServer admin;
+  private volatile CertificateManager.Current tls;
+  private volatile LeaderForwarder relay;
   private volatile @Nullable Leader leader;
   private volatile boolean stopping;
 
-  Replica(KubernetesClient client, Clock clock, Options options) {
+  Replica(KubernetesClient client, Clock clock, OperatorOptions options) {
     this.client = client;
     this.clock = clock;
     this.options = options;
-    tokens = new PodTokens(client);
+    tokens = new PodAuthenticator(client);
     certificates =
-        new Certificates(
+        new CertificateManager(
             client, clock, options.namespace, options.hosts(), options.webhookConfiguration);
     tls = certificates.refresh();
-    relay = new Relay(tls.bundle());
+    relay = new LeaderForwarder(tls.bundle());
     election =
-        new Election(
+        new LeaderElection(
             client,
             options.namespace,
             options.advertisedAddress(),
@@ -88,11 +88,11 @@ final class Replica implements AutoCloseable {
     var noFiles = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
-    https = new Server(vertx, options.listen, tls.server(), routes(), MAX_CONNECTIONS);
+    https = new OperatorServer(vertx, options.listen, tls.server(), routes(), MAX_CONNECTIONS);
     certificates.keepCurrent(this::use);
     new JvmMemoryMetrics().bindTo(registry);
     meters.gauge("leader", () -> leader == null ? 0 : 1);
-    admin = new Server(vertx, options.admin, null, adminRoutes(), MAX_ADMIN_CONNECTIONS);
+    admin = new OperatorServer(vertx, options.admin, null, adminRoutes(), MAX_ADMIN_CONNECTIONS);
     LOG.info("Serving on {}", options.advertisedAddress());
     election.start();
   }
@@ -102,55 +102,62 @@ final class Replica implements AutoCloseable {
     failure.join();
   }
 
-  private List<Route> routes() {
-    var routes = new ArrayList<Route>();
+  private List<HttpEndpoint> routes() {
+    var routes = new ArrayList<HttpEndpoint>();
     Executor forWebhooks = workers(4);
     options
         .admission
         .handlers(client)
-        .forEach((path, hook) -> routes.add(new Route(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
+        .forEach(
+            (path, hook) ->
+                routes.add(new HttpEndpoint(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
     for (String path : POD_PATHS) {
       Executor forPods = workers(8);
-      routes.add(new Route(path, PodReport.MAX_BYTES, forPods, this::fromPod));
-      routes.add(new Route(Relay.PREFIX + path, PodReport.MAX_BYTES, forPods, this::fromFollower));
+      routes.add(new HttpEndpoint(path, PodReport.MAX_BYTES, forPods, this::fromPod));
+      routes.add(
+          new HttpEndpoint(
+              LeaderForwarder.PREFIX + path, PodReport.MAX_BYTES, forPods, this::fromFollower));
     }
     return routes;
   }
 
-  private List<Route> adminRoutes() {
-    Handler alive = call -> Answer.of(200, "text/plain", "ok\n").now();
-    Handler ready = call -> stopping ? Answer.problem(503, "Stopping.").now() : alive.handle(call);
-    Handler metrics = call -> Answer.of(200, "text/plain; version=0.0.4", registry.scrape()).now();
+  private List<HttpEndpoint> adminRoutes() {
+    HttpCallHandler alive = call -> HttpReply.of(200, "text/plain", "ok\n").now();
+    HttpCallHandler ready =
+        call -> stopping ? HttpReply.problem(503, "Stopping.").now() : alive.handle(call);
+    HttpCallHandler metrics =
+        call -> HttpReply.of(200, "text/plain; version=0.0.4", registry.scrape()).now();
     return List.of(
-        new Route("/healthz", 0, Runnable::run, alive),
-        new Route("/readyz", 0, Runnable::run, ready),
-        new Route("/metrics", 0, workers(1), metrics));
+        new HttpEndpoint("/healthz", 0, Runnable::run, alive),
+        new HttpEndpoint("/readyz", 0, Runnable::run, ready),
+        new HttpEndpoint("/metrics", 0, workers(1), metrics));
   }
 
-  private CompletionStage<Answer> fromPod(Call call) {
+  private CompletionStage<HttpReply> fromPod(HttpCall call) {
     Optional<String> other = leader == null ? election.otherLeader() : Optional.empty();
-    return other.isPresent() ? relay.pass(call, other.get()) : asLeader(call);
+    return other.isPresent() ? relay.forward(call, other.get()) : asLeader(call);
   }
 
-  private CompletionStage<Answer> fromFollower(Call call) {
-    String path = call.path().substring(Relay.PREFIX.length());
-    return asLeader(new Call(call.method(), path, call.query(), call.authorization(), call.body()));
+  private CompletionStage<HttpReply> fromFollower(HttpCall call) {
+    String path = call.path().substring(LeaderForwarder.PREFIX.length());
+    return asLeader(
+        new HttpCall(call.method(), path, call.query(), call.authorization(), call.body()));
   }
 
-  private CompletionStage<Answer> asLeader(Call call) {
+  private CompletionStage<HttpReply> asLeader(HttpCall call) {
     Leader leading = leader;
     if (leading == null || !election.isLeader()) {
-      return Answer.problem(503, "No operator is leading yet.").now();
+      return HttpReply.problem(503, "No operator is leading yet.").now();
     }
     Optional<Caller> caller;
     try {
       caller = tokens.identify(call.authorization());
     } catch (KubernetesClientException e) {
-      return Answer.problem(503, "The API server cannot check this token now.").now();
+      return HttpReply.problem(503, "The API server cannot check this token now.").now();
     }
     if (caller.isEmpty()) {
       meters.unauthenticatedCall();
-      return Answer.problem(401, "This needs a pod's token for the audience penstock.").now();
+      return HttpReply.problem(401, "This needs a pod's token for the audience penstock.").now();
     }
     return leading.handle(caller.get(), call);
   }
@@ -166,7 +173,7 @@ final class Replica implements AutoCloseable {
               election::isLeader,
               registry);
       starting.start();
-      starting.whenDeaf(why -> fail(new IllegalStateException(why)));
+      starting.startWatchdog(why -> fail(new IllegalStateException(why)));
       leader = starting;
       LOG.info("Leading");
     } catch (RuntimeException e) {
@@ -174,15 +181,15 @@ final class Replica implements AutoCloseable {
     }
   }
 
-  private void use(Certificates.Current fresh) {
-    Certificates.Current before = tls;
+  private void use(CertificateManager.Current fresh) {
+    CertificateManager.Current before = tls;
     if (!fresh.server().equals(before.server())) {
       https.use(fresh.server());
     }
     tls = fresh;
     if (!fresh.bundle().equals(before.bundle())) {
-      relay = new Relay(fresh.bundle());
-      Optional.ofNullable(leader).ifPresent(Leader::republish);
+      relay = new LeaderForwarder(fresh.bundle());
+      Optional.ofNullable(leader).ifPresent(Leader::onAuthoritiesChanged);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.penstock.operator;
 
-import dev.penstock.operator.kube.Clients;
+import dev.penstock.operator.kube.ApiClientFactory;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation;
@@ -39,7 +39,7 @@ public final class FakeApiServer implements AutoCloseable {
             .await();
     Config config = Config.empty();
     config.setMasterUrl("http://127.0.0.1:" + server.actualPort());
-    client = Clients.of(config);
+    client = ApiClientFactory.of(config);
   }
 
   private void answer(HttpServerRequest request, String body) {

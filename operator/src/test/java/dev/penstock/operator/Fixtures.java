@@ -1,7 +1,7 @@
 package dev.penstock.operator;
 
-import dev.penstock.operator.policies.Editor;
-import dev.penstock.operator.policies.Verdict;
+import dev.penstock.operator.policies.PolicyResolver;
+import dev.penstock.operator.policies.ResolvedPolicy;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.Policy;
@@ -39,21 +39,21 @@ public final class Fixtures {
     return new KubernetesSerialization().unmarshal(yaml, ThrottlePolicy.class);
   }
 
-  public static Verdict verdict(ThrottlePolicy resource) {
-    return Editor.decide(List.of(resource), Map.of(), Map.of()).values().iterator().next();
+  public static ResolvedPolicy resolve(ThrottlePolicy resource) {
+    return PolicyResolver.resolve(List.of(resource), Map.of(), Map.of()).values().iterator().next();
   }
 
   public static Policy policy(long generation, String... limits) {
-    return verdict(resource("shop", generation, limits)).policy();
+    return resolve(resource("shop", generation, limits)).policy();
   }
 
   /** A pod that enforces the policy, and has refused this much more under each limit. */
-  public static PolicyReport news(Policy policy, long refused, Violation... worst) {
-    var limits = policy.limits().stream().map(limit -> news(limit, refused, worst)).toList();
+  public static PolicyReport reportOf(Policy policy, long refused, Violation... worst) {
+    var limits = policy.limits().stream().map(limit -> reportOf(limit, refused, worst)).toList();
     return new PolicyReport(policy.name(), policy.generation(), null, limits);
   }
 
-  private static LimitReport news(Limit limit, long refused, Violation... worst) {
+  private static LimitReport reportOf(Limit limit, long refused, Violation... worst) {
     return new LimitReport(
         limit.name(),
         limit.revision(),

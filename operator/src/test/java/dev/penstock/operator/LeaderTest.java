@@ -28,7 +28,7 @@ class LeaderTest {
             new Leader(
                 api.client,
                 Clock.fixed(NOW, ZoneOffset.UTC),
-                new Options(),
+                new OperatorOptions(),
                 () -> new NamespaceConfig.Operator("", ""),
                 () -> true,
                 new SimpleMeterRegistry())) {

@@ -40,9 +40,9 @@ class MainTest {
 
   @Test
   void anIpv6ReplicaAdvertisesAnAddressThatFitsInAUrl() {
-    var options = new Options();
+    var options = new OperatorOptions();
     new CommandLine(options)
-        .registerConverter(HostAndPort.class, Options::address)
+        .registerConverter(HostAndPort.class, OperatorOptions::address)
         .parseArgs("--namespace=system", "--advertise=fd00::7", "--listen=[::]:9443");
 
     assertThat(options.advertisedAddress()).isEqualTo("[fd00::7]:9443");

@@ -56,7 +56,7 @@ final class PodDraft {
   void addFirst(ObjectNode initContainer) {
     String name = initContainer.path("name").asString("");
     if (hasContainer(name)) {
-      throw new Rejection("the container name %s is Penstock's; rename that container", name);
+      throw new AdmissionDenied("the container name %s is Penstock's; rename that container", name);
     }
     spec().withArrayProperty("initContainers").insert(0, initContainer);
   }
@@ -64,7 +64,7 @@ final class PodDraft {
   void addVolume(JsonNode volume) {
     String name = volume.path("name").asString("");
     if (hasNamed(spec(), "volumes", name)) {
-      throw new Rejection("the volume name %s is Penstock's; rename that volume", name);
+      throw new AdmissionDenied("the volume name %s is Penstock's; rename that volume", name);
     }
     spec().withArrayProperty("volumes").add(volume);
   }

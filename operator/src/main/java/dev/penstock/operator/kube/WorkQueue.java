@@ -62,7 +62,7 @@ public final class WorkQueue implements AutoCloseable {
     } catch (RuntimeException | Error e) {
       // The pool would swallow an Error, and the key would silently never be tried again.
       failed = true;
-      LOG.warn("Will try again to {} {}: {}", job, key, Failures.describe(e));
+      LOG.warn("Will try again to {} {}: {}", job, key, ApiErrors.describe(e));
       LOG.debug("The failure in full", e);
     } finally {
       end(key, failed);

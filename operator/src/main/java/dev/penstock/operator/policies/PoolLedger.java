@@ -1,7 +1,7 @@
 package dev.penstock.operator.policies;
 
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpReply;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import java.util.List;
@@ -27,7 +27,7 @@ public interface PoolLedger extends AutoCloseable {
   Map<String, Usage> usage(String namespace, String policy);
 
   /** Answers a call below {@code /v1/pools/} from a pod that has proved who it is. */
-  CompletionStage<Answer> handle(String namespace, Map<String, String> podLabels, Call call);
+  CompletionStage<HttpReply> handle(String namespace, Map<String, String> podLabels, HttpCall call);
 
   @Override
   void close();

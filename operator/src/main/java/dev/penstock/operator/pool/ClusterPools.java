@@ -9,10 +9,10 @@ import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.kube.HeapShare;
-import dev.penstock.operator.kube.Room;
+import dev.penstock.operator.kube.SharedQuota;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
@@ -45,7 +45,7 @@ public final class ClusterPools implements PoolLedger {
   private final Function<String, ClusterStorage> storageOf;
   private final Clock clock;
   private final Executor workers;
-  private final Room forWaiting;
+  private final SharedQuota waitingMemory;
   private final MeterRegistry registry;
   private final PoolListener listener;
 
@@ -66,26 +66,26 @@ public final class ClusterPools implements PoolLedger {
     Clock clock = new SystemClock(alarms);
     Executor workers = Executors.newCachedThreadPool(Ledger::newThread);
 
-    var forHolds = new Room(HeapShare.HOLDS.bytes());
-    var forWaiting = new Room(HeapShare.WAITING_CALLS.bytes());
+    var holdMemory = new SharedQuota(HeapShare.HOLDS.bytes());
+    var waitingMemory = new SharedQuota(HeapShare.WAITING_CALLS.bytes());
     Function<String, ClusterStorage> storageOf =
         name ->
             new ClusterStorage(
-                new KubernetesHoldApi(client, name), clock, workers, isLeader, forHolds, name);
-    return new ClusterPools(storageOf, clock, workers, forWaiting, registry, listener);
+                new KubernetesHoldApi(client, name), clock, workers, isLeader, holdMemory, name);
+    return new ClusterPools(storageOf, clock, workers, waitingMemory, registry, listener);
   }
 
   ClusterPools(
       Function<String, ClusterStorage> storageOf,
       Clock clock,
       Executor workers,
-      Room forWaiting,
+      SharedQuota waitingMemory,
       MeterRegistry registry,
       PoolListener listener) {
     this.storageOf = storageOf;
     this.clock = clock;
     this.workers = workers;
-    this.forWaiting = forWaiting;
+    this.waitingMemory = waitingMemory;
     this.registry = registry;
     this.listener = listener;
   }
@@ -151,15 +151,16 @@ public final class ClusterPools implements PoolLedger {
   }
 
   @Override
-  public CompletionStage<Answer> handle(String namespace, Map<String, String> labels, Call call) {
+  public CompletionStage<HttpReply> handle(
+      String namespace, Map<String, String> labels, HttpCall call) {
     if (!call.method().equals("POST") || !call.path().equals(PoolWire.PATH)) {
-      return Answer.problem(404, "Calls to pools go to POST " + PoolWire.PATH).now();
+      return HttpReply.problem(404, "Calls to pools go to POST " + PoolWire.PATH).now();
     }
     PoolWire.CallMessage request;
     try {
       request = PoolWire.CallMessage.decode(call.body());
     } catch (IllegalArgumentException e) {
-      return Answer.problem(400, String.valueOf(e.getMessage())).now();
+      return HttpReply.problem(400, String.valueOf(e.getMessage())).now();
     }
     if (clock.instant().isAfter(request.arriveBy())) {
       return reply(null).now();
@@ -190,20 +191,20 @@ public final class ClusterPools implements PoolLedger {
   }
 
   private CompletableFuture<PoolAnswer> call(NamespacePools namespace, PoolCall call) {
-    if (call.patience().isZero() || !forWaiting.isOpenTo(namespace.name)) {
+    if (call.patience().isZero() || !waitingMemory.hasCapacityFor(namespace.name)) {
       return namespace.ledger.call(call.impatient());
     }
-    forWaiting.add(namespace.name, BYTES_PER_WAITING_CALL);
+    waitingMemory.add(namespace.name, BYTES_PER_WAITING_CALL);
     CompletableFuture<PoolAnswer> answer = namespace.ledger.call(call);
     var _ =
         answer.whenComplete(
-            (told, left) -> forWaiting.add(namespace.name, -BYTES_PER_WAITING_CALL));
+            (told, left) -> waitingMemory.add(namespace.name, -BYTES_PER_WAITING_CALL));
     return answer;
   }
 
-  private Answer reply(@Nullable PoolAnswer answer) {
+  private HttpReply reply(@Nullable PoolAnswer answer) {
     byte[] json = new PoolWire.AnswerMessage(answer, clock.instant()).encode();
-    return new Answer(200, Map.of("Content-Type", "application/json"), json);
+    return new HttpReply(200, Map.of("Content-Type", "application/json"), json);
   }
 
   private void sweepLater(NamespacePools namespace) {

@@ -2,7 +2,7 @@ package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.LedgerStorage;
 import dev.penstock.engine.time.Clock;
-import dev.penstock.operator.kube.Room;
+import dev.penstock.operator.kube.SharedQuota;
 import dev.penstock.policy.LimitId;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
@@ -12,15 +12,15 @@ import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A namespace's ledger in the API server: one {@link Tenure} after another. */
+/** A namespace's ledger in the API server: one {@link LeaderTerm} after another. */
 final class ClusterStorage implements LedgerStorage {
   private final HoldApi api;
   private final Clock clock;
   private final Executor writers;
   private final BooleanSupplier isLeader;
-  private final Room room;
+  private final SharedQuota memory;
   private final String namespace;
-  private @Nullable Tenure tenure;
+  private @Nullable LeaderTerm term;
 
   /**
    * Makes no request yet.
@@ -33,13 +33,13 @@ final class ClusterStorage implements LedgerStorage {
       Clock clock,
       Executor writers,
       BooleanSupplier isLeader,
-      Room room,
+      SharedQuota memory,
       String namespace) {
     this.api = api;
     this.clock = clock;
     this.writers = writers;
     this.isLeader = isLeader;
-    this.room = room;
+    this.memory = memory;
     this.namespace = namespace;
   }
 
@@ -49,9 +49,9 @@ final class ClusterStorage implements LedgerStorage {
       throw new IOException("this replica of the operator no longer leads.");
     }
     try {
-      Tenure taken = Tenure.take(api, clock, writers, onOutsideChange);
-      tenure = taken;
-      room.set(namespace, taken.bytes());
+      LeaderTerm taken = LeaderTerm.take(api, clock, writers, onOutsideChange);
+      term = taken;
+      memory.set(namespace, taken.bytes());
       return taken.contents();
     } catch (KubernetesClientException e) {
       throw explained(e);
@@ -61,9 +61,9 @@ final class ClusterStorage implements LedgerStorage {
   @Override
   public void commit(Changes changes, Set<LimitId> paused) throws IOException {
     try {
-      Tenure current = Objects.requireNonNull(tenure);
+      LeaderTerm current = Objects.requireNonNull(term);
       current.commit(changes, paused);
-      room.set(namespace, current.bytes());
+      memory.set(namespace, current.bytes());
     } catch (KubernetesClientException e) {
       throw explained(e);
     }
@@ -72,9 +72,9 @@ final class ClusterStorage implements LedgerStorage {
   @Override
   public Changes outsideChanges() throws IOException {
     try {
-      Tenure current = Objects.requireNonNull(tenure);
+      LeaderTerm current = Objects.requireNonNull(term);
       Changes changes = current.outsideChanges();
-      room.set(namespace, current.bytes());
+      memory.set(namespace, current.bytes());
       return changes;
     } catch (KubernetesClientException e) {
       throw explained(e);
@@ -84,23 +84,23 @@ final class ClusterStorage implements LedgerStorage {
   /** A round's own holds count from the next round on. */
   @Override
   public boolean hasRoom() {
-    return room.isOpenTo(namespace);
+    return memory.hasCapacityFor(namespace);
   }
 
   /** Safe on any thread. After a failure, as it was before, since the holds will be read again. */
   boolean keepsHolds() {
-    return room.isUsedBy(namespace);
+    return memory.isUsedBy(namespace);
   }
 
   /** For good, after {@link #close}. */
-  void leaveRoom() {
-    room.set(namespace, 0);
+  void releaseMemory() {
+    memory.set(namespace, 0);
   }
 
   @Override
   public void close() {
-    Tenure ending = tenure;
-    tenure = null;
+    LeaderTerm ending = term;
+    term = null;
     if (ending != null) {
       ending.end();
     }

@@ -14,7 +14,7 @@ interface HoldApi {
   record Listing(List<ThrottleHold> holds, String version) {}
 
   /** Told of changes on a thread of the client's. */
-  interface Observer {
+  interface WatchListener {
     void written(ThrottleHold hold);
 
     void deleted(ThrottleHold hold);
@@ -23,10 +23,10 @@ interface HoldApi {
     void lost();
   }
 
-  @Nullable ConfigMap readFence();
+  @Nullable ConfigMap readCommitRecord();
 
   /** Creates it if it has no resource version. */
-  ConfigMap writeFence(ConfigMap fence);
+  ConfigMap writeCommitRecord(ConfigMap commits);
 
   /** Objects that are still as {@code known} are given from there, and not kept a second time. */
   Listing list(Map<String, ThrottleHold> known);
@@ -40,5 +40,5 @@ interface HoldApi {
   void delete(ThrottleHold hold);
 
   /** Returns what ends the watch. */
-  Runnable watch(String fromVersion, Observer observer);
+  Runnable watch(String fromVersion, WatchListener observer);
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Tells what others do to a namespace's holds from the echoes of the ledger's own writes. */
-final class HoldWatch implements HoldApi.Observer {
+final class HoldWatch implements HoldApi.WatchListener {
   /** A watch on a dead connection reports no error. It only falls silent. */
   private static final Duration LONGEST_SILENCE = Duration.ofMinutes(5);
 
@@ -21,12 +21,12 @@ final class HoldWatch implements HoldApi.Observer {
   private final Queue<Event> events = new ConcurrentLinkedQueue<>();
   private final Set<String> expectedVersions = ConcurrentHashMap.newKeySet();
   private volatile boolean lost;
-  private long lastHeardNanos;
+  private long lastEventNanos;
 
   HoldWatch(Clock clock, Runnable onEvent) {
     this.clock = clock;
     this.onEvent = onEvent;
-    lastHeardNanos = clock.nanos();
+    lastEventNanos = clock.nanos();
   }
 
   /** A fresh one, for the same ledger. */
@@ -34,15 +34,15 @@ final class HoldWatch implements HoldApi.Observer {
     return new HoldWatch(clock, onEvent);
   }
 
-  void expectEchoOf(ThrottleHold written) {
+  void expectOwnWrite(ThrottleHold written) {
     expectedVersions.add(written.version());
   }
 
   /** To be called with no write under way, as an echo may outrun the answer to its write. */
-  List<Event> takeNews() {
+  List<Event> takeOutsideEvents() {
     List<Event> news = new ArrayList<>();
     for (Event event = events.poll(); event != null; event = events.poll()) {
-      lastHeardNanos = clock.nanos();
+      lastEventNanos = clock.nanos();
       if (event.deleted() || !expectedVersions.remove(event.hold().version())) {
         news.add(event);
       }
@@ -51,7 +51,7 @@ final class HoldWatch implements HoldApi.Observer {
   }
 
   boolean mayMissChanges() {
-    return lost || clock.nanos() - lastHeardNanos > LONGEST_SILENCE.toNanos();
+    return lost || clock.nanos() - lastEventNanos > LONGEST_SILENCE.toNanos();
   }
 
   @Override

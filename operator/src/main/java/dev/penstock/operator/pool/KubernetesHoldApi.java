@@ -1,6 +1,6 @@
 package dev.penstock.operator.pool;
 
-import dev.penstock.operator.kube.Pages;
+import dev.penstock.operator.kube.PagedList;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.KubernetesResourceList;
@@ -36,20 +36,20 @@ final class KubernetesHoldApi implements HoldApi {
   }
 
   @Override
-  public @Nullable ConfigMap readFence() {
-    return client.configMaps().inNamespace(namespace).withName(Fence.CONFIG_MAP).get();
+  public @Nullable ConfigMap readCommitRecord() {
+    return client.configMaps().inNamespace(namespace).withName(CommitRecord.CONFIG_MAP).get();
   }
 
   @Override
-  public ConfigMap writeFence(ConfigMap fence) {
-    return createOrUpdate(client.configMaps().inNamespace(namespace).resource(fence), fence);
+  public ConfigMap writeCommitRecord(ConfigMap commits) {
+    return createOrUpdate(client.configMaps().inNamespace(namespace).resource(commits), commits);
   }
 
   @Override
   public Listing list(Map<String, ThrottleHold> known) {
     List<ThrottleHold> all = new ArrayList<>();
     String version =
-        Pages.read(
+        PagedList.read(
             holds(),
             found -> {
               ThrottleHold same = known.getOrDefault(found.name(), found);
@@ -74,7 +74,7 @@ final class KubernetesHoldApi implements HoldApi {
   }
 
   @Override
-  public Runnable watch(String fromVersion, Observer observer) {
+  public Runnable watch(String fromVersion, WatchListener observer) {
     var options = new ListOptionsBuilder().withResourceVersion(fromVersion).build();
     var watcher =
         new Watcher<ThrottleHold>() {

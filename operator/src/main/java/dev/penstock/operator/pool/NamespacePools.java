@@ -90,7 +90,7 @@ final class NamespacePools implements Ledger.Listener {
             .thenRun(
                 () -> {
                   gauges.show(Map.of());
-                  storage.leaveRoom();
+                  storage.releaseMemory();
                 });
   }
 }

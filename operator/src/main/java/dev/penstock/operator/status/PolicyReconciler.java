@@ -1,7 +1,7 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.kube.Failures;
-import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -31,22 +31,22 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
 
   private static final Duration LATEST_RETRY = Duration.ofSeconds(30);
 
-  private final Policies policies;
-  private final Trackers trackers;
+  private final PolicyEventSource policies;
+  private final PolicyStates states;
   private final StatusWriter writer;
 
-  private final WriteBudget budget;
-  private final Meters meters;
+  private final WriteScheduler budget;
+  private final OperatorMetrics meters;
 
   public PolicyReconciler(
-      Policies policies,
-      Trackers trackers,
+      PolicyEventSource policies,
+      PolicyStates states,
       StatusWriter writer,
-      WriteBudget budget,
-      Meters meters) {
+      WriteScheduler budget,
+      OperatorMetrics meters) {
 
     this.policies = policies;
-    this.trackers = trackers;
+    this.states = states;
     this.writer = writer;
 
     this.budget = budget;
@@ -62,8 +62,8 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   @Override
   public UpdateControl<ThrottlePolicy> reconcile(
       ThrottlePolicy resource, Context<ThrottlePolicy> context) {
-    Tracker tracker = trackerOf(resource);
-    if (tracker == null) {
+    PolicyState state = trackerOf(resource);
+    if (state == null) {
       return UpdateControl.noUpdate();
     }
     String namespace = resource.getMetadata().getNamespace();
@@ -71,9 +71,7 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
     Duration rest =
         writer
             .update(
-                resource,
-                tracker,
-                () -> budget.queue(namespace, name, () -> round(namespace, name)))
+                resource, state, () -> budget.queue(namespace, name, () -> round(namespace, name)))
             .filter(wanted -> wanted.compareTo(LONGEST_REST) < 0)
             .orElse(LONGEST_REST);
     policies.reconcileAfter(resource, rest);
@@ -92,17 +90,17 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   /** A round may have waited long, so it starts from the policy as it is now. */
   private int round(String namespace, String name) {
     ThrottlePolicy resource = policies.get(namespace, name).orElse(null);
-    Tracker tracker = resource == null ? null : trackerOf(resource);
-    if (resource == null || tracker == null) {
+    PolicyState state = resource == null ? null : trackerOf(resource);
+    if (resource == null || state == null) {
       return 0;
     }
     try {
-      int writes = writer.round(resource, tracker);
+      int writes = writer.round(resource, state);
       policies.reconcile(namespace, name);
       return writes;
     } catch (RuntimeException e) {
       failed(resource, e);
-      policies.reconcileAfter(resource, Pacing.BETWEEN_ROUNDS);
+      policies.reconcileAfter(resource, StatusRateLimiter.BETWEEN_ROUNDS);
       return 1;
     }
   }
@@ -110,30 +108,30 @@ public final class PolicyReconciler implements Reconciler<ThrottlePolicy> {
   private void failed(ThrottlePolicy resource, Exception failure) {
     meters.reconcileFailed();
     String name = Cache.metaNamespaceKeyFunc(resource);
-    LOG.warn("Will try again to write the status of {}: {}", name, Failures.describe(failure));
+    LOG.warn("Will try again to write the status of {}: {}", name, ApiErrors.describe(failure));
     LOG.debug("The failure in full", failure);
   }
 
   /** Writes a policy's pending counts now, edited or not, for a leader that is about to stop. */
   public void flush(ThrottlePolicy resource, boolean violationsToo) {
     var metadata = resource.getMetadata();
-    Tracker tracker = trackers.get(metadata.getNamespace(), metadata.getName());
+    PolicyState state = states.get(metadata.getNamespace(), metadata.getName());
     try {
-      if (tracker != null && tracker.standing.verdict().uid().equals(metadata.getUid())) {
-        writer.flush(resource, tracker, violationsToo);
+      if (state != null && state.publication.resolved().uid().equals(metadata.getUid())) {
+        writer.flush(resource, state, violationsToo);
       }
     } catch (RuntimeException e) {
       LOG.warn(
           "Cannot write the last counts of {}: {}",
           resource.getMetadata().getName(),
-          Failures.describe(e));
+          ApiErrors.describe(e));
     }
   }
 
   /** Null until the publisher has seen this very generation. */
-  private @Nullable Tracker trackerOf(ThrottlePolicy resource) {
+  private @Nullable PolicyState trackerOf(ThrottlePolicy resource) {
     var metadata = resource.getMetadata();
-    Tracker tracker = trackers.get(metadata.getNamespace(), metadata.getName());
-    return tracker != null && tracker.standing.verdict().isAbout(metadata) ? tracker : null;
+    PolicyState state = states.get(metadata.getNamespace(), metadata.getName());
+    return state != null && state.publication.resolved().isAbout(metadata) ? state : null;
   }
 }

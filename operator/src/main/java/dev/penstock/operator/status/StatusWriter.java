@@ -1,13 +1,13 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.kube.Failures;
-import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.SteadyTime;
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.MonotonicTime;
+import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation.Spec;
-import dev.penstock.operator.status.Tally.Outbreak;
-import dev.penstock.operator.status.Tracker.Standing;
+import dev.penstock.operator.status.PolicyState.Publication;
+import dev.penstock.operator.status.PolicyTotals.RefusalStart;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -29,10 +29,10 @@ public record StatusWriter(
     KubernetesClient client,
     Clock clock,
     BooleanSupplier holdsLease,
-    Observer observer,
+    StatusInputsReader observer,
     ViolationWriter violations,
-    Events events,
-    Meters meters) {
+    EventRecorder events,
+    OperatorMetrics meters) {
   /** After this long our own last write has surely come back through the watch. */
   private static final Duration WATCH_LAG = Duration.ofSeconds(30);
 
@@ -49,26 +49,26 @@ public record StatusWriter(
    *
    * @param queueRound run if a {@link #round} is needed and due
    */
-  Optional<Duration> update(ThrottlePolicy resource, Tracker tracker, Runnable queueRound) {
-    synchronized (tracker) {
+  Optional<Duration> update(ThrottlePolicy resource, PolicyState state, Runnable queueRound) {
+    synchronized (state) {
       requireLease();
-      tracker.roundScheduled = false;
+      state.roundScheduled = false;
       Instant now = clock.instant();
-      Instant steady = SteadyTime.now();
-      Wanted wanted = wanted(resource, tracker, now);
+      Instant steady = MonotonicTime.now();
+      Wanted wanted = wanted(resource, state, now);
       if (wanted.early()) {
         return Optional.empty();
       }
-      if (tracker.pacing.goesAtOnce(tracker.written, wanted.status(), steady)) {
-        writeStatus(resource, tracker, wanted.status());
+      if (state.pacing.tryWriteNow(state.written, wanted.status(), steady)) {
+        writeStatus(resource, state, wanted.status());
       }
-      tracker.roundScheduled = countWrites(tracker, wanted) > 0 || tracker.tally.hasOutbreaks();
-      Duration untilRound = tracker.pacing.untilRound(steady);
+      state.roundScheduled = countWrites(state, wanted) > 0 || state.totals.hasRefusalStarts();
+      Duration untilRound = state.pacing.untilRound(steady);
       Stream<Duration> waits =
-          expiries(tracker, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
-      if (tracker.roundScheduled && untilRound.isZero()) {
+          expiries(state, wanted).filter(now::isBefore).map(end -> Duration.between(now, end));
+      if (state.roundScheduled && untilRound.isZero()) {
         queueRound.run();
-      } else if (tracker.roundScheduled) {
+      } else if (state.roundScheduled) {
         waits = Stream.concat(waits, Stream.of(untilRound));
       }
       return waits.min(Comparator.naturalOrder());
@@ -76,54 +76,54 @@ public record StatusWriter(
   }
 
   /** Writes all that is pending, if that is due, and returns how many writes it is. */
-  int round(ThrottlePolicy resource, Tracker tracker) {
-    synchronized (tracker) {
+  int round(ThrottlePolicy resource, PolicyState state) {
+    synchronized (state) {
       requireLease();
-      Wanted wanted = wanted(resource, tracker, clock.instant());
-      if (wanted.early() || !tracker.pacing.untilRound(SteadyTime.now()).isZero()) {
+      Wanted wanted = wanted(resource, state, clock.instant());
+      if (wanted.early() || !state.pacing.untilRound(MonotonicTime.now()).isZero()) {
         return 0;
       }
-      tracker.pacing.startRound(SteadyTime.now());
-      int writes = countWrites(tracker, wanted);
+      state.pacing.startRound(MonotonicTime.now());
+      int writes = countWrites(state, wanted);
       // Gives way to an edit, whose status must not wait for violations that may be obsolete.
       writeRound(
           resource,
-          tracker,
+          state,
           wanted,
-          () -> tracker.standing.verdict().isAbout(resource.getMetadata()));
+          () -> state.publication.resolved().isAbout(resource.getMetadata()));
       return writes;
     }
   }
 
   /** A leader's last act: writes all that is pending, whatever the budget says. */
-  void flush(ThrottlePolicy resource, Tracker tracker, boolean violationsToo) {
-    synchronized (tracker) {
-      Wanted wanted = wanted(resource, tracker, clock.instant());
-      writeStatus(resource, tracker, wanted.status());
+  void flush(ThrottlePolicy resource, PolicyState state, boolean violationsToo) {
+    synchronized (state) {
+      Wanted wanted = wanted(resource, state, clock.instant());
+      writeStatus(resource, state, wanted.status());
       if (violationsToo) {
-        writeRound(resource, tracker, wanted, () -> true);
+        writeRound(resource, state, wanted, () -> true);
       }
     }
   }
 
-  private Wanted wanted(ThrottlePolicy resource, Tracker tracker, Instant now) {
-    Standing standing;
-    Map<String, Counts> counts;
+  private Wanted wanted(ThrottlePolicy resource, PolicyState state, Instant now) {
+    Publication publication;
+    Map<String, LimitTotals> counts;
     List<Spec> rows;
-    synchronized (tracker.tally) {
-      standing = tracker.standing;
-      counts = tracker.tally.counts();
-      rows = tracker.tally.violations(now);
+    synchronized (state.totals) {
+      publication = state.publication;
+      counts = state.totals.counts();
+      rows = state.totals.violations(now);
     }
-    if (SteadyTime.now().isAfter(tracker.writtenAt.plus(WATCH_LAG))) {
-      tracker.written = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
+    if (MonotonicTime.now().isAfter(state.writtenAt.plus(WATCH_LAG))) {
+      state.written = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
     }
-    var seen = observer.observe(resource.getMetadata().getNamespace(), standing, counts);
-    PolicyStatus status = Statuses.of(seen, tracker.written, tracker.inheritedGeneration, now);
+    var seen = observer.read(resource.getMetadata().getNamespace(), publication, counts);
+    PolicyStatus status = StatusCalculator.of(seen, state.written, state.inheritedGeneration, now);
     return new Wanted(
-        standing.attempted() ? status : tracker.written.withCountsOf(status),
-        ViolationWriter.byName(standing.verdict().uid(), rows),
-        !standing.attempted());
+        publication.attempted() ? status : state.written.withCountsOf(status),
+        ViolationWriter.byName(publication.resolved().uid(), rows),
+        !publication.attempted());
   }
 
   private void requireLease() {
@@ -133,21 +133,24 @@ public record StatusWriter(
     }
   }
 
-  private static int countWrites(Tracker tracker, Wanted wanted) {
-    return (wanted.status().equals(tracker.written) ? 0 : 1)
-        + ViolationWriter.countWrites(tracker.violations, wanted.violations());
+  private static int countWrites(PolicyState state, Wanted wanted) {
+    return (wanted.status().equals(state.written) ? 0 : 1)
+        + ViolationWriter.countWrites(state.violations, wanted.violations());
   }
 
   private void writeRound(
-      ThrottlePolicy resource, Tracker tracker, Wanted wanted, BooleanSupplier goOn) {
-    writeStatus(resource, tracker, wanted.status());
-    tracker.tally.takeOutbreaks(clock.instant()).forEach(outbreak -> announce(resource, outbreak));
-    violations.write(resource, tracker.violations, wanted.violations(), goOn);
+      ThrottlePolicy resource, PolicyState state, Wanted wanted, BooleanSupplier goOn) {
+    writeStatus(resource, state, wanted.status());
+    state
+        .totals
+        .takeRefusalStarts(clock.instant())
+        .forEach(refusalStart -> announce(resource, refusalStart));
+    violations.write(resource, state.violations, wanted.violations(), goOn);
   }
 
   /** Touches nothing but status, and never that of a later policy of the same name. */
-  private void writeStatus(ThrottlePolicy resource, Tracker tracker, PolicyStatus status) {
-    if (status.equals(tracker.written)) {
+  private void writeStatus(ThrottlePolicy resource, PolicyState state, PolicyStatus status) {
+    if (status.equals(state.written)) {
       return;
     }
     String uid = resource.getMetadata().getUid();
@@ -158,37 +161,38 @@ public record StatusWriter(
     String json = client.getKubernetesSerialization().asJson(patch);
     var target = client.resource(resource).subresource("status");
     // A write that fails may have been stored all the same, so then only the watch knows.
-    tracker.writtenAt = Instant.MIN;
-    if (Failures.succeedsUnless(
-        Failures.NOT_FOUND, () -> target.patch(PatchContext.of(PatchType.JSON), json))) {
-      meters.wrote(Meters.Write.STATUS);
+    state.writtenAt = Instant.MIN;
+    if (ApiErrors.succeedsUnless(
+        ApiErrors.NOT_FOUND, () -> target.patch(PatchContext.of(PatchType.JSON), json))) {
+      meters.wrote(OperatorMetrics.Write.STATUS);
       status
-          .condition(Readiness.STALLED)
-          .filter(stalled -> !tracker.written.conditions().contains(stalled))
+          .condition(ReadyCondition.STALLED)
+          .filter(stalled -> !state.written.conditions().contains(stalled))
           .ifPresent(
               stalled -> events.post(resource, "", true, stalled.reason(), stalled.message()));
     }
-    tracker.written = status;
-    tracker.writtenAt = SteadyTime.now();
+    state.written = status;
+    state.writtenAt = MonotonicTime.now();
   }
 
-  private void announce(ThrottlePolicy resource, Outbreak outbreak) {
-    boolean dryRun = outbreak.mode() == Mode.DRY_RUN;
+  private void announce(ThrottlePolicy resource, RefusalStart refusalStart) {
+    boolean dryRun = refusalStart.mode() == Mode.DRY_RUN;
     String message =
         "Limit %s %s requests%s"
             .formatted(
-                outbreak.limit(),
+                refusalStart.limit(),
                 dryRun ? "would refuse" : "is refusing",
-                outbreak.worstKey() == null ? "" : "; worst key: " + outbreak.worstKey());
-    events.post(resource, outbreak.limit(), !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
+                refusalStart.worstKey() == null ? "" : "; worst key: " + refusalStart.worstKey());
+    events.post(
+        resource, refusalStart.limit(), !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
   }
 
   /** The times at which status changes with no event: the policy's end, and each violation's. */
-  private static Stream<Instant> expiries(Tracker tracker, Wanted wanted) {
-    Policy policy = tracker.standing.verdict().policy();
+  private static Stream<Instant> expiries(PolicyState state, Wanted wanted) {
+    Policy policy = state.publication.resolved().policy();
     return Stream.concat(
         Stream.ofNullable(policy == null ? null : policy.expiresAt()),
         wanted.violations().values().stream()
-            .map(row -> Instant.parse(row.lastSeen()).plus(WorstKeys.QUIET)));
+            .map(row -> Instant.parse(row.lastSeen()).plus(TopRefusedKeys.QUIET)));
   }
 }

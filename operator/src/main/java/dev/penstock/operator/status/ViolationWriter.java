@@ -1,10 +1,10 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.kube.Failures;
-import dev.penstock.operator.kube.Managed;
-import dev.penstock.operator.kube.Meters;
-import dev.penstock.operator.kube.Pages;
-import dev.penstock.operator.kube.Scope;
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.PagedList;
+import dev.penstock.operator.kube.WatchScope;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation;
 import dev.penstock.operator.resources.ThrottleViolation.Spec;
@@ -35,22 +35,22 @@ public final class ViolationWriter {
   private static final int MAX_LABEL_LENGTH = 63;
 
   private final KubernetesClient client;
-  private final Meters meters;
+  private final OperatorMetrics meters;
 
   /** By the policy's UID, and then by object name. */
   private final Map<String, Map<String, Spec>> inherited = new ConcurrentHashMap<>();
 
-  public ViolationWriter(KubernetesClient client, Meters meters) {
+  public ViolationWriter(KubernetesClient client, OperatorMetrics meters) {
     this.client = client;
     this.meters = meters;
   }
 
   /** Reads what earlier leaders left. */
-  public void load(Scope scope) {
+  public void load(WatchScope scope) {
     scope
         .sourcesOf(ThrottleViolation.class)
         .values()
-        .forEach(all -> Pages.read(all, this::inherit));
+        .forEach(all -> PagedList.read(all, this::inherit));
   }
 
   private void inherit(ThrottleViolation violation) {
@@ -100,7 +100,7 @@ public final class ViolationWriter {
         put(object(policy, name, row), stored.containsKey(name));
         stored.put(name, row);
       }
-      meters.wrote(Meters.Write.VIOLATION);
+      meters.wrote(OperatorMetrics.Write.VIOLATION);
     }
   }
 
@@ -118,14 +118,14 @@ public final class ViolationWriter {
     Resource<ThrottleViolation> resource = client.resource(violation);
     String json = client.getKubernetesSerialization().asJson(violation);
     Runnable patch = () -> resource.patch(PatchContext.of(PatchType.JSON_MERGE), json);
-    if (!(shouldExist && Failures.succeedsUnless(Failures.NOT_FOUND, patch))
-        && !Failures.succeedsUnless(Failures.CONFLICT, resource::create)) {
+    if (!(shouldExist && ApiErrors.succeedsUnless(ApiErrors.NOT_FOUND, patch))
+        && !ApiErrors.succeedsUnless(ApiErrors.CONFLICT, resource::create)) {
       patch.run();
     }
   }
 
   private static ThrottleViolation object(ThrottlePolicy policy, String name, Spec row) {
-    ObjectMeta metadata = Managed.metadata(policy.getMetadata().getNamespace(), name);
+    ObjectMeta metadata = ManagedMetadata.of(policy.getMetadata().getNamespace(), name);
     metadata.getLabels().put("penstock.dev/policy", labelOf(row.policy()));
     metadata.getLabels().put("penstock.dev/limit", row.limit());
     metadata.getLabels().put("penstock.dev/mode", row.mode());

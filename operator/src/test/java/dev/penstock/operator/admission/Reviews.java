@@ -3,8 +3,8 @@ package dev.penstock.operator.admission;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpReply;
 import io.fabric8.zjsonpatch.JsonPatch;
 import java.io.IOException;
 import java.util.Map;
@@ -22,13 +22,13 @@ final class Reviews {
 
   private Reviews() {}
 
-  static Answer post(
+  static HttpReply post(
       String path, String body, Map<String, String> namespaceLabels, String... flags) {
-    var admission = new Admission();
+    var admission = new WebhookOptions();
     var command = new CommandLine(admission);
     command.parseArgs(prepend("--enforcer-image=penstock:test", flags));
     var handler = admission.handlers(namespace -> namespaceLabels).get(path);
-    var call = new Call("POST", path, null, null, body.getBytes(UTF_8));
+    var call = new HttpCall("POST", path, null, null, body.getBytes(UTF_8));
     return handler.handle(call).toCompletableFuture().join();
   }
 
@@ -54,7 +54,7 @@ final class Reviews {
     return review.toString();
   }
 
-  private static JsonNode response(Answer answer) throws IOException {
+  private static JsonNode response(HttpReply answer) throws IOException {
     JsonNode response = JSON.readTree(answer.body()).path("response");
     assertThat(response.path("uid").asString("")).isEqualTo("u-1");
     return response;

@@ -2,7 +2,7 @@ package dev.penstock.operator.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.operator.http.Server;
+import dev.penstock.operator.http.OperatorServer;
 import dev.penstock.testkit.Project;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,7 +21,7 @@ class HeapShareTest {
     long young = number("operator/jvm.options", "-Xmn(\\d+)m") << 20;
 
     long shares = Stream.of(HeapShare.values()).mapToLong(share -> share.bytesOf(heap)).sum();
-    long bodies = Server.ROOM_FOR_LARGE_BODIES + Server.ROOM_FOR_SMALL_BODIES;
+    long bodies = OperatorServer.LARGE_BODY_MEMORY + OperatorServer.SMALL_BODY_MEMORY;
 
     assertThat(shares + bodies + LARGE_CLUSTER).isLessThan(heap - young);
   }

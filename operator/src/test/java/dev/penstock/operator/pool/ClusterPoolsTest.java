@@ -99,21 +99,21 @@ class ClusterPoolsTest {
   void withNoMemoryLeftOnlyNewHoldsAreRefused() {
     leader.put("a", 1);
     leader.put("b", 1);
-    leader.forHolds.add("others", 1 << 20);
+    leader.holdMemory.add("others", 1 << 20);
 
     assertThat(((Refused) leader.put("c", 1)).detail()).contains("share of the operator's memory");
     leader.put("a", 5);
     leader.delete("b");
     assertThat(leader.usage()).isEqualTo(new Usage(false, 1, 5));
 
-    leader.forHolds.set("others", 0);
+    leader.holdMemory.set("others", 0);
     leader.put("c", 1);
     assertThat(leader.usage()).isEqualTo(new Usage(false, 2, 6));
     leader.delete("a");
-    assertThat(leader.forHolds.isUsedBy(NAMESPACE)).isTrue();
+    assertThat(leader.holdMemory.isUsedBy(NAMESPACE)).isTrue();
     api.delete(api.holds.values().iterator().next());
     api.deliverEvents();
-    assertThat(leader.forHolds.isUsedBy(NAMESPACE)).isFalse();
+    assertThat(leader.holdMemory.isUsedBy(NAMESPACE)).isFalse();
   }
 
   @Test
@@ -128,7 +128,7 @@ class ClusterPoolsTest {
     first.cancel(false);
     leader.delete("a");
     assertThat(second).isDone();
-    assertThat(leader.forWaiting.isUsedBy(NAMESPACE)).isFalse();
+    assertThat(leader.waitingMemory.isUsedBy(NAMESPACE)).isFalse();
   }
 
   @Test
@@ -228,12 +228,12 @@ class ClusterPoolsTest {
 
   @Test
   void aDamagedFenceIsReportedAndLeftAlone() {
-    api.fence.setData(Map.of("version", "1", "settled", "many"));
+    api.commits.setData(Map.of("version", "1", "settled", "many"));
 
     assertThatIllegalStateException()
         .isThrownBy(() -> TestLeader.leading(api))
         .withMessageContaining("penstock-ledger is damaged");
-    assertThat(api.fence.getData()).containsEntry("settled", "many");
+    assertThat(api.commits.getData()).containsEntry("settled", "many");
   }
 
   @Test

@@ -108,13 +108,13 @@ class FencingTest {
 
   @Test
   void holdsOutliveAFenceThatIsLostOrRestoredFromAnOlderBackup() {
-    ConfigMap backup = api.fence;
+    ConfigMap backup = api.commits;
     old.put("a", 1);
     old.put("b", 2);
 
-    api.fence = backup;
+    api.commits = backup;
     assertThat(leading(api).usage()).isEqualTo(new Usage(false, 2, 3));
-    api.fence = null;
+    api.commits = null;
     assertThat(leading(api).usage()).isEqualTo(new Usage(false, 2, 3));
   }
 

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
-import dev.penstock.operator.kube.Clients;
+import dev.penstock.operator.kube.ApiClientFactory;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -50,7 +50,7 @@ class KubernetesHoldApiTest {
     server.start();
     Config config = Config.empty();
     config.setMasterUrl("http://127.0.0.1:" + server.getAddress().getPort() + "/");
-    client = Clients.of(config);
+    client = ApiClientFactory.of(config);
     api = new KubernetesHoldApi(client, "museum");
   }
 

@@ -5,9 +5,9 @@ import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.operator.http.Answer;
-import dev.penstock.operator.http.Call;
-import dev.penstock.operator.kube.Room;
+import dev.penstock.operator.http.HttpCall;
+import dev.penstock.operator.http.HttpReply;
+import dev.penstock.operator.kube.SharedQuota;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
@@ -51,8 +51,8 @@ final class TestLeader implements PoolListener {
   final SimulatedClock clock = new SimulatedClock(Instant.parse("2027-01-02T00:00:00Z"));
   final SimpleMeterRegistry registry = new SimpleMeterRegistry();
   final List<String> events = new ArrayList<>();
-  final Room forHolds = new Room(1 << 20);
-  final Room forWaiting = new Room(2 * ClusterPools.BYTES_PER_WAITING_CALL);
+  final SharedQuota holdMemory = new SharedQuota(1 << 20);
+  final SharedQuota waitingMemory = new SharedQuota(2 * ClusterPools.BYTES_PER_WAITING_CALL);
   final ClusterPools pools;
   boolean believesItLeads = true;
 
@@ -61,10 +61,10 @@ final class TestLeader implements PoolListener {
         new ClusterPools(
             name ->
                 new ClusterStorage(
-                    api, clock, Runnable::run, () -> believesItLeads, forHolds, name),
+                    api, clock, Runnable::run, () -> believesItLeads, holdMemory, name),
             clock,
             Runnable::run,
-            forWaiting,
+            waitingMemory,
             registry,
             this);
   }
@@ -83,10 +83,10 @@ final class TestLeader implements PoolListener {
     return leader;
   }
 
-  CompletableFuture<Answer> send(Map<String, String> labels, PoolCall call, Instant arriveBy) {
+  CompletableFuture<HttpReply> send(Map<String, String> labels, PoolCall call, Instant arriveBy) {
     byte[] body = new PoolWire.CallMessage(call, arriveBy).encode();
     return pools
-        .handle(NAMESPACE, labels, new Call("POST", PoolWire.PATH, null, null, body))
+        .handle(NAMESPACE, labels, new HttpCall("POST", PoolWire.PATH, null, null, body))
         .toCompletableFuture();
   }
 

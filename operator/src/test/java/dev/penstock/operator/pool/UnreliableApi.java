@@ -21,12 +21,12 @@ final class UnreliableApi implements HoldApi {
 
   private static final class Watch {
     int seen;
-    Observer observer;
+    WatchListener observer;
   }
 
   final Map<String, ThrottleHold> holds = new TreeMap<>();
   final List<Supplier<?>> lateWrites = new ArrayList<>();
-  ConfigMap fence;
+  ConfigMap commits;
   BooleanSupplier delaysNextWrite = () -> false;
   boolean refusesHolds;
 
@@ -59,13 +59,13 @@ final class UnreliableApi implements HoldApi {
   }
 
   @Override
-  public ConfigMap readFence() {
-    return fence;
+  public ConfigMap readCommitRecord() {
+    return commits;
   }
 
   @Override
-  public ConfigMap writeFence(ConfigMap next) {
-    return perform(() -> fence = replacing(fence, next));
+  public ConfigMap writeCommitRecord(ConfigMap next) {
+    return perform(() -> commits = replacing(commits, next));
   }
 
   @Override
@@ -105,7 +105,7 @@ final class UnreliableApi implements HoldApi {
   }
 
   @Override
-  public Runnable watch(String fromVersion, Observer observer) {
+  public Runnable watch(String fromVersion, WatchListener observer) {
     var watch = new Watch();
     watch.seen = Integer.parseInt(fromVersion);
     watch.observer = observer;

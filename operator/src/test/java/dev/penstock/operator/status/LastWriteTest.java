@@ -3,18 +3,18 @@ package dev.penstock.operator.status;
 import static dev.penstock.operator.Fixtures.API;
 import static dev.penstock.operator.Fixtures.NOW;
 import static dev.penstock.operator.Fixtures.key;
-import static dev.penstock.operator.Fixtures.news;
 import static dev.penstock.operator.Fixtures.rate;
+import static dev.penstock.operator.Fixtures.reportOf;
+import static dev.penstock.operator.Fixtures.resolve;
 import static dev.penstock.operator.Fixtures.resource;
-import static dev.penstock.operator.Fixtures.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.operator.FakeApiServer;
-import dev.penstock.operator.kube.Meters;
+import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.operator.pool.ClusterPools;
-import dev.penstock.operator.reports.Roster;
+import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -33,8 +33,8 @@ class LastWriteTest {
   private static final ThrottlePolicy EDITED = resource("shop", 2, API, rate("login", "6"));
 
   private final FakeApiServer api = new FakeApiServer();
-  private final Policies policies = new Policies(namespace -> {});
-  private Trackers trackers;
+  private final PolicyEventSource policies = new PolicyEventSource(namespace -> {});
+  private PolicyStates states;
   private PoolLedger ledger;
   private PolicyReconciler reconciler;
   private PolicyStatus before;
@@ -43,25 +43,25 @@ class LastWriteTest {
   void countUnderTheFirstGeneration() {
     var clock = Clock.fixed(NOW, ZoneOffset.UTC);
     var registry = new SimpleMeterRegistry();
-    var meters = new Meters(registry);
-    var budget = new WriteBudget(new SimulatedClock(NOW));
+    var meters = new OperatorMetrics(registry);
+    var budget = new WriteScheduler(new SimulatedClock(NOW));
     var violations = new ViolationWriter(api.client, meters);
-    var events = new Events(api.client, clock, budget, meters);
-    trackers = new Trackers(clock, violations, (namespace, name) -> {}, namespace -> {});
+    var events = new EventRecorder(api.client, clock, budget, meters);
+    states = new PolicyStates(clock, violations, (namespace, name) -> {}, namespace -> {});
     ledger =
         ClusterPools.start(
-            api.client, () -> true, registry, new PoolNews(policies, trackers, events));
-    var roster = new Roster(namespace -> List.of(), pod -> false, pod -> false);
-    var observer = new Observer(roster, ledger, pod -> Optional.empty());
+            api.client, () -> true, registry, new PoolEventHandler(policies, states, events));
+    var podRegistry = new PodRegistry(namespace -> List.of(), pod -> false, pod -> false);
+    var observer = new StatusInputsReader(podRegistry, ledger, pod -> Optional.empty());
     var writer =
         new StatusWriter(api.client, clock, () -> true, observer, violations, events, meters);
-    reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
+    reconciler = new PolicyReconciler(policies, states, writer, budget, meters);
 
     decide(FIRST);
-    trackers.attempted("ns", Map.of("shop", verdict(FIRST).entry()), null);
+    states.onPublishAttempt("ns", Map.of("shop", resolve(FIRST).entry()), null);
     reconciler.flush(FIRST, false);
     before = api.statuses.remove();
-    trackers.add("ns", news(verdict(FIRST).policy(), 7, key("acme", 7)));
+    states.add("ns", reportOf(resolve(FIRST).policy(), 7, key("acme", 7)));
   }
 
   @AfterEach
@@ -108,7 +108,7 @@ class LastWriteTest {
   }
 
   private void decide(ThrottlePolicy resource) {
-    trackers.decided("ns", List.of(resource), Map.of("shop", verdict(resource)));
+    states.onResolved("ns", List.of(resource), Map.of("shop", resolve(resource)));
   }
 
   private static List<String> refused(PolicyStatus status) {

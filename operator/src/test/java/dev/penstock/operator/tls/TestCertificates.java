@@ -7,10 +7,10 @@ import java.util.List;
 public final class TestCertificates {
   private TestCertificates() {}
 
-  public static Certificates.Current forLoopback() {
+  public static CertificateManager.Current forLoopback() {
     Instant now = Instant.now();
-    Authorities authorities = Authorities.NONE.rotated(now);
-    return new Certificates.Current(
+    CertificateAuthorities authorities = CertificateAuthorities.NONE.rotated(now);
+    return new CertificateManager.Current(
         authorities.serving(null, List.of("127.0.0.1"), now), authorities.bundle());
   }
 }

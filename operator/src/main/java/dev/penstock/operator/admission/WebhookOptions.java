@@ -1,0 +1,94 @@
+package dev.penstock.operator.admission;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.penstock.operator.http.HttpCallHandler;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import picocli.CommandLine.Option;
+
+/** The operator's options for injection, and the webhooks that they configure. */
+public final class WebhookOptions {
+  @Option(names = "--enforcer-image", paramLabel = "IMAGE", description = "The image to inject.")
+  private String image = "";
+
+  @Option(
+      names = "--enforcer-pull-policy",
+      paramLabel = "POLICY",
+      description = "Its imagePullPolicy.")
+  private String pullPolicy = "IfNotPresent";
+
+  @Option(
+      names = "--enforcer-pull-secret",
+      paramLabel = "NAME",
+      description = "A Secret to add to each pod's imagePullSecrets. Repeatable.")
+  private List<String> pullSecrets = new ArrayList<>();
+
+  @Option(
+      names = "--enforcer-capture",
+      paramLabel = "HOW",
+      description = "How traffic reaches a sidecar: auto, redirect or port-name.")
+  private String capture = "auto";
+
+  @Option(names = "--enforcer-cpu-request", paramLabel = "QUANTITY")
+  private String cpuRequest = "50m";
+
+  @Option(names = "--enforcer-cpu-limit", paramLabel = "QUANTITY")
+  private String cpuLimit = "1";
+
+  @Option(names = "--enforcer-memory-request", paramLabel = "QUANTITY")
+  private String memoryRequest = "96Mi";
+
+  @Option(names = "--enforcer-memory-limit", paramLabel = "QUANTITY")
+  private String memoryLimit = "256Mi";
+
+  /**
+   * Injection fails closed, so a replica with a bad flag must not start: it would refuse every pod.
+   *
+   * @throws IllegalArgumentException with the flag to change
+   */
+  public void check() {
+    try {
+      settings().resources().checkAsFlags();
+    } catch (AdmissionDenied rejection) {
+      throw new IllegalArgumentException(rejection.getMessage(), rejection);
+    }
+  }
+
+  /** The webhooks by their paths. Without an image to inject there is only validation. */
+  public Map<String, HttpCallHandler> handlers(KubernetesClient client) {
+    // A Deployment that scales out creates its pods in a burst, which then costs one read.
+    LoadingCache<String, Map<String, String>> labels =
+        Caffeine.newBuilder()
+            .expireAfterWrite(Duration.ofSeconds(1))
+            .maximumSize(1_000)
+            .build(name -> labelsOf(client, name));
+    return handlers(labels::get);
+  }
+
+  Map<String, HttpCallHandler> handlers(Function<String, Map<String, String>> namespaceLabels) {
+    HttpCallHandler validate = new AdmissionHandler(new ValidationWebhook());
+    if (image.isEmpty()) {
+      return Map.of("/validate", validate);
+    }
+    HttpCallHandler inject =
+        new AdmissionHandler(new InjectionWebhook(new PodInjector(settings()), namespaceLabels));
+    return Map.of("/validate", validate, "/inject", inject);
+  }
+
+  private PodInjector.Settings settings() {
+    var resources = new SidecarResources(cpuRequest, cpuLimit, memoryRequest, memoryLimit);
+    CaptureMode how = CaptureMode.parse("--enforcer-capture", capture);
+    return new PodInjector.Settings(image, pullPolicy, pullSecrets, how, resources);
+  }
+
+  private static Map<String, String> labelsOf(KubernetesClient client, String name) {
+    Namespace namespace = client.namespaces().withName(name).get();
+    return namespace == null ? Map.of() : namespace.getMetadata().getLabels();
+  }
+}

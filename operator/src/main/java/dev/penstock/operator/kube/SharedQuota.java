@@ -1,0 +1,42 @@
+package dev.penstock.operator.kube;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Memory that namespaces or callers share. Thread-safe.
+ *
+ * <p>A user may take more while it has less than a multiple of what is still free. So one can use
+ * most of it when the others need little, and each one that grows without end leaves a part for
+ * those that have less.
+ */
+public final class SharedQuota {
+  private static final int MULTIPLE = 4;
+
+  private final long capacity;
+  private final Map<String, Long> byUser = new HashMap<>();
+  private long used;
+
+  public SharedQuota(long capacity) {
+    this.capacity = capacity;
+  }
+
+  public synchronized boolean hasCapacityFor(String user) {
+    return byUser.getOrDefault(user, 0L) < MULTIPLE * (capacity - used);
+  }
+
+  public synchronized boolean isUsedBy(String user) {
+    return byUser.containsKey(user);
+  }
+
+  /** Records what a user has, whether there was room or not. */
+  public synchronized void set(String user, long amount) {
+    add(user, amount - byUser.getOrDefault(user, 0L));
+  }
+
+  public synchronized void add(String user, long amount) {
+    used += amount;
+    byUser.merge(user, amount, Long::sum);
+    byUser.remove(user, 0L);
+  }
+}

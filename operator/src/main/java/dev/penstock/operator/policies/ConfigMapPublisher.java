@@ -1,0 +1,180 @@
+package dev.penstock.operator.policies;
+
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.ResourceCache;
+import dev.penstock.operator.reports.PodRegistry;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.policy.Buckets.Scope;
+import dev.penstock.policy.Budget;
+import dev.penstock.policy.Limit;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.Rate;
+import dev.penstock.wire.NamespaceConfig;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings a namespace's ConfigMap in line with its policies. It always works from the whole truth
+ * and never from an event, so one pass covers edits, deletions, drift and all that was missed.
+ */
+public final class ConfigMapPublisher {
+  /** Follows each namespace's verdicts. */
+  public interface Listener {
+    /** Called before pods can know, so that their first report finds the operator prepared. */
+    void onResolved(
+        String namespace,
+        List<ThrottlePolicy> resources,
+        Map<String, ResolvedPolicy> resolvedByName);
+
+    /** {@code entries} is what the ConfigMap holds now; {@code failure} is why it is behind. */
+    void onPublishAttempt(String namespace, Map<String, String> entries, @Nullable String failure);
+
+    /** The namespace has no policy, enforcer or ConfigMap, and need not be remembered. */
+    void onNamespaceUnused(String namespace);
+  }
+
+  private final KubernetesClient client;
+  private final ResourceCache<ConfigMap> configMaps;
+  private final PodRegistry podRegistry;
+  private final PoolLedger ledger;
+  private final Supplier<NamespaceConfig.Operator> operator;
+  private final Listener listener;
+  private final OperatorMetrics metrics;
+  private final Map<String, Map<String, ResolvedPolicy>> resolvedByNamespace =
+      new ConcurrentHashMap<>();
+
+  public ConfigMapPublisher(
+      KubernetesClient client,
+      ResourceCache<ConfigMap> configMaps,
+      PodRegistry podRegistry,
+      PoolLedger ledger,
+      Supplier<NamespaceConfig.Operator> operator,
+      Listener listener,
+      OperatorMetrics metrics) {
+    this.client = client;
+    this.configMaps = configMaps;
+    this.podRegistry = podRegistry;
+    this.ledger = ledger;
+    this.operator = operator;
+    this.listener = listener;
+    this.metrics = metrics;
+  }
+
+  /**
+   * Must not run twice at once for a namespace.
+   *
+   * @return whether the namespace uses Penstock at all
+   */
+  public boolean publish(String namespace, List<ThrottlePolicy> resources) {
+    ConfigMap stored = configMaps.get(namespace, NamespaceConfig.CONFIG_MAP);
+    NamespaceConfig published = read(stored);
+    var resolvedByName =
+        PolicyResolver.resolve(
+            resources, resolvedByNamespace.getOrDefault(namespace, Map.of()), published.policies());
+    resolvedByNamespace.compute(
+        namespace, (key, old) -> resolvedByName.isEmpty() ? null : resolvedByName);
+    listener.onResolved(namespace, resources, resolvedByName);
+
+    List<Policy> inForce =
+        resolvedByName.values().stream()
+            .map(ResolvedPolicy::policy)
+            .filter(Objects::nonNull)
+            .toList();
+    boolean inUse = !resources.isEmpty() || podRegistry.hasEnforcers(namespace);
+    if (!inUse && stored == null) {
+      // Also how a namespace ends, if its ConfigMap is deleted before its policies.
+      ledger.setPolicies(namespace, List.of());
+      listener.onNamespaceUnused(namespace);
+      return false;
+    }
+    boolean poolsKnown = false;
+    try {
+      ledger.setPolicies(namespace, inForce);
+      poolsKnown = true;
+    } finally {
+      // A ledger that cannot be read holds up no other limit; its pools stay as they were.
+      var paused = poolsKnown ? ledger.paused(namespace) : published.pausedPools();
+      var pods = readyPods(namespace, inForce);
+      var wanted = new NamespaceConfig(entries(resolvedByName), pods, paused, operator.get());
+      write(namespace, stored, published, wanted);
+    }
+    return inUse;
+  }
+
+  private static Map<String, String> entries(Map<String, ResolvedPolicy> resolvedByName) {
+    var entries = new HashMap<String, String>();
+    resolvedByName.forEach(
+        (name, resolved) -> {
+          String entry = resolved.entry();
+          if (entry != null) {
+            entries.put(name, entry);
+          }
+        });
+    return entries;
+  }
+
+  private Map<String, Integer> readyPods(String namespace, List<Policy> inForce) {
+    var counts = new HashMap<String, Integer>();
+    for (Policy policy : inForce) {
+      if (policy.limits().stream().anyMatch(ConfigMapPublisher::hasClusterScope)) {
+        counts.put(policy.name(), podRegistry.countEnforcers(namespace, policy.selector()));
+      }
+    }
+    return counts;
+  }
+
+  private static boolean hasClusterScope(Limit limit) {
+    return (limit.rule() instanceof Rate rate && rate.buckets().scope() == Scope.CLUSTER)
+        || (limit.rule() instanceof Budget budget && budget.buckets().scope() == Scope.CLUSTER);
+  }
+
+  private void write(
+      String namespace,
+      @Nullable ConfigMap stored,
+      NamespaceConfig published,
+      NamespaceConfig wanted) {
+    Map<String, String> data = wanted.encode();
+    try {
+      // A conflict means that our copy is behind; catching up causes another pass.
+      if ((stored != null && data.equals(stored.getData()))
+          || ApiErrors.succeedsUnless(ApiErrors.CONFLICT, () -> store(namespace, stored, data))) {
+        listener.onPublishAttempt(namespace, wanted.policies(), null);
+      }
+    } catch (RuntimeException e) {
+      listener.onPublishAttempt(namespace, published.policies(), ApiErrors.describe(e));
+      throw e;
+    }
+  }
+
+  private void store(String namespace, @Nullable ConfigMap stored, Map<String, String> data) {
+    if (stored == null) {
+      var fresh =
+          new ConfigMapBuilder()
+              .withMetadata(ManagedMetadata.of(namespace, NamespaceConfig.CONFIG_MAP))
+              .withData(data);
+      client.resource(fresh.build()).create();
+    } else {
+      var changed = new ConfigMapBuilder().withMetadata(stored.getMetadata()).withData(data);
+      client.resource(changed.build()).update();
+    }
+    metrics.wrote(OperatorMetrics.Write.CONFIGMAP);
+  }
+
+  private static NamespaceConfig read(@Nullable ConfigMap stored) {
+    try {
+      return stored == null ? NamespaceConfig.EMPTY : NamespaceConfig.decode(stored.getData());
+    } catch (IllegalArgumentException damaged) {
+      return NamespaceConfig.EMPTY;
+    }
+  }
+}

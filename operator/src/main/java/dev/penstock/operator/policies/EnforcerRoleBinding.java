@@ -1,0 +1,51 @@
+package dev.penstock.operator.policies;
+
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.ResourceCache;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.fabric8.kubernetes.api.model.rbac.RoleBindingBuilder;
+import io.fabric8.kubernetes.api.model.rbac.RoleRef;
+import io.fabric8.kubernetes.api.model.rbac.Subject;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.List;
+
+/**
+ * Lets a namespace's pods watch its ConfigMap. The binding names all of its ServiceAccounts, so
+ * that a starting pod never waits for it; any of those pods could mount the ConfigMap anyway.
+ */
+public record EnforcerRoleBinding(
+    KubernetesClient client,
+    ResourceCache<RoleBinding> bindings,
+    String clusterRole,
+    OperatorMetrics metrics) {
+  public static final String BINDING = "penstock-enforcer";
+
+  private static final String RBAC = "rbac.authorization.k8s.io";
+
+  public void grant(String namespace) {
+    var role = new RoleRef(RBAC, "ClusterRole", clusterRole);
+    var subjects = List.of(new Subject(RBAC, "Group", "system:serviceaccounts:" + namespace, null));
+    RoleBinding stored = bindings.get(namespace, BINDING);
+    if (stored == null) {
+      var fresh =
+          new RoleBindingBuilder()
+              .withMetadata(ManagedMetadata.of(namespace, BINDING))
+              .withRoleRef(role)
+              .withSubjects(subjects);
+      write(() -> client.resource(fresh.build()).create());
+    } else if (!role.equals(stored.getRoleRef())) {
+      // A binding's role cannot change. Its deletion causes another pass, which makes it anew.
+      write(() -> client.resource(stored).delete());
+    } else if (!subjects.equals(stored.getSubjects())) {
+      write(() -> client.resource(stored.edit().withSubjects(subjects).build()).update());
+    }
+  }
+
+  private void write(Runnable call) {
+    if (ApiErrors.succeedsUnless(ApiErrors.CONFLICT, call)) {
+      metrics.wrote(OperatorMetrics.Write.ROLEBINDING);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.penstock.operator.policies;
+
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.read.Problem;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What becomes of one generation of a policy.
+ *
+ * @param latest this generation; null if it is invalid
+ * @param problems why it is invalid, in the validator's words
+ * @param inForce what pods are given: {@code latest}, or the last good version, or nothing
+ * @param lost a last good version was in force once, but now only running pods have it
+ */
+public record ResolvedPolicy(
+    String uid,
+    long generation,
+    @Nullable Version latest,
+    String problems,
+    @Nullable Version inForce,
+    boolean lost) {
+
+  /**
+   * A valid generation.
+   *
+   * @param bytes the room that it takes in the ConfigMap
+   */
+  public record Version(
+      String json, String digest, int bytes, Policy policy, List<Problem> warnings) {}
+
+  public boolean isAbout(ObjectMeta resource) {
+    return uid.equals(resource.getUid()) && generation == resource.getGeneration();
+  }
+
+  public boolean isTooLarge() {
+    return latest != null && !latest.equals(inForce);
+  }
+
+  /**
+   * This policy's entry in the ConfigMap. Leaving a lost one out would turn it off; an entry that
+   * holds no policy makes pods keep what they have.
+   */
+  public @Nullable String entry() {
+    if (inForce != null) {
+      return inForce.json();
+    }
+    return lost ? "{\"uid\":\"" + uid + "\",\"lastGoodVersion\":\"lost\"}" : null;
+  }
+
+  public @Nullable Policy policy() {
+    return inForce == null ? null : inForce.policy();
+  }
+}

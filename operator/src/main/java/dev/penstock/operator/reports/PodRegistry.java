@@ -1,0 +1,106 @@
+package dev.penstock.operator.reports;
+
+import dev.penstock.operator.kube.Workloads;
+import dev.penstock.policy.LabelSelector;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Which pods there are, and what each has said. Thread-safe. */
+public final class PodRegistry {
+  /** Long enough for a new leader to get every pod's heartbeat. */
+  public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
+
+  private final Function<String, List<Pod>> podsIn;
+  private final Predicate<Pod> isInjected;
+  private final Predicate<Pod> usesLibrary;
+
+  /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
+  private final Map<String, PodReportState> reportStates = new ConcurrentHashMap<>();
+
+  private final Set<String> inherited = ConcurrentHashMap.newKeySet();
+
+  public PodRegistry(
+      Function<String, List<Pod>> podsIn, Predicate<Pod> isInjected, Predicate<Pod> usesLibrary) {
+    this.podsIn = podsIn;
+    this.isInjected = isInjected;
+    this.usesLibrary = usesLibrary;
+  }
+
+  /** This pod was there before this leader, so its silence means nothing yet. */
+  public void await(Pod pod) {
+    if (hasEnforcer(pod)) {
+      inherited.add(uid(pod));
+    }
+  }
+
+  public void stopWaiting() {
+    inherited.clear();
+  }
+
+  public void forget(Pod pod) {
+    reportStates.remove(uid(pod));
+    inherited.remove(uid(pod));
+  }
+
+  public List<Pod> serving(String namespace, LabelSelector selector) {
+    return Workloads.serving(podsIn.apply(namespace), selector);
+  }
+
+  public boolean hasEnforcers(String namespace) {
+    return podsIn.apply(namespace).stream().anyMatch(isInjected);
+  }
+
+  public boolean hasEnforcer(Pod pod) {
+    return isInjected.test(pod);
+  }
+
+  public boolean isAwaited(Pod pod) {
+    return inherited.contains(uid(pod)) && !hasReported(pod);
+  }
+
+  public @Nullable AppliedPolicy applied(Pod pod, String policy) {
+    PodReportState reportState = reportStates.get(uid(pod));
+    return reportState == null ? null : reportState.applied().get(policy);
+  }
+
+  /** How many pods share a policy's limits. */
+  public int countEnforcers(String namespace, LabelSelector selector) {
+    return (int) serving(namespace, selector).stream().filter(isInjected).count();
+  }
+
+  boolean usesLibrary(Pod pod) {
+    return usesLibrary.test(pod);
+  }
+
+  /** Null if the pod is gone. */
+  @Nullable PodReportState reportStateOf(Pod pod) {
+    PodReportState known = reportStates.get(uid(pod));
+    if (known != null) {
+      return known;
+    }
+    PodReportState added = reportStates.computeIfAbsent(uid(pod), uid -> new PodReportState());
+    // A pod leaves the list before it is forgotten, so one that is still listed will be.
+    if (podsIn.apply(pod.getMetadata().getNamespace()).stream()
+        .anyMatch(listed -> uid(listed).equals(uid(pod)))) {
+      return added;
+    }
+    forget(pod);
+    return null;
+  }
+
+  private boolean hasReported(Pod pod) {
+    PodReportState reportState = reportStates.get(uid(pod));
+    return reportState != null && reportState.hasReported();
+  }
+
+  private static String uid(Pod pod) {
+    return pod.getMetadata().getUid();
+  }
+}

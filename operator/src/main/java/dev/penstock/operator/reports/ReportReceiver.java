@@ -1,0 +1,144 @@
+package dev.penstock.operator.reports;
+
+import dev.penstock.operator.http.HttpReply;
+import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.OperatorMetrics.ReportOutcome;
+import dev.penstock.operator.reports.PodReportState.Arrival;
+import dev.penstock.policy.Policy;
+import dev.penstock.report.Report.PolicyReport;
+import dev.penstock.wire.PodReport;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/** Takes pods' reports. Every answer but 204 means that nothing of the report was counted. */
+public final class ReportReceiver {
+  /** Larger reports are parsed one at a time, which bounds the memory that parsing takes. */
+  private static final int USUAL_BYTES = 64 << 10;
+
+  /** The policies that reports are about. */
+  public interface Listener {
+    /** False until this leader has read the namespace's policies and their earlier counts. */
+    boolean isOpen(String namespace);
+
+    @Nullable Policy inForce(String namespace, String policy);
+
+    void add(String namespace, PolicyReport policyReport);
+
+    void appliedChanged(String namespace, String policy);
+
+    void onFirstReport(Pod pod);
+  }
+
+  private final PodRegistry podRegistry;
+  private final Listener listener;
+  private final InstantSource monotonicTime;
+  private final OperatorMetrics metrics;
+  private final Object largeReports = new Object();
+  private final ReadWriteLock closeLock = new ReentrantReadWriteLock();
+  private boolean closed;
+
+  public ReportReceiver(
+      PodRegistry podRegistry,
+      Listener listener,
+      InstantSource monotonicTime,
+      OperatorMetrics metrics) {
+    this.podRegistry = podRegistry;
+    this.listener = listener;
+    this.monotonicTime = monotonicTime;
+    this.metrics = metrics;
+  }
+
+  public HttpReply receive(Pod pod, byte[] body) {
+    PodReportState reportState = podRegistry.reportStateOf(pod);
+    if (reportState == null) {
+      return HttpReply.problem(503, "This token's pod is gone.");
+    }
+    if (!reportState.mayReport(body.length, monotonicTime.instant())) {
+      return refuse(ReportOutcome.TOO_FREQUENT, 429, "This pod reports too much.");
+    }
+    PodReport report;
+    try {
+      report = decode(body);
+    } catch (IllegalArgumentException e) {
+      return refuse(ReportOutcome.MALFORMED, 400, "This is no report: " + e.getMessage());
+    }
+    closeLock.readLock().lock();
+    try {
+      if (closed || !listener.isOpen(pod.getMetadata().getNamespace())) {
+        return refuse(ReportOutcome.TOO_EARLY, 503, "The operator is starting or stopping.");
+      }
+      synchronized (reportState) {
+        record(pod, reportState, report);
+      }
+    } finally {
+      closeLock.readLock().unlock();
+    }
+    metrics.report(ReportOutcome.ACCEPTED);
+    return HttpReply.NO_CONTENT;
+  }
+
+  /** Once this returns the totals stand still, and pods keep their news for the next leader. */
+  public void close() {
+    closeLock.writeLock().lock();
+    try {
+      closed = true;
+    } finally {
+      closeLock.writeLock().unlock();
+    }
+  }
+
+  private PodReport decode(byte[] body) {
+    if (body.length <= USUAL_BYTES) {
+      return PodReport.decode(body);
+    }
+    synchronized (largeReports) {
+      return PodReport.decode(body);
+    }
+  }
+
+  private void record(Pod pod, PodReportState reportState, PodReport report) {
+    Arrival arrival = reportState.arrivalOf(report);
+    if (arrival == Arrival.OLD) {
+      return;
+    }
+    String namespace = pod.getMetadata().getNamespace();
+    var applied = new HashMap<String, AppliedPolicy>();
+    for (PolicyReport policyReport : report.news().policies()) {
+      Policy policy = listener.inForce(namespace, policyReport.name());
+      if (policy != null
+          && policy.selector().selects(pod.getMetadata().getLabels())
+          && !applied.containsKey(policy.name())) {
+        applied.put(policy.name(), AppliedPolicy.of(policyReport, policy));
+        if (arrival == Arrival.NEW) {
+          listener.add(namespace, policyReport);
+        }
+      }
+    }
+    boolean first = !reportState.hasReported();
+    Map<String, AppliedPolicy> before = reportState.applied();
+    reportState.record(report, applied, podRegistry.usesLibrary(pod), monotonicTime.instant());
+    Map<String, AppliedPolicy> after = reportState.applied();
+    if (first) {
+      listener.onFirstReport(pod);
+    }
+    var names = new HashSet<>(before.keySet());
+    names.addAll(after.keySet());
+    for (String name : names) {
+      if (!Objects.equals(before.get(name), after.get(name))) {
+        listener.appliedChanged(namespace, name);
+      }
+    }
+  }
+
+  private HttpReply refuse(ReportOutcome outcome, int status, String detail) {
+    metrics.report(outcome);
+    return HttpReply.problem(status, detail);
+  }
+}

@@ -1,0 +1,208 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.policies.ConfigMapPublisher;
+import dev.penstock.operator.policies.ResolvedPolicy;
+import dev.penstock.operator.reports.ReportReceiver;
+import dev.penstock.operator.resources.PolicyStatus;
+import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.operator.status.PolicyState.Publication;
+import dev.penstock.policy.Policy;
+import dev.penstock.policy.PoolSpec;
+import dev.penstock.report.Report.PolicyReport;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every policy's {@link PolicyState}: where verdicts and reports meet, and status work is asked
+ * for.
+ */
+public final class PolicyStates implements ConfigMapPublisher.Listener, ReportReceiver.Listener {
+  private final Clock clock;
+  private final ViolationWriter violations;
+  private final BiConsumer<String, String> reconcile;
+  private final Consumer<String> republish;
+
+  /** The inner maps, by policy name, are never changed. */
+  private final Map<String, Map<String, PolicyState>> byNamespace = new ConcurrentHashMap<>();
+
+  /**
+   * Starts with no namespace open.
+   *
+   * @param reconcile asks for a policy's status to be looked at, by namespace and name
+   * @param republish asks for a namespace's ConfigMap to be looked at
+   */
+  public PolicyStates(
+      Clock clock,
+      ViolationWriter violations,
+      BiConsumer<String, String> reconcile,
+      Consumer<String> republish) {
+    this.clock = clock;
+    this.violations = violations;
+    this.reconcile = reconcile;
+    this.republish = republish;
+  }
+
+  @Override
+  public void onResolved(
+      String namespace,
+      List<ThrottlePolicy> resources,
+      Map<String, ResolvedPolicy> resolvedByName) {
+    var next = new HashMap<String, PolicyState>();
+    for (ThrottlePolicy resource : resources) {
+      String name = resource.getMetadata().getName();
+      ResolvedPolicy resolved = Objects.requireNonNull(resolvedByName.get(name));
+      PolicyState state = get(namespace, name);
+      if (state == null || !state.publication.resolved().uid().equals(resolved.uid())) {
+        state = start(resource, resolved);
+      } else if (!state.publication.resolved().equals(resolved)) {
+        synchronized (state.totals) {
+          state.publication = new Publication(resolved, false, null);
+          follow(state.totals, resolved);
+        }
+      }
+      next.put(name, state);
+    }
+    byNamespace.put(namespace, Map.copyOf(next));
+  }
+
+  private PolicyState start(ThrottlePolicy resource, ResolvedPolicy resolved) {
+    PolicyStatus status = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
+    var inherited = violations.takeInherited(resolved.uid());
+    var totals = new PolicyTotals(resource.getMetadata().getName());
+    follow(totals, resolved);
+    totals.inherit(status, inherited.values(), clock.instant());
+    return new PolicyState(totals, resolved, status, inherited);
+  }
+
+  private void follow(PolicyTotals totals, ResolvedPolicy resolved) {
+    Policy policy = resolved.policy();
+    if (policy != null) {
+      totals.update(policy, clock.instant());
+    }
+  }
+
+  @Override
+  public void onPublishAttempt(
+      String namespace, Map<String, String> entries, @Nullable String failure) {
+    in(namespace)
+        .forEach(
+            (name, state) -> {
+              ResolvedPolicy resolved = state.publication.resolved();
+              boolean behind =
+                  resolved.inForce() != null
+                      && !resolved.inForce().json().equals(entries.get(name));
+              var publication = new Publication(resolved, true, behind ? failure : null);
+              if (!publication.equals(state.publication)) {
+                state.publication = publication;
+                reconcile.accept(namespace, name);
+              }
+            });
+  }
+
+  @Override
+  public void onNamespaceUnused(String namespace) {
+    byNamespace.remove(namespace);
+  }
+
+  @Override
+  public boolean isOpen(String namespace) {
+    return byNamespace.containsKey(namespace);
+  }
+
+  @Override
+  public @Nullable Policy inForce(String namespace, String policy) {
+    PolicyState state = get(namespace, policy);
+    return state == null ? null : state.publication.resolved().policy();
+  }
+
+  @Override
+  public void add(String namespace, PolicyReport report) {
+    PolicyState state = get(namespace, report.name());
+    if (state != null && state.totals.add(report, clock.instant()) && !state.roundScheduled) {
+      reconcile.accept(namespace, report.name());
+    }
+  }
+
+  @Override
+  public void appliedChanged(String namespace, String policy) {
+    reconcile.accept(namespace, policy);
+  }
+
+  @Override
+  public void onFirstReport(Pod pod) {
+    reconcileSelecting(pod);
+  }
+
+  public void podChanged(Pod pod) {
+    republish.accept(pod.getMetadata().getNamespace());
+    reconcileSelecting(pod);
+  }
+
+  /**
+   * Usage changes with every commit. Pods are not told of it, and status has it with the counts.
+   */
+  void poolsChanged(String namespace, boolean pauses) {
+    if (pauses) {
+      republish.accept(namespace);
+    }
+    in(namespace)
+        .forEach(
+            (name, state) -> {
+              if ((pauses || !state.roundScheduled)
+                  && hasPool(state.publication.resolved().policy())) {
+                reconcile.accept(namespace, name);
+              }
+            });
+  }
+
+  public void servicesChanged(String namespace) {
+    reconcileIf(namespace, policy -> true);
+  }
+
+  public void reconcileAll() {
+    byNamespace.keySet().forEach(republish.andThen(this::servicesChanged));
+  }
+
+  public long count(boolean ready) {
+    return byNamespace.values().stream()
+        .flatMap(states -> states.values().stream())
+        .filter(state -> StatusRateLimiter.isReady(state.written) == ready)
+        .count();
+  }
+
+  @Nullable PolicyState get(String namespace, String policy) {
+    return in(namespace).get(policy);
+  }
+
+  private static boolean hasPool(@Nullable Policy policy) {
+    return policy != null
+        && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof PoolSpec);
+  }
+
+  private void reconcileSelecting(Pod pod) {
+    var metadata = pod.getMetadata();
+    reconcileIf(metadata.getNamespace(), policy -> policy.selector().selects(metadata.getLabels()));
+  }
+
+  private void reconcileIf(String namespace, Predicate<Policy> affected) {
+    for (PolicyState state : in(namespace).values()) {
+      Policy policy = state.publication.resolved().policy();
+      if (policy != null && affected.test(policy)) {
+        reconcile.accept(namespace, policy.name());
+      }
+    }
+  }
+
+  private Map<String, PolicyState> in(String namespace) {
+    return byNamespace.getOrDefault(namespace, Map.of());
+  }
+}

@@ -1,0 +1,112 @@
+package dev.penstock.operator.status;
+
+import dev.penstock.operator.policies.ResolvedPolicy;
+import dev.penstock.operator.policies.ResolvedPolicy.Version;
+import dev.penstock.operator.reports.AppliedPolicy;
+import dev.penstock.operator.status.ConditionDraft.Reason;
+import dev.penstock.operator.status.StatusInputs.PodView;
+import dev.penstock.wire.NamespaceConfig;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Whether a policy's latest generation is enforced everywhere, and if not, why. Pure.
+ *
+ * @param enforcing the pods that enforce the latest generation on all of their traffic
+ */
+record ReadyCondition(Reason reason, String message, int enforcing) {
+  static final String READY = "Ready";
+  static final String RECONCILING = "Reconciling";
+  static final String STALLED = "Stalled";
+
+  static ReadyCondition of(StatusInputs inputs) {
+    ResolvedPolicy resolved = inputs.resolved();
+    Version inForce = resolved.inForce();
+    String loss = resolved.lost() ? "; its last good version is lost, so new pods have none" : "";
+    if (resolved.latest() == null) {
+      return new ReadyCondition(Reason.INVALID_SPEC, resolved.problems() + loss, 0);
+    }
+    if (inForce == null || resolved.isTooLarge()) {
+      String message =
+          "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
+              .formatted(resolved.latest().bytes() / 1024 + 1, NamespaceConfig.CONFIG_MAP);
+      return new ReadyCondition(Reason.TOO_LARGE, message + loss, 0);
+    }
+    if (inputs.publishFailure() != null) {
+      String message = "Cannot write the ConfigMap " + NamespaceConfig.CONFIG_MAP + ": ";
+      return new ReadyCondition(Reason.PUBLISH_FAILED, message + inputs.publishFailure(), 0);
+    }
+    if (inputs.pods().isEmpty()) {
+      return new ReadyCondition(Reason.NO_PODS, "The selector picks no ready pod", 0);
+    }
+    return ofPods(inForce, inputs.pods());
+  }
+
+  private static ReadyCondition ofPods(Version inForce, List<PodView> pods) {
+    Map<Reason, List<PodView>> groups = new EnumMap<>(Reason.class);
+    for (PodView pod : pods) {
+      groups.computeIfAbsent(stateOf(pod, inForce), reason -> new ArrayList<>()).add(pod);
+    }
+    int enforcing = groups.getOrDefault(Reason.ENFORCED, List.of()).size();
+    groups.remove(Reason.ENFORCED);
+    var message =
+        new StringBuilder(
+            "Generation %d on %d of %d pods"
+                .formatted(inForce.policy().generation(), enforcing, pods.size()));
+    groups.forEach((reason, group) -> message.append("; ").append(describe(reason, group)));
+    Reason mostSevere = groups.keySet().stream().findFirst().orElse(Reason.ENFORCED);
+    return new ReadyCondition(mostSevere, message.toString(), enforcing);
+  }
+
+  private static Reason stateOf(PodView pod, Version inForce) {
+    AppliedPolicy applied = pod.applied();
+    if (!pod.hasEnforcer()) {
+      return Reason.NO_ENFORCER;
+    }
+    if (pod.bypass() != null) {
+      return Reason.BYPASSED;
+    }
+    if (applied != null && applied.enforces(inForce.policy(), inForce.digest())) {
+      return Reason.ENFORCED;
+    }
+    return applied != null && applied.error() != null
+        ? Reason.REJECTED_BY_PODS
+        : Reason.PODS_LAGGING;
+  }
+
+  private static String describe(Reason reason, List<PodView> pods) {
+    String names = ConditionDraft.firstNames(pods.stream().map(PodView::name));
+    return switch (reason) {
+      case NO_ENFORCER -> "no enforcer in " + names;
+      case BYPASSED -> "bypassed in " + names + example(pods.stream().map(PodView::bypass));
+      case REJECTED_BY_PODS ->
+          "rejected by "
+              + names
+              + example(
+                  pods.stream()
+                      .map(PodView::applied)
+                      .filter(Objects::nonNull)
+                      .map(AppliedPolicy::error));
+      default -> "waiting for " + names;
+    };
+  }
+
+  private static String example(Stream<String> causes) {
+    return causes.sorted().findFirst().map(cause -> " (" + cause + ")").orElse("");
+  }
+
+  /** As kstatus has it: Stalled needs an edit, and Reconciling may still come right by itself. */
+  List<ConditionDraft> conditions() {
+    boolean ready = reason == Reason.ENFORCED || reason == Reason.NO_PODS;
+    boolean stalled = reason == Reason.INVALID_SPEC || reason == Reason.TOO_LARGE;
+    var summary = new ConditionDraft(READY, ready, reason, message);
+    return ready
+        ? List.of(summary)
+        : List.of(
+            summary, new ConditionDraft(stalled ? STALLED : RECONCILING, true, reason, message));
+  }
+}
