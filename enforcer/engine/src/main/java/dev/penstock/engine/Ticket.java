@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one request at a time through the limits: {@link #admit}, {@link #poll} for as long as it
- * waits, and always {@link #finish}. It can then take the next, so admitting allocates nothing.
+ * waits, and always {@link #finish}. It can then take the next, so a rate admits with no
+ * allocation.
  *
  * <p>The verdict is all or nothing. Tokens are reserved on arrival, then any delay passes, then all
  * slots are taken together, and a request that does not get that far gives everything back.
