@@ -23,6 +23,10 @@ public final class JsonDocuments {
 
   private JsonDocuments() {}
 
+  public static List<Node> parse(byte[] bytes) {
+    return parse(JSON.createParser(ObjectReadContext.empty(), bytes));
+  }
+
   public static List<Node> parse(String text) {
     return parse(JSON.createParser(ObjectReadContext.empty(), text));
   }

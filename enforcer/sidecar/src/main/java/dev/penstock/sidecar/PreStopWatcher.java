@@ -7,7 +7,7 @@ import java.io.File;
 import java.time.Duration;
 
 /**
- * Notices that the pod is ending. The kubelet signals a sidecar only after the application has
+ * Detects that the pod is terminating. The kubelet signals a sidecar only after the application has
  * stopped, too late to send kept-alive clients elsewhere, so a preStop hook leaves a file.
  */
 final class PreStopWatcher {
@@ -15,21 +15,21 @@ final class PreStopWatcher {
 
   private PreStopWatcher() {}
 
-  static void watch(PodEnvironment pod, SerialExecutor keeper, Runnable onStopping) {
+  static void watch(PodEnvironment pod, SerialExecutor controlThread, Runnable onStopping) {
     File mark = pod.stoppingMark().toFile();
     // The hook also runs before a container is restarted.
     if (mark.exists() && !mark.delete()) {
       throw new StartException("cannot delete " + mark);
     }
-    poll(mark, keeper, onStopping);
+    poll(mark, controlThread, onStopping);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  private static void poll(File mark, SerialExecutor keeper, Runnable onStopping) {
+  private static void poll(File mark, SerialExecutor controlThread, Runnable onStopping) {
     if (mark.exists()) {
       onStopping.run();
     } else {
-      keeper.after(POLL, () -> poll(mark, keeper, onStopping));
+      controlThread.after(POLL, () -> poll(mark, controlThread, onStopping));
     }
   }
 }

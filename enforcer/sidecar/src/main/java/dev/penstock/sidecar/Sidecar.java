@@ -11,6 +11,7 @@ import dev.penstock.sidecar.admin.MetricsPage;
 import dev.penstock.sidecar.api.LocalApi;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.Proxy;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyObserver;
@@ -22,7 +23,6 @@ import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -118,7 +118,7 @@ public final class Sidecar implements AutoCloseable {
    * Stops being ready, and lets running and waiting requests finish. Probes and the local API go on
    * until {@link #close}.
    *
-   * @return false if that took longer than {@code patience}
+   * @return false if that took longer than {@code timeout}
    */
   public boolean drain(Duration timeout) {
     admin.drain();
@@ -130,7 +130,7 @@ public final class Sidecar implements AutoCloseable {
             .otherwise(false));
   }
 
-  /** Breaks off what still runs, and sends the last report. */
+  /** Aborts the requests that still run, and sends the last report. */
   @Override
   public void close() {
     await(proxy.close());
@@ -148,19 +148,16 @@ public final class Sidecar implements AutoCloseable {
             .requestHandler(handler)
             .listen(SocketAddresses.toVertx(address));
     HttpServer server =
-        await(
-            listening.recover(e -> Future.failedFuture(SocketAddresses.cannotListen(address, e))));
+        await(listening.recover(e -> Future.failedFuture(SocketErrors.cannotListen(address, e))));
     return new InetSocketAddress(address.getAddress(), server.actualPort());
   }
 
+  /** Unlike {@link Future#await}, lets a fork-join pool replace the thread that it blocks. */
   private static <T> T await(Future<T> future) {
     try {
       return future.toCompletionStage().toCompletableFuture().join();
     } catch (CompletionException e) {
-      if (e.getCause() instanceof IOException cause) {
-        throw new StartException(String.valueOf(cause.getMessage()), cause);
-      }
-      throw e;
+      throw e.getCause() instanceof StartException cause ? cause : e;
     }
   }
 

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * All that a sidecar is told when it starts. Port 0 stands for any free port.
+ * The settings that a sidecar starts with. Port 0 stands for any free port.
  *
  * @param routes none for a worker that only uses the local API
  */

@@ -24,12 +24,13 @@ class AdminPortTest {
   private static final String NOTHING_PASSES =
       "{name: shut, key: [{header: X-Key}], rate: {scope: Cluster, total: {limit: 0, per: 1s}}}";
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   @Test
   void metricsPassPromtoolAndHoldNoKey() throws Exception {
     String promtool = Programs.require("promtool").toString();
-    running.start(Running.example("llm-gateway") + Running.policy("shop", NOTHING_PASSES));
+    running.start(
+        RunningSidecar.example("llm-gateway") + RunningSidecar.policy("shop", NOTHING_PASSES));
     running.status("POST /v1/chat", "X-Key", "hunter2", "X-Tenant", "acme");
     String page = running.admin("GET /metrics").body();
 
@@ -87,7 +88,7 @@ class AdminPortTest {
     var health = new HealthStatusManager();
     String service = "shop." + "Cart".repeat(40);
     Server server =
-        NettyServerBuilder.forAddress(Running.ANY_PORT)
+        NettyServerBuilder.forAddress(RunningSidecar.ANY_PORT)
             .addService(health.getHealthService())
             .build()
             .start();
@@ -118,7 +119,8 @@ class AdminPortTest {
     HttpServerRequest request = running.next();
 
     var drained = CompletableFuture.supplyAsync(() -> running.sidecar.drain(Duration.ofMinutes(1)));
-    Running.eventually(() -> assertThat(running.admin("GET /readyz").statusCode()).isEqualTo(503));
+    RunningSidecar.eventually(
+        () -> assertThat(running.admin("GET /readyz").statusCode()).isEqualTo(503));
     assertThat(running.admin("GET /healthz").statusCode()).isEqualTo(200);
     assertThat(drained).isNotDone();
     request.response().end("done");
@@ -136,8 +138,8 @@ class AdminPortTest {
   }
 
   private CompletableFuture<HttpResponse<String>> probeLater(String call, String... headers) {
-    return Running.HTTP.sendAsync(
-        Running.request(running.sidecar.adminAddress(), call, "", headers),
+    return RunningSidecar.HTTP.sendAsync(
+        RunningSidecar.request(running.sidecar.adminAddress(), call, "", headers),
         HttpResponse.BodyHandlers.ofString());
   }
 

@@ -16,10 +16,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What Let's Encrypt's Boulder needs, from the acme-frontend example through a running sidecar. */
 class BoulderTest {
-  private static final String EXAMPLE = Running.example("acme-frontend");
+  private static final String EXAMPLE = RunningSidecar.example("acme-frontend");
   private static final String ORDER = "POST /acme/new-order";
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   @BeforeEach
   void start() {

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The answers of Cortex's store gateway, through a running sidecar. */
 class CortexTest {
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   /** Every charge lands on every bucket, so each balance is its size less the total cost. */
   @ParameterizedTest
@@ -91,7 +91,7 @@ class CortexTest {
 
   @Test
   void theExampleStopsHeavyQueriesWhileLightOnesAndOtherTenantsPass() throws Exception {
-    String example = Running.example("store-gateway");
+    String example = RunningSidecar.example("store-gateway");
     running.start(example);
     running.holdRequests();
     // 100 MB of tokens a step, against 645 MB a second for a tenant.

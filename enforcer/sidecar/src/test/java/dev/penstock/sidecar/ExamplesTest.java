@@ -12,11 +12,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Examples as they are written. The others are in the tests of the systems that they come from. */
 class ExamplesTest {
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   @Test
   void llmGatewayStopsAStreamWhenItsTenantsTokensRunOut() throws Exception {
-    running.start(Running.example("llm-gateway"));
+    running.start(RunningSidecar.example("llm-gateway"));
     running.holdRequests();
     String prompt = "{'inputTokens': 40000}";
 
@@ -38,7 +38,7 @@ class ExamplesTest {
 
   @Test
   void llmGatewayRunsThirtyTwoAtOnceEachWithADeposit() {
-    running.start(Running.example("llm-gateway"));
+    running.start(RunningSidecar.example("llm-gateway"));
     running.holdRequests();
 
     var _ =
@@ -55,7 +55,7 @@ class ExamplesTest {
   void incidentThrottlesOneKeyListsTheTopCallersAndUndoesItself() {
     running.clock.advance(
         Duration.between(running.clock.instant(), Instant.parse("2030-01-02T11:59:59Z")));
-    running.start(Running.example("incident"));
+    running.start(RunningSidecar.example("incident"));
 
     assertThat(served("test", 20)).isEqualTo(5);
     assertThat(served("innocent", 12)).isEqualTo(12);

@@ -22,14 +22,16 @@ import org.junit.jupiter.api.io.TempDir;
 class GuidesTest {
   private static final String GO_ON_THEN_STOP = "204\n429\n";
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
   @TempDir Path folder;
   private String id;
 
   @BeforeEach
   void start() {
     running.start(
-        Docs.blocks("guides/budgets.md", "yaml").get(0) + "---\n" + Running.example("llm-gateway"));
+        Docs.blocks("guides/budgets.md", "yaml").get(0)
+            + "---\n"
+            + RunningSidecar.example("llm-gateway"));
     id = running.admit("{'path': '/'}");
   }
 
@@ -83,7 +85,7 @@ class GuidesTest {
   }
 
   @Test
-  void theListOfMetricsIsWhole() {
+  void theListOfMetricsIsComplete() {
     var documented =
         Pattern.compile("penstock_\\w+")
             .matcher(Project.read("docs/reference/enforcer.md"))

@@ -28,7 +28,7 @@ class HttpProbeTest {
   private static final int PASS = 200;
   private static final int FAIL = 503;
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
   private final String own = SocketAddresses.format(running.applicationAddress());
   private final List<String> asked = new CopyOnWriteArrayList<>();
   private final List<MultiMap> headers = new CopyOnWriteArrayList<>();
@@ -145,7 +145,7 @@ class HttpProbeTest {
 
   @ParameterizedTest
   @CsvSource({"100, 503", "11000, 200"})
-  void aBodyThatBreaksOffWithinItsFirst10KibFails(int bytes, int verdict) {
+  void aBodyTruncatedWithinItsFirst10KibFails(int bytes, int verdict) {
     running.application =
         request ->
             request

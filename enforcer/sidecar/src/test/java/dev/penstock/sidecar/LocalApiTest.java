@@ -1,6 +1,6 @@
 package dev.penstock.sidecar;
 
-import static dev.penstock.sidecar.Running.ANY_PORT;
+import static dev.penstock.sidecar.RunningSidecar.ANY_PORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -27,7 +27,7 @@ class LocalApiTest {
       "{name: rows, budget: {scope: Pod, whenSpent: Interrupt, cost: {reported: {rows: 1}},"
           + " total: {limit: 100, per: 1d}}}";
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   @Test
   void workIsMatchedAndKeyedLikeAnyRequest() {
@@ -251,7 +251,7 @@ class LocalApiTest {
     running.api("POST /v1/requests", "{'path': '/full'}");
     running.holdRequests();
     var _ = running.send("GET /");
-    Running.eventually(() -> assertThat(running.held).isNotEmpty());
+    RunningSidecar.eventually(() -> assertThat(running.held).isNotEmpty());
     running.finish(running.held.peek().getHeader("Penstock-Request"));
     List<String> ids = List.of(running.admit(ROOT), running.admit(ROOT), "unknown");
     running.charge(ids.get(0), "{'rows': 1}");

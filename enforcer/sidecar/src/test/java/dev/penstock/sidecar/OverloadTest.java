@@ -22,7 +22,7 @@ class OverloadTest {
   private static final Buffer ZEROS = Buffer.buffer(new byte[10_000_000]);
   private static final long THIRTY_SECONDS = Duration.ofSeconds(30).toNanos();
 
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   @Test
   void bytesServedAreTheRefillAndTheBurstAndTheOpenDebt() {
@@ -52,7 +52,7 @@ class OverloadTest {
 
   @Test
   void paceHoldsTwoStreamsOfOneKeyToEvenShares() throws InterruptedException {
-    Pauses pauses = new Pauses();
+    PacingClock pauses = new PacingClock();
     running.engineClock = pauses;
     running.startWith(
         "{name: pace, key: [{header: User}], budget: {scope: Pod, whenSpent: Pace,"
@@ -69,7 +69,7 @@ class OverloadTest {
     }
 
     assertThat(running.metric("penstock_cost_total")).isCloseTo(30e6, withinPercentage(2));
-    Running.eventually(
+    RunningSidecar.eventually(
         () -> {
           assertThat(first.doubleValue()).isCloseTo(15e6, withinPercentage(2));
           assertThat(second.doubleValue()).isCloseTo(15e6, withinPercentage(2));
@@ -77,9 +77,9 @@ class OverloadTest {
   }
 
   private CompletableFuture<Integer> download(String call, AtomicLong received) {
-    return Running.HTTP
+    return RunningSidecar.HTTP
         .sendAsync(
-            Running.request(running.sidecar.proxyAddresses().get(0), call, "", "User", "a"),
+            RunningSidecar.request(running.sidecar.proxyAddresses().get(0), call, "", "User", "a"),
             head ->
                 head.statusCode() == 200
                     ? BodyHandlers.ofByteArrayConsumer(
@@ -94,7 +94,7 @@ class OverloadTest {
   }
 
   /** Lets time move only while both streams are pausing, so that no machine is too slow. */
-  private final class Pauses implements Clock {
+  private final class PacingClock implements Clock {
     private static final long LONGEST_PAUSE = 100_000_000;
 
     private final Semaphore begun = new Semaphore(0);

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The answers of Apache Pegasus's read throttling, through a running sidecar. */
 class PegasusTest {
-  @RegisterExtension final Running running = new Running();
+  @RegisterExtension final RunningSidecar running = new RunningSidecar();
 
   PegasusTest() {
     running.application =
@@ -101,7 +101,7 @@ class PegasusTest {
   @Test
   void theExampleGivesEachTableItsOwnRate() {
     running.pods = 100;
-    running.start(Running.example("table-reads"));
+    running.start(RunningSidecar.example("table-reads"));
 
     assertSpendsExactly("GET /tables/users/rows", 300_000);
     assertSpendsExactly("GET /tables/orders/rows", 1_000_000);
@@ -117,7 +117,7 @@ class PegasusTest {
 
   private static String tables(int count, IntFunction<String> limit) {
     return IntStream.range(0, count)
-        .mapToObj(table -> Running.policy("table-" + table, reads(limit.apply(table))))
+        .mapToObj(table -> RunningSidecar.policy("table-" + table, reads(limit.apply(table))))
         .collect(Collectors.joining());
   }
 

@@ -63,7 +63,7 @@ public final class PathReadings {
     path = addIfNew(PARAMETERS.matcher(path).replaceAll(""));
     path = addIfNew(decode(path));
     path = addIfNew(mergeSlashes(path));
-    addIfNew(resolveDots(path));
+    addIfNew(mergeSlashes(removeDotSegments(path)));
   }
 
   private static String decode(String path) {
@@ -78,14 +78,21 @@ public final class PathReadings {
     return trailing ? merged.substring(0, merged.length() - 1) : merged;
   }
 
-  private static String resolveDots(String path) {
+  /**
+   * Resolves {@code .} and {@code ..} as in RFC 3986, section 5.2.4. The result starts with a
+   * slash.
+   */
+  public static String removeDotSegments(String path) {
     Deque<String> kept = new ArrayDeque<>();
-    for (String segment : SLASHES.split(path, -1)) {
+    for (String segment : path.substring(path.startsWith("/") ? 1 : 0).split("/", -1)) {
       switch (segment) {
-        case "", "." -> {}
+        case "." -> {}
         case ".." -> kept.pollLast();
         default -> kept.addLast(segment);
       }
+    }
+    if (path.endsWith("/.") || path.endsWith("/..")) {
+      kept.addLast("");
     }
     return "/" + String.join("/", kept);
   }

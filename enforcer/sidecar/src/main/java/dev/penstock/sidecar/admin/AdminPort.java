@@ -34,8 +34,8 @@ public final class AdminPort implements Handler<HttpServerRequest> {
       return;
     }
     switch (request.path()) {
-      case "/healthz" -> verdict(request, true, "ok");
-      case "/readyz" -> verdict(request, !draining, draining ? "draining" : "ok");
+      case "/healthz" -> sendHealth(request, true, "ok");
+      case "/readyz" -> sendHealth(request, !draining, draining ? "draining" : "ok");
       case "/metrics" -> scrape(request);
       default -> probe(request);
     }
@@ -55,11 +55,11 @@ public final class AdminPort implements Handler<HttpServerRequest> {
     }
     prober
         .run()
-        .onSuccess(passed -> verdict(request, true, "ok"))
-        .onFailure(cause -> verdict(request, false, "the application failed its probe"));
+        .onSuccess(passed -> sendHealth(request, true, "ok"))
+        .onFailure(cause -> sendHealth(request, false, "the application failed its probe"));
   }
 
-  private static void verdict(HttpServerRequest request, boolean passed, String text) {
+  private static void sendHealth(HttpServerRequest request, boolean passed, String text) {
     request
         .response()
         .setStatusCode(passed ? 200 : 503)

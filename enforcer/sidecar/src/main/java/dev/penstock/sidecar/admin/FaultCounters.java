@@ -1,19 +1,20 @@
 package dev.penstock.sidecar.admin;
 
 import dev.penstock.sidecar.proxy.context.ProxyFault;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 
-/** Counts what went wrong that was no limit's doing. */
+/** Counts the failures that no limit caused, for {@code penstock_proxy_faults_total}. */
 public final class FaultCounters {
-  private final AtomicLongArray counts = new AtomicLongArray(ProxyFault.values().length);
+  private final Map<ProxyFault, LongAdder> counts = new ConcurrentHashMap<>();
 
-  @SuppressWarnings("EnumOrdinal")
   public void count(ProxyFault fault) {
-    counts.incrementAndGet(fault.ordinal());
+    counts.computeIfAbsent(fault, _ -> new LongAdder()).increment();
   }
 
-  @SuppressWarnings("EnumOrdinal")
   long of(ProxyFault fault) {
-    return counts.get(fault.ordinal());
+    LongAdder count = counts.get(fault);
+    return count == null ? 0 : count.sum();
   }
 }

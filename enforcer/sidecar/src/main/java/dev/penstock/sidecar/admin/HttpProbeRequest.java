@@ -1,9 +1,9 @@
 package dev.penstock.sidecar.admin;
 
+import static dev.penstock.engine.match.PathReadings.removeDotSegments;
+
 import dev.penstock.sidecar.net.SocketAddresses;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -45,7 +45,8 @@ record HttpProbeRequest(boolean tls, InetSocketAddress address, String host, Str
         return new HttpProbeRequest(tls, address, host, query.isEmpty() ? target : base + query);
       }
       String folder = path.startsWith("/") ? "" : base.substring(0, base.lastIndexOf('/') + 1);
-      return new HttpProbeRequest(tls, address, host, escaped(withoutDots(folder + path) + query));
+      return new HttpProbeRequest(
+          tls, address, host, escaped(removeDotSegments(folder + path) + query));
     }
     String own = SocketAddresses.format(address);
     if (!own.substring(0, own.lastIndexOf(':')).equals(to.group("host"))) {
@@ -61,26 +62,13 @@ record HttpProbeRequest(boolean tls, InetSocketAddress address, String host, Str
         secure,
         new InetSocketAddress(address.getAddress(), number),
         scheme == null && !host.equals(own) ? host : to.group("authority"),
-        escaped(withoutDots(path) + query));
+        escaped(removeDotSegments(path) + query));
   }
 
-  private static String withoutDots(String path) {
-    Deque<String> kept = new ArrayDeque<>();
-    String[] segments = path.split("/", -1);
-    for (int i = 1; i < segments.length; i++) {
-      if (segments[i].equals("..")) {
-        kept.pollLast();
-      }
-      if (!segments[i].equals(".") && !segments[i].equals("..")) {
-        kept.add(segments[i]);
-      } else if (i == segments.length - 1) {
-        kept.add("");
-      }
-    }
-    return "/" + String.join("/", kept);
-  }
-
-  /** Takes a character for each byte. The kubelet sends a query as it is. */
+  /**
+   * Percent-encodes the path, given as one char a byte. Like the kubelet, leaves the query as it
+   * is.
+   */
   static String escaped(String target) {
     String path = target.split("\\?", 2)[0];
     return UNSAFE.matcher(path).replaceAll(c -> "%%%02X".formatted((int) c.group().charAt(0)))

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The text of {@code /metrics}. Micrometer is slow to load, so that waits until the first scrape,
- * or until there is a wait to record. It runs on the keeper, where it holds up no request.
+ * or until there is a wait to record. It runs on the control thread, where it delays no request.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class MetricsPage implements Enforcer.Listener {
@@ -27,7 +27,7 @@ public final class MetricsPage implements Enforcer.Listener {
     this.loader = () -> new SidecarMeters(enforcer, proxy, ids, faults);
   }
 
-  /** Scrapes that overlap share one page, so that no number of them keeps a policy waiting. */
+  /** Scrapes that overlap share one page, so that a flood of them cannot delay a policy change. */
   synchronized CompletableFuture<Buffer> render() {
     if (latest.isDone()) {
       latest = CompletableFuture.supplyAsync(() -> loaded().scrape(), enforcer.controlThread());

@@ -27,11 +27,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one probe as the kubelet would, on a new connection each time. Confined to one event loop.
+ * Runs one probe as the kubelet would, with Vert.x's client and a new connection each time.
+ * Confined to one event loop.
  *
- * <p>Anyone in the cluster can ask for a probe, and no limit applies to it. So nothing of the
- * caller's reaches the application, nothing of the application's reaches the caller, and callers
- * that come together share one run.
+ * <p>Anyone in the cluster can ask for a probe, and no limit applies to it. So no data passes
+ * between the caller and the application, and concurrent callers share one run.
  */
 final class ProbeRunner {
   /** A gRPC message that holds {@code HealthCheckResponse{status: SERVING}}. */
@@ -144,7 +144,7 @@ final class ProbeRunner {
     setDefault(headers, "accept", "*/*");
     return connection
         .request(requestFor(current.target()).setHeaders(headers))
-        .compose(request -> request.send().compose(response -> judge(response, current)));
+        .compose(request -> request.send().compose(response -> verdictOf(response, current)));
   }
 
   /** A probe removes such a header by giving it no value. */
@@ -157,7 +157,7 @@ final class ProbeRunner {
     }
   }
 
-  private static Future<Optional<HttpProbeRequest>> judge(
+  private static Future<Optional<HttpProbeRequest>> verdictOf(
       HttpClientResponse response, HttpProbeRequest current) {
     Future<Void> body = startOfBody(response);
     int status = response.statusCode();
@@ -173,7 +173,7 @@ final class ProbeRunner {
         .map(Optional.empty());
   }
 
-  /** An application that stalls or breaks off within what the kubelet reads has failed. */
+  /** An application that stalls or closes within what the kubelet reads has failed. */
   private static Future<Void> startOfBody(HttpClientResponse response) {
     Promise<Void> read = Promise.promise();
     var bytes = new AtomicLong();

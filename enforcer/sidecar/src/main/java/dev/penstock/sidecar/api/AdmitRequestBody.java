@@ -1,9 +1,12 @@
 package dev.penstock.sidecar.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.penstock.engine.Request;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.value.Durations;
+import dev.penstock.wire.Json;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +27,7 @@ record AdmitRequestBody(Request request, Duration timeout) {
     body.allowOnly("method", "path", "headers", "clientIP", "timeout");
     String path = body.text("path");
     if (path == null || !path.startsWith("/")) {
-      throw JsonBody.fault("path", "is required, and starts with /");
+      throw Json.invalid("path", "is required, and starts with /");
     }
     String method = body.text("method");
     JsonBody given = body.object("headers");
@@ -36,7 +39,7 @@ record AdmitRequestBody(Request request, Duration timeout) {
             path,
             headers,
             addressOf(body.text("clientIP"))),
-        timeoutOf(body.text("timeout")));
+        timeoutOf(body));
   }
 
   private static @Nullable IpAddress addressOf(@Nullable String text) {
@@ -45,20 +48,16 @@ record AdmitRequestBody(Request request, Duration timeout) {
     }
     IpAddress address = IpAddress.parse(text);
     if (address == null) {
-      throw JsonBody.fault("clientIP", "is not an IPv4 or IPv6 address");
+      throw Json.invalid("clientIP", "is not an IPv4 or IPv6 address");
     }
     return address;
   }
 
-  private static Duration timeoutOf(@Nullable String text) {
-    Duration timeout;
-    try {
-      timeout = text == null ? DEFAULT_TIMEOUT : Durations.parse(text);
-    } catch (IllegalArgumentException e) {
-      throw JsonBody.fault("timeout", String.valueOf(e.getMessage()));
-    }
+  private static Duration timeoutOf(JsonBody body) {
+    Duration timeout =
+        requireNonNullElse(body.parsed("timeout", Durations::parse), DEFAULT_TIMEOUT);
     if (timeout.isZero() || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
-      throw JsonBody.fault("timeout", "must be above 0 and at most 1d");
+      throw Json.invalid("timeout", "must be above 0 and at most 1d");
     }
     return timeout;
   }

@@ -22,7 +22,7 @@ public final class LocalApi implements Handler<HttpServerRequest> {
   private final RequestRoutes requests;
   private final PoolRoutes pools;
 
-  /** Its server must have one event loop, to which all that is behind it is confined. */
+  /** Its server must run on one event loop, since the routes are not thread-safe. */
   public LocalApi(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
     this.enforcer = enforcer;
     this.requests = new RequestRoutes(vertx, enforcer, ids, onBadCost);
@@ -31,15 +31,15 @@ public final class LocalApi implements Handler<HttpServerRequest> {
 
   @Override
   public void handle(HttpServerRequest request) {
-    // Loopback is no proof of the caller where a proxy or a browser runs on it, but both say so.
+    // A proxy or a browser could also call from loopback, and each sends one of these headers.
     if (request.headers().contains("x-forwarded-for") || request.headers().contains("origin")) {
       Replies.refuse(
           request, Refusal.of(403, "The local API takes no call from a proxy or a web page."));
       return;
     }
     Buffer body = Buffer.buffer();
-    request.exceptionHandler(callerLeft -> {});
-    request.endHandler(end -> answer(request, body));
+    request.exceptionHandler(_ -> {});
+    request.endHandler(_ -> answer(request, body));
     request.handler(
         chunk -> {
           if (body.length() + chunk.length() <= MAX_BODY_BYTES) {
@@ -65,17 +65,17 @@ public final class LocalApi implements Handler<HttpServerRequest> {
     String path = request.path();
     Matcher one = ONE_REQUEST.matcher(path);
     if (one.matches() && one.group(2) != null) {
-      on(HttpMethod.POST, request, () -> requests.charge(request, one.group(1), body));
+      requireMethod(HttpMethod.POST, request, () -> requests.charge(request, one.group(1), body));
     } else if (one.matches()) {
-      on(HttpMethod.DELETE, request, () -> requests.end(request, one.group(1)));
+      requireMethod(HttpMethod.DELETE, request, () -> requests.end(request, one.group(1)));
     } else if (path.equals("/v1/requests")) {
-      on(HttpMethod.POST, request, () -> requests.admit(request, body));
+      requireMethod(HttpMethod.POST, request, () -> requests.admit(request, body));
     } else if (path.startsWith(PoolRoutes.PREFIX)) {
       pools.handle(request, body);
     } else if (path.equals("/v1/report")) {
-      on(HttpMethod.GET, request, () -> report(request));
+      requireMethod(HttpMethod.GET, request, () -> report(request));
     } else if (path.equals("/v1/openapi.yaml")) {
-      on(HttpMethod.GET, request, () -> describe(request));
+      requireMethod(HttpMethod.GET, request, () -> sendOpenApi(request));
     } else {
       Replies.refuse(
           request, Refusal.of(404, "The local API has /v1/requests, /v1/pools and /v1/report."));
@@ -86,7 +86,7 @@ public final class LocalApi implements Handler<HttpServerRequest> {
     Replies.json(request, 200, Buffer.buffer(ReportJson.encode(enforcer.report())));
   }
 
-  private static void describe(HttpServerRequest request) {
+  private static void sendOpenApi(HttpServerRequest request) {
     try (InputStream document = LocalApi.class.getResourceAsStream("openapi.yaml")) {
       Buffer yaml = Buffer.buffer(document.readAllBytes());
       request.response().putHeader("content-type", "application/yaml").end(yaml);
@@ -95,7 +95,7 @@ public final class LocalApi implements Handler<HttpServerRequest> {
     }
   }
 
-  private static void on(HttpMethod method, HttpServerRequest request, Runnable call) {
+  private static void requireMethod(HttpMethod method, HttpServerRequest request, Runnable call) {
     if (request.method().equals(method)) {
       call.run();
     } else {

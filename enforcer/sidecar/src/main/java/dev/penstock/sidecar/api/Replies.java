@@ -7,11 +7,11 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.json.JsonObject;
 import java.lang.System.Logger.Level;
 
-/** The ways in which a call is answered. Every error is a problem document. */
+/** Writes the responses of the local API and the admin port. Every error is a problem document. */
 public final class Replies {
   private Replies() {}
 
-  public static void json(HttpServerRequest request, int status, JsonObject body) {
+  static void json(HttpServerRequest request, int status, JsonObject body) {
     json(request, status, body.toBuffer());
   }
 
@@ -23,7 +23,7 @@ public final class Replies {
         .end(body.appendString("\n"));
   }
 
-  public static void empty(HttpServerRequest request, int status) {
+  static void empty(HttpServerRequest request, int status) {
     request.response().setStatusCode(status).end();
   }
 
@@ -38,7 +38,7 @@ public final class Replies {
     refuse(request, Refusal.of(405, "This path takes " + allowed + "."));
   }
 
-  /** For a fault of the enforcer's own. */
+  /** Logs an internal error, and responds with 500. */
   public static void failed(HttpServerRequest request, Throwable cause) {
     System.getLogger(Replies.class.getName()).log(Level.ERROR, "A call failed", cause);
     refuse(request, Refusal.of(500, "The enforcer failed; its log says why."));

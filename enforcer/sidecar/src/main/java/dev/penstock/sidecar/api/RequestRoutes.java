@@ -7,6 +7,7 @@ import dev.penstock.engine.cost.Costs;
 import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
+import dev.penstock.wire.Json;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -92,7 +93,7 @@ final class RequestRoutes {
     } catch (ArithmeticException | NumberFormatException e) {
       // The same answer as for a text that is too long to be worth reading.
     }
-    throw JsonBody.fault(name, "the amount must be a whole number, from 0 to " + Costs.MAX_AMOUNT);
+    throw Json.invalid(name, "the amount must be a whole number, from 0 to " + Costs.MAX_AMOUNT);
   }
 
   private static void answer(HttpServerRequest call, @Nullable Refusal refusal) {

@@ -3,11 +3,11 @@ package dev.penstock.sidecar.net;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 
-/** Keeps bytes that cannot be passed on yet. */
+/** Copies bytes that cannot be forwarded yet. */
 public final class Buffers {
   private Buffers() {}
 
-  /** Returns one buffer with the unread bytes of both, which it takes over. */
+  /** Returns one buffer with the unread bytes of both, and takes ownership of them. */
   public static ByteBuf join(ByteBuf first, ByteBuf second) {
     int more = second.readableBytes();
     try {

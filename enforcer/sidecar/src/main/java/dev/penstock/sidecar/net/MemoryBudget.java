@@ -2,7 +2,7 @@ package dev.penstock.sidecar.net;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Memory that requests on every event loop hold for one purpose. */
+/** Bounds the memory that requests, on all event loops, hold for one purpose. */
 public final class MemoryBudget {
   private final long limit;
   // Invariant: the sum of every holder's latest claim.
@@ -29,7 +29,7 @@ public final class MemoryBudget {
   }
 
   /**
-   * Replaces a holder's claim. The bytes are in memory already, so the claim always stands.
+   * Replaces a holder's claim. The bytes are in memory already, so the claim is always recorded.
    *
    * @return false if it grew past the limit, and the holder should give up
    */

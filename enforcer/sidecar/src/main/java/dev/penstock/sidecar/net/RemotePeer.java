@@ -6,9 +6,9 @@ import io.netty.util.NetUtil;
 import java.net.InetAddress;
 
 /**
- * The other end of a client's connection.
+ * The client at the other end of a downstream connection.
  *
- * @param overLimit whether it came past the limit of connections, and is only there to be told so
+ * @param overLimit whether it is over the connection limit, and was accepted only to be refused
  */
 public record RemotePeer(IpAddress address, AsciiString text, boolean overLimit) {
   public static RemotePeer of(InetAddress address, boolean overLimit) {

@@ -2,7 +2,6 @@ package dev.penstock.sidecar.net;
 
 import io.netty.util.NetUtil;
 import io.vertx.core.net.SocketAddress;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,15 +42,5 @@ public final class SocketAddresses {
 
   public static SocketAddress toVertx(InetSocketAddress address) {
     return SocketAddress.inetSocketAddress(address);
-  }
-
-  public static IOException cannotListen(InetSocketAddress address, Throwable cause) {
-    return new IOException("cannot listen on " + format(address) + ": " + reason(cause), cause);
-  }
-
-  /** The cause of a fault, without the system call that Netty puts before it. */
-  public static String reason(Throwable socketFault) {
-    return String.valueOf(socketFault.getMessage())
-        .replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
   }
 }

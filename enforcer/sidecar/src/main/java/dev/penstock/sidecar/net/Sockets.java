@@ -9,6 +9,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.RecvByteBufAllocator;
@@ -26,7 +27,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** Listens and dials, on the transport that Vert.x chose: epoll where there is one, else NIO. */
+/**
+ * Everything that the proxy does with a TCP socket as such. The protocol handlers see only a
+ * channel of bytes, so a layer such as TLS belongs here.
+ *
+ * <p>The transport is the one that Vert.x chose: epoll if available, else NIO. Only {@link
+ * VertxInternal} gives out that transport and the event loops, and sharing them saves a second set
+ * of threads.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 public final class Sockets {
   /** One arena of 1 MiB chunks: a chunk is resident from the start, and each loop has a cache. */
   public static final PooledByteBufAllocator ALLOCATOR =
@@ -37,10 +46,10 @@ public final class Sockets {
   private static final int CONNECT_TIMEOUT_MILLIS = 30_000;
 
   /** Once a peer has closed, Netty reads all that the kernel holds, wanted or not. */
-  private static final int APPLICATION_RECEIVE_BYTES = 256 << 10;
+  private static final int UPSTREAM_RECEIVE_BYTES = 256 << 10;
 
-  /** Keeps the kernel from hiding megabytes, and with them how fast a client really reads. */
-  private static final long CLIENT_UNSENT_BYTES = 16 << 10;
+  /** Stops the kernel from buffering megabytes, which would hide how fast a client reads. */
+  private static final long DOWNSTREAM_UNSENT_BYTES = 16 << 10;
 
   private static final int SOL_TCP = 6;
 
@@ -74,6 +83,7 @@ public final class Sockets {
         .group(loops())
         .channelFactory(vertx.transport().serverChannelFactory(false))
         .option(ChannelOption.SO_REUSEADDR, true)
+        .childOption(ChannelOption.SO_KEEPALIVE, true)
         .handler(
             new ChannelInitializer<Channel>() {
               @Override
@@ -84,55 +94,92 @@ public final class Sockets {
               }
             })
         .childHandler(
-            new ChannelInitializer<SocketChannel>() {
-              @Override
-              protected void initChannel(SocketChannel channel) {
-                configure(channel);
-                // Finds clients that vanished without a word, which no timeout of ours does.
-                channel.config().setKeepAlive(true);
-                if (channel instanceof EpollSocketChannel epoll) {
-                  epoll.config().setTcpNotSentLowAt(CLIENT_UNSENT_BYTES);
-                }
-                accepted.accept(channel);
-              }
-            })
+            initializer(
+                channel -> {
+                  if (channel instanceof EpollSocketChannel epoll) {
+                    epoll.config().setTcpNotSentLowAt(DOWNSTREAM_UNSENT_BYTES);
+                  }
+                  accepted.accept(channel);
+                }))
         .bind(address);
   }
 
-  public ChannelFuture connect(EventLoop loop, InetSocketAddress address, ChannelHandler handler) {
-    return new Bootstrap()
+  /** Tells {@code connected}, on the given loop, whether a connection was made. */
+  public void connect(
+      EventLoop loop,
+      InetSocketAddress address,
+      ChannelHandler handler,
+      Consumer<Boolean> connected) {
+    new Bootstrap()
         .group(loop)
         .channelFactory(vertx.transport().channelFactory(false))
         .disableResolver()
         .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
-        .option(ChannelOption.SO_RCVBUF, APPLICATION_RECEIVE_BYTES)
-        .handler(
-            new ChannelInitializer<SocketChannel>() {
-              @Override
-              protected void initChannel(SocketChannel channel) {
-                configure(channel);
-                channel.pipeline().addLast(handler);
-              }
-            })
+        .option(ChannelOption.SO_RCVBUF, UPSTREAM_RECEIVE_BYTES)
+        .handler(initializer(channel -> channel.pipeline().addLast(handler)))
         .connect(address)
         .addListener(
-            dialled -> {
-              if (!dialled.isSuccess() && !(dialled.cause() instanceof ClosedChannelException)) {
-                warn(SocketAddresses.reason(dialled.cause()));
+            result -> {
+              if (!result.isSuccess() && !(result.cause() instanceof ClosedChannelException)) {
+                warnUnreachable(SocketErrors.reason(result.cause()));
+              }
+              if (loop.inEventLoop()) {
+                connected.accept(result.isSuccess());
+              } else {
+                // With no file descriptor left there is no channel, and Netty uses its own thread.
+                loop.execute(() -> connected.accept(false));
               }
             });
   }
 
-  private void configure(SocketChannel channel) {
-    channel.config().setTcpNoDelay(true).setAllocator(ALLOCATOR).setRecvByteBufAllocator(readSizes);
+  private ChannelHandler initializer(Consumer<SocketChannel> then) {
+    return new ChannelInitializer<SocketChannel>() {
+      @Override
+      protected void initChannel(SocketChannel channel) {
+        channel
+            .config()
+            .setTcpNoDelay(true)
+            .setAllocator(ALLOCATOR)
+            .setRecvByteBufAllocator(readSizes);
+        then.accept(channel);
+      }
+    };
   }
 
-  /** Logs why the application cannot be reached, unless that was done a moment ago. */
-  public void warn(String why) {
+  /** Logs why the application cannot be reached, at most once in ten seconds. */
+  public void warnUnreachable(String reason) {
     long now = clock.nanos();
     long due = nextWarningNanos.get();
     if (now >= due && nextWarningNanos.compareAndSet(due, now + WARNING_GAP_NANOS)) {
-      LOG.log(Level.WARNING, "Cannot reach the application: " + why);
+      LOG.log(Level.WARNING, "Cannot reach the application: " + reason);
     }
+  }
+
+  /** Keeps the connection writable after the peer has closed its side. */
+  public static void allowHalfClose(Channel channel) {
+    ((SocketChannel) channel).config().setAllowHalfClosure(true);
+  }
+
+  /** Closes the sending side, and goes on reading. */
+  public static void halfClose(Channel channel) {
+    ((SocketChannel) channel).shutdownOutput();
+  }
+
+  /** Makes the coming close a TCP reset. */
+  public static void resetOnClose(Channel channel) {
+    if (channel.isActive()) {
+      channel.config().setOption(ChannelOption.SO_LINGER, 0);
+    }
+  }
+
+  /** Epoll reports a peer's close by itself. NIO shows it only to a reader. */
+  public static boolean seesCloseWithoutReading(Channel channel) {
+    return channel instanceof EpollSocketChannel;
+  }
+
+  /** The bytes that were written to the channel, and that the kernel has not taken yet. */
+  public static long unsentBytes(Channel channel) {
+    ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+    return unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();
   }
 }

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.proxy;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.penstock.sidecar.net.RemotePeer;
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import dev.penstock.sidecar.proxy.http1.Http1Downstream;
 import dev.penstock.sidecar.proxy.http1.Http1Pool;
@@ -17,12 +18,12 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A client's connection until its first bytes tell HTTP/2 from HTTP/1. */
+/** Handles a new downstream connection until its first bytes show HTTP/1 or HTTP/2. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class ProtocolDetector extends ByteToMessageDecoder implements ProxyWorker.Sweepable {
   private static final byte[] HTTP2_START = "PRI * HTTP/2".getBytes(US_ASCII);
 
-  /** A connection this young probably has a request on its way. */
+  /** A connection newer than this probably has a request on its way. */
   private static final long MIN_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Http1Pool pool;
@@ -63,7 +64,7 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ProxyWorker
 
   @Override
   public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-    ProxyWorker.report(cause);
+    SocketErrors.logIfUnexpected(cause);
     close();
   }
 

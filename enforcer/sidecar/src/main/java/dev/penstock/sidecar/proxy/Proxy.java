@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.sidecar.net.RemotePeer;
-import dev.penstock.sidecar.net.SocketAddresses;
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
@@ -34,7 +34,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
-/** Stands between clients and an application, and lets through what the engine admits. */
+/** The reverse proxy: listens, forwards the requests that the engine admits, and drains. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 public final class Proxy {
   /** How many connections past the limit are refused in their own protocol, once they speak. */
@@ -66,7 +66,7 @@ public final class Proxy {
     Proxy proxy = new Proxy(vertx, new ProxyContext(engine, clock, limits, observer));
     return Future.join(routes.stream().map(proxy::listen).toList())
         .map(proxy)
-        .recover(failure -> proxy.close().transform(closed -> Future.failedFuture(failure)));
+        .recover(failure -> proxy.close().transform(_ -> Future.failedFuture(failure)));
   }
 
   private Future<Void> listen(ProxyRoute route) {
@@ -81,16 +81,16 @@ public final class Proxy {
             channel -> accept(channel, requireNonNull(pools.get(channel.eventLoop()))));
     listeners.add(bound.channel());
     return toVertx(bound)
-        .recover(cause -> Future.failedFuture(SocketAddresses.cannotListen(route.listen(), cause)));
+        .recover(cause -> Future.failedFuture(SocketErrors.cannotListen(route.listen(), cause)));
   }
 
   private void accept(SocketChannel channel, Http1Pool pool) {
-    int overLimit = shared.connectionOpened() - shared.limits.connections();
-    channel.closeFuture().addListener(closed -> shared.connectionClosed());
+    int excess = shared.connectionOpened() - shared.limits.connections();
+    channel.closeFuture().addListener(_ -> shared.connectionClosed());
     InetSocketAddress remote = channel.remoteAddress();
     if (remote == null) {
       channel.close(); // Reset before it was accepted.
-    } else if (overLimit > OVER_LIMIT_CONNECTIONS) {
+    } else if (excess > OVER_LIMIT_CONNECTIONS) {
       HttpResponse refusal =
           Http1Refusals.toResponse(shared.refusalFor(ProxyFault.TOO_MANY_CONNECTIONS));
       HttpUtil.setKeepAlive(refusal, false);
@@ -99,7 +99,7 @@ public final class Proxy {
     } else {
       channel
           .pipeline()
-          .addLast(new ProtocolDetector(pool, RemotePeer.of(remote.getAddress(), overLimit > 0)));
+          .addLast(new ProtocolDetector(pool, RemotePeer.of(remote.getAddress(), excess > 0)));
     }
   }
 
@@ -137,22 +137,22 @@ public final class Proxy {
   public Future<Void> drain() {
     shared.advanceTo(ProxyContext.Stage.DRAINING);
     return retireConnections()
-        .compose(told -> shared.noRequests.future())
-        .compose(quiet -> stopListening())
-        .compose(stopped -> onEveryWorker(ProxyWorker::sweep))
-        .compose(swept -> shared.noConnections.future())
-        .compose(empty -> close());
+        .compose(_ -> shared.noRequests.future())
+        .compose(_ -> stopListening())
+        .compose(_ -> onEveryWorker(ProxyWorker::sweep))
+        .compose(_ -> shared.noConnections.future())
+        .compose(_ -> close());
   }
 
-  /** Closes everything at once, which breaks off what is running. */
+  /** Closes everything at once, which aborts running requests. */
   public Future<Void> close() {
-    return stopListening().compose(stopped -> onEveryWorker(ProxyWorker::close));
+    return stopListening().compose(_ -> onEveryWorker(ProxyWorker::close));
   }
 
   private Future<Void> stopListening() {
     return Future.join(listeners.stream().map(listener -> toVertx(listener.close())).toList())
         .transform(
-            closed -> {
+            _ -> {
               shared.advanceTo(ProxyContext.Stage.CLOSING);
               return Future.succeededFuture();
             });

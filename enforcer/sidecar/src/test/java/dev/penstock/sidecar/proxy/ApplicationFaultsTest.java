@@ -19,14 +19,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ApplicationFaultsTest {
   private static final String POST = "POST / HTTP/1.1\nHost: a\nContent-Length: 2\n\nhi";
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   @Test
-  void oneThatIsDownGives502AndCostsNoToken() throws IOException {
+  void anApplicationThatIsDownGives502AndCostsNoToken() throws IOException {
     rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1h}}}")
         .start()
         .stopApplication();
-    Wire client = rig.connect();
+    RawConnection client = rig.connect();
     for (int i = 0; i < 2; i++) {
       assertThat(client.get("/").message()).startsWith("HTTP/1.1 502").contains("problem+json");
     }
@@ -34,9 +34,9 @@ class ApplicationFaultsTest {
   }
 
   /** Returns the application's side of a connection that is now in the pool. */
-  private Wire warmUp(Wire client, String field) throws IOException {
+  private RawConnection warmUp(RawConnection client, String field) throws IOException {
     client.get("/");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 204 No Content\n" + field + "\n");
     client.head();
@@ -44,9 +44,9 @@ class ApplicationFaultsTest {
   }
 
   @Test
-  void aGetThatMeetsAClosingConnectionIsSentAgain() throws IOException {
-    Wire client = rig.start().connect();
-    Wire app = warmUp(client, "");
+  void aGetOnAClosingConnectionIsRetried() throws IOException {
+    RawConnection client = rig.start().connect();
+    RawConnection app = warmUp(client, "");
     client.get("/twice");
     String first = app.head();
     app.close();
@@ -55,9 +55,9 @@ class ApplicationFaultsTest {
   }
 
   @Test
-  void aPostIsNeverSentAgain() throws IOException {
-    Wire client = rig.start().connect();
-    Wire app = warmUp(client, "");
+  void aPostIsNeverRetried() throws IOException {
+    RawConnection client = rig.start().connect();
+    RawConnection app = warmUp(client, "");
     client.send("POST / HTTP/1.1\nHost: a\n\n");
     app.head();
     app.close();
@@ -67,9 +67,9 @@ class ApplicationFaultsTest {
   }
 
   @Test
-  void aPostDoesNotRiskAConnectionThatHasBeenIdle() throws IOException {
-    Wire client = rig.start().connect();
-    Wire idle = warmUp(client, "");
+  void aPostDoesNotReuseALongIdleConnection() throws IOException {
+    RawConnection client = rig.start().connect();
+    RawConnection idle = warmUp(client, "");
     rig.pass(1);
     client.send(POST);
     assertThat(rig.accept().message()).endsWith("hi");
@@ -77,13 +77,13 @@ class ApplicationFaultsTest {
   }
 
   @Test
-  void itLearnsHowSoonAnApplicationCloses() throws IOException {
-    Wire client = rig.start().connect();
-    Wire first = warmUp(client, "");
+  void thePoolAdaptsToAnEarlyIdleClose() throws IOException {
+    RawConnection client = rig.start().connect();
+    RawConnection first = warmUp(client, "");
     rig.pass(Duration.ofMillis(100));
     first.socket.shutdownOutput();
     assertThat(first.rest()).isEmpty();
-    Wire second = warmUp(client, "");
+    RawConnection second = warmUp(client, "");
     rig.pass(Duration.ofMillis(90));
     client.send(POST);
     assertThat(second.rest()).isEmpty();
@@ -91,8 +91,8 @@ class ApplicationFaultsTest {
   }
 
   @Test
-  void itClosesAConnectionBeforeTheKeepAliveTimeout() throws IOException {
-    Wire app = warmUp(rig.start().connect(), "Keep-Alive: timeout=5, max=100\n");
+  void thePoolClosesAConnectionBeforeTheKeepAliveTimeout() throws IOException {
+    RawConnection app = warmUp(rig.start().connect(), "Keep-Alive: timeout=5, max=100\n");
     rig.pass(4);
     assertThat(app.rest()).isEmpty();
   }
@@ -100,8 +100,8 @@ class ApplicationFaultsTest {
   @ParameterizedTest
   @ValueSource(strings = {"Content-Length: 9\n\nhalf", "Transfer-Encoding: chunked\n\n4\nhalf\n"})
   void oneThatDiesHalfWayLeavesTheResponseUnfinished(String partial) throws IOException {
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 200 OK\n" + partial).close();
     assertThat(client.rest()).isEqualTo("HTTP/1.1 200 OK\n" + partial);
@@ -110,8 +110,8 @@ class ApplicationFaultsTest {
 
   @Test
   void aResetStaysAResetWhereOnlyTheCloseEndsTheBody() throws IOException {
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 200 OK\n\nhalf");
     client.until("half");
@@ -127,8 +127,8 @@ class ApplicationFaultsTest {
         "HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nok"
       })
   void aSloppyHeadWithOneMeaningIsPassedOnInGoodForm(String answer) throws IOException {
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.sendRaw(answer);
     String proper = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
@@ -138,8 +138,8 @@ class ApplicationFaultsTest {
   @ParameterizedTest
   @ValueSource(strings = {"Content-Length: 3", "Transfer-Encoding: chunked"})
   void anAnswerOfTwoLengthsGives502(String second) throws IOException {
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 200 OK\nContent-Length: 2\n" + second + "\n\n");
     assertThat(client.message()).startsWith("HTTP/1.1 502");
@@ -147,15 +147,15 @@ class ApplicationFaultsTest {
 
   @Test
   void anAnswerThatIsNotHttpGives502() throws IOException {
-    Wire client = rig.start().connect().get("/");
+    RawConnection client = rig.start().connect().get("/");
     rig.accept().send("-ERR unknown command\n");
     assertThat(client.message()).startsWith("HTTP/1.1 502");
   }
 
   @Test
   void bytesAfterAResponseNeverReachTheNextClient() throws IOException {
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 204 No Content\n\nHTTP/1.1 200 OK\nContent-Length: 5\n\nstray");
     client.head();
@@ -166,10 +166,10 @@ class ApplicationFaultsTest {
 
   @Test
   void aClientThatIsStillUploadingGetsTheApplicationsRefusal() throws IOException {
-    Wire client =
+    RawConnection client =
         rig.start().connect().send("POST / HTTP/1.1\nHost: a\nContent-Length: 50000000\n\n");
-    CompletableFuture<Void> upload = client.pour(50_000_000);
-    Wire app = rig.accept();
+    CompletableFuture<Void> upload = client.sendZeros(50_000_000);
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 413 Too Large\nContent-Length: 0\n\n").close();
     upload.join();
@@ -180,13 +180,13 @@ class ApplicationFaultsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   @EnabledOnOs(OS.LINUX)
-  void anEarlyAnswerThatEndsWithTheConnectionIsWholeOnlyIfAnOrderlyCloseEndedIt(boolean orderly)
+  void anEarlyCloseDelimitedResponseIsCompleteOnlyAfterAnOrderlyClose(boolean orderly)
       throws IOException {
     rig.start();
     for (int i = 0; i < 20; i++) {
-      Wire client = rig.connect().send("POST / HTTP/1.0\nContent-Length: 20000000\n\n");
-      CompletableFuture<Void> upload = client.pour(20_000_000);
-      Wire app = rig.accept();
+      RawConnection client = rig.connect().send("POST / HTTP/1.0\nContent-Length: 20000000\n\n");
+      CompletableFuture<Void> upload = client.sendZeros(20_000_000);
+      RawConnection app = rig.accept();
       app.head();
       app.skip(1_000_000);
       app.send("HTTP/1.0 413 Too Large\n\nno");
@@ -200,16 +200,16 @@ class ApplicationFaultsTest {
         assertThat(rig.faults).isEmpty();
       } else {
         int faults = i + 1;
-        Rig.until(() -> rig.faults.size() == faults);
+        ProxyRig.until(() -> rig.faults.size() == faults);
       }
     }
   }
 
   @Test
-  void noTimeoutCutsALongRequestOrAQuietStream() throws IOException {
+  void aLongRequestOrAnIdleStreamDoesNotTimeOut() throws IOException {
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     rig.pass(2);
     rig.pass(Duration.ofDays(1));
@@ -226,7 +226,11 @@ class ApplicationFaultsTest {
     rig.withoutDescriptors().start();
 
     assertThat(rig.connect().get("/").message()).startsWith("HTTP/1.1 502");
-    assertThat(Frames.client(rig.connect()).request(1, "GET", true).next(Frames.HEADERS).status())
+    assertThat(
+            RawHttp2Connection.client(rig.connect())
+                .request(1, "GET", true)
+                .next(RawHttp2Connection.HEADERS)
+                .status())
         .isEqualTo("502");
   }
 }

@@ -13,12 +13,13 @@ class BackPressureTest {
   /** More than an int counts. */
   private static final long HUGE = (1L << 31) + 1000;
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   @Test
   void twoGigabytesPassEachWayAndAStalledReaderStopsTheWriter() throws IOException {
-    Wire client = rig.start().connect().send("PUT / HTTP/1.1\nContent-Length: " + HUGE + "\n\n");
-    Wire app = rig.accept();
+    RawConnection client =
+        rig.start().connect().send("PUT / HTTP/1.1\nContent-Length: " + HUGE + "\n\n");
+    RawConnection app = rig.accept();
     app.head();
     relay(client, app);
     app.send("HTTP/1.1 200 OK\nContent-Length: " + HUGE + "\n\n");
@@ -26,9 +27,9 @@ class BackPressureTest {
     relay(app, client);
   }
 
-  private void relay(Wire from, Wire to) throws IOException {
-    CompletableFuture<Void> poured = from.pour(HUGE);
-    Rig.until(() -> rig.proxy.heldBytes() > 0);
+  private void relay(RawConnection from, RawConnection to) throws IOException {
+    CompletableFuture<Void> poured = from.sendZeros(HUGE);
+    ProxyRig.until(() -> rig.proxy.heldBytes() > 0);
     rig.pass(5);
     assertThat(poured).isNotDone();
     assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).isLessThan(2 << 20);
@@ -39,15 +40,16 @@ class BackPressureTest {
   @Test
   void aRefusedClientCanFinishItsUploadAndThenRead() throws IOException {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
-    Wire client = rig.start().connect().send("PUT / HTTP/1.1\nContent-Length: 50000000\n\n");
-    client.pour(50_000_000).join();
+    RawConnection client =
+        rig.start().connect().send("PUT / HTTP/1.1\nContent-Length: 50000000\n\n");
+    client.sendZeros(50_000_000).join();
     assertThat(client.rest()).startsWith("HTTP/1.1 429").contains("connection: close");
   }
 
   @Test
   void aRefusedClientIsNotAskedForItsBody() throws IOException {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send("PUT / HTTP/1.1\nExpect: 100-continue\nContent-Length: 5\n\n");
     assertThat(client.rest()).startsWith("HTTP/1.1 429");
   }

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The stated limits, and requests that could be read in two ways. */
 class BadClientsTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   @ParameterizedTest
   @ValueSource(
@@ -49,7 +49,7 @@ class BadClientsTest {
 
   @Test
   void takesALargeHeadAndRefusesALargerOne() throws IOException {
-    Wire client =
+    RawConnection client =
         rig.start().connect().send("GET / HTTP/1.1\nCookie: " + "c".repeat(60_000) + "\n\n");
     assertThat(rig.accept().answer("")).contains("c".repeat(60_000));
     client.message();
@@ -58,9 +58,9 @@ class BadClientsTest {
   }
 
   @Test
-  void aHeadThatTricklesTimesOut() throws IOException {
-    Wire client = rig.start().connect().send("GET / HTTP/1.1\n");
-    Rig.until(() -> rig.proxy.heldBytes() > 0);
+  void aSlowHeadTimesOut() throws IOException {
+    RawConnection client = rig.start().connect().send("GET / HTTP/1.1\n");
+    ProxyRig.until(() -> rig.proxy.heldBytes() > 0);
     for (int second = 0; second < 31; second++) {
       client.send("A: b\n");
       rig.pass(1);
@@ -74,16 +74,16 @@ class BadClientsTest {
     for (int i = 0; i < 6; i++) {
       rig.connect().send("GET / HTTP/1.1\n" + "a:b\n".repeat(15_000));
     }
-    Rig.until(() -> rig.faults.contains(ProxyFault.OUT_OF_BUFFER));
-    Wire client = rig.connect().get("/");
+    ProxyRig.until(() -> rig.faults.contains(ProxyFault.OUT_OF_BUFFER));
+    RawConnection client = rig.connect().get("/");
     rig.accept().answer("ok");
     assertThat(client.message()).endsWith("ok");
   }
 
   @Test
   void idleConnectionsAreClosedAfterAnHour() throws IOException {
-    Wire silent = rig.start().connect();
-    Wire used = rig.connect().get("/");
+    RawConnection silent = rig.start().connect();
+    RawConnection used = rig.connect().get("/");
     rig.accept().answer("");
     used.message();
     rig.pass(Duration.ofMinutes(59));
@@ -100,12 +100,12 @@ class BadClientsTest {
             usual.headerBytes(), usual.headerTimeout(), usual.idleTimeout(), 2, 1, 1, 1, 0);
     rig.start().connect();
     rig.connect();
-    Rig.until(() -> rig.proxy.openConnections() == 2);
+    ProxyRig.until(() -> rig.proxy.openConnections() == 2);
     assertThat(rig.connect().get("/").rest())
         .startsWith("HTTP/1.1 503")
         .contains("Too many connections");
     rig.pass(11);
-    Wire client = rig.connect().get("/");
+    RawConnection client = rig.connect().get("/");
     rig.accept().answer("ok");
     assertThat(client.message()).endsWith("ok");
   }
@@ -114,7 +114,7 @@ class BadClientsTest {
   void aClientThatReadsNoAnswersIsNotReadFrom() throws IOException {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
     int requests = 50_000;
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     CompletableFuture<Void> sent =
         CompletableFuture.runAsync(
             () -> {
@@ -124,7 +124,7 @@ class BadClientsTest {
                 throw new UncheckedIOException(e);
               }
             });
-    Rig.until(() -> client.available() > 0);
+    ProxyRig.until(() -> client.available() > 0);
     rig.pass(3);
     assertThat(rig.engine.report().policies().get(0).limits().get(0).refused())
         .isLessThan(requests);

@@ -31,7 +31,7 @@ class ChaosTest {
   private static final int VISITS_EACH = 150;
   private static final int SLOTS = 3;
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   private final AtomicInteger mostInFlight = new AtomicInteger();
 
@@ -39,13 +39,13 @@ class ChaosTest {
   @ValueSource(ints = {1, 2})
   void everySlotAndBufferComesBack(int seed) throws Exception {
     HttpServer server =
-        Rig.join(
-            Rig.PEERS
+        ProxyRig.join(
+            ProxyRig.PEERS
                 .createHttpServer()
                 .exceptionHandler(e -> {})
                 .requestHandler(this::misbehave)
                 .listen(0, "127.0.0.1"));
-    rig.closing(() -> Rig.join(server.close()));
+    rig.closing(() -> ProxyRig.join(server.close()));
     Random random = new Random(seed);
     (seed == 1 ? rig : rig.onNio()).start(server.actualPort());
     editPolicy(random);
@@ -65,7 +65,7 @@ class ChaosTest {
     done.join();
 
     // Before the proxy is closed, which would end what is stuck.
-    Rig.patiently()
+    ProxyRig.polling()
         .untilAsserted(
             () -> {
               rig.pass(1);
@@ -107,7 +107,7 @@ class ChaosTest {
 
   private void visit(Random random) {
     for (int i = 0; i < VISITS_EACH; i++) {
-      try (Wire wire = new Wire(new Socket(Rig.LOOPBACK, rig.port()))) {
+      try (RawConnection wire = new RawConnection(new Socket(ProxyRig.LOOPBACK, rig.port()))) {
         if (random.nextBoolean()) {
           speakHttp1(wire, random);
         } else {
@@ -120,7 +120,7 @@ class ChaosTest {
     }
   }
 
-  private static void speakHttp1(Wire wire, Random random) throws IOException {
+  private static void speakHttp1(RawConnection wire, Random random) throws IOException {
     for (int pipelined = random.nextInt(2); pipelined >= 0; pipelined--) {
       int length = random.nextBoolean() ? 0 : random.nextInt(30_000);
       wire.send(
@@ -133,13 +133,14 @@ class ChaosTest {
     }
   }
 
-  private static void speakHttp2(Wire wire, Random random) throws IOException {
-    Frames frames = Frames.client(wire);
+  private static void speakHttp2(RawConnection wire, Random random) throws IOException {
+    RawHttp2Connection frames = RawHttp2Connection.client(wire);
     for (int stream = 1; stream <= 5; stream += 2) {
       boolean bodyless = random.nextBoolean();
       frames.request(stream, bodyless ? "GET" : "POST", bodyless, "x-act", "" + random.nextInt(6));
       if (!bodyless) {
-        frames.send(Frames.DATA, random.nextInt(2), stream, new byte[random.nextInt(16_000)]);
+        frames.send(
+            RawHttp2Connection.DATA, random.nextInt(2), stream, new byte[random.nextInt(16_000)]);
       }
       if (random.nextInt(4) == 0) {
         frames.reset(stream, Http2Error.CANCEL);
@@ -147,7 +148,7 @@ class ChaosTest {
     }
   }
 
-  private static void leave(Wire wire, Random random) throws IOException {
+  private static void leave(RawConnection wire, Random random) throws IOException {
     wire.socket.setSoTimeout(1 + random.nextInt(15));
     wire.socket.setSoLinger(random.nextBoolean(), 0);
     if (random.nextInt(4) == 0) {

@@ -60,7 +60,7 @@ final class GrpcApplication implements AutoCloseable {
   GrpcApplication(int streamsPerConnection) throws IOException {
     server =
         NettyServerBuilder.forAddress(
-                new InetSocketAddress(Rig.LOOPBACK, 0), InsecureServerCredentials.create())
+                new InetSocketAddress(ProxyRig.LOOPBACK, 0), InsecureServerCredentials.create())
             .maxConcurrentCallsPerConnection(streamsPerConnection)
             .addService(
                 ServerServiceDefinition.builder("test.Shop").addMethod(TALK, this::talk).build())

@@ -32,7 +32,7 @@ class GrpcTest {
   private static final String ONE_SLOT =
       "{name: one, concurrency: {total: {limit: 1}, queue: {timeout: 1h}}}";
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   private GrpcApplication application;
   private ManagedChannel channel;
@@ -80,7 +80,7 @@ class GrpcTest {
   private ManagedChannel channelTo(int port) {
     ManagedChannel opened =
         NettyChannelBuilder.forAddress(
-                new InetSocketAddress(Rig.LOOPBACK, port), InsecureChannelCredentials.create())
+                new InetSocketAddress(ProxyRig.LOOPBACK, port), InsecureChannelCredentials.create())
             .build();
     rig.closing(opened::shutdownNow);
     return opened;
@@ -127,7 +127,7 @@ class GrpcTest {
   }
 
   private static String grpcurl(int port) throws Exception {
-    return Commands.run(
+    return ExternalClient.run(
         "grpcurl", List.of("-v", "-plaintext", "127.0.0.1:" + port, "grpc.health.v1.Health/Check"));
   }
 
@@ -160,7 +160,7 @@ class GrpcTest {
     rig.pass(30);
     assertThat(rig.inFlight()).as("a quiet stream keeps its slot").isEqualTo(1);
     call.call.cancel("enough", null);
-    Rig.until(() -> application.cancelled.get() == 1 && rig.inFlight() == 0);
+    ProxyRig.until(() -> application.cancelled.get() == 1 && rig.inFlight() == 0);
   }
 
   @Test
@@ -169,7 +169,7 @@ class GrpcTest {
     Call holder = running();
     Call waiter =
         new Call(channel, CallOptions.DEFAULT.withDeadlineAfter(10, TimeUnit.MINUTES)).say("a");
-    Rig.until(() -> rig.queued() == 1);
+    ProxyRig.until(() -> rig.queued() == 1);
     rig.pass(Duration.ofMinutes(10));
     assertThat(waiter.end()).isEqualTo(Status.Code.UNAVAILABLE);
     assertThat(holder.end()).isEqualTo(Status.Code.OK);
@@ -182,7 +182,7 @@ class GrpcTest {
     Call holder = running();
     String large = "x".repeat(200_000);
     List<Call> waiters = Stream.generate(() -> call().say(large)).limit(120).toList();
-    Rig.until(() -> rig.proxy.heldBytes() >= 120 * 65_535L);
+    ProxyRig.until(() -> rig.proxy.heldBytes() >= 120 * 65_535L);
     for (int i = 0; i < 20; i++) {
       assertThat(holder.say(large).answers.take()).isEqualTo(large);
     }
@@ -198,7 +198,7 @@ class GrpcTest {
     for (int i = 0; i < 35; i++) {
       call().say("hang");
     }
-    Rig.until(() -> application.calls.get() == 35);
+    ProxyRig.until(() -> application.calls.get() == 35);
   }
 
   @Test
@@ -220,10 +220,10 @@ class GrpcTest {
   void drainingSendsClientsAwayAndFailsNoCall() throws Exception {
     Call running = running();
     Future<Void> drained = rig.proxy.drain();
-    Rig.until(() -> channel.getState(false) == io.grpc.ConnectivityState.IDLE);
+    ProxyRig.until(() -> channel.getState(false) == io.grpc.ConnectivityState.IDLE);
     assertThat(call().say("late").end()).isEqualTo(Status.Code.OK);
     assertThat(drained.isComplete()).isFalse();
     assertThat(running.say("more").end()).isEqualTo(Status.Code.OK);
-    Rig.join(drained);
+    ProxyRig.join(drained);
   }
 }

@@ -21,15 +21,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reaches the other side of an HTTP/1 exchange, byte for byte. */
 class Http1ForwardingTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void forwardsARequestAsItCameAndReusesBothConnections(boolean nio) throws IOException {
-    Wire client = (nio ? rig.onNio() : rig).start().connect();
+    RawConnection client = (nio ? rig.onNio() : rig).start().connect();
     client.send(
         "POST /a//b%2F?q=Ã© HTTP/1.1\nHost: shop\nX-A: 1\nx-b: ü\nX-A: 2\nContent-Length: 2\n\nhi");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.message())
         .isEqualTo(
             "POST /a//b%2F?q=Ã© HTTP/1.1\nHost: shop\nX-A: 1\nx-b: ü\nX-A: 2\nContent-Length: 2\n"
@@ -45,7 +45,7 @@ class Http1ForwardingTest {
 
   @Test
   void dropsHopByHopAndPenstockFieldsBothWays() throws IOException {
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send(
         """
         GET / HTTP/1.1
@@ -62,7 +62,7 @@ class Http1ForwardingTest {
         X-Forwarded-For: 10.0.0.2
 
         """);
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head())
         .isEqualTo(
             """
@@ -79,10 +79,10 @@ class Http1ForwardingTest {
 
   @Test
   void carriesChunkedBodiesWithTrailers() throws IOException {
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send(
         "PUT / HTTP/1.1\nHost: shop\nTransfer-Encoding: chunked\n\n2\nhi\n0\nSum: 1\nPenstock-X: 1\n\n");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head()).contains("Transfer-Encoding: chunked");
     assertThat(app.head()).isEqualTo("2\nhi\n0\nSum: 1\n\n");
 
@@ -102,8 +102,9 @@ class Http1ForwardingTest {
   })
   void expectsNoBodyWhereThereIsNone(String method, String status, String field)
       throws IOException {
-    Wire client = rig.start().connect().send(method + " / HTTP/1.1\nHost: shop\n\n").get("/next");
-    Wire app = rig.accept();
+    RawConnection client =
+        rig.start().connect().send(method + " / HTTP/1.1\nHost: shop\n\n").get("/next");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 " + status + "\n" + field + "\n\n").answer("next");
     assertThat(client.head()).isEqualTo("HTTP/1.1 " + status + "\n" + field + "\n\n");
@@ -112,9 +113,9 @@ class Http1ForwardingTest {
 
   @Test
   void passesInterimResponsesOn() throws IOException {
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send("POST / HTTP/1.1\nHost: shop\nExpect: 100-continue\nContent-Length: 2\n\n");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head()).contains("Expect: 100-continue");
     app.send("HTTP/1.1 103 Early Hints\nLink: </a>\n\nHTTP/1.1 100 Continue\n\n");
     assertThat(client.head()).isEqualTo("HTTP/1.1 103 Early Hints\nLink: </a>\n\n");
@@ -127,8 +128,8 @@ class Http1ForwardingTest {
 
   @Test
   void speaksHttp10() throws IOException {
-    Wire client = rig.start().connect().send("GET / HTTP/1.0\nConnection: Keep-Alive\n\n");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().send("GET / HTTP/1.0\nConnection: Keep-Alive\n\n");
+    RawConnection app = rig.accept();
     assertThat(app.answer("one")).startsWith("GET / HTTP/1.0\nconnection: keep-alive\n");
     assertThat(client.message()).contains("connection: keep-alive\n").endsWith("one");
 
@@ -142,11 +143,11 @@ class Http1ForwardingTest {
   @Test
   void answersPipelinedRequestsInOrderRefusalsIncluded() throws IOException {
     rig.limit("{name: none, match: [{path: /no}], rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send(
         "GET /1 HTTP/1.1\nHost: a\n\nPOST /no HTTP/1.1\nHost: a\nContent-Length: 3\n\nGET"
             + "HEAD /no HTTP/1.1\nHost: a\n\nGET /2 HTTP/1.1\nHost: a\n\n");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     app.answer("one");
     assertThat(app.answer("two")).startsWith("GET /2 ");
     assertThat(client.message()).endsWith("one");
@@ -160,7 +161,7 @@ class Http1ForwardingTest {
     rig.limit(
         "{name: one, match: [{host: shop, path: /a}], rate: {scope: Pod, total: {limit: 1, per: 1h}}}");
     String request = "GET http://shop:80/a?b HTTP/1.1\nHost: other\n\n";
-    Wire client = rig.start().connect().send(request + request);
+    RawConnection client = rig.start().connect().send(request + request);
     assertThat(rig.accept().answer(""))
         .startsWith("GET http://shop:80/a?b HTTP/1.1\nhost: shop:80\n");
     assertThat(client.message()).startsWith("HTTP/1.1 200");
@@ -170,7 +171,7 @@ class Http1ForwardingTest {
   @Test
   void eachRefusalHasItsOwnRetryAfter() throws IOException {
     rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1m}}}");
-    Wire client = rig.start().connect().get("/");
+    RawConnection client = rig.start().connect().get("/");
     rig.accept().answer("");
     client.message();
     for (int left = 60; left > 0; left--) {
@@ -184,7 +185,7 @@ class Http1ForwardingTest {
   void readsKeysAsUtf8() throws IOException {
     rig.limit(
         "{name: one, key: [{header: X-Tenant}], rate: {scope: Pod, overrides: [{keys: [müller], limit: 0, per: 1s}]}}");
-    Wire client = rig.start().connect().send("GET / HTTP/1.1\nX-Tenant: mÃ¼ller\n\n");
+    RawConnection client = rig.start().connect().send("GET / HTTP/1.1\nX-Tenant: mÃ¼ller\n\n");
     assertThat(client.message()).startsWith("HTTP/1.1 429");
   }
 
@@ -196,9 +197,9 @@ class Http1ForwardingTest {
   void aTunnelCarriesBytesBothWaysAndHoldsItsSlot(String request, String status)
       throws IOException {
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send(request + " HTTP/1.1\nHost: shop\nConnection: Upgrade\nUpgrade: chat\n\nearly");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head()).contains("Upgrade: chat", "connection: Upgrade");
     app.send("HTTP/1.1 " + status + "\nConnection: Upgrade\nUpgrade: chat\n\nhello");
     assertThat(client.head()).startsWith("HTTP/1.1 " + status);
@@ -211,15 +212,15 @@ class Http1ForwardingTest {
     assertThat(app.rest()).isEqualTo("bye");
     app.send("so long").close();
     assertThat(client.rest()).isEqualTo("so long");
-    Rig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
   }
 
   @Test
   void opensNoTunnelInWhichRequestsWouldEscapeTheLimits() throws IOException {
-    Wire client = rig.start().connect();
+    RawConnection client = rig.start().connect();
     client.send(
         "GET / HTTP/1.1\nHost: a\nConnection: Upgrade, HTTP2-Settings\nUpgrade: h2c\nHTTP2-Settings: AA\n\n");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head()).doesNotContainIgnoringCase("upgrade").doesNotContain("HTTP2");
     app.send("HTTP/1.1 101 Switching Protocols\nUpgrade: h2c\n\n");
     assertThat(client.message()).startsWith("HTTP/1.1 502");
@@ -227,14 +228,14 @@ class Http1ForwardingTest {
 
   @Test
   void aClientThatClosesItsSideStillGetsTheAnswer() throws IOException {
-    Wire client = rig.start().connect().get("/");
+    RawConnection client = rig.start().connect().get("/");
     client.socket.shutdownOutput();
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.rest()).as("the application sees the close too").startsWith("GET /");
     rig.settle();
     CompletableFuture<Void> poured =
-        app.send("HTTP/1.1 200 OK\nContent-Length: 50000000\n\n").pour(50_000_000);
-    Rig.until(() -> rig.proxy.heldBytes() > 0);
+        app.send("HTTP/1.1 200 OK\nContent-Length: 50000000\n\n").sendZeros(50_000_000);
+    ProxyRig.until(() -> rig.proxy.heldBytes() > 0);
     client.head();
     client.skip(50_000_000);
     poured.join();
@@ -243,8 +244,9 @@ class Http1ForwardingTest {
 
   @Test
   void anApplicationMayAnswerFirstAndReadAfterwards() throws IOException {
-    Wire client = rig.start().connect().send("POST / HTTP/1.1\nHost: a\nContent-Length: 4\n\nab");
-    Wire app = rig.accept();
+    RawConnection client =
+        rig.start().connect().send("POST / HTTP/1.1\nHost: a\nContent-Length: 4\n\nab");
+    RawConnection app = rig.accept();
     app.answer("early");
     assertThat(client.message()).endsWith("early");
     client.send("cd");
@@ -253,7 +255,7 @@ class Http1ForwardingTest {
 
   @Test
   void servesSeveralPortsAndIpv6() throws IOException {
-    ServerSocket first = rig.closing(new ServerSocket(0, 1, Rig.LOOPBACK));
+    ServerSocket first = rig.closing(new ServerSocket(0, 1, ProxyRig.LOOPBACK));
     ServerSocket second = rig.closing(new ServerSocket());
     InetAddress six = NetUtil.LOCALHOST6;
     try {
@@ -266,21 +268,24 @@ class Http1ForwardingTest {
             new ProxyRoute(
                 new InetSocketAddress(six, 0), (InetSocketAddress) first.getLocalSocketAddress()),
             new ProxyRoute(
-                new InetSocketAddress(Rig.LOOPBACK, 0),
+                new InetSocketAddress(ProxyRig.LOOPBACK, 0),
                 (InetSocketAddress) second.getLocalSocketAddress())));
-    rig.closing(new Wire(new Socket(six, rig.port()))).get("/first");
-    rig.closing(new Wire(new Socket(Rig.LOOPBACK, rig.proxy.addresses().get(1).getPort())))
+    rig.closing(new RawConnection(new Socket(six, rig.port()))).get("/first");
+    rig.closing(
+            new RawConnection(
+                new Socket(ProxyRig.LOOPBACK, rig.proxy.addresses().get(1).getPort())))
         .get("/second");
-    assertThat(rig.closing(new Wire(first.accept())).head())
+    assertThat(rig.closing(new RawConnection(first.accept())).head())
         .contains("/first", "x-forwarded-for: ::1");
-    assertThat(rig.closing(new Wire(second.accept())).head()).contains("/second", "127.0.0.1");
+    assertThat(rig.closing(new RawConnection(second.accept())).head())
+        .contains("/second", "127.0.0.1");
   }
 
   @Test
   void saysWhichPortIsTaken() throws IOException {
     var taken =
         (InetSocketAddress)
-            rig.closing(new ServerSocket(0, 1, Rig.LOOPBACK)).getLocalSocketAddress();
+            rig.closing(new ServerSocket(0, 1, ProxyRig.LOOPBACK)).getLocalSocketAddress();
     assertThatThrownBy(() -> rig.start(List.of(new ProxyRoute(taken, taken))))
         .hasMessageContaining("cannot listen on 127.0.0.1:" + taken.getPort());
   }

@@ -1,10 +1,10 @@
 package dev.penstock.sidecar.proxy;
 
-import static dev.penstock.sidecar.proxy.Frames.DATA;
-import static dev.penstock.sidecar.proxy.Frames.GOAWAY;
-import static dev.penstock.sidecar.proxy.Frames.HEADERS;
-import static dev.penstock.sidecar.proxy.Frames.PING;
-import static dev.penstock.sidecar.proxy.Frames.RESET;
+import static dev.penstock.sidecar.proxy.RawHttp2Connection.DATA;
+import static dev.penstock.sidecar.proxy.RawHttp2Connection.GOAWAY;
+import static dev.penstock.sidecar.proxy.RawHttp2Connection.HEADERS;
+import static dev.penstock.sidecar.proxy.RawHttp2Connection.PING;
+import static dev.penstock.sidecar.proxy.RawHttp2Connection.RESET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.sidecar.net.Sockets;
@@ -28,10 +28,10 @@ class Http2Test {
   /** The number of the first stream that the proxy opens to the application. */
   private static final int FIRST = 3;
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
-  private Frames client() throws IOException {
-    return Frames.client(rig.start().connect());
+  private RawHttp2Connection client() throws IOException {
+    return RawHttp2Connection.client(rig.start().connect());
   }
 
   private void limits(int streams, int resetsPerSecond, long waitingBytes) {
@@ -50,8 +50,8 @@ class Http2Test {
 
   @Test
   void carriesInterimResponsesAndTrailersWithoutPenstockFields() throws Exception {
-    Frames client = client().request(1, "PUT", false, "penstock-request", "forged");
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection client = client().request(1, "PUT", false, "penstock-request", "forged");
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     assertThat(app.next(HEADERS).headers().names())
         .map(CharSequence::toString)
         .containsExactlyInAnyOrder(":method", ":scheme", ":authority", ":path", "x-forwarded-for");
@@ -77,12 +77,13 @@ class Http2Test {
         ":path|/2"
       })
   void aMalformedRequestNeverReachesTheApplication(String field) throws Exception {
-    Frames client = client().request(1, "GET", true, field.split("\\|"));
-    Frames.Frame answer = client.next(HEADERS, RESET);
+    RawHttp2Connection client = client().request(1, "GET", true, field.split("\\|"));
+    RawHttp2Connection.Frame answer = client.next(HEADERS, RESET);
     assertThat(answer.type() == RESET ? answer.error().name() : answer.status())
         .isIn("400", "PROTOCOL_ERROR");
     client.request(3, "DELETE", true);
-    assertThat(Frames.server(rig.accept()).next(HEADERS).headers().method()).hasToString("DELETE");
+    assertThat(RawHttp2Connection.server(rig.accept()).next(HEADERS).headers().method())
+        .hasToString("DELETE");
   }
 
   @Test
@@ -90,14 +91,14 @@ class Http2Test {
     rig.limit(
         "{name: a, match: [{headers: [{name: Host, value: shop}]}],"
             + " rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
-    Frames client = client().request(1, "GET", true);
+    RawHttp2Connection client = client().request(1, "GET", true);
     assertThat(client.next(HEADERS).status()).isEqualTo("429");
   }
 
   @Test
-  void aBodyOfAnotherLengthThanAnnouncedIsNotPassedOnAsWhole() throws Exception {
-    Frames client = client().request(1, "PUT", false, "content-length", "5");
-    Frames app = Frames.server(rig.accept());
+  void aBodyThatContradictsContentLengthIsNotForwardedAsComplete() throws Exception {
+    RawHttp2Connection client = client().request(1, "PUT", false, "content-length", "5");
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     client.send(DATA, 1, 1, new byte[3]);
     assertThat(app.next(DATA, RESET).type()).isEqualTo(RESET);
@@ -106,14 +107,14 @@ class Http2Test {
   @Test
   void refusesTooLargeAHeadAndTooManyStreams() throws Exception {
     limits(1, 10, 1 << 20);
-    Frames client = client();
-    client.next(Frames.SETTINGS);
-    client.send(Frames.SETTINGS, 1, 0, new byte[0]);
+    RawHttp2Connection client = client();
+    client.next(RawHttp2Connection.SETTINGS);
+    client.send(RawHttp2Connection.SETTINGS, 1, 0, new byte[0]);
     client.request(1, "GET", true, Collections.nCopies(20, "a".repeat(100)).toArray(String[]::new));
     assertThat(client.next(HEADERS).status()).isEqualTo("431");
     rig.settle();
     client.request(3, "GET", true).request(5, "GET", true);
-    Frames.Frame reset = client.next(RESET);
+    RawHttp2Connection.Frame reset = client.next(RESET);
     reset = reset.stream() == 1 ? client.next(RESET) : reset;
     assertThat(List.of(reset.stream(), reset.error()))
         .containsExactly(5, Http2Error.REFUSED_STREAM);
@@ -122,19 +123,19 @@ class Http2Test {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aHeaderBlockThatNeverEndsEndsItsConnection(boolean withinAFrame) throws Exception {
-    Frames client = client().request(1, "GET", true);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection client = client().request(1, "GET", true);
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     if (withinAFrame) {
-      client.wire.sendRaw("\0\0\7\1\5\0\0\0\3");
+      client.raw.sendRaw("\0\0\7\1\5\0\0\0\3");
     } else {
       client.send(HEADERS, 0, 3, new byte[] {(byte) 0x82});
     }
     rig.pass(20);
     if (withinAFrame) {
-      client.wire.sendRaw("\202");
+      client.raw.sendRaw("\202");
     } else {
-      client.send(Frames.CONTINUATION, 0, 3, new byte[] {(byte) 0x86});
+      client.send(RawHttp2Connection.CONTINUATION, 0, 3, new byte[] {(byte) 0x86});
     }
     rig.pass(9);
     assertThat(rig.faults).isEmpty();
@@ -146,17 +147,17 @@ class Http2Test {
   }
 
   @Test
-  void eachHeaderBlockHasItsOwnTimeHoweverReadsCutThem() throws Exception {
+  void eachHeaderBlockHasItsOwnTimeoutHoweverReadsSplitThem() throws Exception {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
-    Frames client = client();
+    RawHttp2Connection client = client();
     String rest = "";
     for (int stream = 1; stream <= 5; stream += 2) {
       // Each write has the end of one GET and the beginning of the next.
-      client.wire.sendRaw(rest + "\0\0\3\1\5\0\0\0" + (char) stream + "\202");
+      client.raw.sendRaw(rest + "\0\0\3\1\5\0\0\0" + (char) stream + "\202");
       rest = "\206\204";
       rig.pass(20);
     }
-    client.wire.sendRaw(rest);
+    client.raw.sendRaw(rest);
     for (int i = 0; i < 3; i++) {
       assertThat(client.next(HEADERS).status()).isEqualTo("429");
     }
@@ -172,14 +173,15 @@ class Http2Test {
     for (int i = 0; i < 175; i++) {
       assertThat(rig.faults).isEmpty();
       long held = rig.proxy.heldBytes();
-      Frames client = Frames.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
-      client.send(Frames.CONTINUATION, 0, 1, new byte[16_000]);
-      client.send(Frames.CONTINUATION, 0, 1, new byte[16_000]);
+      RawHttp2Connection client =
+          RawHttp2Connection.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
+      client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
+      client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
       while (rig.proxy.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
         rig.settle();
       }
     }
-    Rig.until(() -> rig.faults.equals(List.of(ProxyFault.OUT_OF_BUFFER)));
+    ProxyRig.until(() -> rig.faults.equals(List.of(ProxyFault.OUT_OF_BUFFER)));
   }
 
   @Test
@@ -188,24 +190,28 @@ class Http2Test {
     byte[] noWindow = {0, 4, 0, 0, 0, 0};
     // 8 MiB is room for four connections with all their streams.
     for (int connection = 0; connection < 4; connection++) {
-      Frames client = Frames.client(rig.connect()).send(Frames.SETTINGS, 0, 0, noWindow);
+      RawHttp2Connection client =
+          RawHttp2Connection.client(rig.connect())
+              .send(RawHttp2Connection.SETTINGS, 0, 0, noWindow);
       for (int stream = 1; stream < 2 * 2048; stream += 2) {
         assertThat(client.request(stream, "GET", true).next(HEADERS).status()).isEqualTo("429");
       }
     }
     assertThat(rig.faults).isEmpty();
 
-    Frames deaf = Frames.client(rig.connect()).send(Frames.SETTINGS, 0, 0, noWindow);
+    RawHttp2Connection deaf =
+        RawHttp2Connection.client(rig.connect()).send(RawHttp2Connection.SETTINGS, 0, 0, noWindow);
     assertThat(deaf.request(1, "GET", true).next(GOAWAY).error())
         .isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
-    assertThat(Frames.client(rig.connect()).request(1, "GET", true).next(DATA).last()).isTrue();
+    assertThat(RawHttp2Connection.client(rig.connect()).request(1, "GET", true).next(DATA).last())
+        .isTrue();
     assertThat(rig.faults).containsExactly(ProxyFault.OUT_OF_BUFFER);
   }
 
   @Test
   void aFloodOfResetsEndsTheConnection() throws Exception {
     limits(100, 1, 1 << 20);
-    Frames client = client();
+    RawHttp2Connection client = client();
     for (int stream = 1; stream <= 21; stream += 2) {
       client.request(stream, "GET", true).reset(stream, Http2Error.CANCEL);
     }
@@ -216,39 +222,39 @@ class Http2Test {
   void aWaitersBodyCountsAgainstTheBudget() throws Exception {
     limits(100, 10, 20_000);
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
-    Frames client = client().request(1, "GET", true).request(3, "PUT", false);
+    RawHttp2Connection client = client().request(1, "GET", true).request(3, "PUT", false);
     client.send(DATA, 0, 3, new byte[16_000]).send(DATA, 0, 3, new byte[16_000]);
     assertThat(client.next(HEADERS).status()).isEqualTo("503");
     assertThat(client.next(DATA).last()).isTrue();
-    Rig.until(
+    ProxyRig.until(
         () -> {
           rig.pass(1);
-          return client.wire.available() > 0;
+          return client.raw.available() > 0;
         });
     assertThat(client.next(RESET).error()).as("stop sending").isEqualTo(Http2Error.NO_ERROR);
   }
 
   @Test
-  void aStreamThatTheApplicationNeverSawIsSentAgainOrHandedBack() throws Exception {
-    Frames client = client().request(1, "POST", true).request(3, "PUT", false);
-    Frames leaving = Frames.server(rig.accept());
+  void aStreamThatTheApplicationNeverSawIsRetriedOrRefused() throws Exception {
+    RawHttp2Connection client = client().request(1, "POST", true).request(3, "PUT", false);
+    RawHttp2Connection leaving = RawHttp2Connection.server(rig.accept());
     leaving.next(HEADERS);
     leaving.next(HEADERS);
     leaving.send(GOAWAY, 0, 0, new byte[8]);
-    Frames.Frame handedBack = client.next(RESET);
+    RawHttp2Connection.Frame handedBack = client.next(RESET);
     assertThat(List.of(handedBack.stream(), handedBack.error()))
         .containsExactly(3, Http2Error.REFUSED_STREAM);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     assertThat(app.next(HEADERS).headers().method()).hasToString("POST");
     app.headers(FIRST, true, ":status", "204");
     assertThat(client.next(HEADERS).status()).isEqualTo("204");
   }
 
   @Test
-  void aStreamThatIsHandedBackCostsNoToken() throws Exception {
+  void aStreamThatTheApplicationRefusesCostsNoToken() throws Exception {
     rig.limit("{name: one, rate: {scope: Pod, total: {limit: 1, per: 1h}}}");
-    Frames client = client().request(1, "PUT", false);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection client = client().request(1, "PUT", false);
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     app.reset(FIRST, Http2Error.REFUSED_STREAM);
     assertThat(client.next(RESET).error()).isEqualTo(Http2Error.REFUSED_STREAM);
@@ -261,13 +267,13 @@ class Http2Test {
 
   @Test
   void anApplicationThatDiesHalfWayResetsTheStreamAndIsNotAskedAgain() throws Exception {
-    Frames client = client().request(1, "GET", true).request(3, "POST", true);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection client = client().request(1, "GET", true).request(3, "POST", true);
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     app.next(HEADERS);
     app.headers(FIRST, false, ":status", "200").send(DATA, 0, FIRST, new byte[3]);
     assertThat(client.next(DATA).last()).isFalse();
-    app.wire.close();
+    app.raw.close();
     assertThat(client.next(HEADERS).status()).isEqualTo("502");
     assertThat(client.next(RESET).error()).isEqualTo(Http2Error.INTERNAL_ERROR);
   }
@@ -276,14 +282,14 @@ class Http2Test {
   void streamsThatGaveUpOnAFrozenApplicationAreNotKept() throws Exception {
     rig.limit(
         "{name: rows, budget: {scope: Pod, cost: {reported: {rows: 1}}, total: {limit: 9, per: 1s}}}");
-    Frames client = client().request(1, "GET", true);
-    Rig.until(() -> !rig.openBills.isEmpty());
+    RawHttp2Connection client = client().request(1, "GET", true);
+    ProxyRig.until(() -> !rig.openBills.isEmpty());
     // The id is in the request's head, and nowhere else once the request has ended.
     var first = new WeakReference<>(rig.openBills.keySet().iterator().next());
 
     client.reset(1, Http2Error.CANCEL).request(3, "GET", true);
 
-    Rig.until(
+    ProxyRig.until(
         () -> {
           System.gc();
           return first.get() == null;
@@ -296,27 +302,27 @@ class Http2Test {
     Logger log = Logger.getLogger(Sockets.class.getName());
     log.setFilter(entry -> logged.add(entry.getMessage()));
     rig.closing(() -> log.setFilter(null));
-    Frames client = client().request(1, "GET", true);
+    RawHttp2Connection client = client().request(1, "GET", true);
     rig.accept().send("HTTP/1.1 400 Bad Request\nContent-Length: 0\n\n");
     assertThat(client.next(HEADERS).status()).isEqualTo("502");
     assertThat(logged).singleElement().asString().contains("HTTP/2");
   }
 
   @Test
-  void aSlotHolderThatAwaitsAContinueIsInvited() throws Exception {
+  void aSlotHolderThatAwaitsContinueGetsOne() throws Exception {
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
-    Frames client = client().request(1, "PUT", false, "expect", "100-continue");
-    Frames.server(rig.accept()).next(HEADERS);
+    RawHttp2Connection client = client().request(1, "PUT", false, "expect", "100-continue");
+    RawHttp2Connection.server(rig.accept()).next(HEADERS);
     rig.pass(13);
     assertThat(client.next(HEADERS).status()).isEqualTo("100");
     assertThat(rig.faults).isEmpty();
   }
 
   @Test
-  void aSlotHolderThatGivesNoWindowIsCut() throws Exception {
+  void aSlotHolderThatGivesNoWindowTimesOut() throws Exception {
     rig.limit("{name: one, concurrency: {total: {limit: 1}}}");
-    Frames client = client().request(1, "GET", true);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection client = client().request(1, "GET", true);
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     app.headers(FIRST, false, ":status", "200");
     for (int i = 0; i < 5; i++) {
@@ -329,37 +335,37 @@ class Http2Test {
   }
 
   @Test
-  void anApplicationsGoAwayMovesItsClientOnAndLosesNoStream() throws Exception {
-    Frames client = client().request(1, "GET", true);
-    Frames app = Frames.server(rig.accept());
+  void anUpstreamGoAwayReachesTheClientAndLosesNoStream() throws Exception {
+    RawHttp2Connection client = client().request(1, "GET", true);
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     app.send(GOAWAY, 0, 0, new byte[] {0, 0, 0, FIRST, 0, 0, 0, 0});
     assertThat(client.next(GOAWAY).error()).isEqualTo(Http2Error.NO_ERROR);
-    Frames.Frame ping = client.next(PING);
+    RawHttp2Connection.Frame ping = client.next(PING);
     client.request(3, "GET", true).send(PING, 1, 0, ping.payload());
 
-    Frames next = Frames.server(rig.accept());
+    RawHttp2Connection next = RawHttp2Connection.server(rig.accept());
     next.next(HEADERS);
     next.headers(FIRST, true, ":status", "204");
     assertThat(client.next(HEADERS).status()).isEqualTo("204");
     app.headers(FIRST, true, ":status", "200");
     assertThat(client.next(HEADERS).status()).isEqualTo("200");
-    Rig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
   }
 
   @Test
-  void goingAwayLosesNoStreamThatWasOnItsWay() throws Exception {
-    Frames client = client();
-    client.next(Frames.SETTINGS);
-    Rig.join(rig.proxy.retireConnections());
+  void aGoAwayLosesNoStreamInTransit() throws Exception {
+    RawHttp2Connection client = client();
+    client.next(RawHttp2Connection.SETTINGS);
+    ProxyRig.join(rig.proxy.retireConnections());
     client.next(GOAWAY);
-    Frames.Frame ping = client.next(PING);
+    RawHttp2Connection.Frame ping = client.next(PING);
     client.request(1, "GET", true).send(PING, 1, 0, ping.payload());
     assertThat(client.next(GOAWAY).payload()).startsWith(0, 0, 0, 1);
-    Frames app = Frames.server(rig.accept());
+    RawHttp2Connection app = RawHttp2Connection.server(rig.accept());
     app.next(HEADERS);
     app.headers(FIRST, true, ":status", "204");
     assertThat(client.next(HEADERS).status()).isEqualTo("204");
-    Rig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
   }
 }

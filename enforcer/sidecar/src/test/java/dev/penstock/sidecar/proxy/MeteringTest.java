@@ -15,19 +15,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What budgets are charged for traffic through the proxy, and how they stop or slow it. */
 class MeteringTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
-  private Wire connect(String budget) throws IOException {
+  private RawConnection connect(String budget) throws IOException {
     return rig.limit("{name: work, budget: {scope: Pod, " + budget + "}}").start().connect();
   }
 
   @Test
   void chargesBodiesAndUpstreamTime() throws IOException {
-    Wire client =
+    RawConnection client =
         connect(
             "total: {limit: 1M, per: 1h}, cost: {requestBytes: 1, responseBytes: 10, upstreamMillis: 100}");
     client.send("PUT / HTTP/1.1\nTransfer-Encoding: chunked\n\n3\nabc\n0\n\n");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head()).doesNotContain("penstock-request");
     app.head();
     rig.pass(Duration.ofMillis(7));
@@ -38,10 +38,10 @@ class MeteringTest {
 
   @Test
   void chargesWhatTheHeadAndTheTrailersReportAndShowsNeither() throws IOException {
-    Wire client =
+    RawConnection client =
         connect("total: {limit: 100, per: 1h}, whenSpent: Interrupt, cost: {reported: {rows: 2}}")
             .get("/");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     assertThat(app.head())
         .contains("penstock-request: " + rig.openBills.keySet().iterator().next());
     app.send(
@@ -57,8 +57,9 @@ class MeteringTest {
   @ParameterizedTest
   @ValueSource(strings = {"rows=-5", "rows=99999999999999999999", "rows", "=;"})
   void aBadCostIsCountedAndBreaksNothing(String cost) throws IOException {
-    Wire client = connect("total: {limit: 100, per: 1h}, cost: {reported: {rows: 1}}").get("/");
-    Wire app = rig.accept();
+    RawConnection client =
+        connect("total: {limit: 100, per: 1h}, cost: {reported: {rows: 1}}").get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 204 No Content\nPenstock-Cost: " + cost + "\n\n");
     assertThat(client.head()).isEqualTo("HTTP/1.1 204 No Content\n\n");
@@ -67,8 +68,8 @@ class MeteringTest {
 
   @Test
   void interruptRefusesAResponseThatHasNotBegun() throws IOException {
-    Wire client = connect("total: {limit: 10, per: 1h}, whenSpent: Interrupt").get("/");
-    Wire app = rig.accept();
+    RawConnection client = connect("total: {limit: 10, per: 1h}, whenSpent: Interrupt").get("/");
+    RawConnection app = rig.accept();
     app.answer("123456");
     assertThat(client.message()).endsWith("123456");
     client.get("/");
@@ -77,11 +78,11 @@ class MeteringTest {
   }
 
   @Test
-  void interruptRefusesAnUploadAndTheApplicationSeesItBreakOff() throws IOException {
-    Wire client =
+  void interruptRefusesAnUploadAndAbortsItUpstream() throws IOException {
+    RawConnection client =
         connect("total: {limit: 10, per: 1h}, whenSpent: Interrupt, cost: {requestBytes: 1}");
     client.send("PUT / HTTP/1.1\nContent-Length: 12\n\n123456");
-    Wire app = rig.accept();
+    RawConnection app = rig.accept();
     app.until("123456");
     client.send("abcdef");
     assertThat(client.message()).startsWith("HTTP/1.1 429");
@@ -89,9 +90,9 @@ class MeteringTest {
   }
 
   @Test
-  void aCutResponseNeverLooksWhole() throws IOException {
-    Wire client = connect("total: {limit: 10, per: 1h}, whenSpent: Interrupt").get("/");
-    Wire app = rig.accept();
+  void aTruncatedResponseNeverLooksComplete() throws IOException {
+    RawConnection client = connect("total: {limit: 10, per: 1h}, whenSpent: Interrupt").get("/");
+    RawConnection app = rig.accept();
     app.head();
     app.send("HTTP/1.1 200 OK\n\n123456");
     client.until("123456");
@@ -101,10 +102,10 @@ class MeteringTest {
 
   @Test
   void paceSharesTheRateEvenlyBetweenTwoStreams() throws Exception {
-    List<Wire> clients =
+    List<RawConnection> clients =
         List.of(
             connect("total: {limit: 1000, per: 1s, burst: 100}, whenSpent: Pace"), rig.connect());
-    for (Wire client : clients) {
+    for (RawConnection client : clients) {
       client.get("/");
       rig.accept().answer("x".repeat(20_000));
       client.head();
@@ -114,7 +115,7 @@ class MeteringTest {
       rig.settle();
     }
     // The burst and ten seconds of refill, 10,100 bytes, to within 2%. Some are still in transit.
-    Rig.patiently()
+    ProxyRig.polling()
         .untilAsserted(
             () -> {
               int first = clients.get(0).available();
@@ -129,14 +130,14 @@ class MeteringTest {
     rig.limit(
         "{name: one, concurrency: {total: {limit: 1}}}",
         "{name: work, budget: {scope: Pod, total: {limit: 1M, per: 1h}, cost: {responseBytes: 1, reported: {rows: 1}}}}");
-    Wire client = rig.start().connect().get("/");
-    Wire app = rig.accept();
+    RawConnection client = rig.start().connect().get("/");
+    RawConnection app = rig.accept();
     app.head();
     client.reset();
-    Rig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
     rig.settle();
     app.send("HTTP/1.1 200 OK\nPenstock-Cost: rows=7\nContent-Length: 5000\n\n");
-    Rig.until(() -> rig.inFlight() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0);
     assertThat(rig.cost()).isEqualTo(5007);
   }
 }

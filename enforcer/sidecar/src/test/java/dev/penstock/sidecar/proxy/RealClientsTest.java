@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real clients get the same through the proxy, with limits on, as from the application itself. */
 @Timeout(120)
 class RealClientsTest {
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
   @TempDir Path folder;
 
   private int directPort;
@@ -40,7 +40,7 @@ class RealClientsTest {
   @BeforeEach
   void start() {
     HttpServer server =
-        Rig.PEERS
+        ProxyRig.PEERS
             .createHttpServer(new HttpServerOptions().setHandle100ContinueAutomatically(true))
             .requestHandler(RealClientsTest::serve)
             .webSocketHandler(
@@ -48,8 +48,8 @@ class RealClientsTest {
                     socket
                         .binaryMessageHandler(socket::writeBinaryMessage)
                         .textMessageHandler(socket::writeTextMessage));
-    directPort = Rig.join(server.listen(0, "127.0.0.1")).actualPort();
-    rig.closing(() -> Rig.join(server.close()));
+    directPort = ProxyRig.join(server.listen(0, "127.0.0.1")).actualPort();
+    rig.closing(() -> ProxyRig.join(server.close()));
     rig.start(directPort)
         .limit(
             "{name: slots, concurrency: {total: {limit: 4}}}",
@@ -125,7 +125,7 @@ class RealClientsTest {
                         .replace("FILE", file.toString()))
             .toList();
     // That an HTTP/1.0 connection closes goes without saying, but the proxy says it.
-    return Commands.run("curl", arguments).replace("connection: close\r\n", "");
+    return ExternalClient.run("curl", arguments).replace("connection: close\r\n", "");
   }
 
   @Test
@@ -147,7 +147,7 @@ class RealClientsTest {
   }
 
   private static List<String> h2load(String protocol, int port) throws Exception {
-    return Commands.run(
+    return ExternalClient.run(
             "h2load",
             List.of(protocol, "-n1000", "-c4", "-m20", "http://127.0.0.1:" + port + "/events"))
         .lines()
@@ -158,7 +158,7 @@ class RealClientsTest {
   @Test
   void theJdksWebSocket() throws Exception {
     assertThat(chat(rig.port())).isEqualTo(chat(directPort)).hasSize(3);
-    Rig.until(() -> rig.inFlight() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0);
   }
 
   private static List<String> chat(int port) throws Exception {

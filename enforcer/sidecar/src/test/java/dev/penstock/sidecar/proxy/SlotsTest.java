@@ -25,10 +25,10 @@ class SlotsTest {
   private static final String EXPECTING =
       "PUT / HTTP/1.1\nExpect: 100-continue\nContent-Length: 2\n\n";
 
-  @RegisterExtension final Rig rig = new Rig();
+  @RegisterExtension final ProxyRig rig = new ProxyRig();
 
-  private Wire holder;
-  private Wire app;
+  private RawConnection holder;
+  private RawConnection app;
 
   private void takeTheOnlySlot(String request) throws IOException {
     rig.limit(
@@ -45,10 +45,10 @@ class SlotsTest {
   @Test
   void aWaiterIsServedWholeOnceTheLastByteIsOut() throws IOException {
     takeTheOnlySlot();
-    Wire waiter =
+    RawConnection waiter =
         rig.connect().send("PUT / HTTP/1.1\nExpect: 100-continue\nContent-Length: 9000000\n\n");
-    CompletableFuture<Void> upload = waiter.pour(9_000_000);
-    Rig.until(() -> rig.queued() == 1);
+    CompletableFuture<Void> upload = waiter.sendZeros(9_000_000);
+    ProxyRig.until(() -> rig.queued() == 1);
     app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\no");
     holder.until("\n\no");
     rig.pass(2);
@@ -66,10 +66,10 @@ class SlotsTest {
   @ValueSource(booleans = {false, true})
   void aWaiterThatLeavesNeverReachesTheApplication(boolean reset) throws IOException {
     takeTheOnlySlot();
-    Wire waiter = rig.connect().send("POST /left HTTP/1.1\nContent-Length: 2\n\nhi");
-    Rig.until(() -> rig.queued() == 1);
+    RawConnection waiter = rig.connect().send("POST /left HTTP/1.1\nContent-Length: 2\n\nhi");
+    ProxyRig.until(() -> rig.queued() == 1);
     leave(waiter, reset);
-    Rig.until(() -> rig.queued() == 0);
+    ProxyRig.until(() -> rig.queued() == 0);
     app.send("HTTP/1.1 204 No Content\n\n");
     holder.head();
     holder.get("/next");
@@ -77,7 +77,7 @@ class SlotsTest {
   }
 
   @Test
-  void waitersShareAByteBudget() throws IOException {
+  void waitingRequestsShareAMemoryBudget() throws IOException {
     ProxyLimits usual = ProxyLimits.DEFAULTS;
     rig.limits =
         new ProxyLimits(
@@ -85,7 +85,7 @@ class SlotsTest {
     takeTheOnlySlot();
     String large = "GET / HTTP/1.1\nCookie: " + "c".repeat(30_000) + "\n\n";
     rig.connect().send(large);
-    Rig.until(() -> rig.queued() == 1);
+    ProxyRig.until(() -> rig.queued() == 1);
     assertThat(rig.connect().send(large).message()).startsWith("HTTP/1.1 503");
     assertThat(rig.queued()).isEqualTo(1);
     assertThat(rig.faults).containsExactly(ProxyFault.OUT_OF_BUFFER);
@@ -103,7 +103,7 @@ class SlotsTest {
         .as("still open")
         .isInstanceOf(SocketTimeoutException.class);
     app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\nok");
-    Rig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
   }
 
   @ParameterizedTest
@@ -128,11 +128,11 @@ class SlotsTest {
   }
 
   @Test
-  void aRequestThatWasNotSentWholeGetsNoGrace() throws IOException {
+  void anIncompleteRequestGetsNoHangUpGrace() throws IOException {
     takeTheOnlySlot("POST / HTTP/1.1\nContent-Length: 9\n\nhalf");
     holder.close();
     assertThat(app.rest()).isEqualTo("half");
-    Rig.until(() -> rig.inFlight() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0);
   }
 
   @Test
@@ -165,7 +165,7 @@ class SlotsTest {
   }
 
   @Test
-  void aTricklingUploadIsCut() throws IOException {
+  void aSlowUploadTimesOut() throws IOException {
     takeTheOnlySlot("POST / HTTP/1.1\nContent-Length: 1000000\n\n");
     upload(20, 1100);
     assertThat(rig.inFlight()).as("above 1 KiB/s").isEqualTo(1);
@@ -186,7 +186,7 @@ class SlotsTest {
   }
 
   @Test
-  void aClientThatAwaitsTheApplicationsContinueIsInvitedAndNotCut() throws IOException {
+  void aClientThatAwaitsContinueGetsOneAndNoTimeout() throws IOException {
     takeTheOnlySlot(EXPECTING);
     rig.pass(15);
     assertThat(holder.head()).isEqualTo("HTTP/1.1 100 Continue\n\n");
@@ -199,7 +199,7 @@ class SlotsTest {
   }
 
   @Test
-  void aClientsTimeRunsFromTheContinue() throws IOException {
+  void theUploadTimeoutStartsAtTheContinue() throws IOException {
     takeTheOnlySlot(EXPECTING);
     rig.pass(8);
     app.send("HTTP/1.1 100 Continue\n\n");
@@ -219,18 +219,18 @@ class SlotsTest {
   }
 
   @Test
-  void anHttp10ClientIsNeverInvited() throws IOException {
+  void anHttp10ClientNeverGetsAContinue() throws IOException {
     takeTheOnlySlot(EXPECTING.replace("HTTP/1.1", "HTTP/1.0"));
     rig.pass(13);
     assertThat(holder.message()).startsWith("HTTP/1.1 408");
   }
 
   @Test
-  void aClientThatDoesNotReadIsCut() throws IOException {
+  void aClientThatDoesNotReadTimesOut() throws IOException {
     takeTheOnlySlot();
     CompletableFuture<Void> download =
-        app.send("HTTP/1.1 200 OK\nContent-Length: 99000000\n\n").pour(99_000_000);
-    Rig.until(
+        app.send("HTTP/1.1 200 OK\nContent-Length: 99000000\n\n").sendZeros(99_000_000);
+    ProxyRig.until(
         () -> {
           rig.pass(1);
           return rig.inFlight() == 0;
@@ -240,7 +240,7 @@ class SlotsTest {
   }
 
   @Test
-  void aTrickleIsLeftAloneWhereItHoldsNoSlot() throws IOException {
+  void aSlowClientWithoutASlotDoesNotTimeOut() throws IOException {
     rig.limit("{name: one, mode: DryRun, concurrency: {total: {limit: 1}}}");
     holder = rig.start().connect().send("POST / HTTP/1.1\nContent-Length: 100\n\n");
     app = rig.accept();
@@ -249,7 +249,7 @@ class SlotsTest {
     assertThat(rig.faults).isEmpty();
   }
 
-  private void leave(Wire client, boolean reset) throws IOException {
+  private void leave(RawConnection client, boolean reset) throws IOException {
     if (reset) {
       client.reset();
     } else {

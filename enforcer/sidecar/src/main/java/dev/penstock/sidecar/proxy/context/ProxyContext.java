@@ -17,14 +17,14 @@ public final class ProxyContext {
   private static final long SHUTDOWN_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long IDLE_TIMEOUT_NEAR_LIMIT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-  /** In the order in which they come. */
+  /** The stages of a graceful shutdown, in order. */
   public enum Stage {
     SERVING,
-    /** Still serving everyone, but telling clients to move on. */
+    /** Still serving everyone, but telling clients to reconnect. */
     RETIRING,
     /** The same, until there is a moment with no request. */
     DRAINING,
-    /** The ports are closed, and each connection goes as soon as it is idle. */
+    /** The ports are closed, and each connection is closed as soon as it is idle. */
     CLOSING
   }
 
@@ -36,7 +36,7 @@ public final class ProxyContext {
   public final MemoryBudget unfinishedHeads = new MemoryBudget(UNFINISHED_HEAD_BYTES);
   public final MemoryBudget waiting;
 
-  /** HTTP/2 streams that stay open only because their client does not take its refusal. */
+  /** HTTP/2 streams that stay open only because their client does not read its refusal. */
   public final MemoryBudget unreadRefusals = new MemoryBudget(UNREAD_REFUSAL_BYTES);
 
   /** Bodies of admitted requests that their receiver is not ready for. */
@@ -48,7 +48,7 @@ public final class ProxyContext {
   /** Completes when, since draining began, there has been a moment with no request. */
   public final Promise<Void> noRequests = Promise.promise();
 
-  /** Completes when, since closing began, the last connection has gone. */
+  /** Completes when, since closing began, the last connection has closed. */
   public final Promise<Void> noConnections = Promise.promise();
 
   private final AtomicInteger requests = new AtomicInteger();
@@ -127,7 +127,7 @@ public final class ProxyContext {
       return stage == Stage.CLOSING ? 0 : SHUTDOWN_TIMEOUT_NANOS;
     }
     long usual = limits.idleTimeout().toNanos();
-    boolean crowded = connections.get() > limits.connections() * 0.9;
-    return crowded ? Math.min(usual, IDLE_TIMEOUT_NEAR_LIMIT_NANOS) : usual;
+    boolean nearLimit = connections.get() > limits.connections() * 0.9;
+    return nearLimit ? Math.min(usual, IDLE_TIMEOUT_NEAR_LIMIT_NANOS) : usual;
   }
 }

@@ -2,7 +2,7 @@ package dev.penstock.sidecar.proxy.context;
 
 import dev.penstock.engine.Refusal;
 
-/** What can go wrong with a request apart from the policies' verdicts. */
+/** A failure of a request that no policy caused. The names are metric labels. */
 public enum ProxyFault {
   MALFORMED_REQUEST(400, "The request is malformed"),
   HEADER_TOO_LARGE(431, "The request's head is too large"),

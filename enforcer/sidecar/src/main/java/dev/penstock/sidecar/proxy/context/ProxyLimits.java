@@ -3,7 +3,7 @@ package dev.penstock.sidecar.proxy.context;
 import java.time.Duration;
 
 /**
- * What one enforcer puts up with from its clients, whatever the policies say.
+ * The bounds that the proxy puts on its clients, whatever the policies say.
  *
  * @param headerBytes the most for a request line, and again for its header fields
  * @param headerTimeout from the first byte of a request to the end of its head

@@ -9,10 +9,10 @@ import io.netty.buffer.Unpooled;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries one body from one end of an exchange to the other: no faster than the sink takes it and
- * the budgets allow, and charged before it is sent.
+ * Carries one body from one endpoint of an exchange to the other: no faster than the sink takes it
+ * and the budgets allow, and charged before it is sent.
  *
- * <p>Bytes that cannot go on wait in the backlog, while the source is held back: an HTTP/1
+ * <p>Bytes that cannot go on wait in the backlog, while the source gets back-pressure: an HTTP/1
  * connection is not read, and an HTTP/2 stream gets no more window. So a relay holds at most one
  * read or one window, whatever the body's size.
  */
@@ -71,7 +71,7 @@ public final class BodyRelay<H extends MessageHead> {
     }
   }
 
-  /** Takes over a piece of the body. */
+  /** Takes ownership of a piece of the body. */
   public void onData(ByteBuf data, boolean last) {
     if (done) {
       data.release();
@@ -96,7 +96,7 @@ public final class BodyRelay<H extends MessageHead> {
   }
 
   /**
-   * Moves what can be moved, and holds the source back if that is not all. Harmless at any time.
+   * Sends what the sink can take, and pauses the source if bytes remain. Safe to call at any time.
    */
   public void pump() {
     Endpoint<H> to = sink;

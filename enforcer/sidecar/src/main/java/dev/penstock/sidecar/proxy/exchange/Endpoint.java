@@ -4,28 +4,28 @@ import dev.penstock.engine.Refusal;
 import io.netty.buffer.ByteBuf;
 
 /**
- * Where an exchange meets the client or the application: an HTTP/1 connection or an HTTP/2 stream.
- * An end never calls its exchange from within one of these methods.
+ * One side of an exchange: an HTTP/1 connection or an HTTP/2 stream. An endpoint never calls its
+ * exchange from within one of these methods.
  */
 public interface Endpoint<H extends MessageHead> {
   /** Sends a head; {@code last} if there is no body. */
   void sendHead(H head, boolean last);
 
-  /** Sends, and takes over, a piece of the body. */
+  /** Sends a piece of the body, and takes ownership of the buffer. */
   void sendData(ByteBuf data, boolean last);
 
   void sendTrailers(H trailers);
 
   /**
-   * How many bytes it takes now. After 0, it calls {@link BodyRelay#pump} when that has changed.
+   * How many bytes it can send now. After 0, it calls {@link BodyRelay#pump} when that has changed.
    */
   int writableBytes();
 
   /** Stops or resumes reading the body, where the protocol has no better back-pressure. */
-  void setPaused(boolean paused);
+  default void setPaused(boolean paused) {}
 
-  /** That many bytes of the body that it read have been passed on. */
-  void onForwarded(int bytes);
+  /** That many of the body bytes that it read have been forwarded, so it may give back window. */
+  default void onForwarded(int bytes) {}
 
   /** The memory taken by what it has read and not handed over. */
   long unreadBytes();
@@ -33,13 +33,13 @@ public interface Endpoint<H extends MessageHead> {
   /** What it has been given to send and the network has not taken. */
   long unsentBytes();
 
-  /** The exchange is over, and the response was whole. */
+  /** The exchange has ended with a complete response. */
   void release();
 
-  /** The exchange is over, and the peer must see that it broke off; in HTTP/2, with this code. */
+  /** The exchange has failed, and the peer must see that. HTTP/2 sends this error code. */
   void abort(long errorCode);
 
-  /** The client's end. */
+  /** The client's side. */
   interface Downstream<H extends MessageHead> extends Endpoint<H> {
     /** Sends a 1xx response. */
     void sendInterim(H head);
@@ -47,17 +47,17 @@ public interface Endpoint<H extends MessageHead> {
     /** Sends a 100 of the proxy's own. */
     void sendContinue();
 
-    /** Ends the exchange with a refusal or, if a response has begun, by breaking that off. */
+    /** Ends the exchange with a refusal or, if a response has begun, by aborting it. */
     void refuse(Refusal refusal);
 
-    /** Whether both sides may rightly stay silent for long, as in a WebSocket or a gRPC call. */
+    /** Whether both sides may be idle for a long time, as in a WebSocket or a gRPC call. */
     boolean mayStayIdle();
 
     /** Whether a lack of memory makes its reads smaller, so that no request need be refused. */
     boolean shrinksReads();
   }
 
-  /** The application's end. */
+  /** The application's side. */
   interface Upstream<H extends MessageHead> extends Endpoint<H> {
     /** Lets the application see that the client has closed its side, and goes on reading. */
     void forwardHangUp();

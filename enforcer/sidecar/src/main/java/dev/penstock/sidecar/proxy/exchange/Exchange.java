@@ -128,7 +128,7 @@ public final class Exchange<H extends MessageHead> {
     forwardHangUp();
   }
 
-  /** One of the two bodies has been passed on whole. */
+  /** One of the two bodies has been forwarded completely. */
   void onRelayed() {
     if (phase == Phase.ANSWERED && download.isDone()) {
       // An application may answer first and read afterwards, but its slot is for the answer.
@@ -142,7 +142,9 @@ public final class Exchange<H extends MessageHead> {
     forwardHangUp();
   }
 
-  /** Takes from a head or trailers what is meant for the enforcer alone. */
+  /**
+   * Charges the costs that a head or trailers report, and strips the {@code Penstock-*} headers.
+   */
   void processOwnHeaders(H fields, boolean fromClient) {
     if (!fromClient) {
       admission().chargeReported(fields);
@@ -158,7 +160,7 @@ public final class Exchange<H extends MessageHead> {
     }
   }
 
-  /** A body is held up, and takes memory. */
+  /** A body is under back-pressure, and its backlog takes memory. */
   void onStalled(BodyRelay<H> relay) {
     long bytes = relay.heldBytes();
     boolean fits =
@@ -178,7 +180,7 @@ public final class Exchange<H extends MessageHead> {
 
   /**
    * Sends the request once more, on a new connection, unless it was sent twice already or its body
-   * is gone. The caller knows that this does no harm, and has let go of the exchange.
+   * is gone. The caller knows that this does no harm, and has detached from the exchange.
    */
   public boolean retry() {
     if (retried || !request.bodyless || phase != Phase.FORWARDED || hasHungUp()) {
@@ -207,7 +209,7 @@ public final class Exchange<H extends MessageHead> {
     endUploadOr(() -> abort(errorCode));
   }
 
-  /** An application that has answered in full may stop listening. */
+  /** An application that has answered in full may stop reading. */
   private void endUploadOr(Runnable otherwise) {
     if (download.hasEnded()) {
       upload.close();

@@ -2,7 +2,7 @@ package dev.penstock.sidecar.proxy.exchange;
 
 import java.util.concurrent.TimeUnit;
 
-/** How long a client's connection stays open once it takes no more requests. */
+/** Times the lingering close of a downstream connection that takes no more requests. */
 public final class GracefulClose {
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -12,13 +12,16 @@ public final class GracefulClose {
   private long sinceNanos;
   private long lastReadNanos;
 
-  /** The last response is on its way out. */
+  /** Starts when the last response is written, but perhaps not yet flushed. */
   public GracefulClose(ProxyWorker worker) {
     this.worker = worker;
     this.sinceNanos = worker.nanos();
   }
 
-  /** It is out. A close with bytes unread would reset the connection, and might wipe it. */
+  /**
+   * The response is flushed. Closing with unread input would send a reset, and the client might
+   * lose the response.
+   */
   public void linger() {
     lingering = true;
     sinceNanos = worker.nanos();

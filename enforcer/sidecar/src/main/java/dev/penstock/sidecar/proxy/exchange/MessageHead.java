@@ -4,7 +4,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 
-/** The head or the trailers of a message, as its codec made them, so that nothing is copied. */
+/**
+ * The head or the trailers of a message, wrapped as its codec made them, so that nothing is copied.
+ */
 public interface MessageHead {
   /** What a parsed field costs in memory besides its text. */
   int FIELD_OVERHEAD_BYTES = 128;

@@ -5,7 +5,7 @@ import io.netty.util.AsciiString;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The header fields that the proxy itself reads, writes or withholds. */
+/** The header fields that the proxy itself reads, writes or strips. */
 final class ProxyHeaders {
   static final AsciiString COST = AsciiString.cached("penstock-cost");
   static final AsciiString REQUEST_ID = AsciiString.cached("penstock-request");
@@ -45,7 +45,9 @@ final class ProxyHeaders {
     }
   }
 
-  /** CGI and its heirs give {@code Penstock_Request} the same name as {@code Penstock-Request}. */
+  /**
+   * CGI and its successors give {@code Penstock_Request} the same name as {@code Penstock-Request}.
+   */
   private static boolean isOwn(CharSequence name) {
     int end = PREFIX.length();
     return name.length() > end

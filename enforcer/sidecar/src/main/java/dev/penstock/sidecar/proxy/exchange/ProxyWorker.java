@@ -1,11 +1,9 @@
 package dev.penstock.sidecar.proxy.exchange;
 
 import dev.penstock.engine.time.Clock;
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import io.netty.channel.EventLoop;
-import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.nio.channels.NotYetConnectedException;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -16,19 +14,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * One event loop's share of the proxy. Confined to that loop.
  *
- * <p>Two habits keep a request cheap. Writes are flushed together, after all the reads of one turn
+ * <p>Two things keep a request cheap. Writes are flushed together, after all the reads of one turn
  * of the loop. And no request sets a timer: one sweep a second finds what is overdue.
  */
 public final class ProxyWorker {
-  private static final System.Logger LOG = System.getLogger(ProxyWorker.class.getName());
+
   private static final long SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final int SPARE_ADMISSIONS = 1024;
 
-  /** A connection or a pool, which the worker visits every second. */
+  /** A connection or a pool, whose timeouts the worker checks every second. */
   public interface Sweepable {
     void sweep(long nowNanos);
 
-    /** Clients are to move on. */
+    /** Asks the client to reconnect, because the proxy is shutting down. */
     default void retire() {}
 
     /** Closes at once. */
@@ -76,20 +74,8 @@ public final class ProxyWorker {
       try {
         deferred.remove().run();
       } catch (RuntimeException e) {
-        report(e);
+        SocketErrors.logIfUnexpected(e);
       }
-    }
-  }
-
-  /** Netty's epoll has a runtime exception for a read from a socket that was reset meanwhile. */
-  public static boolean isNetworkFailure(Throwable thrown) {
-    return thrown instanceof IOException || thrown instanceof NotYetConnectedException;
-  }
-
-  /** Logs what was thrown on a connection, unless it is the network's ordinary weather. */
-  public static void report(Throwable thrown) {
-    if (!isNetworkFailure(thrown)) {
-      LOG.log(Level.ERROR, "Closing a connection after an unexpected error", thrown);
     }
   }
 

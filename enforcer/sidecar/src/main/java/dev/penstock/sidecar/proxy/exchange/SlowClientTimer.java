@@ -4,11 +4,11 @@ import dev.penstock.sidecar.proxy.context.ProxyFault;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Ends an exchange that has come to a halt, or whose client moves too few bytes to deserve its
- * slot. Made only for the few exchanges that last until a sweep, or get a 100.
+ * Times out an exchange that has stalled, or whose client holds a slot and is below the minimum
+ * transfer rate. Created only for the few exchanges that last until a sweep, or get a 100.
  */
 public final class SlowClientTimer {
-  /** How long to wait on a side that has probably lost interest, where no policy says. */
+  /** How long to wait for a peer that has probably left, unless a policy sets the time. */
   public static final long DEFAULT_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(30);
 
   /** A write shows whether a client that hung up is gone. With nothing to write, assume so. */
@@ -32,14 +32,14 @@ public final class SlowClientTimer {
     this.windowStartBytes = bytesMoved();
   }
 
-  void sweep(long nowNanos, boolean mustKeepUp) {
+  void sweep(long nowNanos, boolean enforceMinimumRate) {
     long bytes = bytesMoved();
     if (bytes != movedBytes || !exchange.isAnswered()) {
       movedBytes = bytes;
       movedNanos = nowNanos;
     }
-    long quietNanos = nowNanos - movedNanos;
-    if (mustKeepUp && isBelowMinimumRate(nowNanos, bytes)) {
+    long idleNanos = nowNanos - movedNanos;
+    if (enforceMinimumRate && isBelowMinimumRate(nowNanos, bytes)) {
       // Some applications never send a 100, so waiting for one cannot excuse a client for ever.
       if (awaitsContinue() && onContinue(nowNanos)) {
         exchange.sendContinue();
@@ -48,14 +48,16 @@ public final class SlowClientTimer {
       }
     } else if (exchange.hasHungUp()
         && exchange.download.waitsForSource()
-        && quietNanos >= IDLE_AFTER_HANG_UP_NANOS) {
+        && idleNanos >= IDLE_AFTER_HANG_UP_NANOS) {
       exchange.cancel();
-    } else if (exchange.download.isDone() && quietNanos >= DEFAULT_TIMEOUT_NANOS) {
+    } else if (exchange.download.isDone() && idleNanos >= DEFAULT_TIMEOUT_NANOS) {
       exchange.onUpstreamLost(); // It has answered, and the rest of the request is not coming.
     }
   }
 
-  /** Notes a 100, from which the client's time to send its body runs. False if it has had one. */
+  /**
+   * Records a 100, which restarts the client's time to send its body. False if one was sent before.
+   */
   boolean onContinue(long nowNanos) {
     if (continueSent) {
       return false;

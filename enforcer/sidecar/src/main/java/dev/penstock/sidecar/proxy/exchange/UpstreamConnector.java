@@ -8,18 +8,7 @@ import java.util.function.Consumer;
 /** Opens one worker's connections to one port of the application. */
 public record UpstreamConnector(ProxyWorker worker, Sockets sockets, InetSocketAddress address) {
   /** Tells {@code connected}, on the worker's loop, whether a connection was made. */
-  @SuppressWarnings("FutureReturnValueIgnored")
   public void connect(ChannelHandler handler, Consumer<Boolean> connected) {
-    sockets
-        .connect(worker.loop, address, handler)
-        .addListener(
-            dialled -> {
-              if (worker.loop.inEventLoop()) {
-                connected.accept(dialled.isSuccess());
-              } else {
-                // With no descriptor left there is no channel, and Netty answers on its own thread.
-                worker.loop.execute(() -> connected.accept(false));
-              }
-            });
+    sockets.connect(worker.loop, address, handler, connected);
   }
 }

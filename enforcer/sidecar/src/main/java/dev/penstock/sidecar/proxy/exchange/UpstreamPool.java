@@ -1,6 +1,6 @@
 package dev.penstock.sidecar.proxy.exchange;
 
-/** The way to the application. */
+/** Gives exchanges a connection to the application. */
 public interface UpstreamPool<H extends MessageHead> {
   /**
    * Calls {@link Exchange#onConnected} or {@link Exchange#onUnreachable}, now or later.

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Removes the HTTP/1 fields that speak of one connection only (RFC 9110, section 7.6.1). {@code
+ * Removes the HTTP/1 headers that apply to one connection only (RFC 9110, section 7.6.1). {@code
  * Transfer-Encoding} stays: a body leaves in the framing that it came in.
  */
 final class HopByHopHeaders {
@@ -30,7 +30,7 @@ final class HopByHopHeaders {
 
   private HopByHopHeaders() {}
 
-  /** Returns whether the client means to keep its connection. */
+  /** Returns whether the client wants to keep its connection. */
   static boolean stripRequest(HttpRequest request) {
     HttpHeaders headers = request.headers();
     boolean takesTrailers =
@@ -47,7 +47,7 @@ final class HopByHopHeaders {
     return keepAlive;
   }
 
-  /** Returns whether the application means to keep its connection. */
+  /** Returns whether the application wants to keep its connection. */
   static boolean stripResponse(HttpResponse response) {
     int status = response.status().code();
     return strip(response, status == 101 || status == 426);

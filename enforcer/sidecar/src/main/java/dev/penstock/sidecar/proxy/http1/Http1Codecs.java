@@ -107,7 +107,7 @@ public final class Http1Codecs {
     }
   }
 
-  /** Takes over a piece of a message, and adds its buffers to a list. */
+  /** Takes ownership of a piece of a message, and adds its buffers to a list. */
   interface Encoder {
     void encode(ChannelHandlerContext ctx, Object piece, List<Object> out) throws Exception;
   }

@@ -1,16 +1,14 @@
 package dev.penstock.sidecar.proxy.http1;
 
 import dev.penstock.sidecar.net.Buffers;
-import dev.penstock.sidecar.net.HalfClosedSockets;
+import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.HttpContent;
@@ -23,12 +21,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the two kinds of HTTP/1 connection share: decoding only as far as is wanted, flushing once a
- * turn, and carrying plain bytes after an upgrade.
+ * The base of downstream and upstream HTTP/1 connections. It decodes only on demand, flushes once
+ * in each turn of the event loop, and carries plain bytes after an upgrade.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 abstract class Http1Connection extends ChannelInboundHandlerAdapter implements Endpoint<Http1Head> {
-  private static final int NIO_READ_AHEAD_BYTES = 64 << 10;
+  private static final int READ_AHEAD_BYTES = 64 << 10;
 
   final ProxyWorker worker;
   @Nullable Exchange<Http1Head> exchange;
@@ -63,7 +61,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
 
   abstract void onHead(HttpMessage message, boolean last);
 
-  /** A body is over, and is about to be passed on as such. */
+  /** A body has ended, and its last piece is about to be forwarded. */
   abstract void onBodyEnd();
 
   abstract void onMalformed(Throwable cause);
@@ -74,7 +72,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
     ctx = context;
-    ((SocketChannel) ctx.channel()).config().setAllowHalfClosure(true);
+    Sockets.allowHalfClose(ctx.channel());
     output = new Http1Output(ctx, encoder());
   }
 
@@ -90,7 +88,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof ChannelInputShutdownEvent) {
-      HalfClosedSockets.keepWritable(ctx.channel());
+
       onInputEnded();
     }
   }
@@ -116,7 +114,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
       setReading(true);
       onInputDrained();
     } else if (unread != null) {
-      // Until now it cost nothing to leave the socket on, and most clients send nothing more.
+      // Pausing takes a system call, so it waits until unwanted bytes really arrive.
       stopReading();
       if (exchange != null) {
         exchange.relayFrom(this).pump();
@@ -184,9 +182,9 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   }
 
   private void stopReading() {
-    // Epoll reports a hang-up by itself. NIO shows one only to a reader, who must then read ahead.
-    boolean epoll = ctx.channel() instanceof EpollSocketChannel;
-    setReading(!epoll && (unread == null || unread.readableBytes() < NIO_READ_AHEAD_BYTES));
+    // Where only a read shows a hang-up, read a little ahead.
+    boolean mayReadAhead = unread == null || unread.readableBytes() < READ_AHEAD_BYTES;
+    setReading(mayReadAhead && !Sockets.seesCloseWithoutReading(ctx.channel()));
   }
 
   final void setReading(boolean on) {
@@ -196,7 +194,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     }
   }
 
-  /** Has the connection flushed, and read as far as is wanted by then, at the end of this turn. */
+  /** At the end of this turn of the event loop, flushes, and decodes what is wanted by then. */
   final void scheduleFlushAndRead() {
     if (!flushAndReadScheduled) {
       flushAndReadScheduled = true;
@@ -220,7 +218,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     }
   }
 
-  /** Lets go of the exchange, and of its back-pressure. */
+  /** Forgets the exchange, and lifts its back-pressure. */
   final void detach() {
     exchange = null;
     paused = false;
@@ -279,15 +277,12 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   }
 
   @Override
-  public void onForwarded(int bytes) {}
-
-  @Override
   public long unreadBytes() {
     return unread == null ? 0 : unread.capacity();
   }
 
   @Override
   public long unsentBytes() {
-    return output.unsentBytes();
+    return Sockets.unsentBytes(ctx.channel());
   }
 }

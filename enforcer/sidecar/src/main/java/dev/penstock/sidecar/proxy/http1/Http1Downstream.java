@@ -2,6 +2,8 @@ package dev.penstock.sidecar.proxy.http1;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.sidecar.net.RemotePeer;
+import dev.penstock.sidecar.net.SocketErrors;
+import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
@@ -13,7 +15,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -26,7 +27,7 @@ import io.netty.util.ReferenceCountUtil;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A client's HTTP/1 connection. It serves one request at a time; pipelined ones stay undecoded. */
+/** A client's HTTP/1 connection. It serves one request at a time; pipelined ones wait undecoded. */
 @SuppressWarnings("FutureReturnValueIgnored")
 public // Netty reports a failed write or close as an event.
 final class Http1Downstream extends Http1Connection
@@ -37,7 +38,7 @@ final class Http1Downstream extends Http1Connection
     HEAD,
     BODY,
     /** The whole request has come. */
-    ANSWERING,
+    REQUEST_READ,
     CLOSING
   }
 
@@ -85,7 +86,7 @@ final class Http1Downstream extends Http1Connection
     return switch (state) {
       case IDLE, HEAD ->
           writableBytes() > 0; // A client that reads no answers gets no more of them.
-      case ANSWERING -> tunnel;
+      case REQUEST_READ -> tunnel;
       case BODY, CLOSING -> true;
     };
   }
@@ -94,7 +95,7 @@ final class Http1Downstream extends Http1Connection
   void onHead(HttpMessage message, boolean last) {
     HttpRequest head = (HttpRequest) message;
     reader.onHead(head);
-    state = last ? State.ANSWERING : State.BODY;
+    state = last ? State.REQUEST_READ : State.BODY;
     encoder.method = head.method();
     keepAlive.onRequest(head, last);
     if (peer.overLimit()) {
@@ -118,7 +119,7 @@ final class Http1Downstream extends Http1Connection
   @Override
   void onBodyEnd() {
     if (state == State.BODY) {
-      state = State.ANSWERING;
+      state = State.REQUEST_READ;
       if (exchange == null) {
         awaitRequest();
       }
@@ -176,7 +177,7 @@ final class Http1Downstream extends Http1Connection
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-    ProxyWorker.report(cause);
+    SocketErrors.logIfUnexpected(cause);
     dropUnread();
     ctx.close();
   }
@@ -223,7 +224,7 @@ final class Http1Downstream extends Http1Connection
       return;
     }
     responseBegun = true;
-    keepAlive.onRefusal(state == State.ANSWERING);
+    keepAlive.onRefusal(state == State.REQUEST_READ);
     if (keepAlive.needsNoHeader() && encoder.sendsBodies()) {
       output.write(pool.refusals.encode(refusal, ctx));
     } else {
@@ -239,9 +240,9 @@ final class Http1Downstream extends Http1Connection
     detach();
     if (keepAlive.persistent() && state == State.BODY) {
       sinceNanos = worker.nanos();
-    } else if (keepAlive.persistent() && state == State.ANSWERING) {
+    } else if (keepAlive.persistent() && state == State.REQUEST_READ) {
       awaitRequest();
-    } else if (keepAlive.clientIsDone() && state == State.ANSWERING && unreadBytes() == 0) {
+    } else if (keepAlive.clientIsDone() && state == State.REQUEST_READ && unreadBytes() == 0) {
       closeWhenFlushed();
     } else {
       linger();
@@ -262,16 +263,16 @@ final class Http1Downstream extends Http1Connection
     stopReadingRequests();
     worker.remove(this);
     output.flush();
-    if (responseEndsWithConnection && ctx.channel().isActive()) {
-      // An orderly close is how such a response ends well, so this one must be a reset.
-      ctx.channel().config().setOption(ChannelOption.SO_LINGER, 0);
+    if (responseEndsWithConnection) {
+      // An orderly close would make the truncated response look complete.
+      Sockets.resetOnClose(ctx.channel());
     }
     ctx.close();
   }
 
   private void linger() {
-    GracefulClose leaving = stopReadingRequests();
-    output.shutdownWhenFlushed().addListener(flushed -> leaving.linger());
+    GracefulClose closing = stopReadingRequests();
+    output.shutdownWhenFlushed().addListener(_ -> closing.linger());
   }
 
   private void closeWhenFlushed() {

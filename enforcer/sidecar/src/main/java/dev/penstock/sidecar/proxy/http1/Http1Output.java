@@ -1,14 +1,13 @@
 package dev.penstock.sidecar.proxy.http1;
 
 import dev.penstock.sidecar.net.Buffers;
-import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
+import dev.penstock.sidecar.net.SocketErrors;
+import dev.penstock.sidecar.net.Sockets;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.WriteBufferWaterMark;
-import io.netty.channel.socket.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +34,12 @@ final class Http1Output {
     ctx.channel().config().setWriteBufferWaterMark(UNSENT);
   }
 
-  /** Takes over a head, or a piece of a body, and frames it. */
+  /** Takes ownership of a head, or a piece of a body, and frames it. */
   void encode(Object piece) {
     try {
       encoder.encode(ctx, piece, encoded);
     } catch (Exception e) {
-      ProxyWorker.report(e);
+      SocketErrors.logIfUnexpected(e);
       ctx.close();
     }
     for (int i = 0; i < encoded.size(); i++) {
@@ -49,7 +48,7 @@ final class Http1Output {
     encoded.clear();
   }
 
-  /** Takes over bytes to send as they are. */
+  /** Takes ownership of bytes to send as they are. */
   void write(ByteBuf bytes) {
     if (!bytes.isReadable()) {
       bytes.release();
@@ -84,15 +83,10 @@ final class Http1Output {
   }
 
   ChannelFuture shutdownWhenFlushed() {
-    return flushAll().addListener(flushed -> ((SocketChannel) ctx.channel()).shutdownOutput());
+    return flushAll().addListener(_ -> Sockets.halfClose(ctx.channel()));
   }
 
   boolean isFull() {
     return !ctx.channel().isWritable();
-  }
-
-  long unsentBytes() {
-    ChannelOutboundBuffer unsent = ctx.channel().unsafe().outboundBuffer();
-    return unsent == null ? 0 : unsent.totalPendingWriteBytes() - unsent.currentProgress();
   }
 }

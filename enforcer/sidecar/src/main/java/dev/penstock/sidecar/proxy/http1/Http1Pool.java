@@ -12,8 +12,9 @@ import java.util.concurrent.TimeUnit;
  * queue: either would be a concurrency limit that no policy states.
  *
  * <p>An application may close an idle connection just as a request is sent on it, and then nobody
- * can tell whether the request was seen. A repeatable request is simply sent again. Any other gets
- * only a connection that was in use a moment ago, long before the application would close it.
+ * can tell whether the request was seen. A retryable request is sent again. Any other gets only a
+ * connection that has been idle for less than the safe idle time, far below any usual keep-alive
+ * timeout.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public // Netty reports a failed write or close as an event.
@@ -27,11 +28,11 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
   private final ProxyWorker worker;
 
   /** The last one used comes first. */
-  private final ArrayDeque<Http1Upstream> idle = new ArrayDeque<>();
+  private final ArrayDeque<Http1Upstream> idleConnections = new ArrayDeque<>();
 
-  private boolean sweepable;
+  private boolean registered;
 
-  // A moment is shorter, for a while, with an application that was seen to close sooner.
+  // Lowered for a while after the application closes an idle connection sooner than expected.
   private long safeIdleNanos = SAFE_IDLE_NANOS;
   private long loweredAtNanos;
 
@@ -42,15 +43,15 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
 
   @Override
   public void connect(Exchange<Http1Head> exchange, boolean fresh) {
-    Http1Upstream warmest = fresh ? null : idle.poll();
-    if (warmest != null) {
-      long idleNanos = worker.nanos() - warmest.idleSinceNanos;
-      if (idleNanos < maxIdleNanos(warmest)
+    Http1Upstream newest = fresh ? null : idleConnections.poll();
+    if (newest != null) {
+      long idleNanos = worker.nanos() - newest.idleSinceNanos;
+      if (idleNanos < maxIdleNanos(newest)
           && (idleNanos < safeIdleNanos || exchange.request.isRetryable())) {
-        warmest.serve(exchange);
+        newest.serve(exchange);
         return;
       }
-      warmest.ctx.close();
+      newest.ctx.close();
     }
     Http1Upstream connection = new Http1Upstream(this);
     connector.connect(
@@ -73,15 +74,15 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
 
   void add(Http1Upstream connection) {
     connection.idleSinceNanos = worker.nanos();
-    idle.push(connection);
-    if (!sweepable) {
-      sweepable = true;
+    idleConnections.push(connection);
+    if (!registered) {
+      registered = true;
       worker.add(this);
     }
   }
 
   void onClosedByApplication(Http1Upstream connection) {
-    if (idle.removeLastOccurrence(connection)) {
+    if (idleConnections.removeLastOccurrence(connection)) {
       long now = worker.nanos();
       long halfItsIdleTime = (now - connection.idleSinceNanos) / 2;
       if (halfItsIdleTime < SAFE_IDLE_NANOS) {
@@ -96,20 +97,21 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
     if (nowNanos - loweredAtNanos >= SAFE_IDLE_RESET_NANOS) {
       safeIdleNanos = SAFE_IDLE_NANOS;
     }
-    while (!idle.isEmpty()
-        && nowNanos - idle.getLast().idleSinceNanos >= maxIdleNanos(idle.getLast())) {
-      idle.removeLast().ctx.close();
+    while (!idleConnections.isEmpty()
+        && nowNanos - idleConnections.getLast().idleSinceNanos
+            >= maxIdleNanos(idleConnections.getLast())) {
+      idleConnections.removeLast().ctx.close();
     }
-    if (idle.isEmpty()) {
-      sweepable = false;
+    if (idleConnections.isEmpty()) {
+      registered = false;
       worker.remove(this);
     }
   }
 
   @Override
   public void close() {
-    while (!idle.isEmpty()) {
-      idle.remove().ctx.close();
+    while (!idleConnections.isEmpty()) {
+      idleConnections.remove().ctx.close();
     }
   }
 }

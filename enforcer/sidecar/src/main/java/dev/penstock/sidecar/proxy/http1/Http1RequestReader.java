@@ -12,7 +12,7 @@ import io.netty.handler.codec.http.HttpRequest;
 import java.util.List;
 import java.util.Objects;
 
-/** Decodes one HTTP/1 client's requests, and answers for the memory that their heads take. */
+/** Decodes one HTTP/1 client's requests, and accounts for the memory that their heads take. */
 final class Http1RequestReader {
   /** A decoder keeps a buffer as large as its longest line, so it is replaced after a long head. */
   private static final int LONG_HEAD_BYTES = 4 << 10;

@@ -1,13 +1,12 @@
 package dev.penstock.sidecar.proxy.http1;
 
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
-import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.unix.Errors;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -21,7 +20,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** An HTTP/1 connection to the application: on one exchange, or idle in its pool. */
+/** An HTTP/1 connection to the application: serving one exchange, or idle in its pool. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<Http1Head> {
   private static final Pattern KEEP_ALIVE_TIMEOUT = Pattern.compile("(?i)timeout=(\\d{1,9})");
@@ -115,7 +114,7 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
     receivedBytes = true;
     if (exchange == null) {
       ReferenceCountUtil.release(bytes);
-      onClosedWhileIdle(); // Some say 408 first.
+      onClosedWhileIdle(); // Some servers send a 408 before they close.
     } else {
       super.channelRead(context, bytes);
     }
@@ -189,24 +188,14 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-    truncated |= !broken && !followsOrderlyClose(cause);
+    truncated |= !broken && !SocketErrors.followsOrderlyClose(cause);
     broken = true;
     reusable = false;
     scheduleFlushAndRead();
-    if (!ProxyWorker.isNetworkFailure(cause)) {
-      ProxyWorker.report(cause);
+    if (!SocketErrors.isNetworkFailure(cause)) {
+      SocketErrors.logIfUnexpected(cause);
       failExchange();
     }
-  }
-
-  /** Linux reports a reset as EPIPE, the first time, only if the peer had ended its data before. */
-  private static boolean followsOrderlyClose(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof Errors.NativeIoException io) {
-        return io.expectedErr() == Errors.ERRNO_EPIPE_NEGATIVE;
-      }
-    }
-    return false;
   }
 
   @Override

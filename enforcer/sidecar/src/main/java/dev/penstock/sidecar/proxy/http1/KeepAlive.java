@@ -8,7 +8,8 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpUtil;
 
 /**
- * Whether a client's HTTP/1 connection outlasts its present request, and how the client is told.
+ * Whether a client's HTTP/1 connection stays open after the current request, and how the client is
+ * told.
  */
 final class KeepAlive {
   /** The largest body of a refused request that is read to its end to keep the connection. */
@@ -24,7 +25,7 @@ final class KeepAlive {
     this.shared = shared;
   }
 
-  /** Starts anew, and takes the fields about the connection out of the request. */
+  /** Resets the state, and strips the request's hop-by-hop headers. */
   void onRequest(HttpRequest request, boolean bodyless) {
     isDefault = request.protocolVersion().isKeepAliveDefault();
     persistent = HopByHopHeaders.stripRequest(request);
@@ -43,7 +44,7 @@ final class KeepAlive {
     persistent &= condition;
   }
 
-  /** The client has broken the rules, so there is no telling what it will send. */
+  /** After a malformed request, the client may still send anything. */
   void onProtocolError() {
     persistent = false;
     clientIsDone = false;
@@ -58,7 +59,7 @@ final class KeepAlive {
     }
   }
 
-  /** Whether a response in HTTP/1.1 keeps the connection, and need not {@link #addHeader} it. */
+  /** Whether a response in HTTP/1.1 keeps the connection, without a Connection header. */
   boolean needsNoHeader() {
     return persistent && isDefault && !shared.isRetiring();
   }

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy.http2;
 
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandler;
@@ -20,8 +21,8 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the two kinds of HTTP/2 connection share: Netty's codec, with each frame led to the {@link
- * Http2Endpoint} of its stream.
+ * The base of downstream and upstream HTTP/2 connections: Netty's codec, with each frame dispatched
+ * to the {@link Http2Endpoint} of its stream.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public // Netty reports a failed write or close as an event.
@@ -123,7 +124,7 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
     }
   }
 
-  /** Returns the bytes whose window is given back now; the rest follow as they are passed on. */
+  /** Returns the bytes whose window is given back now; the rest follow as they are forwarded. */
   @Override
   public final int onDataRead(
       ChannelHandlerContext context, int streamId, ByteBuf data, int padding, boolean last) {
@@ -220,7 +221,7 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
       if (Http2CodecUtil.getEmbeddedHttp2Exception(cause) != null) {
         super.exceptionCaught(context, cause);
       } else {
-        ProxyWorker.report(cause);
+        SocketErrors.logIfUnexpected(cause);
         context.close();
       }
     }
@@ -232,7 +233,7 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
         Throwable cause,
         @Nullable Http2Exception known) {
       if (known == null) {
-        ProxyWorker.report(cause);
+        SocketErrors.logIfUnexpected(cause);
       }
       super.onConnectionError(context, outbound, cause, known);
     }

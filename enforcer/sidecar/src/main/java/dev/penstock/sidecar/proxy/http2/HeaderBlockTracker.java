@@ -19,14 +19,14 @@ final class HeaderBlockTracker {
   private long prefix;
   private int prefixBytes;
 
-  /** What is left of the present frame, once its first bytes have been told. */
+  /** What is left of the current frame after its prefix. */
   private int bytesToSkip = PREFACE_BYTES;
 
   private boolean frameEndsBlock;
   private int unfinishedBytes;
   private long finished;
 
-  /** Takes note of the client's next bytes, and leaves them unread. */
+  /** Scans the client's next bytes, and leaves them unread. */
   void scan(ByteBuf bytes) {
     for (int at = bytes.readerIndex(), end = bytes.writerIndex(); at < end; ) {
       if (bytesToSkip > 0) {
@@ -68,7 +68,7 @@ final class HeaderBlockTracker {
     return unfinishedBytes;
   }
 
-  /** How many blocks have come whole, which tells one unfinished block from the next. */
+  /** How many blocks have come whole, which identifies the unfinished one. */
   long finished() {
     return finished;
   }

@@ -2,6 +2,7 @@ package dev.penstock.sidecar.proxy.http2;
 
 import dev.penstock.sidecar.net.MemoryBudget;
 import dev.penstock.sidecar.net.RemotePeer;
+import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
@@ -14,7 +15,6 @@ import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
@@ -39,8 +39,8 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   private final MemoryBudget.Claim claim;
 
   // The last block that a read left unfinished, and when that first happened.
-  private long lateBlock = -1;
-  private long lateSinceNanos;
+  private long unfinishedBlock = -1;
+  private long unfinishedSinceNanos;
 
   private long idleSinceNanos;
   private boolean settingsReceived;
@@ -74,9 +74,9 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
     }
     blocks.scan(bytes);
     int unfinished = blocks.unfinishedBytes();
-    if (unfinished > 0 && lateBlock != blocks.finished()) {
-      lateBlock = blocks.finished();
-      lateSinceNanos = worker.nanos();
+    if (unfinished > 0 && unfinishedBlock != blocks.finished()) {
+      unfinishedBlock = blocks.finished();
+      unfinishedSinceNanos = worker.nanos();
     }
     // Any client's frame may straddle two reads, and that must not cost it its other streams.
     if (!claim.set(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
@@ -158,7 +158,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
 
   /**
    * A first GOAWAY rules out no stream. The answer to the PING behind it shows that none is still
-   * on its way, and then a second one names the last (RFC 9113, section 6.8).
+   * on its way, and then a second GOAWAY gives the last stream's id (RFC 9113, section 6.8).
    */
   @Override
   public void retire() {
@@ -202,7 +202,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
         .addListener(
             flushed -> {
               if (flushed.isSuccess() && hasWrittenBody()) {
-                ((SocketChannel) ctx.channel()).shutdownOutput();
+                Sockets.halfClose(ctx.channel());
                 last.linger();
               } else {
                 close();
@@ -217,14 +217,14 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   @Override
   public void sweep(long nowNanos) {
     if (gracefulClose != null) {
-      // The second is for a client that does not even read the GOAWAY.
+      // The second timeout is for a client that does not even read the GOAWAY.
       if (gracefulClose.hasTimedOut(nowNanos)
           || nowNanos - idleSinceNanos
               >= shared.idleTimeoutNanos() + SlowClientTimer.DEFAULT_TIMEOUT_NANOS) {
         close();
       }
     } else if (blocks.unfinishedBytes() > 0
-        && nowNanos - lateSinceNanos >= shared.headerTimeoutNanos()) {
+        && nowNanos - unfinishedSinceNanos >= shared.headerTimeoutNanos()) {
       closeWithFault(ProxyFault.HEADER_TIMEOUT);
     } else if (connection().numActiveStreams() > 0) {
       exchanges().forEach(exchange -> exchange.sweep(nowNanos));

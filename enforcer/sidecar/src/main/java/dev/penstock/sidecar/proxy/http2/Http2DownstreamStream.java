@@ -75,7 +75,7 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
     if (!responseBegun && grpc) {
       sendHead(new Http2Head(Http2Refusals.toGrpc(refusal)), true);
     } else if (!responseBegun) {
-      sendHead(new Http2Head(Http2Refusals.toHttp2(refusal)), headOnly);
+      sendHead(new Http2Head(Http2Refusals.toHeaders(refusal)), headOnly);
       if (!headOnly) {
         sendData(Unpooled.wrappedBuffer(refusal.body()), true);
       }
@@ -100,7 +100,7 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
     if (!budget.replace(0, REFUSED_STREAM_BYTES)) {
       client.worker.defer(() -> client.closeWithFault(ProxyFault.OUT_OF_BUFFER));
     }
-    written.addListener(done -> budget.replace(REFUSED_STREAM_BYTES, 0));
+    written.addListener(_ -> budget.replace(REFUSED_STREAM_BYTES, 0));
   }
 
   @Override

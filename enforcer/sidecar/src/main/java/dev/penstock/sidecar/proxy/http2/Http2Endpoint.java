@@ -13,10 +13,13 @@ import io.netty.handler.codec.http2.Http2Stream;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One HTTP/2 stream as the end of an exchange. */
+/** One HTTP/2 stream as an endpoint of an exchange. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 abstract class Http2Endpoint implements Endpoint<Http2Head> {
-  /** Streams start with a small window. One that is seen to flow gets this, while memory lasts. */
+  /**
+   * Streams start with a small window. One whose data is being forwarded gets this one, if memory
+   * allows.
+   */
   private static final int WIDE_WINDOW = 256 << 10;
 
   /** Some clients, curl 7 among them, lose a response that arrives together with a reset. */
@@ -112,9 +115,6 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
   }
 
   @Override
-  public final void setPaused(boolean paused) {}
-
-  @Override
   public final void onForwarded(int bytes) {
     if (exchange == null || receivedAll || !stream.state().remoteSideOpen()) {
       return;
@@ -153,7 +153,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
   public final void release() {
     detach();
     if (lastWrite != null && stream.state() != Http2Stream.State.CLOSED && !receivedAll) {
-      lastWrite.addListener(written -> parent.worker.defer(this::stopSenderSoon));
+      lastWrite.addListener(_ -> parent.worker.defer(this::stopSenderSoon));
     }
   }
 

@@ -21,7 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 final class Http2Pool implements UpstreamPool<Http2Head> {
-  /** All that a slow client makes us hold of a response. The application is near, so it will do. */
+  /**
+   * Bounds what a slow client makes the proxy buffer. It is enough, since the application is local.
+   */
   private static final int FIRST_WINDOW = 16 << 10;
 
   private final UpstreamConnector connector;
@@ -42,7 +44,8 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
         return;
       }
     }
-    // An application that is frozen accepts and never greets, while clients give up and try again.
+    // An application that is frozen accepts and never sends SETTINGS, while clients give up and try
+    // again.
     pending.removeIf(Exchange::isEnded);
     pending.add(exchange);
     openConnection();
@@ -124,7 +127,9 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
       return true;
     }
 
-    /** Servers spread clients over new pods by a maximum age, so the client must hear of it. */
+    /**
+     * Servers spread clients over new pods by a maximum age, so the client must get a GOAWAY too.
+     */
     @Override
     public void onGoAwayRead(ChannelHandlerContext context, int last, long code, ByteBuf debug) {
       worker.defer(this::closeWhenDone);
@@ -137,7 +142,7 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
       if (opening == this && !pending.stream().allMatch(Exchange::isEnded)) {
         connector
             .sockets()
-            .warn("a client speaks HTTP/2, and the application does not answer in it");
+            .warnUnreachable("a client speaks HTTP/2, and the application does not answer in it");
       }
       failPending();
     }

@@ -14,7 +14,7 @@ final class Http2Refusals {
 
   private Http2Refusals() {}
 
-  static Http2Headers toHttp2(Refusal refusal) {
+  static Http2Headers toHeaders(Refusal refusal) {
     return fields(refusal.headers())
         .status(Integer.toString(refusal.status()))
         .setInt(HttpHeaderNames.CONTENT_LENGTH, refusal.body().length);

@@ -14,13 +14,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A plain socket, on which a test plays the client or the application byte by byte. */
-final class Wire implements Closeable {
+final class RawConnection implements Closeable {
   private static final int TIMEOUT_MILLIS = 30_000;
 
   final Socket socket;
   private final InputStream in;
 
-  Wire(Socket socket) throws IOException {
+  RawConnection(Socket socket) throws IOException {
     this.socket = socket;
     socket.setSoTimeout(TIMEOUT_MILLIS);
     socket.setTcpNoDelay(true);
@@ -28,16 +28,16 @@ final class Wire implements Closeable {
   }
 
   /** Sends text, one byte for each character, with each line ending in CRLF. */
-  Wire send(String text) throws IOException {
+  RawConnection send(String text) throws IOException {
     return sendRaw(text.replace("\n", "\r\n"));
   }
 
-  Wire sendRaw(String text) throws IOException {
+  RawConnection sendRaw(String text) throws IOException {
     socket.getOutputStream().write(text.getBytes(ISO_8859_1));
     return this;
   }
 
-  Wire get(String path) throws IOException {
+  RawConnection get(String path) throws IOException {
     return send("GET " + path + " HTTP/1.1\nHost: shop\n\n");
   }
 
@@ -90,7 +90,7 @@ final class Wire implements Closeable {
   }
 
   /** Sends zeros from another thread. */
-  CompletableFuture<Void> pour(long bytes) {
+  CompletableFuture<Void> sendZeros(long bytes) {
     return CompletableFuture.runAsync(
         () -> {
           byte[] zeros = new byte[1 << 18];

@@ -47,12 +47,12 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * A whole sidecar on a clock that stands still, in front of an application that the test plays.
  * Every call to its local API is held to the OpenAPI file.
  */
-final class Running implements AfterEachCallback {
+final class RunningSidecar implements AfterEachCallback {
   static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
   static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Vertx VERTX =
       Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true));
 
@@ -128,7 +128,7 @@ final class Running implements AfterEachCallback {
   }
 
   HttpServerRequest next() throws InterruptedException {
-    HttpServerRequest request = held.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    HttpServerRequest request = held.poll(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     assertThat(request).as("a request at the application").isNotNull();
     return request;
   }
@@ -209,7 +209,7 @@ final class Running implements AfterEachCallback {
     Awaitility.await()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(5))
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .untilAsserted(assertion);
   }
 
@@ -219,7 +219,7 @@ final class Running implements AfterEachCallback {
         HttpRequest.newBuilder(
                 URI.create("http://" + SocketAddresses.format(to) + call.substring(space + 1)))
             .method(call.substring(0, space), BodyPublishers.ofString(body))
-            .timeout(PATIENCE);
+            .timeout(TIMEOUT);
     return (headers.length == 0 ? request : request.headers(headers)).build();
   }
 

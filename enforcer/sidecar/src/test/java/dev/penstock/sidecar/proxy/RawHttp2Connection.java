@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** HTTP/2 frame by frame, for what no well-behaved library would send. */
-final class Frames {
+final class RawHttp2Connection {
   static final int DATA = 0;
   static final int HEADERS = 1;
   static final int RESET = 3;
@@ -37,31 +37,32 @@ final class Frames {
     }
   }
 
-  final Wire wire;
+  final RawConnection raw;
   private final Http2HeadersDecoder decoder = new DefaultHttp2HeadersDecoder(false, 1 << 20);
 
-  private Frames(Wire wire) {
-    this.wire = wire;
+  private RawHttp2Connection(RawConnection raw) {
+    this.raw = raw;
   }
 
-  static Frames client(Wire wire) throws IOException {
-    return new Frames(wire.send("PRI * HTTP/2.0\n\nSM\n\n")).send(SETTINGS, 0, 0, new byte[0]);
+  static RawHttp2Connection client(RawConnection raw) throws IOException {
+    return new RawHttp2Connection(raw.send("PRI * HTTP/2.0\n\nSM\n\n"))
+        .send(SETTINGS, 0, 0, new byte[0]);
   }
 
-  static Frames server(Wire wire) throws IOException {
-    wire.until("SM\n\n");
-    return new Frames(wire).send(SETTINGS, 0, 0, new byte[0]);
+  static RawHttp2Connection server(RawConnection raw) throws IOException {
+    raw.until("SM\n\n");
+    return new RawHttp2Connection(raw).send(SETTINGS, 0, 0, new byte[0]);
   }
 
-  Frames send(int type, int flags, int stream, byte[] payload) throws IOException {
+  RawHttp2Connection send(int type, int flags, int stream, byte[] payload) throws IOException {
     ByteBuffer frame = ByteBuffer.allocate(9 + payload.length);
     frame.putInt(payload.length << 8 | type).put((byte) flags).putInt(stream).put(payload);
-    wire.socket.getOutputStream().write(frame.array());
+    raw.socket.getOutputStream().write(frame.array());
     return this;
   }
 
   /** Sends names and values of under 127 bytes, in turn, as HPACK literals. */
-  Frames headers(int stream, boolean last, String... fields) throws IOException {
+  RawHttp2Connection headers(int stream, boolean last, String... fields) throws IOException {
     ByteArrayOutputStream block = new ByteArrayOutputStream();
     for (int i = 0; i < fields.length; i++) {
       if (i % 2 == 0) {
@@ -73,25 +74,26 @@ final class Frames {
     return send(HEADERS, last ? 5 : 4, stream, block.toByteArray());
   }
 
-  Frames request(int stream, String method, boolean last, String... fields) throws IOException {
+  RawHttp2Connection request(int stream, String method, boolean last, String... fields)
+      throws IOException {
     Stream<String> start =
         Stream.of(":method", method, ":scheme", "http", ":authority", "shop", ":path", "/");
     return headers(stream, last, Stream.concat(start, Stream.of(fields)).toArray(String[]::new));
   }
 
-  Frames reset(int stream, Http2Error error) throws IOException {
+  RawHttp2Connection reset(int stream, Http2Error error) throws IOException {
     return send(RESET, 0, stream, ByteBuffer.allocate(4).putInt((int) error.code()).array());
   }
 
   /** Reads up to the next frame of one of these types. */
   Frame next(int... types) throws IOException, Http2Exception {
     while (true) {
-      ByteBuffer head = ByteBuffer.wrap(wire.read(9).getBytes(ISO_8859_1));
+      ByteBuffer head = ByteBuffer.wrap(raw.read(9).getBytes(ISO_8859_1));
       int lengthAndType = head.getInt();
       int type = lengthAndType & 0xff;
       boolean last = (head.get() & 1) != 0;
       int stream = head.getInt();
-      byte[] payload = wire.read(lengthAndType >>> 8).getBytes(ISO_8859_1);
+      byte[] payload = raw.read(lengthAndType >>> 8).getBytes(ISO_8859_1);
       Http2Headers headers =
           type == HEADERS ? decoder.decodeHeaders(stream, Unpooled.wrappedBuffer(payload)) : null;
       if (IntStream.of(types).anyMatch(wanted -> wanted == type)) {

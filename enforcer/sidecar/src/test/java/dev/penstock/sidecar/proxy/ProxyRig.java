@@ -9,11 +9,11 @@ import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
+import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.sidecar.proxy.context.ProxyObserver;
-import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFactory;
@@ -47,7 +47,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * A proxy with a real engine and a clock that the test moves. After each test it checks that no
  * slot, claim or buffer is left behind.
  */
-final class Rig implements AfterEachCallback, ProxyObserver {
+final class ProxyRig implements AfterEachCallback, ProxyObserver {
   static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
   /** For the tests' own clients and servers. */
@@ -68,28 +68,28 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
   private final List<Throwable> unexpected = new CopyOnWriteArrayList<>();
   private final java.util.logging.Logger log =
-      java.util.logging.Logger.getLogger(ProxyWorker.class.getName());
+      java.util.logging.Logger.getLogger(SocketErrors.class.getName());
   private Vertx vertx = NATIVE;
   private ServerSocket application;
 
-  Rig onNio() {
+  ProxyRig onNio() {
     vertx = NIO;
     return this;
   }
 
   /** As if the process had no descriptor left for a socket to the application. */
-  Rig withoutDescriptors() {
+  ProxyRig withoutDescriptors() {
     ChannelFactory<Channel> none =
         () -> {
           throw new ChannelException("Too many open files");
         };
     Transport transport =
-        standIn(Transport.class, ((VertxInternal) vertx).transport(), "channelFactory", none);
-    vertx = standIn(VertxInternal.class, (VertxInternal) vertx, "transport", transport);
+        stub(Transport.class, ((VertxInternal) vertx).transport(), "channelFactory", none);
+    vertx = stub(VertxInternal.class, (VertxInternal) vertx, "transport", transport);
     return this;
   }
 
-  private static <T> T standIn(Class<T> type, T real, String method, Object answer) {
+  private static <T> T stub(Class<T> type, T real, String method, Object answer) {
     return type.cast(
         java.lang.reflect.Proxy.newProxyInstance(
             type.getClassLoader(),
@@ -99,13 +99,13 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   /** Puts the proxy before a socket that the test answers from, by {@link #accept}. */
-  Rig start() throws IOException {
+  ProxyRig start() throws IOException {
     application = closing(new ServerSocket(0, 1000, LOOPBACK));
     application.setSoTimeout(30_000);
     return start(application.getLocalPort());
   }
 
-  Rig start(int applicationPort) {
+  ProxyRig start(int applicationPort) {
     return start(
         List.of(
             new ProxyRoute(
@@ -113,14 +113,14 @@ final class Rig implements AfterEachCallback, ProxyObserver {
                 new InetSocketAddress(LOOPBACK, applicationPort))));
   }
 
-  Rig start(List<ProxyRoute> routes) {
+  ProxyRig start(List<ProxyRoute> routes) {
     log.setFilter(entry -> unexpected.add(entry.getThrown()));
     proxy = join(Proxy.start(vertx, engine, clock, routes, limits, this));
     return this;
   }
 
   /** Applies a policy named shop with these limits, each a YAML map on one line. */
-  Rig limit(String... limits) {
+  ProxyRig limit(String... limits) {
     String yaml =
         """
         apiVersion: penstock.dev/v1alpha1
@@ -139,12 +139,12 @@ final class Rig implements AfterEachCallback, ProxyObserver {
     return proxy.addresses().get(0).getPort();
   }
 
-  Wire connect() throws IOException {
-    return closing(new Wire(new Socket(LOOPBACK, port())));
+  RawConnection connect() throws IOException {
+    return closing(new RawConnection(new Socket(LOOPBACK, port())));
   }
 
-  Wire accept() throws IOException {
-    return closing(new Wire(application.accept()));
+  RawConnection accept() throws IOException {
+    return closing(new RawConnection(application.accept()));
   }
 
   void stopApplication() throws IOException {
@@ -196,10 +196,10 @@ final class Rig implements AfterEachCallback, ProxyObserver {
   }
 
   static void until(Callable<Boolean> condition) {
-    patiently().until(condition);
+    polling().until(condition);
   }
 
-  static ConditionFactory patiently() {
+  static ConditionFactory polling() {
     return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(60));
   }
 
@@ -236,7 +236,7 @@ final class Rig implements AfterEachCallback, ProxyObserver {
       opened.pop().close();
     }
     if (proxy != null) {
-      patiently()
+      polling()
           .untilAsserted(
               () -> {
                 assertThat(inFlight() + queued()).as("slots and waiters").isZero();

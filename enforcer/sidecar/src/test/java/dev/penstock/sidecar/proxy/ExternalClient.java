@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Locale;
 
 /** Runs a real client. */
-final class Commands {
-  private Commands() {}
+final class ExternalClient {
+  private ExternalClient() {}
 
   /** Returns what it printed, and then its exit status. */
   static String run(String program, List<String> arguments)
