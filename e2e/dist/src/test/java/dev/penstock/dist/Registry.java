@@ -77,10 +77,9 @@ final class Registry implements AutoCloseable {
   /** The environment in which bin/penstock has that home, and trusts this registry alone. */
   Map<String, String> client() {
     String flags =
-        "-Duser.home=%s -Djavax.net.ssl.trustStore=%s -Djavax.net.ssl.trustStorePassword=%s";
-    return Map.of(
-        "PENSTOCK_JAVA_OPTIONS", flags.formatted(home, keys, PASSWORD),
-        "XDG_CACHE_HOME", home.toString());
+        "-Duser.home=%s -Djavax.net.ssl.trustStore=%s -Djavax.net.ssl.trustStorePassword=%s"
+            .formatted(home, keys, PASSWORD);
+    return Map.of("PENSTOCK_JAVA_OPTIONS", flags, "XDG_CACHE_HOME", home.toString());
   }
 
   String host() {

@@ -57,7 +57,7 @@ public final class Faults implements Callable<Integer> {
     Runnable enforcers = run.watchEnforcersForLeaks();
     round(run, faults, start + 8 * tenth, /* unprompted= */ false);
 
-    findings.say("calm");
+    findings.say("no more faults");
     Local.pause(Duration.ofNanos(tenth / 2));
     Runnable leader = run.watchForLeaks("the leading operator", List.of(system.leadingJvm()));
     Loops.pauseUntil(Math.max(start + 10 * tenth, System.nanoTime() + tenth / 2));

@@ -20,26 +20,28 @@ final class KeyFlood {
   private static final int BATCH = 100;
   private static final String THROTTLED = "X-Key: throttled";
 
-  /** One limit can forget no key, and the other can soon forget every key. */
-  private static final String POLICY =
-      """
-      apiVersion: penstock.dev/v1alpha1
-      kind: ThrottlePolicy
-      metadata: {name: shop}
-      spec:
-        selector: {}
-        limits:
-        - {name: slow, key: [{header: X-Key}], rate: {scope: Pod, perKey: {limit: 1, per: 1000d}}%s}
-        - {name: fast, key: [{header: X-Key}], rate: {scope: Pod, perKey: {limit: 100, per: 1s}}}
-      """;
-
   private KeyFlood() {}
+
+  /** One limit can forget no key, and the other can soon forget every key. */
+  private static String policyWith(String... settings) {
+    return """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec:
+          selector: {}
+          limits:
+          - {name: slow, key: [{header: X-Key}], rate: {scope: Pod, perKey: {limit: 1, per: 1000d}}%s}
+          - {name: fast, key: [{header: X-Key}], rate: {scope: Pod, perKey: {limit: 100, per: 1s}}}
+        """
+        .formatted(", " + String.join(", ", settings));
+  }
 
   /** {@code settings} are more fields for the limit, such as {@code maxKeys: 1000}. */
   static void run(long keys, Findings findings, String... settings) {
     Path folder = Local.unchecked(() -> Files.createTempDirectory("penstock-keys"));
     Path policy = folder.resolve("policy.yaml");
-    Local.write(policy, POLICY.formatted(", " + String.join(", ", settings)));
+    Local.write(policy, policyWith(settings));
     int port = Ports.free();
     int admin = Ports.free();
     try (Daemon application = Application.start(folder)) {

@@ -18,40 +18,6 @@ final class ShopPolicy {
   static final int SLOTS = 4;
   static final int ITEMS = 2;
 
-  private static final String YAML =
-      """
-      apiVersion: penstock.dev/v1alpha1
-      kind: ThrottlePolicy
-      metadata: {name: shop}
-      spec:
-        selector: {matchLabels: {app: shop}}
-        limits:
-        - name: generation
-          match: [{path: /generation/%d}]
-          rate: {scope: Pod, total: {limit: 0, per: 1s}}
-        - name: pod
-          match: [{path: /pod}]
-          key: [{header: X-Tenant}]
-          rate: {scope: Pod, perKey: {limit: %d, per: 100s, burst: %d}}
-        - name: cluster
-          match: [{path: /cluster}]
-          key: [{header: X-Tenant}]
-          rate: {scope: Cluster, perKey: {limit: %2$d, per: 100s, burst: %3$d}}
-        - name: budget
-          match: [{path: /budget}]
-          budget: {scope: Pod, total: {limit: %d, per: 100s, burst: %d}}
-        - name: slow
-          match: [{path: /slow}]
-          concurrency: {total: {limit: %d}, queue: {size: 4, timeout: 1s}, hangUpGrace: 5m}
-        - name: trial
-          mode: DryRun
-          match: [{path: /trial}]
-          key: [{header: X-Tenant, show: true}]
-          rate: {scope: Pod, perKey: {limit: 0, per: 1s}}
-        - name: store
-          pool: {maxItems: %d, resumeAt: 100%%}
-      """;
-
   private final KubernetesClient client;
   private volatile long generation = 1;
   private boolean paused;
@@ -68,8 +34,39 @@ final class ShopPolicy {
     long less = generation % 2;
     long refill = PER_SECOND * 100 - less;
     int bytes = Application.BODY.length();
-    return YAML.formatted(
-        generation, refill, BURST, refill * bytes, BURST * bytes, SLOTS - less, ITEMS);
+    return """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec:
+          selector: {matchLabels: {app: shop}}
+          limits:
+          - name: generation
+            match: [{path: /generation/%d}]
+            rate: {scope: Pod, total: {limit: 0, per: 1s}}
+          - name: pod
+            match: [{path: /pod}]
+            key: [{header: X-Tenant}]
+            rate: {scope: Pod, perKey: {limit: %d, per: 100s, burst: %d}}
+          - name: cluster
+            match: [{path: /cluster}]
+            key: [{header: X-Tenant}]
+            rate: {scope: Cluster, perKey: {limit: %2$d, per: 100s, burst: %3$d}}
+          - name: budget
+            match: [{path: /budget}]
+            budget: {scope: Pod, total: {limit: %d, per: 100s, burst: %d}}
+          - name: slow
+            match: [{path: /slow}]
+            concurrency: {total: {limit: %d}, queue: {size: 4, timeout: 1s}, hangUpGrace: 5m}
+          - name: trial
+            mode: DryRun
+            match: [{path: /trial}]
+            key: [{header: X-Tenant, show: true}]
+            rate: {scope: Pod, perKey: {limit: 0, per: 1s}}
+          - name: store
+            pool: {maxItems: %d, resumeAt: 100%%}
+        """
+        .formatted(generation, refill, BURST, refill * bytes, BURST * bytes, SLOTS - less, ITEMS);
   }
 
   /** The latest that is known to have been stored. */

@@ -55,8 +55,6 @@ public final class Load {
 
   /** Runs a task on a thread of its own, which does not keep the JVM alive. */
   public static void inDaemon(Runnable task) {
-    var thread = new Thread(task);
-    thread.setDaemon(true);
-    thread.start();
+    Thread.ofPlatform().daemon().start(task);
   }
 }

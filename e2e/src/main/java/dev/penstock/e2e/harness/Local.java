@@ -34,7 +34,7 @@ public final class Local {
   public static void pause(Duration time) {
     unchecked(
         () -> {
-          Thread.sleep(time.toMillis());
+          Thread.sleep(time);
           return time;
         });
   }

@@ -56,7 +56,7 @@ final class Callers {
       int port = apiPorts.get(caller % apiPorts.size());
       running.add(
           CompletableFuture.supplyAsync(
-              () -> repeat(port, more, step), task -> new Thread(task).start()));
+              () -> repeat(port, more, step), Thread.ofPlatform()::start));
     }
     long steps = running.stream().mapToLong(CompletableFuture::join).sum();
     return (double) steps * 1e9 / (double) (System.nanoTime() - start);

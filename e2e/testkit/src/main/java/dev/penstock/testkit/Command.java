@@ -48,6 +48,6 @@ public final class Command {
             throw new UncheckedIOException(e);
           }
         },
-        task -> new Thread(task).start());
+        Thread.ofPlatform()::start);
   }
 }

@@ -43,7 +43,6 @@ public final class ReplaySpeed implements Callable<Integer> {
           key: [{clientIP: true}]
           rate: {scope: Pod, perKey: {limit: 5, per: 1s}}
       """;
-  private static final String SLOTS = "  - {name: slots, concurrency: {total: {limit: %d}}}\n";
 
   private enum Format {
     COMBINED,
@@ -86,7 +85,12 @@ public final class ReplaySpeed implements Callable<Integer> {
       for (Case run : cases) {
         Path policy =
             testbed.write(
-                "policy.yaml", POLICY + (run.slots > 0 ? SLOTS.formatted(run.slots) : ""));
+                "policy.yaml",
+                POLICY
+                    + (run.slots > 0
+                        ? "  - {name: slots, concurrency: {total: {limit: %d}}}\n"
+                            .formatted(run.slots)
+                        : ""));
         double one = seconds(testbed, policy, run.format, MILLION);
         double ten = seconds(testbed, policy, run.format, 10 * MILLION);
         table.row(run.title, one, ten, 10 * MILLION / ten);

@@ -38,7 +38,7 @@ public final class Overload implements Callable<Integer> {
     try (Testbed testbed = new Testbed()) {
       List<Server> proxies = proxies(testbed, new Application(vertx).port());
       // The load's own JVM is too slow to keep to its schedule at first, and then the enforcer's.
-      run(vertx, flood(proxies.get(proxies.size() - 1), 1), 8);
+      run(vertx, flood(proxies.getLast(), 1), 8);
       run(vertx, flood(proxies.getFirst(), 1), 8);
       double unloaded = Traffic.p99Millis(run(vertx, quiet(proxies.getFirst()), seconds));
       System.out.printf("%nThe quiet tenants' p99 with no flood: %s ms%n", Table.format(unloaded));
