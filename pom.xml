@@ -53,6 +53,14 @@
   <dependencyManagement>
     <dependencies>
       <dependency>
+        <!-- First, or a BOM below makes slf4j-simple a test dependency, and the operator logs nothing. -->
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-bom</artifactId>
+        <version>${slf4j.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
         <groupId>tools.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
         <version>${jackson.version}</version>

@@ -18,6 +18,12 @@
       <version>0.28.1</version>
     </dependency>
     <dependency>
+      <!-- Jib's own version uses Unsafe, of which the JVM warns. -->
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.8.0-jre</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
       <version>1.28.0</version>

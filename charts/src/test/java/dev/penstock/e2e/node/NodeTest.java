@@ -20,9 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * One installation's life on a real kubelet, from {@code helm install} to {@code helm uninstall}.
- */
+/** One installation on a real kubelet, from {@code helm install} to {@code helm uninstall}. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class NodeTest {
   private static final String ANYONE = "X-Tenant: anyone";

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(300)
 class ArchiveTest {
   private static final String NAME = "penstock-" + System.getProperty("penstock.version");
+  private static final List<String> TOOLS = List.of("bash", "realpath", "find", "mv");
   private static final Pattern READY = Pattern.compile("Ready listen=(\\S+) admin=(\\S+)");
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -52,8 +54,16 @@ class ArchiveTest {
     home = place.resolve(NAME);
     tools = Files.createDirectory(folder.resolve("tools"));
     Files.createSymbolicLink(tools.resolve("penstock"), home.resolve("bin/penstock"));
-    for (String tool : List.of("bash", "realpath", "find", "mv")) {
+    for (String tool : TOOLS) {
       Files.createSymbolicLink(tools.resolve(tool), Programs.require(tool));
+    }
+  }
+
+  /** JUnit warns of each link out of its folder that it has to delete. */
+  @AfterAll
+  static void deleteLinks() throws IOException {
+    for (String tool : TOOLS) {
+      Files.deleteIfExists(tools.resolve(tool));
     }
   }
 
@@ -93,7 +103,10 @@ class ArchiveTest {
         .contains("table-reads/read-bytes");
     assertThat(run("replay", policy, "--json", "access.log").output())
         .containsPattern("\"matched\" *: *1\\b");
-    assertThat(run("operator", "--help").output()).contains("Usage: penstock operator");
+    assertThat(run("operator", "--help").output()).startsWith("Usage: penstock operator");
+    assertThat(home.resolve("libexec/operator/lib/org.slf4j.slf4j-simple.jar"))
+        .as("the operator's logger")
+        .exists();
     assertThat(run("demo"))
         .isEqualTo(
             new Ended(2, "penstock: this command needs a checkout of the source, and Maven\n"));

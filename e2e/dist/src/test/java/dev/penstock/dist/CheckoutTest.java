@@ -24,7 +24,7 @@ class CheckoutTest {
   @TempDir Path home;
 
   @Test
-  void theDemoOfTheReadmePlaysOnARealApiServer() {
+  void theDemoOfTheReadmeRunsOnARealApiServer() {
     List.of("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
         .forEach(Programs::require);
     String demo = Docs.inline("guides/dry-run.md", "bin/penstock demo");
