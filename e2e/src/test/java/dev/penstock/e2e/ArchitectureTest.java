@@ -2,11 +2,17 @@ package dev.penstock.e2e;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.penstock.testkit.Project;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -65,6 +71,24 @@ class ArchitectureTest {
         .whereLayer("operator")
         .mayOnlyAccessLayers("crds", "engine")
         .check(PRODUCT);
+  }
+
+  @Test
+  void noPackagesImportEachOtherInACycle() {
+    slices().matching("dev.penstock.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void noTwoClassesShareANameAndNoPackageIsCrowded() {
+    List<JavaClass> files =
+        PRODUCT.stream()
+            .filter(JavaClass::isTopLevelClass)
+            .filter(type -> !type.getSimpleName().matches("Main|package-info"))
+            .toList();
+
+    assertThat(files).extracting(JavaClass::getSimpleName).doesNotHaveDuplicates();
+    assertThat(files.stream().collect(groupingBy(JavaClass::getPackageName, counting())))
+        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(22));
   }
 
   @Test

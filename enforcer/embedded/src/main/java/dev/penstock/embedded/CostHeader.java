@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.cost.Costs;
-import dev.penstock.engine.cost.RequestCharges;
 import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.Map;
@@ -9,19 +9,18 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One response's {@code Penstock-Cost}, which is charged as soon as the application writes it. */
 final class CostHeader {
-  static final String NAME = "penstock-cost";
 
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
-  private final RequestCharges bill;
+  private final RequestCharges charges;
 
   /** What replaced values have paid already, by the cost's name. */
   private final Map<String, Long> credit = new HashMap<>();
 
   private final Map<String, Long> charged = new HashMap<>();
 
-  CostHeader(RequestCharges bill) {
-    this.bill = bill;
+  CostHeader(RequestCharges charges) {
+    this.charges = charges;
   }
 
   /** Later values replace the earlier ones, so only what goes beyond those is charged. */
@@ -38,7 +37,7 @@ final class CostHeader {
           charged.merge(name, amount - paid, Long::sum);
           return amount - paid;
         });
-    bill.reportAfterwards(due);
+    charges.reportAfterwards(due);
   }
 
   /** A malformed value must not break the response. */

@@ -1,6 +1,7 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket.Ending;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.KnownLength;
@@ -22,7 +23,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   private static final int FRAME_BYTES = 5;
 
   private static final Pattern TEXT_KEY = Pattern.compile("[-_.0-9a-z]+(?<!-bin)");
-  private static final Metadata.Key<String> COST = key(CostHeader.NAME);
+  private static final Metadata.Key<String> COST = key(RequestCharges.COST_HEADER);
   private static final Set<String> WRITTEN_BY_GRPC =
       Set.of("content-type", "grpc-status", "grpc-message");
 
@@ -74,7 +75,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
   }
 
   void chargeReceived(I message) {
-    if (permit.bill() != null) {
+    if (permit.charges().isMetered()) {
       long bytes = sizeOf(message, getMethodDescriptor().getRequestMarshaller());
       pacedBy(() -> permit.chargeRequestBytes(bytes));
     }
@@ -89,7 +90,7 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
 
   @Override
   public void sendMessage(O message) {
-    if (permit.bill() != null) {
+    if (permit.charges().isMetered()) {
       long bytes = sizeOf(message, getMethodDescriptor().getResponseMarshaller());
       try {
         pacedBy(() -> permit.chargeResponseBytes(bytes));
@@ -117,7 +118,9 @@ final class MeteredCall<I, O> extends SimpleForwardingServerCall<I, O> {
 
   private void end(Status status, Metadata trailers) {
     if (!closed.getAndSet(true)) {
-      permit.end(status.isOk() ? Ending.SERVED : Ending.FAILED);
+      permit.end(
+          refused ? Ending.FAILED : Ending.SERVED,
+          ticket -> ticket.respondedWithGrpcStatus(status.getCode().value()));
       super.close(status, trailers);
     }
   }

@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.engine.cost.RequestCharges;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -16,6 +16,8 @@ import jakarta.servlet.http.Part;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UnsupportedEncodingException;
+import java.nio.charset.Charset;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
@@ -28,6 +30,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
 
   private final MeteredResponse response;
   private final Permit permit;
+  private final RequestCharges charges;
   private final long declaredBytes;
   private final AtomicLong chargedBytes = new AtomicLong();
   private volatile boolean wentAsync;
@@ -37,6 +40,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
     super(request);
     this.response = response;
     this.permit = permit;
+    this.charges = permit.charges();
     declaredBytes = request.getContentLengthLong();
   }
 
@@ -46,12 +50,11 @@ final class MeteredRequest extends HttpServletRequestWrapper {
 
   /** Also counts a form or an upload, which the container reads by itself. */
   void end(Ending ending) {
-    permit.end(ending);
-    RequestCharges bill = permit.bill();
-    if (bill != null && ending == Ending.SERVED) {
+    permit.end(ending, ticket -> ticket.responded(response.getStatus()));
+    if (charges.isMetered() && ending == Ending.SERVED) {
       long unseen = beyondCharged(declaredBytes >= 0 ? declaredBytes : formBytes());
       if (unseen > 0 && hasArrivedWhole()) {
-        bill.requestBytes(unseen);
+        charges.requestBytes(unseen);
       }
     }
   }
@@ -85,10 +88,9 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   @Override
   public Collection<Part> getParts() throws IOException, ServletException {
     Collection<Part> parts = super.getParts();
-    RequestCharges bill = permit.bill();
     long unseen = beyondCharged(parts.stream().mapToLong(Part::getSize).sum());
-    if (bill != null && unseen > 0) {
-      response.obey(bill.requestBytes(unseen));
+    if (unseen > 0) {
+      response.stopOrPause(charges.requestBytes(unseen));
     }
     return parts;
   }
@@ -131,21 +133,25 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   }
 
   private AsyncContext metered(AsyncContext async) {
-    return permit.bill() == null ? async : new MeteredAsync(async, response);
+    return charges.isMetered() ? new MeteredAsync(async, response) : async;
   }
 
   @Override
   public ServletInputStream getInputStream() throws IOException {
-    return permit.bill() == null ? super.getInputStream() : new Body(super.getInputStream());
+    return charges.isMetered() ? new Body(super.getInputStream()) : super.getInputStream();
   }
 
   @Override
   public BufferedReader getReader() throws IOException {
-    if (permit.bill() == null) {
+    if (!charges.isMetered()) {
       return super.getReader();
     }
     if (reader == null) {
-      String charset = Objects.requireNonNullElse(getCharacterEncoding(), "ISO-8859-1");
+      String name = Objects.requireNonNullElse(getCharacterEncoding(), "ISO-8859-1");
+      Charset charset = Charset.forName(name, null);
+      if (charset == null) {
+        throw new UnsupportedEncodingException(name);
+      }
       reader = new BufferedReader(new InputStreamReader(getInputStream(), charset));
     }
     return reader;
@@ -193,14 +199,14 @@ final class MeteredRequest extends HttpServletRequestWrapper {
 
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
-      int count = in.read(bytes, offset, Math.min(length, permit.sliceBytes()));
+      int count = in.read(bytes, offset, Math.min(length, charges.sliceBytes()));
       charge(Math.max(0, count));
       return count;
     }
 
     private void charge(int count) throws IOException {
       chargedBytes.addAndGet(count);
-      response.obey(Objects.requireNonNull(permit.bill()).requestBytes(count));
+      response.stopOrPause(charges.requestBytes(count));
     }
 
     @Override

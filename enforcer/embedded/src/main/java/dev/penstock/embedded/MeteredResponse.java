@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.RequestCharges;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.ServletResponseWrapper;
@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class MeteredResponse extends HttpServletResponseWrapper {
   private final HttpServletRequest request;
   private final Permit permit;
+  private final RequestCharges charges;
   private volatile boolean refused;
   private volatile boolean blocking = true;
   private @Nullable CostHeader cost;
@@ -29,6 +30,7 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     super(response);
     this.request = request;
     this.permit = permit;
+    this.charges = permit.charges();
   }
 
   static void write(HttpServletResponse response, Refusal refusal) throws IOException {
@@ -54,7 +56,7 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   }
 
   /** Stops or pauses the caller, as a charge of bytes demands. */
-  void obey(@Nullable Refusal stop) throws IOException {
+  void stopOrPause(@Nullable Refusal stop) throws IOException {
     // An asynchronous response that has begun cannot be broken off, and cut it would look whole.
     if (stop != null && (refuse(stop) || !request.isAsyncStarted())) {
       permit.stopOn(stop);
@@ -130,10 +132,9 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   }
 
   private boolean tookCost(String name, @Nullable String value, boolean replaces) {
-    boolean isCost = CostHeader.NAME.equalsIgnoreCase(name);
-    RequestCharges bill = permit.bill();
-    if (isCost && value != null && bill != null) {
-      cost = cost != null ? cost : new CostHeader(bill);
+    boolean isCost = RequestCharges.COST_HEADER.equalsIgnoreCase(name);
+    if (isCost && value != null && charges.isMetered()) {
+      cost = cost != null ? cost : new CostHeader(charges);
       if (replaces) {
         cost.clear();
       }
@@ -144,18 +145,16 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   @Override
   public ServletOutputStream getOutputStream() throws IOException {
-    RequestCharges bill = permit.bill();
-    return bill == null ? super.getOutputStream() : new Bytes(super.getOutputStream(), bill);
+    return charges.isMetered() ? new Bytes(super.getOutputStream()) : super.getOutputStream();
   }
 
   @Override
   public PrintWriter getWriter() throws IOException {
-    RequestCharges bill = permit.bill();
     PrintWriter writer = super.getWriter();
-    if (bill == null) {
+    if (!charges.isMetered()) {
       return writer;
     }
-    return new PrintWriter(new Text(writer, Charset.forName(getCharacterEncoding()), bill)) {
+    return new PrintWriter(new Text(writer, Charset.forName(getCharacterEncoding()))) {
       @Override
       public boolean checkError() {
         return super.checkError() || writer.checkError();
@@ -165,16 +164,14 @@ final class MeteredResponse extends HttpServletResponseWrapper {
 
   private final class Bytes extends ServletOutputStream {
     private final ServletOutputStream out;
-    private final RequestCharges bill;
 
-    Bytes(ServletOutputStream out, RequestCharges bill) {
+    Bytes(ServletOutputStream out) {
       this.out = out;
-      this.bill = bill;
     }
 
     @Override
     public void write(int oneByte) throws IOException {
-      obey(bill.responseBytes(1));
+      stopOrPause(charges.responseBytes(1));
       out.write(oneByte);
     }
 
@@ -182,8 +179,8 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     public void write(byte[] bytes, int offset, int length) throws IOException {
       for (int done = 0; done < length; ) {
         // A stream that does not block takes one write each time that it is ready.
-        int slice = blocking ? Math.min(length - done, bill.sliceBytes()) : length;
-        obey(bill.responseBytes(slice));
+        int slice = blocking ? Math.min(length - done, charges.sliceBytes()) : length;
+        stopOrPause(charges.responseBytes(slice));
         out.write(bytes, offset + done, slice);
         done += slice;
       }
@@ -223,20 +220,18 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   private final class Text extends Writer {
     private final Writer out;
     private final Charset charset;
-    private final RequestCharges bill;
 
-    Text(Writer out, Charset charset, RequestCharges bill) {
+    Text(Writer out, Charset charset) {
       this.out = out;
       this.charset = charset;
-      this.bill = bill;
     }
 
     @Override
     public void write(char[] text, int offset, int length) throws IOException {
       for (int done = 0; done < length; ) {
-        int slice = Math.min(length - done, bill.sliceBytes());
-        obey(
-            bill.responseBytes(
+        int slice = Math.min(length - done, charges.sliceBytes());
+        stopOrPause(
+            charges.responseBytes(
                 charset.encode(CharBuffer.wrap(text, offset + done, slice)).limit()));
         out.write(text, offset + done, slice);
         done += slice;

@@ -1,4 +1,5 @@
 package dev.penstock.embedded;
+import java.util.concurrent.ThreadFactory;
 
 import dev.penstock.engine.Request;
 import dev.penstock.engine.time.Clock;
@@ -34,23 +35,15 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Penstock implements MeterBinder, AutoCloseable {
-  // Dependent stages are the application's code, and may block.
-  private final ThreadPoolExecutor callbacks =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          1,
-          TimeUnit.MINUTES,
-          new SynchronousQueue<>(),
-          task -> {
-            Thread thread = new Thread(task, "penstock-callback");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private static final ThreadFactory CALLBACK_THREADS =
+      Thread.ofVirtual().name("penstock-callback").factory();
 
-  private final OwnVertx vertx = new OwnVertx();
+  /** Dependent stages are the application's code, and may block. */
+  private static final Executor CALLBACKS = task -> CALLBACK_THREADS.newThread(task).start();
+
+  private final LazyVertx vertx = new LazyVertx();
   private final Enforcer enforcer;
-  private final Admissions admissions;
+  private final PermitIssuer permits;
   // Guarded by itself.
   private final IdentityHashMap<MeterRegistry, EnforcerMeters> bound = new IdentityHashMap<>();
 
@@ -61,7 +54,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
       vertx.close();
       throw e;
     }
-    admissions = new Admissions(enforcer.engine(), enforcer.clock(), enforcer.timerThread());
+    permits = new PermitIssuer(enforcer.engine(),  enforcer.timerThread());
     enforcer.startWatching();
   }
 
@@ -99,7 +92,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
    * @throws RefusedException with the answer to give
    */
   public Permit admit(Request request) throws InterruptedException {
-    return admissions.admit(request);
+    return permits.admit(request);
   }
 
   /**
@@ -107,17 +100,17 @@ public final class Penstock implements MeterBinder, AutoCloseable {
    * complete on return unless the request has to wait. Cancelling it leaves the queue.
    */
   public CompletableFuture<Permit> admitAsync(Request request) {
-    return admitAsync(request, callbacks);
+    return admitAsync(request, CALLBACKS);
   }
 
   /** The same, but after a wait it completes on the given executor. */
   public CompletableFuture<Permit> admitAsync(Request request, Executor afterWaiting) {
-    return admissions.admitAsync(request, afterWaiting);
+    return permits.admitAsync(request, afterWaiting);
   }
 
   /** One of the policies' pools. Calls fail with a 404 refusal while there is no such pool. */
   public Pool pool(String policy, String limit) {
-    return new Pool(enforcer.pools(), new LimitId(policy, limit), callbacks);
+    return new Pool(enforcer.pools(), new LimitId(policy, limit), CALLBACKS);
   }
 
   /** This process's counts since each limit last changed, with the worst keys. */
@@ -132,7 +125,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
   @Override
   public void bindTo(MeterRegistry registry) {
     synchronized (bound) {
-      if (!admissions.isClosed() && !bound.containsKey(registry)) {
+      if (!permits.isClosed() && !bound.containsKey(registry)) {
         EnforcerMeters meters = new EnforcerMeters(enforcer, registry);
         bound.put(registry, meters);
         enforcer.addListener(meters);
@@ -148,14 +141,12 @@ public final class Penstock implements MeterBinder, AutoCloseable {
    */
   @Override
   public void close() {
-    if (admissions.close()) {
+    if (permits.close()) {
       synchronized (bound) {
         bound.values().forEach(EnforcerMeters::remove);
       }
       enforcer.close();
       vertx.close();
-      // Ends idle threads. A shutdown would also leave later calls of a pool unanswered.
-      callbacks.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
     }
   }
 

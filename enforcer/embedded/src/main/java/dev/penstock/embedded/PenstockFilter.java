@@ -112,7 +112,7 @@ public final class PenstockFilter extends HttpFilter {
     }
   }
 
-  private record Incoming(HttpServletRequest request) implements Request {
+  private record Incoming(HttpServletRequest request) implements FrameworkRequest {
     @Override
     public String method() {
       return request.getMethod();
@@ -120,7 +120,7 @@ public final class PenstockFilter extends HttpFilter {
 
     @Override
     public String target() {
-      return WireText.target(request.getRequestURI(), request.getQueryString());
+      return FrameworkRequest.targetOf(request.getRequestURI(), request.getQueryString());
     }
 
     @Override
@@ -130,13 +130,12 @@ public final class PenstockFilter extends HttpFilter {
 
     @Override
     public @Nullable IpAddress peer() {
-      return WireText.address(request.getRemoteAddr());
+      return FrameworkRequest.addressOf(request.getRemoteAddr());
     }
 
     @Override
-    public @Nullable String header(String lowerCaseName, int index) {
-      List<String> values = Collections.list(request.getHeaders(lowerCaseName));
-      return index < values.size() ? WireText.decode(values.get(index)) : null;
+    public List<String> rawValues(String lowerCaseName) {
+return Collections.list(request.getHeaders(lowerCaseName));
     }
   }
 }

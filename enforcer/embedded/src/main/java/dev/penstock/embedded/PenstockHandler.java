@@ -2,8 +2,8 @@ package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Request;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.policy.IpAddress;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Context;
@@ -62,10 +62,10 @@ public final class PenstockHandler implements PlatformHandler {
   public void handle(RoutingContext context) {
     Refusal stop = RefusedException.behind(context.failure());
     if (stop != null) {
-      RoutedExchange.refuse(context, stop);
+      VertxExchange.refuse(context, stop);
     } else if (context.failed()) {
       context.next();
-    } else if (context.get(EXCHANGE) instanceof RoutedExchange rerouted) {
+    } else if (context.get(EXCHANGE) instanceof VertxExchange rerouted) {
       rerouted.attach();
       context.next();
     } else {
@@ -90,7 +90,7 @@ public final class PenstockHandler implements PlatformHandler {
         (permit, failure) -> {
           Refusal refusal = RefusedException.behind(failure);
           if (refusal != null) {
-            RoutedExchange.refuse(context, refusal);
+            VertxExchange.refuse(context, refusal);
           } else if (permit != null && context.response().closed()) {
             permit.end(Ending.NEVER_SERVED);
           } else if (permit != null) {
@@ -101,17 +101,19 @@ public final class PenstockHandler implements PlatformHandler {
 
   /** Vert.x does not show a response's bytes before they go, so Pace is kept between requests. */
   private static void serve(RoutingContext context, Permit permit, boolean paused) {
-    RoutedExchange exchange = new RoutedExchange(context, permit);
+    VertxExchange exchange = new VertxExchange(context, permit);
     context.put(EXCHANGE, exchange);
-    RequestCharges bill = permit.bill();
-    Future<Void> turn = bill == null ? Future.succeededFuture() : exchange.awaitTurn(bill);
+    Future<Void> turn = exchange.awaitTurn();
     HttpServerRequest request = context.request();
     boolean mustResume = (paused || !turn.isComplete()) && !request.isEnded();
     if (mustResume) {
       request.pause();
     }
     turn.onSuccess(
-        come -> {
+        _ -> {
+          if (!exchange.start()) {
+            return;
+          }
           if (mustResume) {
             // The body flows only after this task, when the next handlers are in place.
             request.resume();
@@ -121,15 +123,15 @@ public final class PenstockHandler implements PlatformHandler {
         });
   }
 
-  private static RoutedExchange exchangeOf(RoutingContext context) {
-    RoutedExchange exchange = context.get(EXCHANGE);
+  private static VertxExchange exchangeOf(RoutingContext context) {
+    VertxExchange exchange = context.get(EXCHANGE);
     if (exchange == null) {
       throw new IllegalStateException("this request has not passed a PenstockHandler");
     }
     return exchange;
   }
 
-  private record Incoming(HttpServerRequest request) implements Request {
+  private record Incoming(HttpServerRequest request) implements FrameworkRequest {
     @Override
     public String method() {
       return request.method().name();
@@ -137,7 +139,7 @@ public final class PenstockHandler implements PlatformHandler {
 
     @Override
     public String target() {
-      return WireText.target(request.path(), request.query());
+      return FrameworkRequest.targetOf(request.path(), request.query());
     }
 
     @Override
@@ -150,13 +152,12 @@ public final class PenstockHandler implements PlatformHandler {
     public @Nullable IpAddress peer() {
       // The connection's, since a router may be set to believe any Forwarded header.
       SocketAddress peer = request.connection().remoteAddress();
-      return WireText.address(peer == null ? null : peer.hostAddress());
+      return FrameworkRequest.addressOf(peer == null ? null : peer.hostAddress());
     }
 
     @Override
-    public @Nullable String header(String lowerCaseName, int index) {
-      List<String> values = request.headers().getAll(lowerCaseName);
-      return index < values.size() ? WireText.decode(values.get(index)) : null;
+    public List<String> rawValues(String lowerCaseName) {
+return request.headers().getAll(lowerCaseName);
     }
   }
 }

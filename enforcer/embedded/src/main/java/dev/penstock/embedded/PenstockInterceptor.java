@@ -1,4 +1,5 @@
 package dev.penstock.embedded;
+import java.util.stream.StreamSupport;
 
 import dev.penstock.engine.Request;
 import dev.penstock.policy.IpAddress;
@@ -45,12 +46,12 @@ public final class PenstockInterceptor implements ServerInterceptor {
   @Override
   public <I, O> ServerCall.Listener<I> interceptCall(
       ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
-    var listener = new GatedListener<>(call, headers, next);
+    var listener = new AdmittingListener<>(call, headers, next);
     listener.startAfter(penstock.admitAsync(new Incoming(call, headers)));
     return listener;
   }
 
-  private record Incoming(ServerCall<?, ?> call, Metadata headers) implements Request {
+  private record Incoming(ServerCall<?, ?> call, Metadata headers) implements FrameworkRequest {
     @Override
     public String method() {
       return "POST";
@@ -75,17 +76,10 @@ public final class PenstockInterceptor implements ServerInterceptor {
     }
 
     @Override
-    public @Nullable String header(String lowerCaseName, int index) {
-      Iterable<String> all =
-          MeteredCall.isTextKey(lowerCaseName)
-              ? headers.getAll(MeteredCall.key(lowerCaseName))
-              : null;
-      if (all == null) {
-        return null;
-      }
-      List<String> values = new ArrayList<>();
-      all.forEach(values::add);
-      return index < values.size() ? values.get(index) : null;
+    public List<String> rawValues(String lowerCaseName) {
+Iterable<String> values =
+          MeteredCall.isTextKey(lowerCaseName) ? headers.getAll(MeteredCall.key(lowerCaseName)) : null;
+      return values == null ? List.of() : StreamSupport.stream(values.spliterator(), false).toList();
     }
   }
 }

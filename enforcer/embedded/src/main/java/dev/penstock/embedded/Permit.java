@@ -1,14 +1,16 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.RequestCharges;
+import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.engine.cost.Costs;
-import dev.penstock.engine.cost.RequestCharges;
-import dev.penstock.engine.time.Clock;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,26 +24,25 @@ public final class Permit implements AutoCloseable {
   /** Shared by all requests that hold nothing. */
   static final Permit FREE = new Permit();
 
-  /** The response header, or trailer, in which an application reports costs after the fact. */
-  private final @Nullable Admissions admissions;
+  private final @Nullable PermitIssuer issuer;
+  private final RequestCharges charges;
+  private final boolean recyclesTicket;
 
-  private final @Nullable RequestCharges bill;
-  private final long admittedNanos;
   // Guarded by this. Null once the request has ended.
-  private @Nullable Pass pass;
+  private @Nullable Ticket ticket;
   private volatile @Nullable Refusal stop;
 
   private Permit() {
-    admissions = null;
-    bill = null;
-    admittedNanos = 0;
+    issuer = null;
+    charges = RequestCharges.NONE;
+    recyclesTicket = false;
   }
 
-  Permit(Admissions admissions, Pass pass) {
-    this.admissions = admissions;
-    this.pass = pass;
-    bill = pass.ticket.bill() == null ? null : pass.ticket.keepBill();
-    admittedNanos = bill == null ? 0 : admissions.clock().nanos();
+  Permit(PermitIssuer issuer, Ticket ticket, boolean recyclesTicket) {
+    this.issuer = issuer;
+    this.ticket = ticket;
+    this.charges = ticket.keepCharges();
+    this.recyclesTicket = recyclesTicket;
   }
 
   /**
@@ -56,11 +57,7 @@ public final class Permit implements AutoCloseable {
 
   /** Several costs, as one charge. */
   public void charge(Map<String, Long> costs) {
-    if (bill == null) {
-      costs.forEach(Costs::check);
-    } else {
-      stopOn(bill.report(costs));
-    }
+    stopOn(charges.report(costs));
   }
 
   /**
@@ -69,10 +66,8 @@ public final class Permit implements AutoCloseable {
    * @throws RefusedException if the work must stop
    */
   public void chargeRequestBytes(long bytes) throws InterruptedException {
-    if (bill != null) {
-      stopOn(bill.requestBytes(bytes));
-      pause();
-    }
+    stopOn(charges.requestBytes(bytes));
+    pause();
   }
 
   /**
@@ -81,20 +76,13 @@ public final class Permit implements AutoCloseable {
    * @throws RefusedException if they must not be sent
    */
   public void chargeResponseBytes(long bytes) throws InterruptedException {
-    if (bill != null) {
-      stopOn(bill.responseBytes(bytes));
-      pause();
-    }
+    stopOn(charges.responseBytes(bytes));
+    pause();
   }
 
   /** Until the close, the {@code RateLimit} headers for the response, if a policy asks for them. */
   public Map<String, String> headers() {
-    if (admissions == null) {
-      return Map.of();
-    }
-    synchronized (this) {
-      return pass == null ? Map.of() : pass.headers();
-    }
+    return fromTicket(Permit::headersOf, Map.of());
   }
 
   /** Closes it, for work that broke off, so that an adaptive limit learns nothing from its time. */
@@ -110,38 +98,41 @@ public final class Permit implements AutoCloseable {
 
   /** Whoever returns from this, first or not, finds the slots free. */
   void end(Ending ending) {
-    if (admissions == null) {
+    end(ending, _ -> {});
+  }
+
+  /** Tells the ticket of the response, unless the request has ended, and then ends it. */
+  void end(Ending ending, Consumer<Ticket> describeResponse) {
+    if (issuer == null) {
       return;
     }
     synchronized (this) {
-      if (pass == null) {
-        return;
+      if (ticket != null) {
+        describeResponse.accept(ticket);
+        ticket.finish(ending);
+        if (recyclesTicket) {
+          issuer.recycle(ticket);
+        }
+        ticket = null;
       }
-      if (bill != null && ending != Ending.NEVER_SERVED) {
-        bill.upstreamNanos(clock().nanos() - admittedNanos);
-      }
-      pass.ticket.finish(ending);
-      admissions.recycle(pass);
-      pass = null;
     }
   }
 
   /** Whether there is nothing left to free. */
   boolean hasEnded() {
-    if (admissions == null) {
-      return true;
-    }
-    synchronized (this) {
-      return pass == null;
-    }
+    return fromTicket(_ -> false, true);
   }
 
-  /** Null if no budget matched. */
-  @Nullable RequestCharges bill() {
-    return bill;
+  /** See {@link Ticket#clientLeft}. */
+  boolean clientLeft(Executor executor, Runnable abandon) {
+    return fromTicket(open -> open.clientLeft(executor, abandon), false);
   }
 
-  /** The refusal that a charge has met, whether or not the application let it through. */
+  RequestCharges charges() {
+    return charges;
+  }
+
+  /** The refusal that a charge has thrown, whether or not the application let it through. */
   @Nullable Refusal stop() {
     return stop;
   }
@@ -155,36 +146,20 @@ public final class Permit implements AutoCloseable {
 
   /** Counts a final value of the {@link CostHeader}. */
   void chargeAfterwards(String header) {
-    if (bill != null) {
-      bill.reportAfterwards(CostHeader.parse(header));
+    if (charges.isMetered()) {
+      charges.reportAfterwards(CostHeader.parse(header));
     }
   }
 
-  /** The most to send at a time. */
-  int sliceBytes() {
-    return bill == null ? Integer.MAX_VALUE : bill.sliceBytes();
-  }
-
-  /** How long the slots may outlast the client; 0 if there are none that others wait for. */
-  synchronized long hangUpGraceNanos() {
-    return pass != null && pass.ticket.holdsSlot() ? pass.ticket.hangUpGraceNanos() : 0;
-  }
-
-  /** Only for a permit that is not {@link #FREE}. */
-  Clock clock() {
-    return Objects.requireNonNull(admissions).clock();
-  }
-
-  /** Only for a permit that is not {@link #FREE}. */
-  CompletableFuture<Void> startPause(long nanos) {
-    return Objects.requireNonNull(admissions).pauses().start(nanos);
+  /** Completes, on any thread, when the bytes that were charged last may go. */
+  CompletableFuture<Void> pace() {
+    return issuer == null ? CompletableFuture.completedFuture(null) : issuer.pace(charges);
   }
 
   /** Blocks until the bytes that were charged last may go. */
   void pause() throws InterruptedException {
-    long nanos = bill == null ? 0 : bill.pauseNanos();
-    if (nanos > 0) {
-      CompletableFuture<Void> over = startPause(nanos);
+    if (charges.isPaced()) {
+      CompletableFuture<Void> over = pace();
       try {
         over.get();
       } catch (ExecutionException e) {
@@ -193,5 +168,21 @@ public final class Permit implements AutoCloseable {
         over.cancel(false);
       }
     }
+  }
+
+  private <T> T fromTicket(Function<Ticket, T> read, T onceEnded) {
+    // The shared permit must not become a lock that all threads take.
+    if (issuer == null) {
+      return onceEnded;
+    }
+    synchronized (this) {
+      return ticket == null ? onceEnded : read.apply(ticket);
+    }
+  }
+
+  private static Map<String, String> headersOf(Ticket ticket) {
+    Map<String, String> headers = new LinkedHashMap<>();
+    ticket.addHeaders(headers::put);
+    return headers;
   }
 }

@@ -54,9 +54,9 @@ public final class Pool {
   }
 
   /** The same, but waits that long for room: at most five minutes. */
-  public CompletableFuture<Boolean> put(Hold hold, Duration patience) {
+  public CompletableFuture<Boolean> put(Hold hold, Duration maxWait) {
     return call(
-        new PoolCall.Put(id, hold.id(), hold.size(), hold.ttl(), hold.force(), patience),
+        new PoolCall.Put(id, hold.id(), hold.size(), hold.ttl(), hold.force(), maxWait),
         answer -> ((PoolAnswer.Held) answer).created());
   }
 
@@ -69,10 +69,10 @@ public final class Pool {
     return awaitOpen(Duration.ZERO);
   }
 
-  /** The usage as soon as the pool is open, or when patience ends: at most five minutes. */
-  public CompletableFuture<Usage> awaitOpen(Duration patience) {
+  /** The usage as soon as the pool is open, or after that long: at most five minutes. */
+  public CompletableFuture<Usage> awaitOpen(Duration maxWait) {
     return call(
-        new PoolCall.Get(id, patience),
+        new PoolCall.Get(id, maxWait),
         answer -> {
           PoolAnswer.Usage usage = (PoolAnswer.Usage) answer;
           return new Usage(usage.paused(), usage.items(), usage.size());

@@ -3,7 +3,9 @@ package dev.penstock.embedded;
 import dev.penstock.engine.Request;
 import dev.penstock.policy.IpAddress;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Describes any piece of work as a request, so that policies can match and key it. Immutable. */
@@ -76,5 +78,16 @@ public final class Work implements Request {
       }
     }
     return null;
+  }
+
+  @Override
+  public List<String> headerValues(String lowerCaseName) {
+    List<String> values = new ArrayList<>();
+    for (int i = 0; i < headers.length; i += 2) {
+      if (headers[i].equalsIgnoreCase(lowerCaseName)) {
+        values.add(headers[i + 1]);
+      }
+    }
+    return values;
   }
 }

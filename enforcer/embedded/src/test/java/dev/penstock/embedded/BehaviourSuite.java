@@ -19,14 +19,16 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * What a client sees of a policy, the same behind the sidecar and behind every adapter.
  *
  * <p>Each subclass serves the same application at {@link #PATH}, which does what the header {@code
  * Do} says: {@code answer BYTES}; {@code stream BYTES}, in parts of {@link #PART}; {@code charge
- * ROWS}; {@code report TEXT} in {@code Penstock-Cost}; {@code hold}, until the test lets go; or
- * {@code crash}.
+ * ROWS}; {@code report TEXT} in {@code Penstock-Cost}; {@code hold}, until the test lets go; {@code
+ * late STATUS}, the same with that status; or {@code crash}.
  */
 @Timeout(120)
 abstract class BehaviourSuite {
@@ -163,6 +165,31 @@ abstract class BehaviourSuite {
     release.run();
 
     awaitMetric("penstock_in_flight", 0);
+  }
+
+  /** Retry-After follows from the times that count, as an adaptive limit does. */
+  @ParameterizedTest
+  @CsvSource({"200, true", "404, true", "500, false"})
+  void onlyAnAnswerThatIsNoServerErrorCountsAsLatency(int status, boolean counts) throws Exception {
+    assertThat(countsAsLatency("late " + status)).isEqualTo(counts);
+  }
+
+  boolean countsAsLatency(String action) throws Exception {
+    limit("concurrency: {total: {limit: 1}, queue: {size: 0}}");
+    for (int i = 0; i < 3; i++) {
+      var slow = send("acme", action, 0);
+      Runnable release = nextHeld();
+      clock.advance(Duration.ofSeconds(20));
+      release.run();
+      slow.join();
+      awaitMetric("penstock_in_flight", 0);
+    }
+    var running = send("acme", "hold", 0);
+    Runnable release = nextHeld();
+    String retryAfter = call("globex", "answer 0").headers().get("retry-after");
+    release.run();
+    running.join();
+    return Integer.parseInt(retryAfter) >= 20;
   }
 
   @Test

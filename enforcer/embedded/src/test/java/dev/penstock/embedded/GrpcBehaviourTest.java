@@ -111,6 +111,16 @@ class GrpcBehaviourTest extends AdapterSuite {
         call.close(Status.OK, trailers);
         return;
       }
+      case "late" -> {
+        Status status =
+            switch (action[1]) {
+              case "200" -> Status.OK;
+              case "404" -> Status.NOT_FOUND;
+              default -> Status.UNAVAILABLE;
+            };
+        held.add(() -> call.close(status, new Metadata()));
+        return;
+      }
       case "hold" -> {
         held.add(out::onCompleted);
         return;

@@ -66,7 +66,7 @@ final class Http {
         .body()
         .map(
             body -> {
-              if (status == 200 || status == 500) {
+              if (status == 200 || status == 404 || status == 500) {
                 return new Answer(status, headers, body.length(), "");
               }
               assertThat(headers).containsEntry("content-type", "application/problem+json");

@@ -64,16 +64,16 @@ class LinearizabilityTest {
   /** Starts with both slots taken, one by each key. */
   @Param(name = "key", gen = IntGen.class, conf = "0:1")
   public static final class Real {
-    private final Admissions admissions;
+    private final PermitIssuer issuer;
     private final Permit[] permits = new Permit[2];
 
     public Real() throws InterruptedException {
       SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
       Engine engine = new Engine(clock);
       engine.apply(POLICIES);
-      admissions = new Admissions(engine, clock, Runnable::run);
+      issuer = new PermitIssuer(engine, Runnable::run);
       for (int key = 0; key < permits.length; key++) {
-        permits[key] = admissions.admit(work(key, true));
+        permits[key] = issuer.admit(work(key, true));
       }
     }
 
@@ -82,7 +82,7 @@ class LinearizabilityTest {
         @Param(name = "key") int key, @Param(gen = BooleanGen.class) boolean needsSlot)
         throws InterruptedException {
       try {
-        return admissions.admit(work(key, needsSlot)) != null;
+        return issuer.admit(work(key, needsSlot)) != null;
       } catch (RefusedException e) {
         return false;
       }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.embedded.Pool.Hold;
 import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.policy.IpAddress;
 import dev.penstock.runtime.settings.StartException;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -17,7 +18,9 @@ import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -185,9 +188,27 @@ class PenstockTest {
     }
   }
 
-  /** On JDK 21 and later the threads are virtual. */
   @Test
-  void manyThreadsNeverPassTheLimitAndAllAreServed() throws Exception {
+  void aRepeatedHeaderIsFetchedFromTheFrameworkOnlyAFewTimes() throws Exception {
+    start("rate: {scope: Pod, perKey: {limit: 1, per: 1h}}");
+    List<String> fetched = new ArrayList<>();
+    record Repeating(
+        String method, String target, String host, IpAddress peer, List<String> fetched)
+        implements FrameworkRequest {
+      @Override
+      public List<String> rawValues(String name) {
+        fetched.add(name);
+        return name.equals("x-tenant") ? Collections.nCopies(5000, "acme") : List.of();
+      }
+    }
+
+    penstock.admit(new Repeating("POST", "/shop.Orders/Place", "localhost", null, fetched)).close();
+
+    assertThat(Collections.frequency(fetched, "x-tenant")).isBetween(1, 3);
+  }
+
+  @Test
+  void manyVirtualThreadsNeverPassTheLimitAndAllAreServed() throws Exception {
     start("concurrency: {total: {limit: 3}}");
     AtomicInteger inside = new AtomicInteger();
     Callable<Integer> visitor =
@@ -202,11 +223,7 @@ class PenstockTest {
           }
           return most;
         };
-    ExecutorService threads =
-        Runtime.version().feature() < 21
-            ? Executors.newCachedThreadPool()
-            : (ExecutorService)
-                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+    ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
 
     for (Future<Integer> most : threads.invokeAll(Collections.nCopies(200, visitor))) {
       assertThat(most.get()).isBetween(1, 3);
@@ -245,8 +262,9 @@ class PenstockTest {
 
   @Test
   void aKeyPastAsciiIsReadAsItsClientMeantIt() {
-    assertThat(WireText.decode(new String("Zoë".getBytes(UTF_8), ISO_8859_1))).isEqualTo("Zoë");
-    assertThat(WireText.decode("Łukasz")).isEqualTo("Łukasz");
+    assertThat(FrameworkRequest.decode(new String("Zoë".getBytes(UTF_8), ISO_8859_1)))
+        .isEqualTo("Zoë");
+    assertThat(FrameworkRequest.decode("Łukasz")).isEqualTo("Łukasz");
   }
 
   private void start(String rule) throws IOException {

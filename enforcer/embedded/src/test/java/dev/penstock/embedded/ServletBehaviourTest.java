@@ -233,6 +233,10 @@ class ServletBehaviourTest extends AdapterSuite {
           response.setHeader("Penstock-Cost", "rows=30");
           response.addHeader("Penstock-Cost", "rows=5");
         }
+        case "late" -> {
+          response.setStatus(Integer.parseInt(action[1]));
+          held.add(request.startAsync()::complete);
+        }
         case "hold" -> held.add(request.startAsync()::complete);
         case "again" -> {
           request.setAttribute("do", action[1]);

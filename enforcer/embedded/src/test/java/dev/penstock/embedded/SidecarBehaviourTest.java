@@ -1,5 +1,7 @@
 package dev.penstock.embedded;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.penstock.report.Report;
 import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.sidecar.Sidecar;
@@ -23,6 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SidecarBehaviourTest extends BehaviourSuite {
   private static final HttpClient CLIENT =
@@ -59,9 +63,18 @@ class SidecarBehaviourTest extends BehaviourSuite {
           response.setChunked(true).end(Buffer.buffer(new byte[Integer.parseInt(action[1])]));
       case "charge" -> charge(request, action[1]);
       case "report" -> response.putHeader("Penstock-Cost", action[1]).end();
+      case "late" -> held.add(() -> response.setStatusCode(Integer.parseInt(action[1])).end());
+      case "lateGrpc" ->
+          held.add(() -> response.setChunked(true).putTrailer("grpc-status", action[1]).end());
       case "hold" -> held.add(response::end);
       default -> response.setStatusCode(500).end();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, true", "5, true", "14, false"})
+  void aGrpcStatusInTheTrailersClassifiesTheResult(int code, boolean counts) throws Exception {
+    assertThat(countsAsLatency("lateGrpc " + code)).isEqualTo(counts);
   }
 
   /** Passes a refusal on as it is. */

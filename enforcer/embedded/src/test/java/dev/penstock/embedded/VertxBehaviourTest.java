@@ -20,15 +20,18 @@ import io.vertx.core.net.SocketAddress;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
+import io.vertx.ext.web.handler.PlatformHandler;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class VertxBehaviourTest extends AdapterSuite {
   private final CountDownLatch hungUp = new CountDownLatch(1);
+  private final AtomicInteger handled = new AtomicInteger();
   private HttpServer server;
 
   @Override
@@ -36,6 +39,14 @@ class VertxBehaviourTest extends AdapterSuite {
     Router router = Router.router(Http.VERTX);
     PenstockHandler throttle = new PenstockHandler(penstock, registry);
     router.route().handler(throttle).failureHandler(throttle);
+    router
+        .route()
+        .handler(
+            (PlatformHandler)
+                context -> {
+                  handled.incrementAndGet();
+                  context.next();
+                });
     router.get().handler(context -> context.request().toWebSocket());
     router.route().handler(BodyHandler.create(false)).handler(this::act);
     router.route().failureHandler(failed -> failed.response().setStatusCode(500).end());
@@ -63,6 +74,7 @@ class VertxBehaviourTest extends AdapterSuite {
         response.end();
       }
       case "report" -> response.putHeader("Penstock-Cost", action[1]).end();
+      case "late" -> held.add(() -> response.setStatusCode(Integer.parseInt(action[1])).end());
       case "hold" -> {
         context.addEndHandler(end -> hungUp.countDown());
         held.add(response::end);
@@ -115,6 +127,25 @@ class VertxBehaviourTest extends AdapterSuite {
         });
     assertThat(Duration.ofNanos(clock.nanos())).isGreaterThan(Duration.ofSeconds(4));
     assertThat(next.join().status()).isEqualTo(200);
+  }
+
+  @Test
+  void aRequestWhoseClientLeavesWhileItIsPacedNeverRuns() throws Exception {
+    Path policy =
+        writePolicy(folder, "budget: {scope: Pod, whenSpent: Pace, perKey: {limit: 1K, per: 1s}}");
+    String slots = "  - {name: slots, concurrency: {total: {limit: 1}, hangUpGrace: 0s}}\n";
+    start(Files.writeString(policy, Files.readString(policy) + slots));
+    assertThat(call("acme", "answer 5000").bytes()).isEqualTo(5000);
+    awaitMetric("penstock_cost_total", 5000);
+    var paced = send("acme", "hold", 0);
+    awaitMetric("penstock_cost_total", 5001);
+
+    paced.cancel(true);
+    eventually(() -> assertThat(registry.get("penstock.in.flight").gauge().value()).isZero());
+    clock.advance(Duration.ofMinutes(1));
+
+    assertThat(call("globex", "answer 0").status()).isEqualTo(200);
+    assertThat(handled).hasValue(2);
   }
 
   @Test

@@ -1,9 +1,7 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.bucket.BucketContext;
 import dev.penstock.engine.bucket.BucketStore;
 import dev.penstock.engine.bucket.KeyMemory;
-import dev.penstock.engine.bucket.RequestBuckets;
 import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.limit.CompiledPolicies;
@@ -12,7 +10,6 @@ import dev.penstock.engine.limit.Limiter;
 import dev.penstock.engine.limit.PoolLimiter;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.match.ParsedRequest;
-import dev.penstock.engine.queue.SlotScheduler;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.stats.Outcome;
@@ -29,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongConsumer;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -43,13 +39,9 @@ public final class Engine {
   /** The time of day may jump, so an expiry that is far off is looked at this often. */
   private static final Duration EXPIRY_CHECK = Duration.ofSeconds(10);
 
-  private final EngineContext services;
-  private final LongAdder unknownCosts = new LongAdder();
+  private final EngineContext context;
 
-  /** Replaced only under all locks. */
-  private volatile CompiledPolicies plan = new CompiledPolicies(List.of(), List.of());
-
-  // Guarded by this, which puts changes in a row.
+  // Guarded by this, so that changes come one at a time.
   private Map<LimitId, Limiter> limiters = Map.of();
   private ToIntFunction<String> pods = policy -> 1;
   private Set<LimitId> pausedPools = Set.of();
@@ -61,52 +53,53 @@ public final class Engine {
   }
 
   public Engine(Clock clock, EngineObserver observer, long keyMemoryBytes) {
-    Locks locks = new Locks();
-    BucketContext bank = new BucketContext(clock, locks, new KeyMemory(keyMemoryBytes));
-    this.services =
-        new EngineContext(
-            clock, observer, locks, bank, new SlotScheduler(clock, locks), new RequestBuckets());
+    context = new EngineContext(clock, observer, new Locks(), new KeyMemory(keyMemoryBytes));
+  }
+
+  /** A ticket for any number of requests, one after another. */
+  public Ticket newTicket() {
+    return newTicket(() -> {});
   }
 
   /**
-   * A ticket for any number of requests, one after another.
+   * A ticket whose owner calls {@link Ticket#poll} by itself.
    *
-   * @param wake tells the ticket's owner to {@link Ticket#poll}; it runs with no lock held
+   * @param wake says when to poll; it runs on any thread, with no lock held, and perhaps too often
    */
   public Ticket newTicket(Runnable wake) {
-    return new Ticket(this, services, wake);
+    return new Ticket(context, wake);
   }
 
   /** Replaces all policies in one step. A limit of the same name, kind and key keeps its state. */
   public synchronized void apply(List<Policy> policies) {
-    Instant today = services.clock().instant();
+    Instant today = context.clock().instant();
     Map<LimitId, Limiter> leaving = new HashMap<>(limiters);
     Map<LimitId, Limiter> staying = new HashMap<>();
-    List<CompiledLimit> guards = new ArrayList<>();
+    List<CompiledLimit> limits = new ArrayList<>();
     List<LongConsumer> changes = new ArrayList<>();
     for (Policy policy : policies) {
       for (Limit limit : policy.limits()) {
         LimitId id = new LimitId(policy.name(), limit.name());
         Limiter limiter = leaving.get(id);
-        if (limiter == null || !limiter.canBecome(limit)) {
-          limiter = Limiter.of(services, id, limit);
+        if (limiter == null || !limiter.hasSameIdentity(limit)) {
+          limiter = Limiter.of(context, id, limit);
         }
         if (staying.put(id, limiter) != null) {
           throw new IllegalArgumentException("two limits are named " + id);
         }
         leaving.remove(id, limiter);
         Mode mode = policy.modeOf(limit, today);
-        guards.add(new CompiledLimit(policy, limit, mode, limiter));
+        limits.add(new CompiledLimit(policy, limit, mode, limiter));
         changes.add(limiter.prepare(limit, mode));
       }
     }
-    CompiledPolicies next = new CompiledPolicies(List.copyOf(policies), guards);
+    CompiledPolicies next = new CompiledPolicies(List.copyOf(policies), limits);
     limiters = staying;
     underAllLocks(
         now -> {
           leaving.values().forEach(Limiter::retire);
           changes.forEach(change -> change.accept(now));
-          plan = next;
+          context.policies().set(next);
         });
     watchExpiry(today);
   }
@@ -125,25 +118,25 @@ public final class Engine {
 
   /** Shares the buckets of Cluster scope through a store, whenever it is available. */
   public void useStore(BucketStore store) {
-    services.bank().useStore(store);
+    context.bucketContext().useStore(store);
   }
 
   /** Hands the store all that this pod has leased from it or owes it, as before an exit. */
   public void endLeases() {
-    for (CompiledLimit guard : plan.guards) {
-      if (guard.buckets != null) {
-        guard.buckets.endLeases();
+    for (CompiledLimit limit : compiled().limits) {
+      if (limit.buckets != null) {
+        limit.buckets.endLeases();
       }
     }
   }
 
   /** Counts the ledger's verdict on a hold among its pool's. */
   public void countHold(LimitId pool, boolean refused) {
-    for (CompiledLimit guard : plan.guards) {
-      if (guard.limiter.id().equals(pool)) {
-        Outcome refusal = guard.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE;
-        guard.limiter.tally.countMatch();
-        guard.limiter.tally.count(refused ? refusal : Outcome.ADMITTED);
+    for (CompiledLimit limit : compiled().limits) {
+      if (limit.limiter.id().equals(pool)) {
+        Outcome refusal = limit.isEnforced() ? Outcome.REFUSED : Outcome.WOULD_REFUSE;
+        limit.limiter.counters.countMatch();
+        limit.limiter.counters.count(refused ? refusal : Outcome.ADMITTED);
       }
     }
   }
@@ -151,15 +144,15 @@ public final class Engine {
   /** The counts since each limit last changed. No policy has an error: those never get here. */
   public synchronized Report report() {
     Map<String, List<Report.LimitReport>> byPolicy =
-        plan.guards.stream()
+        compiled().limits.stream()
             .collect(
                 Collectors.groupingBy(
-                    guard -> guard.policy.name(),
+                    limit -> limit.policy.name(),
                     Collectors.mapping(
-                        guard -> guard.limiter.tally.report(guard.limiter, guard.mode),
+                        limit -> limit.limiter.counters.report(limit.limiter, limit.mode),
                         Collectors.toList())));
     return new Report(
-        plan.policies.stream()
+        compiled().policies.stream()
             .map(
                 policy ->
                     new Report.PolicyReport(
@@ -172,44 +165,36 @@ public final class Engine {
 
   /** One view for each limit, which stays the same object for as long as the limit keeps state. */
   public List<LimitStats> stats() {
-    return plan.guards.stream().<LimitStats>map(guard -> guard.limiter).toList();
+    return compiled().limits.stream().<LimitStats>map(limit -> limit.limiter).toList();
   }
 
   /** How many costs were reported under a name that no budget weighs. */
   public long unknownCosts() {
-    return unknownCosts.sum();
+    return context.unknownCosts().sum();
   }
 
   /** Says of every limit whether it applies to a request, and how. Changes nothing. */
   public List<Explanation> explain(Request request) {
-    ParsedRequest subject = new ParsedRequest();
-    subject.set(request);
-    return plan.guards.stream().map(guard -> Explanation.of(guard, subject)).toList();
+    ParsedRequest parsed = new ParsedRequest();
+    parsed.set(request);
+    return compiled().limits.stream().map(limit -> Explanation.of(limit, parsed)).toList();
   }
 
-  public EngineContext services() {
-    return services;
-  }
-
-  public CompiledPolicies plan() {
-    return plan;
-  }
-
-  public void countUnknownCost() {
-    unknownCosts.increment();
+  CompiledPolicies compiled() {
+    return context.policies().get();
   }
 
   /** Makes a change, then brings every limit and every waiter up to date, as one step. */
   private void underAllLocks(LongConsumer change) {
-    services
+    context
         .locks()
         .run(
             Locks.ALL,
             () -> {
-              long now = services.clock().nanos();
+              long now = context.clock().nanos();
               change.accept(now);
               limiters.values().forEach(this::inform);
-              services.scheduler().reconsider(now);
+              context.scheduler().reschedule(now);
             });
   }
 
@@ -226,7 +211,7 @@ public final class Engine {
       expiry.cancel();
     }
     expiry =
-        plan.policies.stream()
+        compiled().policies.stream()
             .map(Policy::expiresAt)
             .filter(time -> time != null && time.isAfter(appliedAt))
             .min(Instant::compareTo)
@@ -235,20 +220,20 @@ public final class Engine {
   }
 
   private Clock.Alarm alarmFor(Instant due) {
-    Duration left = Duration.between(services.clock().instant(), due);
+    Duration left = Duration.between(context.clock().instant(), due);
     Duration delay = left.compareTo(EXPIRY_CHECK) < 0 ? left : EXPIRY_CHECK;
-    CompiledPolicies watched = plan;
-    return services.clock().after(delay.toNanos(), () -> checkExpiry(watched, due));
+    CompiledPolicies watched = compiled();
+    return context.clock().after(delay.toNanos(), () -> checkExpiry(watched, due));
   }
 
   private synchronized void checkExpiry(CompiledPolicies watched, Instant due) {
-    if (!watched.equals(plan)) {
+    if (!watched.equals(compiled())) {
       return;
     }
-    if (services.clock().instant().isBefore(due)) {
+    if (context.clock().instant().isBefore(due)) {
       expiry = alarmFor(due);
     } else {
-      apply(plan.policies);
+      apply(compiled().policies);
     }
   }
 }

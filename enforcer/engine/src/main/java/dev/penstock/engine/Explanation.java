@@ -38,53 +38,51 @@ public record Explanation(
     return whyNot == null;
   }
 
-  static Explanation of(CompiledLimit guard, ParsedRequest subject) {
-    LimitId id = guard.limiter.id();
-    String whyNot = whyNot(guard, subject);
+  static Explanation of(CompiledLimit limit, ParsedRequest parsed) {
+    LimitId id = limit.limiter.id();
+    String whyNot = whyNot(limit, parsed);
     if (whyNot != null) {
-      return new Explanation(id, guard.limit, guard.mode, whyNot, null, -1, Priority.NORMAL);
+      return new Explanation(id, limit.spec, limit.mode, whyNot, null, -1, Priority.NORMAL);
     }
     Key key = new Key();
-    guard.keys.read(subject, key);
-    String shown = guard.limit.key().isEmpty() ? null : key.shown();
+    limit.keys.read(parsed, key);
+    String shown = limit.spec.key().isEmpty() ? null : key.shown();
     return new Explanation(
-        id,
-        guard.limit,
-        guard.mode,
-        null,
-        shown,
-        overrideOf(guard, key),
-        guard.priorityOf(subject));
+        id, limit.spec, limit.mode, null, shown, overrideOf(limit, key), limit.priorityOf(parsed));
   }
 
-  private static @Nullable String whyNot(CompiledLimit guard, ParsedRequest subject) {
-    if (guard.mode == Mode.DISABLED) {
-      boolean expired = guard.policy.mode().weaker(guard.limit.mode()) != Mode.DISABLED;
-      return expired ? "the policy expired at " + guard.policy.expiresAt() : "it is disabled";
+  private static @Nullable String whyNot(CompiledLimit limit, ParsedRequest parsed) {
+    if (limit.mode == Mode.DISABLED) {
+      boolean expired = limit.policy.mode().weaker(limit.spec.mode()) != Mode.DISABLED;
+      return expired ? "the policy expired at " + limit.policy.expiresAt() : "it is disabled";
     }
-    String list = guard.limit.rule() instanceof PoolSpec ? "refuseWhilePaused" : "match";
-    if (guard.match.entries().isEmpty()) {
+    String list = limit.spec.rule() instanceof PoolSpec ? "refuseWhilePaused" : "match";
+    if (limit.match.entries().isEmpty()) {
       return "it has no " + list;
     }
-    if (!guard.match.mayHold(subject)) {
-      return IntStream.range(0, guard.match.entries().size())
+    if (!limit.match.mayMatch(parsed)) {
+      return IntStream.range(0, limit.match.entries().size())
           .mapToObj(
               i ->
-                  list + "[" + i + "]." + guard.match.missOf(guard.match.entries().get(i), subject))
+                  list
+                      + "["
+                      + i
+                      + "]."
+                      + limit.match.mismatchOf(limit.match.entries().get(i), parsed))
           .collect(Collectors.joining(", ", "the request does not fit ", ""));
     }
-    if (guard.exempt.surelyHolds(subject)) {
+    if (limit.exempt.surelyMatches(parsed)) {
       return "the request is exempt from the policy";
     }
-    return guard.except.surelyHolds(subject) ? "the request fits except" : null;
+    return limit.except.surelyMatches(parsed) ? "the request fits except" : null;
   }
 
-  private static int overrideOf(CompiledLimit guard, Key key) {
+  private static int overrideOf(CompiledLimit limit, Key key) {
     List<List<WrittenKey>> entries = List.of();
-    if (guard.limit.rule() instanceof Concurrency rule) {
+    if (limit.spec.rule() instanceof Concurrency rule) {
       entries = rule.overrides().stream().map(Concurrency.KeyOverride::keys).toList();
-    } else if (guard.buckets != null) {
-      Buckets buckets = BucketLimiter.bucketsOf(guard.limit);
+    } else if (limit.buckets != null) {
+      Buckets buckets = BucketLimiter.bucketsOf(limit.spec);
       entries = buckets.overrides().stream().map(Buckets.KeyOverride::keys).toList();
     }
     OverrideTable<Integer> positions = new OverrideTable<>();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.engine.limit.RefusalCause;
+import dev.penstock.engine.limit.RetryAfter;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.RefusalStyle;
 import java.util.Collections;
@@ -17,7 +18,7 @@ import tools.jackson.core.io.JsonStringEncoder;
 
 /** The answer to a request that is not served, ready to write as HTTP or gRPC. It names no key. */
 public final class Refusal {
-  private static final long NANOS_PER_SECOND = 1_000_000_000;
+
   private static final long NANOS_PER_MILLI = 1_000_000;
   private static final String CONTENT_TYPE = "content-type";
 
@@ -46,13 +47,13 @@ public final class Refusal {
       long retryNanos,
       Map<String, String> moreHeaders) {
     this.status = Objects.requireNonNullElse(style.status(), usualStatus);
-    this.grpcStatus = grpcStatusOf(usualStatus);
+    this.grpcStatus = GrpcStatus.ofRefusal(usualStatus);
     this.detail = detail;
     this.retryNanos = retryNanos;
     Map<String, String> all = new LinkedHashMap<>();
     all.put(CONTENT_TYPE, "application/problem+json");
     if (retryNanos != BucketRefill.NEVER) {
-      all.put("retry-after", Long.toString(secondsOf(retryNanos)));
+      all.put("retry-after", Long.toString(RetryAfter.secondsOf(retryNanos)));
     }
     all.putAll(moreHeaders);
     style.headers().forEach((name, value) -> all.put(name.toLowerCase(Locale.ROOT), value));
@@ -69,14 +70,9 @@ public final class Refusal {
   /** A pool's answer to a hold that it has no room for now, or never will have. */
   public static Refusal ofPool(LimitId pool, RefusalStyle style, boolean neverFits, String detail) {
     RefusalCause cause = neverFits ? RefusalCause.CHARGE_TOO_LARGE : RefusalCause.POOL_PAUSED;
-    long retryNanos = neverFits ? BucketRefill.NEVER : RefusalRenderer.poolRetryNanos();
+    long retryNanos = neverFits ? BucketRefill.NEVER : RetryAfter.ofPausedPool();
     return new Refusal(
-        cause.status,
-        detail,
-        List.of(pool),
-        RefusalRenderer.styleFor(cause, style),
-        retryNanos,
-        Map.of());
+        cause.status, detail, List.of(pool), cause.styleOf(style), retryNanos, Map.of());
   }
 
   /** The same answer, for a wait that rounds to the same second. */
@@ -114,7 +110,7 @@ public final class Refusal {
     fields.put("grpc-status", Integer.toString(grpcStatus));
     fields.put("grpc-message", percentEncoded(detail));
     if (retryNanos != BucketRefill.NEVER) {
-      long millis = Math.min(Integer.MAX_VALUE, (retryNanos - 1) / NANOS_PER_MILLI + 1);
+      long millis = Math.min(Integer.MAX_VALUE, Math.ceilDiv(retryNanos, NANOS_PER_MILLI));
       fields.put("grpc-retry-pushback-ms", Long.toString(millis));
     }
     return fields;
@@ -123,11 +119,6 @@ public final class Refusal {
   @Override
   public String toString() {
     return status + " " + detail;
-  }
-
-  /** Rounded up. */
-  public static long secondsOf(long nanos) {
-    return nanos == 0 ? 0 : (nanos - 1) / NANOS_PER_SECOND + 1;
   }
 
   private byte[] problem(String type, List<LimitId> violated) {
@@ -160,15 +151,6 @@ public final class Refusal {
       }
     }
     return out.toString();
-  }
-
-  private static int grpcStatusOf(int status) {
-    return switch (status) {
-      case 413, 429, 431 -> 8; // RESOURCE_EXHAUSTED
-      case 422 -> 9; // FAILED_PRECONDITION
-      case 502, 503, 504 -> 14; // UNAVAILABLE
-      default -> 13; // INTERNAL
-    };
   }
 
   private static String titleOf(int status) {

@@ -1,31 +1,26 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.admission.ClientDeadline;
-import dev.penstock.engine.admission.LimitCheck;
-import dev.penstock.engine.admission.LimitChecks;
-import dev.penstock.engine.admission.RequestSlots;
-import dev.penstock.engine.cost.RequestCharges;
-import dev.penstock.engine.limit.CompiledPolicies;
+import dev.penstock.engine.admission.Admission;
 import dev.penstock.engine.limit.EngineContext;
-import dev.penstock.engine.lock.Locks;
-import dev.penstock.engine.match.ParsedRequest;
-import dev.penstock.engine.queue.FairQueue;
-import dev.penstock.engine.queue.SlotRequest;
-import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
-import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one request at a time through the limits: {@link #admit}, {@link #poll} for as long as it
- * waits, and always {@link #finish}. It can then take the next, so a rate admits with no
- * allocation.
+ * The lifecycle of a request, from its arrival to its end. The proxy, the local API, the library
+ * and replay tell a ticket what happens to a request, and the ticket decides what that means.
  *
- * <p>The verdict is all or nothing. Tokens are reserved on arrival, then any delay passes, then all
- * slots are taken together, and a request that does not get that far gives everything back.
+ * <ol>
+ *   <li>{@link #admit} it. If it has to wait, the verdict comes through {@link #whenDecided}.
+ *   <li>Pass its bytes and reported costs to {@link #charges}, which may pace or stop it.
+ *   <li>Say when the application has {@link #responded}, or that the {@link #clientLeft}.
+ *   <li>Always {@link #finish} it. That charges its time, classifies it, and frees its slots.
+ * </ol>
  *
- * <p>A ticket has one owner at a time. Other threads only ever run its {@code wake}.
+ * <p>A finished ticket can take the next request, so admitting allocates nothing unless a budget's
+ * charges are kept. A ticket has one owner at a time.
  */
 public final class Ticket {
   public enum State {
@@ -35,291 +30,217 @@ public final class Ticket {
     REFUSED
   }
 
+  /** How far a request got. */
   public enum Ending {
+    /** The application's response is complete, whatever its status. */
     SERVED,
-    /** The application got the request, but how long it took says nothing of its health. */
+    /** The application got the request, and the work or the response broke off. */
     FAILED,
     /** The application never saw the request, so it costs nothing. */
     NEVER_SERVED
   }
 
-  private enum Wait {
-    STORE,
-    TOKENS,
-    SLOTS
-  }
+  /** Whom to give the verdict on a waiting request. */
+  private record Callback(Executor executor, Consumer<State> onVerdict) {}
 
-  /** A request whose tokens others keep taking is then judged on what this pod last heard. */
-  private static final int MAX_STORE_WAITS = 3;
-
-  private final Engine engine;
-  private final EngineContext services;
-  private final Clock clock;
-  private final Locks locks;
+  private final EngineContext context;
+  private final Admission admission;
   private final Runnable wake;
-  private final ParsedRequest subject = new ParsedRequest();
-  private final ClientDeadline deadline = new ClientDeadline(subject);
-  private final LimitChecks claims = new LimitChecks();
-  private final RequestSlots slots;
 
   private State state = State.IDLE;
-  private Wait wait = Wait.STORE;
-  private int storeWaits;
-  private long tokensDueAt;
-  private Clock.@Nullable Alarm tokensDue;
   private @Nullable Refusal refusal;
-  private @Nullable RequestCharges bill;
-  private boolean billed;
+  private RequestCharges charges = RequestCharges.NONE;
+  private @Nullable RequestCharges reusableCharges;
+  private int status;
+  private Clock.@Nullable Alarm grace;
 
-  Ticket(Engine engine, EngineContext services, Runnable wake) {
-    this.engine = engine;
-    this.services = services;
-    this.clock = services.clock();
-    this.locks = services.locks();
+  // Set under this ticket's monitor, so a wait ends either by its verdict or by cancelWait.
+  private volatile @Nullable Callback callback;
+
+  /** Covers a wake-up that comes before {@link #whenDecided} is called. */
+  private volatile boolean woken;
+
+  Ticket(EngineContext context, Runnable wake) {
+    this.context = context;
     this.wake = wake;
-    this.slots = new RequestSlots(services, claims, deadline, wake);
+    this.admission = new Admission(context, this::onWake);
   }
 
-  /** If this gives {@code WAITING}, {@code wake} will run, on any thread and perhaps too often. */
   public State admit(Request request) {
     if (state == State.WAITING || needsFinish()) {
       throw new IllegalStateException("the request before this one was never finished");
     }
-    subject.set(request);
-    storeWaits = 0;
     refusal = null;
-    billed = false;
-    return arrive();
+    charges = RequestCharges.NONE;
+    status = 0;
+    return enter(admission.start(request));
   }
 
   /** Moves a waiting request on, if it can. Harmless at any time. */
   public State poll() {
-    if (state != State.WAITING) {
-      return state;
-    }
-    if (wait == Wait.STORE) {
-      return arrive();
-    }
-    int held = claims.locksAfterwards();
-    locks.lock(held);
-    try {
-      long now = clock.nanos();
-      if (wait == Wait.SLOTS) {
-        onSlots(slots.check(now), now);
-      } else if (now >= tokensDueAt) {
-        onSlots(slots.seek(now), now);
+    return state == State.WAITING ? enter(admission.resume()) : state;
+  }
+
+  private State enter(Admission.Verdict verdict) {
+    if (verdict == Admission.Verdict.ADMITTED) {
+      state = State.ADMITTED;
+      if (admission.checks.haveBudget()) {
+        if (reusableCharges == null || reusableCharges.isKept()) {
+          reusableCharges = new RequestCharges(context);
+        }
+        charges = reusableCharges;
+        charges.open(admission.checks);
       }
-    } finally {
-      locks.unlock(held);
+    } else {
+      state = verdict == Admission.Verdict.REFUSED ? State.REFUSED : State.WAITING;
     }
     return state;
   }
 
-  /** Ends the request, or its wait. A second call does nothing. */
-  public void finish(Ending ending) {
-    boolean served = state == State.ADMITTED && ending != Ending.NEVER_SERVED;
-    boolean holdsSomething = served ? needsFinish() : isOpen() && claims.size() > 0;
-    state = State.IDLE;
-    if (!holdsSomething) {
-      return;
-    }
-    int held = served && !billed ? Locks.POD : claims.locksAfterwards();
-    locks.lock(held);
-    try {
-      long now = clock.nanos();
-      if (billed) {
-        Objects.requireNonNull(bill).close(served, now);
-      }
-      if (served) {
-        slots.release(ending == Ending.SERVED, now);
-      } else {
-        undo(now);
-      }
-    } finally {
-      locks.unlock(held);
+  /**
+   * Polls a waiting request on {@code executor}, and gives {@code onVerdict} the result there,
+   * once. The executor must not run a task within the call that submits it.
+   */
+  public synchronized void whenDecided(Executor executor, Consumer<State> onVerdict) {
+    callback = new Callback(executor, onVerdict);
+    if (woken) {
+      executor.execute(this::deliverVerdict);
     }
   }
 
-  private State arrive() {
-    while (true) {
-      CompiledPolicies plan = engine.plan();
-      claims.collect(plan, subject);
-      if (claims.size() == 0 || admitAtOnce(plan)) {
-        state = State.ADMITTED;
-        return state;
-      }
-      int held = claims.locks();
-      locks.lock(held);
-      try {
-        // A new plan needs every lock, so it cannot come between this check and the verdict.
-        if (plan.equals(engine.plan())) {
-          decide(clock.nanos());
-          return state;
-        }
-      } finally {
-        locks.unlock(held);
-      }
-    }
-  }
-
-  /** The usual case, in one step. If it fails nothing has changed, and the full verdict follows. */
-  private boolean admitAtOnce(CompiledPolicies plan) {
-    LimitCheck claim = claims.get(0);
-    if (claims.size() > 1 || !claim.guard.isPlainRate) {
+  /**
+   * Takes a request out of its wait, and finishes it. Safe from any thread.
+   *
+   * @return false if it is too late, since the verdict has been given or is on its way
+   */
+  public synchronized boolean cancelWait() {
+    if (callback == null) {
       return false;
     }
-    // Read before the lock, to hold that briefly. A time that is too early never adds a token.
-    long now = clock.nanos();
-    locks.lock(claim.locks);
-    try {
-      return plan.equals(engine.plan()) && claim.tryTake(now);
-    } finally {
-      locks.unlock(claim.locks);
-    }
+    callback = null;
+    finish(Ending.NEVER_SERVED);
+    return true;
   }
 
-  private void decide(long now) {
-    if (storeWaits == 0) {
-      deadline.start(now);
+  private void onWake() {
+    woken = true;
+    Callback waiting = callback;
+    if (waiting != null) {
+      waiting.executor().execute(this::deliverVerdict);
     }
-    boolean asking = false;
-    for (int i = 0; i < claims.size(); i++) {
-      claims.get(i).open(now);
-      asking |= storeWaits < MAX_STORE_WAITS && claims.get(i).mustAskStore(wake, now);
-    }
-    if (asking) {
-      storeWaits++;
-      await(Wait.STORE);
-      return;
-    }
-    for (int i = 0; i < claims.size(); i++) {
-      claims.get(i).judge(deadline, now);
-    }
-    if (claims.isRefused()) {
-      state = State.REFUSED;
-      return;
-    }
-    long delay = 0;
-    for (int i = 0; i < claims.size(); i++) {
-      LimitCheck claim = claims.get(i);
-      claim.reserve(now);
-      delay = Math.max(delay, claim.guard.isEnforced() ? claim.waitNanos : 0);
-    }
-    if (delay > 0) {
-      tokensDueAt = now + delay;
-      tokensDue = clock.after(delay, wake);
-      await(Wait.TOKENS);
-    } else {
-      onSlots(slots.seek(now), now);
-    }
+    wake.run();
   }
 
-  private void onSlots(SlotRequest.State answer, long now) {
-    switch (answer) {
-      case GRANTED -> start(now);
-      case IDLE, QUEUED -> await(Wait.SLOTS);
-      case REFUSED -> {
-        undo(now);
-        state = State.REFUSED;
+  private void deliverVerdict() {
+    Callback waiting;
+    State verdict;
+    synchronized (this) {
+      woken = false;
+      waiting = callback;
+      if (waiting == null || poll() == State.WAITING) {
+        return;
       }
+      callback = null;
+      verdict = state;
     }
-  }
-
-  private void await(Wait what) {
-    wait = what;
-    state = State.WAITING;
-  }
-
-  private void start(long now) {
-    state = State.ADMITTED;
-    tokensDue = null;
-    for (int i = 0; i < claims.size(); i++) {
-      LimitCheck claim = claims.get(i);
-      FairQueue gate = claim.guard.gate;
-      if (gate != null && !claim.guard.isEnforced()) {
-        slots.startShadow(claim, gate, now);
-      } else if (claim.objection == null) {
-        Outcome outcome = claim.waitNanos > 0 ? Outcome.DELAYED : Outcome.ADMITTED;
-        claim.guard.limiter.tally.count(outcome);
-      }
-      if (claim.guard.tariff != null) {
-        openBill().add(claim, claim.guard.tariff, now);
-      }
-    }
-  }
-
-  private RequestCharges openBill() {
-    if (bill == null || bill.isKept()) {
-      bill = new RequestCharges(engine, services);
-    }
-    if (!billed) {
-      bill.open();
-      billed = true;
-    }
-    return bill;
-  }
-
-  private void undo(long now) {
-    if (tokensDue != null) {
-      tokensDue.cancel();
-      tokensDue = null;
-    }
-    for (int i = 0; i < claims.size(); i++) {
-      claims.get(i).giveBack(now);
-    }
-    slots.release(false, now);
-  }
-
-  private boolean isOpen() {
-    return state == State.WAITING || state == State.ADMITTED;
+    waiting.onVerdict().accept(verdict);
   }
 
   /** The answer to a request that was refused. It stays until the next one is admitted. */
   public Refusal refusal() {
     if (refusal == null) {
-      refusal = claims.refusal();
+      refusal = RefusalRenderer.render(admission.checks.enforcedDenials());
     }
     return refusal;
   }
 
-  /** Whether an admitted request holds anything. If not, finishing it as served may be left out. */
-  public boolean needsFinish() {
-    return state == State.ADMITTED && (billed || slots.needRelease());
-  }
-
-  /** Whether the request holds a slot that others may be waiting for. Dry run holds none. */
-  public boolean holdsSlot() {
-    return state == State.ADMITTED && slots.areReal();
-  }
-
-  /** How long the request may keep its slots after its client has gone. */
-  public long hangUpGraceNanos() {
-    return claims.hangUpGraceNanos();
-  }
-
   /** Whether {@link #addHeaders} has any to give. */
   public boolean hasHeaders() {
-    return claims.haveQuotas();
+    return admission.checks.haveRateLimitHeaders();
   }
 
   /** Gives the {@code RateLimit} headers of an admitted request, if its policies ask for them. */
   public void addHeaders(BiConsumer<String, String> out) {
     if (hasHeaders()) {
-      claims.quotaHeaders().forEach(out);
+      admission.checks.rateLimitHeaders().forEach(out);
+    }
+  }
+
+  /** Where to charge an admitted request's work, until the next one is admitted. */
+  public RequestCharges charges() {
+    return charges;
+  }
+
+  /** The same, for as long as the caller likes. The next request then needs new ones. */
+  public RequestCharges keepCharges() {
+    charges.keep();
+    return charges;
+  }
+
+  /** Notes the status of the application's response. A later one replaces it. */
+  public void responded(int httpStatus) {
+    status = httpStatus;
+  }
+
+  /** Notes the value of a {@code grpc-status} field. */
+  public void respondedWithGrpcStatus(CharSequence field) {
+    respondedWithGrpcStatus(GrpcStatus.parse(field));
+  }
+
+  /** Notes a gRPC status, which counts as its usual HTTP equivalent. */
+  public void respondedWithGrpcStatus(int code) {
+    responded(GrpcStatus.toHttp(code));
+  }
+
+  /**
+   * The client has hung up. An application that has not answered may well work on, so its request
+   * keeps its slots for {@code hangUpGrace}. Then {@code abandon} runs, unless it has finished.
+   *
+   * @return false if there is no grace, and the owner should end the request now
+   */
+  public boolean clientLeft(Executor executor, Runnable abandon) {
+    long nanos = holdsSlot() ? admission.checks.hangUpGraceNanos() : 0;
+    if (nanos > 0 && grace == null) {
+      grace = context.clock().after(nanos, () -> executor.execute(abandon));
+    }
+    return nanos > 0;
+  }
+
+  /** Ends the request, or its wait. A second call does nothing. */
+  public void finish(Ending ending) {
+    if (state == State.WAITING && cancelWait()) {
+      return;
+    }
+    State before = state;
+    state = State.IDLE;
+    if (grace != null) {
+      grace.cancel();
+      grace = null;
+    }
+    if (before == State.ADMITTED && ending != Ending.NEVER_SERVED) {
+      charges.close(true);
+      admission.release(isLatencySample(ending));
+    } else if (before == State.ADMITTED || before == State.WAITING) {
+      charges.close(false);
+      admission.undo();
     }
   }
 
   /**
-   * Where to charge an admitted request's work, until the next admit. Null if no budget matched.
+   * Whether the request's time says how long the application takes. A failure's does not: fast
+   * errors would make an overloaded application look healthy.
    */
-  public @Nullable RequestCharges bill() {
-    return billed ? bill : null;
+  private boolean isLatencySample(Ending ending) {
+    return ending == Ending.SERVED && status < 500 && status != GrpcStatus.CANCELLED_AS_HTTP;
   }
 
-  /** The {@link #bill}, which there must be, for as long as the caller likes. */
-  public RequestCharges keepBill() {
-    RequestCharges kept = Objects.requireNonNull(bill(), "no budget matched this request");
-    kept.keep();
-    return kept;
+  /** Whether an admitted request holds anything. If not, finishing it as served may be left out. */
+  public boolean needsFinish() {
+    return state == State.ADMITTED && (charges.isMetered() || admission.slots.needRelease());
+  }
+
+  /** Whether the request holds a slot that others may be waiting for. Dry run holds none. */
+  public boolean holdsSlot() {
+    return state == State.ADMITTED && admission.slots.areHeld();
   }
 }

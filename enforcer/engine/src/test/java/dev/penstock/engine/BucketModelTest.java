@@ -126,7 +126,7 @@ class BucketModelTest {
           .isEqualTo(all.stream().allMatch(Bucket::isOpen));
       if (call.admitted()) {
         long bytes = random.nextInt(6) * scale;
-        call.bill().responseBytes(bytes);
+        call.charges().responseBytes(bytes);
         call.finish();
         rate.bucketsOf(key).forEach(bucket -> bucket.take(1));
         budget.bucketsOf(key).forEach(bucket -> bucket.take(bytes));

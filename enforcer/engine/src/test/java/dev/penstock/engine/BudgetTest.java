@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.penstock.engine.bucket.RequestBuckets;
 import dev.penstock.engine.cost.Costs;
-import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.CompiledLimit;
@@ -35,14 +34,14 @@ class BudgetTest {
 
   /** The lowest balance among the buckets of the key acme. */
   private static long balance(Rig rig) {
-    CompiledLimit guard = rig.engine.plan().guards.get(0);
-    ParsedRequest subject = new ParsedRequest();
+    CompiledLimit limit = rig.engine.compiled().limits.get(0);
+    ParsedRequest parsed = new ParsedRequest();
     Key key = new Key();
-    RequestBuckets purse = new RequestBuckets();
-    subject.set(ACME);
-    guard.keys.read(subject, key);
-    ((BucketLimiter) guard.limiter).buckets.open(key, purse, rig.clock.nanos());
-    return purse.tightest(rig.clock.nanos()).balance(rig.clock.nanos());
+    RequestBuckets buckets = new RequestBuckets();
+    parsed.set(ACME);
+    limit.keys.read(parsed, key);
+    ((BucketLimiter) limit.limiter).buckets.open(key, buckets, rig.clock.nanos());
+    return buckets.tightest(rig.clock.nanos()).balance(rig.clock.nanos());
   }
 
   @ParameterizedTest
@@ -65,7 +64,7 @@ class BudgetTest {
       int user,
       int instance,
       String mode,
-      String charges,
+      String amounts,
       int answer,
       long userLeft,
       long instanceLeft) {
@@ -77,10 +76,10 @@ class BudgetTest {
 
     for (String alone : List.of(perKey, total)) {
       Rig rig = new Rig(budget(terms + perKey + ", " + total) + ", mode: " + mode);
-      RequestCharges bill = rig.send(ACME).bill();
+      RequestCharges charges = rig.send(ACME).charges();
       Refusal last = null;
-      for (String charge : charges.split(" ", -1)) {
-        last = bill.report(Map.of("bytes", Long.parseLong(charge)));
+      for (String charge : amounts.split(" ", -1)) {
+        last = charges.report(Map.of("bytes", Long.parseLong(charge)));
       }
       assertThat(statusOf(last)).isEqualTo(answer);
       assertThat(rig.report("work").violations().stream().mapToLong(Violation::count).sum())
@@ -98,7 +97,7 @@ class BudgetTest {
     Rig rig =
         new Rig(
             budget("cost: {reported: {rows: " + weight + ", m: 1}}, total: {limit: 100, per: 1s}"));
-    rig.send(ACME).bill().report(Map.of("rows", 2L));
+    rig.send(ACME).charges().report(Map.of("rows", 2L));
 
     assertThat(rig.stats("work").cost()).isEqualTo(cost);
   }
@@ -106,11 +105,11 @@ class BudgetTest {
   @Test
   void pegasusDebtsTakeOneMoreSecondEachToClear() {
     Rig rig = new Rig(budget("total: {limit: 10, per: 1s}"));
-    RequestCharges bill = rig.send(ACME).bill();
-    bill.responseBytes(10);
+    RequestCharges charges = rig.send(ACME).charges();
+    charges.responseBytes(10);
 
     for (int seconds = 1; seconds <= 10; seconds++) {
-      assertThat(bill.responseBytes(10)).isNull();
+      assertThat(charges.responseBytes(10)).isNull();
       assertThat(balance(rig)).isEqualTo(-10L * seconds);
       assertThat(rig.send(ACME).ticket.refusal().grpcHeaders())
           .as("the debt, and then one token")
@@ -121,7 +120,7 @@ class BudgetTest {
   @Test
   void aChargeLargerThanTheBurstIsNotSkipped() {
     Rig rig = new Rig(budget("total: {limit: 10, per: 1s}"));
-    rig.send(ACME).bill().responseBytes(1000);
+    rig.send(ACME).charges().responseBytes(1000);
 
     assertThat(balance(rig)).isEqualTo(-990);
   }
@@ -135,10 +134,10 @@ class BudgetTest {
     Rig.Call call = rig.send(ACME);
 
     for (int i = 0; i < 25; i++) {
-      call.bill().requestBytes(1);
+      call.charges().requestBytes(1);
     }
-    call.bill().responseBytes(1_000_000);
-    call.bill().upstreamNanos(2_000_000);
+    call.charges().responseBytes(1_000_000);
+    rig.advance(2);
     call.finish();
 
     assertThat(balance(rig)).isEqualTo(97);
@@ -147,7 +146,7 @@ class BudgetTest {
   @Test
   void maxDebtCapsTheWait() {
     Rig rig = new Rig(budget("maxDebt: 2s, total: {limit: 10, per: 1s}"));
-    rig.send(ACME).bill().responseBytes(1_000_000);
+    rig.send(ACME).charges().responseBytes(1_000_000);
 
     assertThat(balance(rig)).isEqualTo(-20);
   }
@@ -156,15 +155,15 @@ class BudgetTest {
   void hugeChargesNeverWrapAroundIntoCredit() {
     Rig rig =
         new Rig(budget("cost: {reported: {rows: 1000000000000}}, total: {limit: 1, per: 3000d}"));
-    RequestCharges bill = rig.send(ACME).bill();
+    RequestCharges charges = rig.send(ACME).charges();
 
     for (int i = 0; i < 5000; i++) {
-      bill.report(Map.of("rows", Costs.MAX_AMOUNT));
+      charges.report(Map.of("rows", Costs.MAX_AMOUNT));
     }
 
     assertThat(balance(rig)).isEqualTo(1 - Long.MAX_VALUE);
     assertThat(rig.send(ACME).status()).isEqualTo(429);
-    assertThatIllegalArgumentException().isThrownBy(() -> bill.report(Map.of("rows", -1L)));
+    assertThatIllegalArgumentException().isThrownBy(() -> charges.report(Map.of("rows", -1L)));
   }
 
   @Test
@@ -174,7 +173,7 @@ class BudgetTest {
             budget("upfront: 500, cost: {reported: {rows: 1}}, perKey: {limit: 2000, per: 1d}"));
 
     Rig.Call reports = rig.send(ACME);
-    reports.bill().report(Map.of("rows", 100L));
+    reports.charges().report(Map.of("rows", 100L));
     assertThat(balance(rig)).isEqualTo(1500);
     reports.finish();
     assertThat(balance(rig)).isEqualTo(1900);
@@ -183,7 +182,7 @@ class BudgetTest {
     assertThat(balance(rig)).isEqualTo(1900);
 
     Rig.Call silent = rig.send(ACME);
-    RequestCharges kept = silent.ticket.keepBill();
+    RequestCharges kept = silent.ticket.keepCharges();
     silent.finish();
     assertThat(balance(rig)).isEqualTo(1400);
 
@@ -200,10 +199,10 @@ class BudgetTest {
                 "whenSpent: Interrupt, cost: {reported: {rows: 1}}, total: {limit: 10, per: 1s}"));
     Rig.Call call = rig.send(ACME);
 
-    call.bill().reportAfterwards(Map.of("rows", 100L));
+    call.charges().reportAfterwards(Map.of("rows", 100L));
     call.finish();
 
-    assertThat(call.bill().report(Map.of("rows", 100L))).isNull();
+    assertThat(call.charges().report(Map.of("rows", 100L))).isNull();
     assertThat(rig.report("work").refused()).isZero();
     assertThat(balance(rig)).isEqualTo(-190);
   }
@@ -213,7 +212,7 @@ class BudgetTest {
     Rig rig =
         new Rig(budget("cost: {reported: {rows: 1, cached: 0}}, total: {limit: 10, per: 1s}"));
 
-    rig.send(ACME).bill().report(Map.of("rowz", 5L, "cached", 5L));
+    rig.send(ACME).charges().report(Map.of("rowz", 5L, "cached", 5L));
 
     assertThat(rig.report("work").unknownCosts()).containsExactly("rowz");
     assertThat(rig.engine.unknownCosts()).isOne();
@@ -230,7 +229,7 @@ class BudgetTest {
       Rig.Call call = rig.send(ACME);
       if (call.admitted()) {
         long bytes = (long) Math.pow(10, 3 + 4 * random.nextDouble());
-        call.bill().responseBytes(bytes);
+        call.charges().responseBytes(bytes);
         served += bytes;
       }
       call.finish();
@@ -245,7 +244,7 @@ class BudgetTest {
     Rig rig = new Rig(budget("whenSpent: Pace, perKey: {limit: 1M, per: 1s, burst: 10K}"));
     long[] sent = new long[2];
     for (int stream = 0; stream < sent.length; stream++) {
-      pump(rig, rig.send(ACME).bill(), sent, stream);
+      pump(rig, rig.send(ACME).charges(), sent, stream);
     }
 
     rig.clock.advance(Duration.ofSeconds(30));
@@ -259,22 +258,22 @@ class BudgetTest {
   void aDryRunOfPaceRunsUpNoDebtForTheDayItIsEnforced() {
     String pace = budget("whenSpent: Pace, perKey: {limit: 1000, per: 1s}");
     Rig rig = new Rig(pace + ", mode: DryRun");
-    RequestCharges bill = rig.send(ACME).bill();
+    RequestCharges charges = rig.send(ACME).charges();
 
-    bill.responseBytes(1_000_000_000);
+    charges.responseBytes(1_000_000_000);
 
-    assertThat(bill.pauseNanos()).isZero();
+    assertThat(charges.pauseNanos()).isZero();
     assertThat(rig.report("work").delayed()).isOne();
     assertThat(balance(rig)).isZero();
   }
 
-  private static void pump(Rig rig, RequestCharges bill, long[] sent, int stream) {
-    bill.responseBytes(bill.sliceBytes());
+  private static void pump(Rig rig, RequestCharges charges, long[] sent, int stream) {
+    charges.responseBytes(charges.sliceBytes());
     rig.clock.after(
-        bill.pauseNanos(),
+        charges.pauseNanos(),
         () -> {
-          sent[stream] += bill.sliceBytes();
-          pump(rig, bill, sent, stream);
+          sent[stream] += charges.sliceBytes();
+          pump(rig, charges, sent, stream);
         });
   }
 }

@@ -61,7 +61,7 @@ class ClusterScopeTest {
 
     int bytes = 0;
     for (Rig.Call call = pod.send(ACME); call.admitted(); call = pod.send(ACME)) {
-      call.bill().responseBytes(100);
+      call.charges().responseBytes(100);
       bytes += 100;
     }
     assertThat(bytes).isEqualTo(each);
@@ -100,8 +100,10 @@ class ClusterScopeTest {
                     "whenSpent: Interrupt, cost: {reported: {rows: 1}}, perKey: {limit: 100, per: 1s}"))
             .get(0);
 
-    assertThat(pod.send(tenant("a")).bill().report(Map.of("rows", 100L)).status()).isEqualTo(429);
-    assertThat(pod.send(tenant("b")).bill().report(Map.of("rows", 101L)).status()).isEqualTo(422);
+    assertThat(pod.send(tenant("a")).charges().report(Map.of("rows", 100L)).status())
+        .isEqualTo(429);
+    assertThat(pod.send(tenant("b")).charges().report(Map.of("rows", 101L)).status())
+        .isEqualTo(422);
   }
 
   @ParameterizedTest
@@ -157,7 +159,7 @@ class ClusterScopeTest {
 
     Rig.Call heavy = pods.get(1).send(ACME);
     clock.advance(Duration.ofMillis(10));
-    heavy.bill().responseBytes(99);
+    heavy.charges().responseBytes(99);
     heavy.finish();
     clock.advance(Duration.ofSeconds(3));
 

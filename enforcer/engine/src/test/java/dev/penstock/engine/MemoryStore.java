@@ -54,28 +54,28 @@ final class MemoryStore implements BucketStore {
   }
 
   @Override
-  public void lease(LeaseRequest trade, Consumer<LeaseGrant> done) {
+  public void lease(LeaseRequest request, Consumer<LeaseGrant> done) {
     trades++;
     clock.after(
         ONE_WAY_NANOS,
         () -> {
-          LeaseGrant grant = available ? apply(trade, clock.nanos()) : null;
+          LeaseGrant grant = available ? apply(request, clock.nanos()) : null;
           clock.after(ONE_WAY_NANOS, () -> done.accept(grant));
         });
   }
 
-  private LeaseGrant apply(LeaseRequest trade, long now) {
+  private LeaseGrant apply(LeaseRequest request, long now) {
     LocalBucket bucket =
         buckets.computeIfAbsent(
-            trade.limit() + trade.bucket(), k -> new LocalBucket(trade.shape()));
-    bucket.reshape(trade.shape(), now);
-    if (trade.owed() < 0) {
-      bucket.give(-trade.owed(), now);
+            request.limit() + request.bucket(), k -> new LocalBucket(request.refill()));
+    bucket.changeRefill(request.refill(), now);
+    if (request.owed() < 0) {
+      bucket.refund(-request.owed(), now);
     } else {
-      bucket.take(trade.owed(), now);
+      bucket.take(request.owed(), now);
     }
-    bucket.lowerTo(trade.leastNanosUntilFull(), now);
-    long tokens = Math.max(0, Math.min(trade.wanted(), bucket.balance(now)));
+    bucket.lowerTo(request.leastNanosUntilFull(), now);
+    long tokens = Math.max(0, Math.min(request.wanted(), bucket.balance(now)));
     bucket.take(tokens, now);
     return new LeaseGrant(tokens, bucket.nanosUntilFull(now));
   }

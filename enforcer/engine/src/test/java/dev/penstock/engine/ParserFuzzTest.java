@@ -70,9 +70,9 @@ public final class ParserFuzzTest {
 
   /** One of the readings is what a server that normalises everything would see. */
   private static void checkPath(String target) {
-    ParsedRequest subject = new ParsedRequest();
-    subject.set(new SimpleRequest("GET", target, Map.of(), null));
-    PathReadings readings = subject.paths();
+    ParsedRequest parsed = new ParsedRequest();
+    parsed.set(new SimpleRequest("GET", target, Map.of(), null));
+    PathReadings readings = parsed.paths();
     assertThat(IntStream.range(0, readings.count()).mapToObj(i -> segments(readings, i)))
         .as(target)
         .anyMatch(segments -> Collections.disjoint(segments, List.of(".", "..")));

@@ -1,6 +1,5 @@
 package dev.penstock.engine;
 
-import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.IpAddress;
@@ -178,8 +177,8 @@ final class Rig {
       return (decidedAt - sentAt) / 1_000_000;
     }
 
-    RequestCharges bill() {
-      return ticket.bill();
+    RequestCharges charges() {
+      return ticket.charges();
     }
 
     void finish() {

@@ -156,7 +156,7 @@ class ThreadsTest {
       long before = threads.getCurrentThreadAllocatedBytes();
       for (int i = 0; i < 1000; i++) {
         ticket.admit(request);
-        ticket.bill().responseBytes(100);
+        ticket.charges().responseBytes(100);
         ticket.finish(Ticket.Ending.SERVED);
       }
       least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);

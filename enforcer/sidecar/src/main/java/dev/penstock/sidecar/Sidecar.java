@@ -1,6 +1,6 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;

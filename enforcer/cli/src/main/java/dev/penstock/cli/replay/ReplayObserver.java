@@ -71,7 +71,7 @@ final class ReplayObserver implements EngineObserver {
   }
 
   @Override
-  public void blamed(LimitId limit, Mode mode, Key key) {
+  public void refusedKey(LimitId limit, Mode mode, Key key) {
     Instant now = clock.instant();
     keys.add(limit, key, now);
     if (mode == Mode.ENFORCE && blame == null) {

@@ -3,8 +3,8 @@ package dev.penstock.cli.replay;
 import dev.penstock.cli.log.LoggedRequest;
 import dev.penstock.cli.replay.ReplayObserver.Blame;
 import dev.penstock.engine.Engine;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket;
-import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -30,65 +30,59 @@ final class ReplayedRequest {
   }
 
   private final Clock clock;
-  private final ReplayObserver recorder;
+  private final ReplayObserver observer;
   private final Ticket ticket;
-  private final BiConsumer<ReplayedRequest, @Nullable Blame> landing;
+  private final BiConsumer<ReplayedRequest, @Nullable Blame> onFinished;
 
   private LoggedRequest request;
-  private Consumer<@Nullable Blame> fate;
-  private boolean waiting;
+  private Consumer<@Nullable Blame> onResult;
   private long admittedAt;
   private Stage stage = Stage.DONE;
   private long bytesSent;
 
   /**
-   * A flight through one pod.
+   * Replays requests through one pod.
    *
-   * @param landing hears when a request is over, and this flight free for another
+   * @param onFinished hears when a request is over, and this object is free for another
    */
   ReplayedRequest(
       Engine engine,
       Clock clock,
-      ReplayObserver recorder,
-      BiConsumer<ReplayedRequest, @Nullable Blame> landing) {
+      ReplayObserver observer,
+      BiConsumer<ReplayedRequest, @Nullable Blame> onFinished) {
     this.clock = clock;
-    this.recorder = recorder;
-    this.landing = landing;
-    this.ticket = engine.newTicket(() -> clock.after(0, this::poll));
+    this.observer = observer;
+    this.onFinished = onFinished;
+    this.ticket = engine.newTicket();
   }
 
-  /** Tells {@code fate}, sooner or later, who refused the request; null if it was served. */
-  void start(LoggedRequest request, Consumer<@Nullable Blame> fate) {
+  /** Tells {@code onResult}, sooner or later, who refused the request; null if it was served. */
+  void start(LoggedRequest request, Consumer<@Nullable Blame> onResult) {
     this.request = request;
-    this.fate = fate;
+    this.onResult = onResult;
     proceed(ticket.admit(request));
   }
 
-  private void poll() {
-    if (waiting) {
-      proceed(ticket.poll());
-    }
-  }
-
   private void proceed(Ticket.State state) {
-    waiting = state == Ticket.State.WAITING;
-    if (state == Ticket.State.REFUSED) {
+    if (state == Ticket.State.WAITING) {
+      ticket.whenDecided(task -> clock.after(0, task), this::proceed);
+    } else if (state == Ticket.State.REFUSED) {
       refused();
-    } else if (state == Ticket.State.ADMITTED && ticket.needsFinish()) {
+    } else if (ticket.needsFinish()) {
       admittedAt = clock.nanos();
       enter(Stage.REQUEST_BODY);
       run();
-    } else if (state == Ticket.State.ADMITTED) {
-      land(Ticket.Ending.SERVED, null);
+    } else {
+      finish(Ticket.Ending.SERVED, null);
     }
   }
 
   private void run() {
-    RequestCharges bill = ticket.bill();
+
     while (stage != Stage.DONE) {
-      recorder.beginCharging(admittedAt);
-      long pause = step(bill);
-      recorder.endCharging();
+      observer.beginCharging(admittedAt);
+      long pause = step(ticket.charges());
+      observer.endCharging();
       if (pause < 0) {
         refused();
         return;
@@ -98,30 +92,27 @@ final class ReplayedRequest {
         return;
       }
     }
-    land(Ticket.Ending.SERVED, null);
+    finish(Ticket.Ending.SERVED, null);
   }
 
   /** Gives the time that passes before the next step, or -1 if a budget stops the request. */
-  private long step(@Nullable RequestCharges bill) {
+  private long step(RequestCharges charges) {
     if (stage == Stage.WORK) {
       enter(Stage.RESPONSE_BODY);
-      if (bill == null) {
-        return 0;
-      }
-      bill.upstreamNanos(request.durationNanos());
-      return bill.wantsReports() && bill.report(request.costs()) != null ? -1 : 0;
+
+      return charges.wantsReports() && charges.report(request.costs()) != null ? -1 : 0;
     }
     boolean upload = stage == Stage.REQUEST_BODY;
     long size = upload ? request.requestBytes() : request.responseBytes();
-    if (bill == null || bytesSent == size) {
+    if (!charges.isMetered() || bytesSent == size) {
       enter(upload ? Stage.WORK : Stage.DONE);
       return upload ? request.durationNanos() : 0;
     }
-    long usual = Math.max(Math.min(CHUNK_BYTES, bill.sliceBytes()), size / MOST_CHUNKS);
+    long usual = Math.max(Math.min(CHUNK_BYTES, charges.sliceBytes()), size / MOST_CHUNKS);
     long chunk = Math.min(size - bytesSent, usual);
     bytesSent += chunk;
-    boolean stopped = (upload ? bill.requestBytes(chunk) : bill.responseBytes(chunk)) != null;
-    return stopped ? -1 : bill.pauseNanos();
+    boolean stopped = (upload ? charges.requestBytes(chunk) : charges.responseBytes(chunk)) != null;
+    return stopped ? -1 : charges.pauseNanos();
   }
 
   private void enter(Stage next) {
@@ -130,12 +121,12 @@ final class ReplayedRequest {
   }
 
   private void refused() {
-    land(Ticket.Ending.FAILED, Objects.requireNonNull(recorder.takeBlame()));
+    finish(Ticket.Ending.FAILED, Objects.requireNonNull(observer.takeBlame()));
   }
 
-  private void land(Ticket.Ending ending, @Nullable Blame blame) {
+  private void finish(Ticket.Ending ending, @Nullable Blame blame) {
     ticket.finish(ending);
-    fate.accept(blame);
-    landing.accept(this, blame);
+    onResult.accept(blame);
+    onFinished.accept(this, blame);
   }
 }

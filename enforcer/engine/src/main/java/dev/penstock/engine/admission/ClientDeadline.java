@@ -6,23 +6,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** How long a client says it will wait. Its {@code grpc-timeout} is read only if it has to. */
-public final class ClientDeadline {
+final class ClientDeadline {
   private static final Pattern GRPC_TIMEOUT = Pattern.compile("([0-9]{1,8})([HMSmun])");
 
-  private final ParsedRequest subject;
+  private final ParsedRequest parsed;
   private long arrivedAt;
 
-  public ClientDeadline(ParsedRequest subject) {
-    this.subject = subject;
+  ClientDeadline(ParsedRequest parsed) {
+    this.parsed = parsed;
   }
 
-  public void start(long now) {
+  void start(long now) {
     arrivedAt = now;
   }
 
   /** Very long if the client set none, or one that cannot be read. */
   long left(long now) {
-    CharSequence header = subject.request().header("grpc-timeout", 0);
+    CharSequence header = parsed.request().header("grpc-timeout", 0);
     Matcher timeout = header == null ? null : GRPC_TIMEOUT.matcher(header);
     if (timeout == null || !timeout.matches()) {
       return Long.MAX_VALUE;

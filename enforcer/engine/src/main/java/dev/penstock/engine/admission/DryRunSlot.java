@@ -15,9 +15,9 @@ import dev.penstock.policy.Mode;
  * is over by then. Guarded by the pod lock.
  */
 final class DryRunSlot {
-  private final EngineContext services;
-  private final SlotRequest demand = new SlotRequest(true, this::onSettled);
-  private CompiledLimit guard;
+  private final EngineContext context;
+  private final SlotRequest request = new SlotRequest(true, this::onSettled);
+  private CompiledLimit limit;
   private Key key;
   private long startedAt;
   private boolean waited;
@@ -25,25 +25,25 @@ final class DryRunSlot {
   /** How long the real request took; negative while it runs. */
   private long tookNanos;
 
-  DryRunSlot(EngineContext services, LimitCheck claim) {
-    this.services = services;
-    this.guard = claim.guard;
-    this.key = claim.key;
+  DryRunSlot(EngineContext context, LimitCheck check) {
+    this.context = context;
+    this.limit = check.limit;
+    this.key = check.key;
   }
 
-  void start(LimitCheck claim, FairQueue gate, ClientDeadline deadline, long now) {
-    guard = claim.guard;
-    key = claim.key;
+  void start(LimitCheck check, FairQueue queue, ClientDeadline deadline, long now) {
+    limit = check.limit;
+    key = check.key;
     startedAt = now;
     tookNanos = -1;
-    demand.add(gate, key, claim.priority);
-    waited = !services.scheduler().tryGrant(demand, now);
+    request.add(queue, key, check.priority);
+    waited = !context.scheduler().tryGrant(request, now);
     if (!waited) {
-      guard.limiter.tally.count(Outcome.ADMITTED);
+      limit.limiter.counters.count(Outcome.ADMITTED);
       return;
     }
-    services.scheduler().enqueue(demand, deadline.left(now), now);
-    if (demand.state() == SlotRequest.State.REFUSED) {
+    context.scheduler().enqueue(request, deadline.left(now), now);
+    if (request.state() == SlotRequest.State.REFUSED) {
       waited = false;
       countRefusal(now);
     } else {
@@ -55,22 +55,22 @@ final class DryRunSlot {
   boolean finish(boolean served, long now) {
     tookNanos = now - startedAt;
     if (!waited) {
-      services.scheduler().release(demand, served, now);
-    } else if (demand.state() == SlotRequest.State.GRANTED) {
+      context.scheduler().release(request, served, now);
+    } else if (request.state() == SlotRequest.State.GRANTED) {
       releaseOnTime(now);
     }
     return !waited;
   }
 
   private void onSettled() {
-    long now = services.clock().nanos();
-    if (demand.state() == SlotRequest.State.REFUSED) {
+    long now = context.clock().nanos();
+    if (request.state() == SlotRequest.State.REFUSED) {
       countRefusal(now);
       return;
     }
     if (isStillDry()) {
-      guard.limiter.tally.count(Outcome.DELAYED);
-      services.observer().waited(guard.limiter.id(), now - startedAt);
+      limit.limiter.counters.count(Outcome.DELAYED);
+      context.observer().waited(limit.limiter.id(), now - startedAt);
     }
     if (tookNanos >= 0) {
       releaseOnTime(now);
@@ -78,19 +78,19 @@ final class DryRunSlot {
   }
 
   private void countRefusal(long now) {
-    LimitCheck.countRefusal(guard, key, now);
-    services.scheduler().release(demand, false, now);
+    LimitCheck.countRefusal(limit, key, now);
+    context.scheduler().release(request, false, now);
   }
 
   /** Once the limit is enforced, a slot that no real request uses must not keep one waiting. */
   private void releaseOnTime(long now) {
     boolean dry = isStillDry();
-    Runnable release = () -> services.scheduler().release(demand, dry, services.clock().nanos());
-    long delay = dry ? demand.grantedAt() + tookNanos - now : 0;
-    services.clock().after(delay, () -> services.locks().run(Locks.POD, release));
+    Runnable release = () -> context.scheduler().release(request, dry, context.clock().nanos());
+    long delay = dry ? request.grantedAt() + tookNanos - now : 0;
+    context.clock().after(delay, () -> context.locks().run(Locks.POD, release));
   }
 
   private boolean isStillDry() {
-    return guard.limiter.mode() == Mode.DRY_RUN;
+    return limit.limiter.mode() == Mode.DRY_RUN;
   }
 }

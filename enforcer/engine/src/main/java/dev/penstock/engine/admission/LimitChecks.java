@@ -1,10 +1,9 @@
 package dev.penstock.engine.admission;
 
-import dev.penstock.engine.Refusal;
-import dev.penstock.engine.RefusalRenderer;
 import dev.penstock.engine.bucket.LimitBuckets;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.limit.CompiledPolicies;
+import dev.penstock.engine.limit.Denial;
 import dev.penstock.engine.limit.RateLimitHeader;
 import dev.penstock.engine.match.ParsedRequest;
 import java.util.ArrayList;
@@ -17,25 +16,28 @@ import org.agrona.collections.IntArrayList;
 /** The limits that apply to one request, in the plan's order. Reused with its ticket. */
 public final class LimitChecks {
   private final IntArrayList matches = new IntArrayList();
-  private LimitCheck[] claims = {};
+  private LimitCheck[] checks = {};
   private int size;
   private int locks;
+  private boolean haveBudget;
 
   /** Matches the request and reads its keys. Needs no lock. */
-  public void collect(CompiledPolicies plan, ParsedRequest subject) {
+  void collect(CompiledPolicies compiled, ParsedRequest parsed) {
     size = 0;
     locks = 0;
-    plan.index.find(subject, matches);
+    haveBudget = false;
+    compiled.index.find(parsed, matches);
     for (int i = 0; i < matches.size(); i++) {
-      CompiledLimit guard = plan.guards.get(matches.getInt(i));
-      if (!guard.spares(subject)) {
-        if (size == claims.length) {
-          claims = Arrays.copyOf(claims, size + 1);
-          claims[size] = new LimitCheck(guard);
+      CompiledLimit limit = compiled.limits.get(matches.getInt(i));
+      if (!limit.excludes(parsed)) {
+        if (size == checks.length) {
+          checks = Arrays.copyOf(checks, size + 1);
+          checks[size] = new LimitCheck(limit);
         }
-        LimitCheck claim = claims[size++];
-        claim.start(guard, subject);
-        locks |= claim.locks;
+        LimitCheck check = checks[size++];
+        check.start(limit, parsed);
+        locks |= check.locks;
+        haveBudget |= limit.budget != null;
       }
     }
   }
@@ -44,30 +46,34 @@ public final class LimitChecks {
     return size;
   }
 
+  public boolean haveBudget() {
+    return haveBudget;
+  }
+
   public LimitCheck get(int index) {
-    return claims[index];
+    return checks[index];
   }
 
   /** The locks that a verdict needs while the plan is the one that was matched. */
-  public int locks() {
+  int locks() {
     return locks;
   }
 
   /** The locks that reach all of these limits' state under any later plan. */
-  public int locksAfterwards() {
+  int locksAfterwards() {
     int all = locks;
     for (int i = 0; i < size; i++) {
-      LimitBuckets buckets = claims[i].guard.buckets;
+      LimitBuckets buckets = checks[i].limit.buckets;
       if (buckets != null) {
-        all |= buckets.everyLockFor(claims[i].key);
+        all |= buckets.everyLockFor(checks[i].key);
       }
     }
     return all;
   }
 
-  public boolean isRefused() {
+  boolean isRefused() {
     for (int i = 0; i < size; i++) {
-      if (claims[i].objection != null && claims[i].guard.isEnforced()) {
+      if (checks[i].denial != null && checks[i].limit.isEnforced()) {
         return true;
       }
     }
@@ -77,24 +83,24 @@ public final class LimitChecks {
   public long hangUpGraceNanos() {
     long nanos = 0;
     for (int i = 0; i < size; i++) {
-      nanos = Math.max(nanos, claims[i].hangUpGraceNanos());
+      nanos = Math.max(nanos, checks[i].hangUpGraceNanos());
     }
     return nanos;
   }
 
-  public boolean haveQuotas() {
+  public boolean haveRateLimitHeaders() {
     for (int i = 0; i < size; i++) {
-      if (claims[i].quota != null) {
+      if (checks[i].rateLimitHeader != null) {
         return true;
       }
     }
     return false;
   }
 
-  public Map<String, String> quotaHeaders() {
+  public Map<String, String> rateLimitHeaders() {
     Map<String, String> headers = new LinkedHashMap<>();
     for (int i = 0; i < size; i++) {
-      RateLimitHeader quota = claims[i].quota;
+      RateLimitHeader quota = checks[i].rateLimitHeader;
       if (quota != null) {
         quota.addTo(headers);
       }
@@ -102,18 +108,14 @@ public final class LimitChecks {
     return headers;
   }
 
-  /** The answer that the enforced limits' objections add up to. Needs no lock. */
-  public Refusal refusal() {
-    List<RefusalRenderer.Raised> raised = new ArrayList<>(1);
+  /** Needs no lock. */
+  public List<Denial> enforcedDenials() {
+    List<Denial> denials = new ArrayList<>(1);
     for (int i = 0; i < size; i++) {
-      LimitCheck claim = claims[i];
-      if (claim.objection != null && claim.guard.isEnforced()) {
-        raised.add(new RefusalRenderer.Raised(claim.guard.refusals, claim.objection));
+      if (checks[i].denial != null && checks[i].limit.isEnforced()) {
+        denials.add(checks[i].denial);
       }
     }
-    RefusalRenderer.Raised first = raised.get(0);
-    return raised.size() == 1
-        ? first.by().answer(first.objection())
-        : RefusalRenderer.answerAll(raised);
+    return denials;
   }
 }

@@ -10,86 +10,85 @@ import dev.penstock.engine.queue.SlotRequest;
  * run. Reused with its ticket. Where there are such limits, every method needs the pod lock.
  */
 public final class RequestSlots {
-  private final EngineContext services;
-  private final LimitChecks claims;
+  private final EngineContext context;
+  private final LimitChecks checks;
   private final ClientDeadline deadline;
-  private final SlotRequest demand;
+  private final SlotRequest request;
   private long queuedAt;
-  private boolean shadowed;
+  private boolean hasDryRuns;
 
-  public RequestSlots(
-      EngineContext services, LimitChecks claims, ClientDeadline deadline, Runnable wake) {
-    this.services = services;
-    this.claims = claims;
+  RequestSlots(EngineContext context, LimitChecks checks, ClientDeadline deadline, Runnable wake) {
+    this.context = context;
+    this.checks = checks;
     this.deadline = deadline;
-    this.demand = new SlotRequest(false, () -> services.locks().afterUnlock(wake));
+    this.request = new SlotRequest(false, () -> context.locks().afterUnlock(wake));
   }
 
   /** Asks for every slot at once. With none to ask for, they count as granted. */
-  public SlotRequest.State seek(long now) {
-    for (int i = 0; i < claims.size(); i++) {
-      LimitCheck claim = claims.get(i);
-      FairQueue gate = claim.guard.gate;
-      if (gate != null && claim.guard.isEnforced()) {
-        demand.add(gate, claim.key, claim.priority);
+  SlotRequest.State acquire(long now) {
+    for (int i = 0; i < checks.size(); i++) {
+      LimitCheck check = checks.get(i);
+      FairQueue queue = check.limit.queue;
+      if (queue != null && check.limit.isEnforced()) {
+        request.add(queue, check.key, check.priority);
       }
     }
-    if (demand.size() == 0 || services.scheduler().tryGrant(demand, now)) {
+    if (request.size() == 0 || context.scheduler().tryGrant(request, now)) {
       return SlotRequest.State.GRANTED;
     }
     queuedAt = now;
-    services.scheduler().enqueue(demand, deadline.left(now), now);
-    return check(now);
+    context.scheduler().enqueue(request, deadline.left(now), now);
+    return poll(now);
   }
 
   /** How the wait stands. When it is over, tells each claim its part in that. */
-  public SlotRequest.State check(long now) {
-    SlotRequest.State state = demand.state();
-    for (int i = 0, next = 0; state != SlotRequest.State.QUEUED && i < claims.size(); i++) {
-      LimitCheck claim = claims.get(i);
-      FairQueue gate = claim.guard.gate;
-      if (gate == null || !claim.guard.isEnforced()) {
+  SlotRequest.State poll(long now) {
+    SlotRequest.State state = request.state();
+    for (int i = 0, next = 0; state != SlotRequest.State.QUEUED && i < checks.size(); i++) {
+      LimitCheck check = checks.get(i);
+      FairQueue queue = check.limit.queue;
+      if (queue == null || !check.limit.isEnforced()) {
         continue;
       }
-      Seat seat = demand.seat(next++);
+      Seat seat = request.seat(next++);
       if (state == SlotRequest.State.REFUSED) {
-        claim.objectIfBlocking(gate, seat, now);
+        check.denyIfBlocking(queue, seat, now);
       } else if (seat.block() != Seat.Block.NONE) {
-        claim.waitNanos = Math.max(1, demand.grantedAt() - queuedAt);
-        services.observer().waited(claim.guard.limiter.id(), claim.waitNanos);
+        check.waitNanos = Math.max(1, request.grantedAt() - queuedAt);
+        context.observer().waited(check.limit.limiter.id(), check.waitNanos);
       }
     }
     return state;
   }
 
   /** Lets a dry-run limit play out its verdict on a request that now starts to run. */
-  public void startShadow(LimitCheck claim, FairQueue gate, long now) {
-    if (claim.shadow == null) {
-      claim.shadow = new DryRunSlot(services, claim);
+  void startDryRun(LimitCheck check, FairQueue queue, long now) {
+    if (check.dryRunSlot == null) {
+      check.dryRunSlot = new DryRunSlot(context, check);
     }
-    claim.shadow.start(claim, gate, deadline, now);
-    shadowed = true;
+    check.dryRunSlot.start(check, queue, deadline, now);
+    hasDryRuns = true;
   }
 
-  public boolean areReal() {
-    return demand.size() > 0;
+  public boolean areHeld() {
+    return request.size() > 0;
   }
 
   public boolean needRelease() {
-    return areReal() || shadowed;
+    return areHeld() || hasDryRuns;
   }
 
-  public void release(boolean served, long now) {
-    if (areReal()) {
-      services.scheduler().release(demand, served, now);
+  void release(boolean isLatencySample, long now) {
+    if (areHeld()) {
+      context.scheduler().release(request, isLatencySample, now);
     }
-    for (int i = 0; shadowed && i < claims.size(); i++) {
-      LimitCheck claim = claims.get(i);
-      boolean dry = claim.guard.gate != null && !claim.guard.isEnforced();
-      if (dry && claim.shadow != null && !claim.shadow.finish(served, now)) {
-        claim.shadow = null;
+    for (int i = 0; hasDryRuns && i < checks.size(); i++) {
+      LimitCheck check = checks.get(i);
+      boolean dry = check.limit.queue != null && !check.limit.isEnforced();
+      if (dry && check.dryRunSlot != null && !check.dryRunSlot.finish(isLatencySample, now)) {
+        check.dryRunSlot = null;
       }
     }
-    shadowed = false;
+    hasDryRuns = false;
   }
 }

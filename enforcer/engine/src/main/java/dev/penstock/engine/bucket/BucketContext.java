@@ -29,7 +29,7 @@ public final class BucketContext {
     return store != null;
   }
 
-  SharingMode deciders(long now) {
+  SharingMode sharingMode(long now) {
     BucketStore current = availableStore();
     if (current == null) {
       return SharingMode.SHARES;

@@ -75,7 +75,7 @@ public record BucketRefill(long limit, long perNanos, long burst) {
     }
   }
 
-  void give(long[] cells, int at, long tokens) {
+  void refund(long[] cells, int at, long tokens) {
     Int128.add(cells, at, -tokens, perNanos);
   }
 
@@ -100,7 +100,7 @@ public record BucketRefill(long limit, long perNanos, long burst) {
    * smaller burst makes no new debt: the balance becomes {@code max(burst - spent, min(balance,
    * 0))}.
    */
-  void adopt(BucketRefill old, long[] cells, int at, long now) {
+  void convertFrom(BucketRefill old, long[] cells, int at, long now) {
     if (old.isFull(cells, at, now)) {
       Int128.set(cells, at, 0, 0, 0, 0);
       return;

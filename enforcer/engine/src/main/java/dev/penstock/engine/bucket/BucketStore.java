@@ -21,7 +21,7 @@ public interface BucketStore {
   record LeaseRequest(
       LimitId limit,
       String bucket,
-      BucketRefill shape,
+      BucketRefill refill,
       long owed,
       long leastNanosUntilFull,
       long wanted,
@@ -41,5 +41,5 @@ public interface BucketStore {
   long returnedAt();
 
   /** Calls {@code done} once, soon, and never within this call: with null if the trade failed. */
-  void lease(LeaseRequest trade, Consumer<@Nullable LeaseGrant> done);
+  void lease(LeaseRequest request, Consumer<@Nullable LeaseGrant> done);
 }

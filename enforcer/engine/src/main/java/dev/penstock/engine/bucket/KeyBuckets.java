@@ -18,11 +18,11 @@ final class KeyBuckets {
   /** A limit that may hold fewer keys than this has one shard, so that it fills to the last key. */
   private static final int SHARDED_FROM = 65_536;
 
-  private static final long TIDY_NANOS = Duration.ofSeconds(10).toNanos();
+  private static final long COMPACTION_NANOS = Duration.ofSeconds(10).toNanos();
 
   /** The bucket of a key that an override names. Guarded by that key's stripe. */
-  private static final class Named {
-    final BucketRefill shape;
+  private static final class OverrideBucket {
+    final BucketRefill refill;
     final long[] cells = new long[BucketRefill.CELLS];
 
     /**
@@ -30,8 +30,8 @@ final class KeyBuckets {
      */
     long fingerprint;
 
-    Named(BucketRefill shape, long fingerprint) {
-      this.shape = shape;
+    OverrideBucket(BucketRefill refill, long fingerprint) {
+      this.refill = refill;
       this.fingerprint = fingerprint;
     }
   }
@@ -40,40 +40,40 @@ final class KeyBuckets {
   static final class Settings {
     private final @Nullable BucketRefill perKey;
     private final int maxKeys;
-    private final OverrideTable<Named> overrides = new OverrideTable<>();
-    private final Map<Long, Named> byDigest = new HashMap<>();
+    private final OverrideTable<OverrideBucket> overrides = new OverrideTable<>();
+    private final Map<Long, OverrideBucket> byDigest = new HashMap<>();
 
     Settings(Buckets buckets, int maxKeys) {
       this.perKey = buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey());
       this.maxKeys = maxKeys;
-      for (Buckets.KeyOverride override : buckets.overrides()) {
-        BucketRefill shape = BucketRefill.of(override.bucket());
-        for (WrittenKey key : override.keys()) {
-          Named named = new Named(shape, OverrideTable.fingerprintOf(key));
-          overrides.put(key, named);
-          byDigest.put(OverrideTable.digestOf(key), named);
+      for (Buckets.KeyOverride entry : buckets.overrides()) {
+        BucketRefill refill = BucketRefill.of(entry.bucket());
+        for (WrittenKey key : entry.keys()) {
+          OverrideBucket override = new OverrideBucket(refill, OverrideTable.fingerprintOf(key));
+          overrides.put(key, override);
+          byDigest.put(OverrideTable.digestOf(key), override);
         }
       }
     }
   }
 
-  private final BucketContext bank;
-  private final KeyTable.Quota quota;
+  private final BucketContext context;
+  private final KeyTable.KeyCount count;
   private final KeyTable[] tables;
-  private final AtomicBoolean tidyPlanned = new AtomicBoolean();
+  private final AtomicBoolean compactionScheduled = new AtomicBoolean();
   private Settings settings;
 
   /** Outlives {@code perKey}, for the sake of buckets that an override is yet to claim. */
-  private BucketRefill tableShape;
+  private BucketRefill tableRefill;
 
-  KeyBuckets(BucketContext bank, Settings settings) {
-    this.bank = bank;
+  KeyBuckets(BucketContext context, Settings settings) {
+    this.context = context;
     this.settings = settings;
-    this.tableShape = settings.perKey == null ? new BucketRefill(0, 1, 0) : settings.perKey;
-    this.quota = new KeyTable.Quota(settings.maxKeys < SHARDED_FROM ? 1 : Locks.STRIPES);
-    this.tables = new KeyTable[quota.shards];
-    quota.maxKeys = settings.maxKeys;
-    Arrays.setAll(tables, _ -> new KeyTable(quota, bank.memory));
+    this.tableRefill = settings.perKey == null ? new BucketRefill(0, 1, 0) : settings.perKey;
+    this.count = new KeyTable.KeyCount(settings.maxKeys < SHARDED_FROM ? 1 : Locks.STRIPES);
+    this.tables = new KeyTable[count.shards];
+    count.maxKeys = settings.maxKeys;
+    Arrays.setAll(tables, _ -> new KeyTable(count, context.memory));
   }
 
   int stripeOf(long fingerprint) {
@@ -83,19 +83,19 @@ final class KeyBuckets {
   /** The key's bucket, or null if this key is not limited. */
   @Nullable LocalBucket open(Key key, int pods, LocalBucket share, long now) {
     long fingerprint = key.fingerprint();
-    Named named = settings.overrides.get(key);
-    if (named != null) {
-      if (named.fingerprint == OverrideTable.UNKNOWN) {
-        named.fingerprint = fingerprint;
-        moveOutOfTable(named, now);
+    OverrideBucket override = settings.overrides.get(key);
+    if (override != null) {
+      if (override.fingerprint == OverrideTable.UNKNOWN) {
+        override.fingerprint = fingerprint;
+        moveOutOfTable(override, now);
       }
-      return share.view(named.shape, named.cells, 0, pods);
+      return share.view(override.refill, override.cells, 0, pods);
     }
     if (settings.perKey == null) {
       return null;
     }
-    planTidy();
-    return tables[stripeOf(fingerprint)].open(fingerprint, tableShape, pods, share, now);
+    scheduleCompaction();
+    return tables[stripeOf(fingerprint)].open(fingerprint, tableRefill, pods, share, now);
   }
 
   /** Takes tokens if the key is not limited, or has a bucket in the table that holds them. */
@@ -105,46 +105,47 @@ final class KeyBuckets {
     }
     long fingerprint = key.fingerprint();
     return settings.perKey == null
-        || tables[stripeOf(fingerprint)].tryTake(fingerprint, tableShape, tokens, now);
+        || tables[stripeOf(fingerprint)].tryTake(fingerprint, tableRefill, tokens, now);
   }
 
   /** Carries every key's spending over to the bucket that it has from now on. Needs all locks. */
   void change(Settings next, long now) {
-    Map<Long, Named> leaving = settings.byDigest;
-    next.byDigest.forEach((digest, named) -> inherit(named, leaving.remove(digest), now));
+    Map<Long, OverrideBucket> leaving = settings.byDigest;
+    next.byDigest.forEach((digest, override) -> inherit(override, leaving.remove(digest), now));
     settings = next;
-    quota.maxKeys = next.maxKeys;
+    count.maxKeys = next.maxKeys;
     if (next.perKey == null) {
       return;
     }
-    if (!next.perKey.equals(tableShape)) {
+    if (!next.perKey.equals(tableRefill)) {
       for (KeyTable table : tables) {
-        table.reshape(tableShape, next.perKey, now);
+        table.changeRefill(tableRefill, next.perKey, now);
       }
-      tableShape = next.perKey;
+      tableRefill = next.perKey;
     }
-    for (Named named : leaving.values()) {
-      if (named.fingerprint != OverrideTable.UNKNOWN) {
-        tableShape.adopt(named.shape, named.cells, 0, now);
-        tables[stripeOf(named.fingerprint)].moveIn(named.fingerprint, named.cells, tableShape, now);
-        planTidy();
+    for (OverrideBucket override : leaving.values()) {
+      if (override.fingerprint != OverrideTable.UNKNOWN) {
+        tableRefill.convertFrom(override.refill, override.cells, 0, now);
+        tables[stripeOf(override.fingerprint)].moveIn(
+            override.fingerprint, override.cells, tableRefill, now);
+        scheduleCompaction();
       }
     }
   }
 
-  private void inherit(Named named, @Nullable Named before, long now) {
+  private void inherit(OverrideBucket override, @Nullable OverrideBucket before, long now) {
     if (before != null && before.fingerprint != OverrideTable.UNKNOWN) {
-      named.fingerprint = before.fingerprint;
-      System.arraycopy(before.cells, 0, named.cells, 0, BucketRefill.CELLS);
-      named.shape.adopt(before.shape, named.cells, 0, now);
-    } else if (named.fingerprint != OverrideTable.UNKNOWN) {
-      moveOutOfTable(named, now);
+      override.fingerprint = before.fingerprint;
+      System.arraycopy(before.cells, 0, override.cells, 0, BucketRefill.CELLS);
+      override.refill.convertFrom(before.refill, override.cells, 0, now);
+    } else if (override.fingerprint != OverrideTable.UNKNOWN) {
+      moveOutOfTable(override, now);
     }
   }
 
-  private void moveOutOfTable(Named named, long now) {
-    tables[stripeOf(named.fingerprint)].moveOut(named.fingerprint, named.cells);
-    named.shape.adopt(tableShape, named.cells, 0, now);
+  private void moveOutOfTable(OverrideBucket override, long now) {
+    tables[stripeOf(override.fingerprint)].moveOut(override.fingerprint, override.cells);
+    override.refill.convertFrom(tableRefill, override.cells, 0, now);
   }
 
   /** Needs all locks. Requests that are still running then find no bucket of their key's. */
@@ -156,28 +157,28 @@ final class KeyBuckets {
   }
 
   int keys() {
-    return quota.keys.get();
+    return count.keys.get();
   }
 
   boolean hasOverflowed() {
     return Arrays.stream(tables).anyMatch(KeyTable::hasOverflowed);
   }
 
-  private void planTidy() {
-    if (!tidyPlanned.get() && tidyPlanned.compareAndSet(false, true)) {
-      bank.clock.after(TIDY_NANOS, this::tidy);
+  private void scheduleCompaction() {
+    if (!compactionScheduled.get() && compactionScheduled.compareAndSet(false, true)) {
+      context.clock.after(COMPACTION_NANOS, this::compact);
     }
   }
 
-  private void tidy() {
-    tidyPlanned.set(false);
+  private void compact() {
+    compactionScheduled.set(false);
     for (int stripe = 0; stripe < tables.length; stripe++) {
       KeyTable table = tables[stripe];
-      bank.locks.run(1 << stripe, () -> table.tidy(tableShape, bank.clock.nanos()));
+      context.locks.run(1 << stripe, () -> table.compact(tableRefill, context.clock.nanos()));
     }
     // A bucket that gains nothing will never be full, so there would be no end to trying.
-    if (tableShape.limit() > 0 && (keys() > 0 || hasOverflowed())) {
-      planTidy();
+    if (tableRefill.limit() > 0 && (keys() > 0 || hasOverflowed())) {
+      scheduleCompaction();
     }
   }
 }

@@ -16,15 +16,15 @@ public final class KeyMemory {
     if (used.addAndGet(bytes) <= (forSmallTable ? capacity : capacity - capacity / 8)) {
       return true;
     }
-    giveBack(bytes);
+    release(bytes);
     return false;
   }
 
-  void giveBack(long bytes) {
+  void release(long bytes) {
     used.addAndGet(-bytes);
   }
 
-  boolean isPlentiful() {
+  boolean isMostlyFree() {
     return used.get() < capacity / 4;
   }
 }

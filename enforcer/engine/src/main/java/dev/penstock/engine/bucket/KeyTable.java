@@ -23,51 +23,51 @@ final class KeyTable {
   private static final int OVERFLOW_BUCKETS = 64;
 
   /** After a sweep in vain, the next waits this long for each slot: about 20 times its cost. */
-  private static final long REST_NANOS_PER_SLOT = 100;
+  private static final long SWEEP_BACKOFF_NANOS_PER_SLOT = 100;
 
   /** How many keys the shards of one limit hold together, and may hold. */
-  static final class Quota {
+  static final class KeyCount {
     final AtomicInteger keys = new AtomicInteger();
     final int shards;
     int maxKeys;
 
-    Quota(int shards) {
+    KeyCount(int shards) {
       this.shards = shards;
     }
   }
 
-  private final Quota quota;
+  private final KeyCount count;
   private final KeyMemory memory;
   private long[] slots = new long[FIRST_CAPACITY * SLOT];
   private int capacity = FIRST_CAPACITY;
   private int size;
   private long @Nullable [] overflow;
-  private long restsUntil;
+  private long backoffUntil;
 
-  KeyTable(Quota quota, KeyMemory memory) {
-    this.quota = quota;
+  KeyTable(KeyCount count, KeyMemory memory) {
+    this.count = count;
     this.memory = memory;
   }
 
   /** Points {@code share} at a key's bucket, which is made if need be. */
-  LocalBucket open(long fingerprint, BucketRefill shape, int pods, LocalBucket share, long now) {
+  LocalBucket open(long fingerprint, BucketRefill refill, int pods, LocalBucket share, long now) {
     int at = probe(fingerprint);
     if (slots[at] == 0) {
-      at = insert(fingerprint, shape, now);
+      at = insert(fingerprint, refill, now);
     }
     if (at >= 0) {
-      return share.view(shape, slots, at + 1, pods);
+      return share.view(refill, slots, at + 1, pods);
     }
     if (overflow == null) {
       overflow = new long[OVERFLOW_BUCKETS * BucketRefill.CELLS];
     }
-    return share.view(shape, overflow, overflowOf(fingerprint), pods);
+    return share.view(refill, overflow, overflowOf(fingerprint), pods);
   }
 
   /** Takes tokens if the key has a bucket already, and that holds them. */
-  boolean tryTake(long fingerprint, BucketRefill shape, long tokens, long now) {
+  boolean tryTake(long fingerprint, BucketRefill refill, long tokens, long now) {
     int at = probe(fingerprint);
-    return slots[at] != 0 && shape.tryTake(slots, at + 1, tokens, now);
+    return slots[at] != 0 && refill.tryTake(slots, at + 1, tokens, now);
   }
 
   /** Moves a key's bucket, if it has one, out to {@code cells}. */
@@ -76,14 +76,14 @@ final class KeyTable {
     if (slots[at] != 0) {
       System.arraycopy(slots, at + 1, cells, 0, BucketRefill.CELLS);
       remove(at);
-      quota.keys.decrementAndGet();
+      count.keys.decrementAndGet();
     }
   }
 
-  void moveIn(long fingerprint, long[] cells, BucketRefill shape, long now) {
+  void moveIn(long fingerprint, long[] cells, BucketRefill refill, long now) {
     int at = probe(fingerprint);
     if (slots[at] == 0) {
-      at = insert(fingerprint, shape, now);
+      at = insert(fingerprint, refill, now);
     }
     if (at >= 0) {
       System.arraycopy(cells, 0, slots, at + 1, BucketRefill.CELLS);
@@ -94,28 +94,28 @@ final class KeyTable {
     return overflow != null;
   }
 
-  void reshape(BucketRefill old, BucketRefill shape, long now) {
+  void changeRefill(BucketRefill old, BucketRefill refill, long now) {
     for (int at = 0; at < slots.length; at += SLOT) {
       if (slots[at] != 0) {
-        shape.adopt(old, slots, at + 1, now);
+        refill.convertFrom(old, slots, at + 1, now);
       }
     }
     for (int at = 0; overflow != null && at < overflow.length; at += BucketRefill.CELLS) {
-      shape.adopt(old, overflow, at, now);
+      refill.convertFrom(old, overflow, at, now);
     }
   }
 
   /** Forgets what can be forgotten, and gives back memory that is no longer needed. */
-  void tidy(BucketRefill shape, long now) {
-    sweep(shape, now);
+  void compact(BucketRefill refill, long now) {
+    sweep(refill, now);
     if (capacity > SMALL && size < capacity / 4) {
       int smaller = Math.max(SMALL, 2 * size);
-      memory.giveBack(bytesOf(capacity - smaller));
+      memory.release(bytesOf(capacity - smaller));
       resize(smaller);
     }
     boolean allFull = true;
     for (int at = 0; overflow != null && at < overflow.length; at += BucketRefill.CELLS) {
-      allFull &= shape.isFull(overflow, at, now);
+      allFull &= refill.isFull(overflow, at, now);
     }
     if (allFull) {
       overflow = null;
@@ -123,8 +123,8 @@ final class KeyTable {
   }
 
   void clear() {
-    memory.giveBack(bytesOf(capacity - FIRST_CAPACITY));
-    quota.keys.addAndGet(-size);
+    memory.release(bytesOf(capacity - FIRST_CAPACITY));
+    count.keys.addAndGet(-size);
     slots = new long[FIRST_CAPACITY * SLOT];
     capacity = FIRST_CAPACITY;
     size = 0;
@@ -141,8 +141,8 @@ final class KeyTable {
   }
 
   /** The new key's slot, or -1 if there is no room. */
-  private int insert(long fingerprint, BucketRefill shape, long now) {
-    if (!hasRoom() && !makeRoom(shape, now)) {
+  private int insert(long fingerprint, BucketRefill refill, long now) {
+    if (!hasRoom() && !makeRoom(refill, now)) {
       return -1;
     }
     int at = probe(fingerprint);
@@ -151,36 +151,36 @@ final class KeyTable {
       System.arraycopy(overflow, overflowOf(fingerprint), slots, at + 1, BucketRefill.CELLS);
     }
     size++;
-    quota.keys.incrementAndGet();
+    count.keys.incrementAndGet();
     return at;
   }
 
   private boolean hasRoom() {
-    return size < capacity * 4L / 5 && quota.keys.get() < quota.maxKeys;
+    return size < capacity * 4L / 5 && count.keys.get() < count.maxKeys;
   }
 
-  private boolean makeRoom(BucketRefill shape, long now) {
-    if (capacity < SMALL && memory.isPlentiful() && grow()) {
+  private boolean makeRoom(BucketRefill refill, long now) {
+    if (capacity < SMALL && memory.isMostlyFree() && grow()) {
       return true;
     }
-    if (now < restsUntil) {
+    if (now < backoffUntil) {
       return false;
     }
     int before = size;
-    sweep(shape, now);
-    boolean inVain = before - size <= before / 4;
-    if (inVain && !grow() && capacity > FIRST_CAPACITY) {
-      restsUntil = now + capacity * REST_NANOS_PER_SLOT;
+    sweep(refill, now);
+    boolean freedTooFew = before - size <= before / 4;
+    if (freedTooFew && !grow() && capacity > FIRST_CAPACITY) {
+      backoffUntil = now + capacity * SWEEP_BACKOFF_NANOS_PER_SLOT;
     }
     return hasRoom();
   }
 
   private boolean grow() {
-    if (quota.keys.get() >= quota.maxKeys) {
+    if (count.keys.get() >= count.maxKeys) {
       return false;
     }
     // Enough for this shard's part of maxKeys, with a margin for chance.
-    long enough = quota.maxKeys * 13L / 10 / quota.shards + FIRST_CAPACITY;
+    long enough = count.maxKeys * 13L / 10 / count.shards + FIRST_CAPACITY;
     int larger = (int) Math.min(capacity * 3L / 2, capacity < enough ? enough : Integer.MAX_VALUE);
     if (!memory.tryTake(bytesOf(larger - capacity), capacity < SMALL)) {
       return false;
@@ -200,15 +200,15 @@ final class KeyTable {
     }
   }
 
-  private void sweep(BucketRefill shape, long now) {
+  private void sweep(BucketRefill refill, long now) {
     int before = size;
     // Backwards, so that closing a gap mostly meets slots that are free already.
     for (int at = slots.length - SLOT; at >= 0; at -= SLOT) {
-      while (slots[at] != 0 && shape.isFull(slots, at + 1, now)) {
+      while (slots[at] != 0 && refill.isFull(slots, at + 1, now)) {
         remove(at);
       }
     }
-    quota.keys.addAndGet(size - before);
+    count.keys.addAndGet(size - before);
   }
 
   /** Closes the gap with later keys that probed past it, so that no tombstone is needed. */

@@ -23,7 +23,7 @@ final class LeaseTable {
 
   private static final int TOTAL = Locks.STRIPES;
 
-  final BucketContext bank;
+  final BucketContext context;
 
   /** Both change only under all locks. */
   int pods = 1;
@@ -31,64 +31,64 @@ final class LeaseTable {
   long maxDebtNanos = BucketRefill.NEVER;
 
   private final LimitId limit;
-  private final String lineage;
-  private final AtomicBoolean settlePlanned = new AtomicBoolean();
+  private final String identity;
+  private final AtomicBoolean settlementScheduled = new AtomicBoolean();
   private final AtomicInteger count = new AtomicInteger();
 
   /** One map for each lock, by fingerprint. The pod lock's has the total. */
   private final List<Long2ObjectHashMap<LeasedBucket>> byLock =
       Stream.generate(Long2ObjectHashMap<LeasedBucket>::new).limit(TOTAL + 1).toList();
 
-  LeaseTable(BucketContext bank, LimitId limit, String lineage) {
-    this.bank = bank;
+  LeaseTable(BucketContext context, LimitId limit, String identity) {
+    this.context = context;
     this.limit = limit;
-    this.lineage = lineage;
+    this.identity = identity;
   }
 
   /** Null if the bucket is always empty, or there is no memory for another lease. */
-  @Nullable LeasedBucket ofKey(Key key, int stripe, BucketRefill shape, long now) {
-    return open(stripe, key, shape, now);
+  @Nullable LeasedBucket ofKey(Key key, int stripe, BucketRefill refill, long now) {
+    return open(stripe, key, refill, now);
   }
 
-  @Nullable LeasedBucket ofTotal(BucketRefill shape, long now) {
-    return open(TOTAL, null, shape, now);
+  @Nullable LeasedBucket ofTotal(BucketRefill refill, long now) {
+    return open(TOTAL, null, refill, now);
   }
 
-  private @Nullable LeasedBucket open(int lock, @Nullable Key key, BucketRefill shape, long now) {
-    if (shape.limit() == 0) {
+  private @Nullable LeasedBucket open(int lock, @Nullable Key key, BucketRefill refill, long now) {
+    if (refill.limit() == 0) {
       return null;
     }
     long fingerprint = key == null ? 0 : key.fingerprint();
     LeasedBucket lease = byLock.get(lock).get(fingerprint);
     if (lease == null) {
-      boolean tooMany = count.get() >= MOST_WITHOUT_STORE && bank.availableStore() == null;
-      if (tooMany || !bank.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
+      boolean tooMany = count.get() >= MOST_WITHOUT_STORE && context.availableStore() == null;
+      if (tooMany || !context.memory.tryTake(BYTES_PER_LEASE, count.get() < FEW_LEASES)) {
         return null;
       }
       String name = key == null ? "total" : HexFormat.of().toHexDigits(key.digest());
-      lease = new LeasedBucket(this, name, 1 << lock, shape, now);
+      lease = new LeasedBucket(this, name, 1 << lock, refill, now);
       byLock.get(lock).put(fingerprint, lease);
       count.incrementAndGet();
-      planSettle();
+      scheduleSettlement();
     }
-    return lease.open(shape, now);
+    return lease.open(refill, now);
   }
 
   BucketStore.LeaseRequest describe(
-      String name, BucketRefill shape, long owed, long leastNanosUntilFull, long wanted) {
+      String name, BucketRefill refill, long owed, long leastNanosUntilFull, long wanted) {
     return new BucketStore.LeaseRequest(
-        limit, lineage + ":" + name, shape, owed, leastNanosUntilFull, wanted, maxDebtNanos);
+        limit, identity + ":" + name, refill, owed, leastNanosUntilFull, wanted, maxDebtNanos);
   }
 
-  private void planSettle() {
-    if (settlePlanned.compareAndSet(false, true)) {
-      bank.clock.after(
+  private void scheduleSettlement() {
+    if (settlementScheduled.compareAndSet(false, true)) {
+      context.clock.after(
           SETTLE_NANOS,
           () -> {
-            settlePlanned.set(false);
-            settle(bank.clock.nanos() - SETTLE_NANOS);
+            settlementScheduled.set(false);
+            settle(context.clock.nanos() - SETTLE_NANOS);
             if (count.get() > 0) {
-              planSettle();
+              scheduleSettlement();
             }
           });
     }
@@ -98,15 +98,15 @@ final class LeaseTable {
   void settle(long idleSince) {
     for (int lock = 0; lock <= TOTAL; lock++) {
       Long2ObjectHashMap<LeasedBucket> leases = byLock.get(lock);
-      bank.locks.run(
+      context.locks.run(
           1 << lock,
           () -> {
-            long now = bank.clock.nanos();
+            long now = context.clock.nanos();
             int before = leases.size();
             leases.values().removeIf(lease -> lease.settle(idleSince, now));
             int ended = before - leases.size();
             count.addAndGet(-ended);
-            bank.memory.giveBack((long) ended * BYTES_PER_LEASE);
+            context.memory.release((long) ended * BYTES_PER_LEASE);
             if (ended > leases.size()) {
               leases.compact();
             }

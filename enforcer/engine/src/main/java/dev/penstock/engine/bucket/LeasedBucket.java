@@ -21,7 +21,7 @@ final class LeasedBucket implements TokenBucket {
   private static final long HORIZON_NANOS = Duration.ofSeconds(1).toNanos();
 
   /** The longest rest after the store ran short, so that a refused flood makes few calls. */
-  private static final long MAX_REST_NANOS = Duration.ofMillis(200).toNanos();
+  private static final long MAX_BACKOFF_NANOS = Duration.ofMillis(200).toNanos();
 
   /** How long the mirror is believed. Tokens that other pods give back show only in a trade. */
   private static final long STALE_NANOS = Duration.ofSeconds(2).toNanos();
@@ -29,16 +29,16 @@ final class LeasedBucket implements TokenBucket {
   private final LeaseTable owner;
   private final String name;
   private final int lock;
-  private final LocalBucket mirror;
+  private final LocalBucket cached;
   private final Queue<Runnable> waiters = new ArrayDeque<>(1);
 
-  private final UnreportedSpend arrears = new UnreportedSpend();
+  private final UnreportedSpend unreported = new UnreportedSpend();
   private long tokens;
   private long owed;
-  private boolean trading;
+  private boolean callInFlight;
 
-  private long tradedAt;
-  private long restsUntil;
+  private long calledAt;
+  private long backoffUntil;
   private long usedAt;
 
   /** Tokens taken since the last trade began, and the batch that the time before called for. */
@@ -46,19 +46,19 @@ final class LeasedBucket implements TokenBucket {
 
   private long batch;
 
-  LeasedBucket(LeaseTable owner, String name, int lock, BucketRefill shape, long now) {
+  LeasedBucket(LeaseTable owner, String name, int lock, BucketRefill refill, long now) {
     this.owner = owner;
     this.name = name;
     this.lock = lock;
-    this.mirror = new LocalBucket(shape);
-    this.tradedAt = now;
+    this.cached = new LocalBucket(refill);
+    this.calledAt = now;
   }
 
-  LeasedBucket open(BucketRefill shape, long now) {
+  LeasedBucket open(BucketRefill refill, long now) {
     usedAt = now;
-    if (!shape.equals(mirror.shape())) {
-      mirror.reshape(shape, now);
-      restsUntil = 0;
+    if (!refill.equals(cached.refill())) {
+      cached.changeRefill(refill, now);
+      backoffUntil = 0;
       giveUpTokens(now);
     }
     return this;
@@ -68,7 +68,7 @@ final class LeasedBucket implements TokenBucket {
   void spentWithoutStore(long amount, LocalBucket share, long now) {
     // The share decides now. Tokens that were kept for later would come on top of it.
     giveUpTokens(now);
-    arrears.add(amount, share, now);
+    unreported.add(amount, share, now);
   }
 
   /**
@@ -79,15 +79,15 @@ final class LeasedBucket implements TokenBucket {
       return false;
     }
     waiters.add(wake);
-    if (!trading && !trade(now, true)) {
+    if (!callInFlight && !callStore(now, true)) {
       waiters.remove(wake);
     }
-    return trading;
+    return callInFlight;
   }
 
   @Override
-  public BucketRefill shape() {
-    return mirror.shape();
+  public BucketRefill refill() {
+    return cached.refill();
   }
 
   @Override
@@ -95,25 +95,25 @@ final class LeasedBucket implements TokenBucket {
     if (tokens > 0) {
       return 0;
     }
-    if (!trading && now - tradedAt > STALE_NANOS && mirror.nanosUntilOpen(now) > 0) {
-      trade(now, false);
+    if (!callInFlight && now - calledAt > STALE_NANOS && cached.nanosUntilOpen(now) > 0) {
+      callStore(now, false);
     }
-    return Math.max(mirror.nanosUntilOpen(now), restsUntil - now);
+    return Math.max(cached.nanosUntilOpen(now), backoffUntil - now);
   }
 
   @Override
   public long nanosUntilOutOfDebt(long now) {
-    return tokens > 0 ? 0 : mirror.nanosUntilOutOfDebt(now);
+    return tokens > 0 ? 0 : cached.nanosUntilOutOfDebt(now);
   }
 
   @Override
   public long nanosUntilFull(long now) {
-    return mirror.nanosUntilFull(now);
+    return cached.nanosUntilFull(now);
   }
 
   @Override
   public long balance(long now) {
-    return Math.min(shape().burst() - tokens, mirror.balance(now)) + tokens;
+    return Math.min(refill().burst() - tokens, cached.balance(now)) + tokens;
   }
 
   @Override
@@ -122,22 +122,22 @@ final class LeasedBucket implements TokenBucket {
     tokens -= paid;
     demand = Saturating.add(demand, amount);
     owe(amount - paid, now);
-    if (!trading && now >= restsUntil && (owed > 0 || tokens < batch / 4)) {
-      trade(now, true);
+    if (!callInFlight && now >= backoffUntil && (owed > 0 || tokens < batch / 4)) {
+      callStore(now, true);
     }
   }
 
   @Override
-  public void give(long amount, long now) {
+  public void refund(long amount, long now) {
     long forgiven = Math.min(amount, Math.max(0, owed));
     owed -= forgiven;
-    mirror.give(forgiven, now);
+    cached.refund(forgiven, now);
     tokens = Saturating.add(tokens, amount - forgiven);
   }
 
   @Override
   public void capDebt(long maxDebtNanos, long now) {
-    mirror.capDebt(maxDebtNanos, now);
+    cached.capDebt(maxDebtNanos, now);
   }
 
   /**
@@ -150,71 +150,71 @@ final class LeasedBucket implements TokenBucket {
     if (idle) {
       giveUpTokens(now);
     }
-    if (!trading && (owed != 0 || arrears.areDue(now)) && !trade(now, false)) {
+    if (!callInFlight && (owed != 0 || unreported.isDue(now)) && !callStore(now, false)) {
       owed = 0;
     }
-    return idle && !trading && !arrears.areDue(now);
+    return idle && !callInFlight && !unreported.isDue(now);
   }
 
   private void owe(long amount, long now) {
     if (amount > 0) {
-      mirror.take(amount, now);
+      cached.take(amount, now);
       owed = owed < 0 ? owed + amount : Saturating.add(owed, amount);
     }
   }
 
   private void giveUpTokens(long now) {
-    mirror.give(tokens, now);
+    cached.refund(tokens, now);
     owed -= tokens;
     tokens = 0;
     batch = 0;
   }
 
   /** False if the store is away. */
-  private boolean trade(long now, boolean wantMore) {
-    BucketStore store = owner.bank.availableStore();
+  private boolean callStore(long now, boolean wantMore) {
+    BucketStore store = owner.context.availableStore();
     if (store == null) {
       return false;
     }
     batch = wantMore ? nextBatch(now) : 0;
     long wanted = Math.max(batch, waiters.size());
-    owe(arrears.collect(shape(), owner.pods, now), now);
+    owe(unreported.collect(refill(), owner.pods, now), now);
     // A store that was away may have come back empty, or without the last trade.
-    long remembered = store.returnedAt() >= tradedAt ? mirror.nanosUntilFull(now) : 0;
-    BucketStore.LeaseRequest trade = owner.describe(name, shape(), owed, remembered, wanted);
+    long remembered = store.returnedAt() >= calledAt ? cached.nanosUntilFull(now) : 0;
+    BucketStore.LeaseRequest request = owner.describe(name, refill(), owed, remembered, wanted);
     owed = 0;
     demand = 0;
-    tradedAt = now;
-    trading = true;
-    store.lease(trade, grant -> onAnswer(trade, grant));
+    calledAt = now;
+    callInFlight = true;
+    store.lease(request, grant -> onAnswer(request, grant));
     return true;
   }
 
   /** All pods' batches together stay within half the burst, so that none starves the others. */
   private long nextBatch(long now) {
-    long expected = (long) ((double) demand * HORIZON_NANOS / Math.max(1, now - tradedAt));
-    long most = Math.min(shape().refillIn(HORIZON_NANOS), shape().burst() / 2 / owner.pods);
+    long expected = (long) ((double) demand * HORIZON_NANOS / Math.max(1, now - calledAt));
+    long most = Math.min(refill().refillIn(HORIZON_NANOS), refill().burst() / 2 / owner.pods);
     // Growth is gradual, since two requests in quick succession say little about the next second.
     return Math.min(Math.min(expected, most), Saturating.multiply(demand, 4));
   }
 
-  private void onAnswer(BucketStore.LeaseRequest trade, BucketStore.@Nullable LeaseGrant grant) {
+  private void onAnswer(BucketStore.LeaseRequest request, BucketStore.@Nullable LeaseGrant grant) {
     List<Runnable> woken = new ArrayList<>();
-    owner.bank.locks.run(
+    owner.context.locks.run(
         lock,
         () -> {
-          long now = owner.bank.clock.nanos();
-          trading = false;
-          if (grant != null && trade.shape().equals(shape())) {
-            accept(trade, grant, now);
+          long now = owner.context.clock.nanos();
+          callInFlight = false;
+          if (grant != null && request.refill().equals(refill())) {
+            accept(request, grant, now);
           }
           while (!waiters.isEmpty() && woken.size() < tokens) {
             woken.add(waiters.remove());
           }
           // Those who came during the trade need another, unless its answer speaks for them too.
           boolean askAgain =
-              grant != null && !waiters.isEmpty() && grant.tokens() == trade.wanted();
-          if (!(askAgain && mirror.nanosUntilOpen(now) == 0 && trade(now, true))) {
+              grant != null && !waiters.isEmpty() && grant.tokens() == request.wanted();
+          if (!(askAgain && cached.nanosUntilOpen(now) == 0 && callStore(now, true))) {
             woken.addAll(waiters);
             waiters.clear();
           }
@@ -222,19 +222,19 @@ final class LeasedBucket implements TokenBucket {
     woken.forEach(Runnable::run);
   }
 
-  private void accept(BucketStore.LeaseRequest trade, BucketStore.LeaseGrant grant, long now) {
-    mirror.setFullAfter(grant.nanosUntilFull(), now);
+  private void accept(BucketStore.LeaseRequest request, BucketStore.LeaseGrant grant, long now) {
+    cached.setFullAfter(grant.nanosUntilFull(), now);
 
     long repaid = Math.min(grant.tokens(), Math.max(0, owed));
     owed -= repaid;
     tokens = Saturating.add(tokens, grant.tokens() - repaid);
     if (owed > 0) {
-      mirror.take(owed, now);
+      cached.take(owed, now);
     }
-    if (grant.tokens() < trade.wanted()) {
+    if (grant.tokens() < request.wanted()) {
       double fillNanos =
-          (double) shape().burst() * shape().perNanos() / Math.max(1, shape().limit());
-      restsUntil = now + Math.min(MAX_REST_NANOS, (long) (fillNanos / 4));
+          (double) refill().burst() * refill().perNanos() / Math.max(1, refill().limit());
+      backoffUntil = now + Math.min(MAX_BACKOFF_NANOS, (long) (fillNanos / 4));
     }
   }
 }

@@ -24,9 +24,9 @@ public final class LimitBuckets {
     }
   }
 
-  private final BucketContext bank;
+  private final BucketContext context;
   private final LimitId id;
-  private final String lineage;
+  private final String identity;
   private final KeyBuckets keys;
   private final long[] totalCells = new long[BucketRefill.CELLS];
 
@@ -40,11 +40,11 @@ public final class LimitBuckets {
    *
    * @param lineage differs between limits of one name that may not share state
    */
-  public LimitBuckets(BucketContext bank, LimitId id, String lineage, Settings settings) {
-    this.bank = bank;
+  public LimitBuckets(BucketContext context, LimitId id, String identity, Settings settings) {
+    this.context = context;
     this.id = id;
-    this.lineage = lineage;
-    this.keys = new KeyBuckets(bank, settings.keys);
+    this.identity = identity;
+    this.keys = new KeyBuckets(context, settings.keys);
     changeAllButKeys(settings, 0);
   }
 
@@ -75,23 +75,23 @@ public final class LimitBuckets {
         && total.tryTake(totalCells, 0, pods, now);
   }
 
-  public void open(Key key, RequestBuckets purse, long now) {
+  public void open(Key key, RequestBuckets buckets, long now) {
     LeaseTable shared = leasesOfStore();
-    purse.clear(shared == null ? SharingMode.SHARES : bank.deciders(now));
-    LocalBucket own = keys.open(key, pods, purse.keyView, now);
+    buckets.clear(shared == null ? SharingMode.SHARES : context.sharingMode(now));
+    LocalBucket own = keys.open(key, pods, buckets.keyView, now);
     if (own != null) {
-      purse.add(
-          own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.shape(), now), now);
+      buckets.add(
+          own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.refill(), now), now);
     }
     if (total != null) {
-      LocalBucket all = purse.totalView.view(total, totalCells, 0, pods);
-      purse.add(all, shared == null ? null : shared.ofTotal(total, now), now);
+      LocalBucket all = buckets.totalView.view(total, totalCells, 0, pods);
+      buckets.add(all, shared == null ? null : shared.ofTotal(total, now), now);
     }
   }
 
   private @Nullable LeaseTable leasesOfStore() {
     LeaseTable current = leases;
-    return current != null && bank.hasStore() ? current : null;
+    return current != null && context.hasStore() ? current : null;
   }
 
   /** Needs {@link Locks#ALL}, as do {@link #setPods} and {@link #retire}. */
@@ -102,14 +102,14 @@ public final class LimitBuckets {
 
   private void changeAllButKeys(Settings settings, long now) {
     if (settings.total != null && total != null) {
-      settings.total.adopt(total, totalCells, 0, now);
+      settings.total.convertFrom(total, totalCells, 0, now);
     } else {
       Int128.set(totalCells, 0, 0, 0, 0, 0);
     }
     total = settings.total;
     LeaseTable next = leases;
     if (settings.clusterScope) {
-      next = next == null ? new LeaseTable(bank, id, lineage) : next;
+      next = next == null ? new LeaseTable(context, id, identity) : next;
       next.maxDebtNanos = settings.maxDebtNanos;
     }
     leases = settings.clusterScope ? next : null;
@@ -151,6 +151,6 @@ public final class LimitBuckets {
     if (leases == null) {
       return null;
     }
-    return bank.availableStore() == null ? Sharing.EVEN_SHARES : Sharing.STORE;
+    return context.availableStore() == null ? Sharing.EVEN_SHARES : Sharing.STORE;
   }
 }

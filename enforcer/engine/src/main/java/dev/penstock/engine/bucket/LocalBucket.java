@@ -7,30 +7,24 @@ package dev.penstock.engine.bucket;
  * So no fraction of a share is lost, and when the number of pods changes, balances scale with it.
  */
 public final class LocalBucket implements TokenBucket {
-  private BucketRefill shape;
+  private BucketRefill refill;
   private long[] cells = new long[BucketRefill.CELLS];
   private int at;
   private int pods = 1;
 
   /** A full bucket with cells of its own. */
-  public LocalBucket(BucketRefill shape) {
-    this.shape = shape;
-  }
-
-  /** Makes a bucket that has cells of its own full again, in a new shape. */
-  public void reset(BucketRefill shape) {
-    this.shape = shape;
-    shape.setFullAfter(cells, at, 0, 0);
+  public LocalBucket(BucketRefill refill) {
+    this.refill = refill;
   }
 
   /** For a bucket that has cells of its own. What was spent stays spent. */
-  public void reshape(BucketRefill next, long now) {
-    next.adopt(shape, cells, at, now);
-    shape = next;
+  public void changeRefill(BucketRefill next, long now) {
+    next.convertFrom(refill, cells, at, now);
+    refill = next;
   }
 
-  LocalBucket view(BucketRefill shape, long[] cells, int at, int pods) {
-    this.shape = shape;
+  LocalBucket view(BucketRefill refill, long[] cells, int at, int pods) {
+    this.refill = refill;
     this.cells = cells;
     this.at = at;
     this.pods = pods;
@@ -38,7 +32,7 @@ public final class LocalBucket implements TokenBucket {
   }
 
   void setFullAfter(long nanos, long now) {
-    shape.setFullAfter(cells, at, nanos, now);
+    refill.setFullAfter(cells, at, nanos, now);
   }
 
   /** Lowers the balance, if need be, so that the bucket is at least that far from full. */
@@ -49,43 +43,43 @@ public final class LocalBucket implements TokenBucket {
   }
 
   @Override
-  public BucketRefill shape() {
-    return shape;
+  public BucketRefill refill() {
+    return refill;
   }
 
   /** A share that is smaller than one token opens when it is full. */
   @Override
   public long nanosUntilOpen(long now) {
-    return shape.nanosUntil(cells, at, Math.max(1, Math.min(pods, shape.burst())), now);
+    return refill.nanosUntil(cells, at, Math.max(1, Math.min(pods, refill.burst())), now);
   }
 
   @Override
   public long nanosUntilOutOfDebt(long now) {
-    return shape.nanosUntil(cells, at, 0, now);
+    return refill.nanosUntil(cells, at, 0, now);
   }
 
   @Override
   public long nanosUntilFull(long now) {
-    return shape.nanosUntil(cells, at, shape.burst(), now);
+    return refill.nanosUntil(cells, at, refill.burst(), now);
   }
 
   @Override
   public long balance(long now) {
-    return Math.floorDiv(shape.balance(cells, at, now), pods);
+    return Math.floorDiv(refill.balance(cells, at, now), pods);
   }
 
   @Override
   public void take(long tokens, long now) {
-    shape.take(cells, at, Saturating.multiply(tokens, pods), now);
+    refill.take(cells, at, Saturating.multiply(tokens, pods), now);
   }
 
   @Override
-  public void give(long tokens, long now) {
-    shape.give(cells, at, Saturating.multiply(tokens, pods));
+  public void refund(long tokens, long now) {
+    refill.refund(cells, at, Saturating.multiply(tokens, pods));
   }
 
   @Override
   public void capDebt(long maxDebtNanos, long now) {
-    shape.capDebt(cells, at, maxDebtNanos, now);
+    refill.capDebt(cells, at, maxDebtNanos, now);
   }
 }

@@ -12,7 +12,7 @@ public final class RequestBuckets {
   final LocalBucket keyView = new LocalBucket(UNSET);
   final LocalBucket totalView = new LocalBucket(UNSET);
 
-  private final TokenBucket[] accounts = new TokenBucket[4];
+  private final TokenBucket[] buckets = new TokenBucket[4];
   private int size;
 
   /**
@@ -23,21 +23,21 @@ public final class RequestBuckets {
 
   private final LocalBucket[] shares = new LocalBucket[2];
   private int shared;
-  private SharingMode deciders = SharingMode.SHARES;
+  private SharingMode mode = SharingMode.SHARES;
 
-  void clear(SharingMode deciders) {
-    this.deciders = deciders;
+  void clear(SharingMode mode) {
+    this.mode = mode;
     size = 0;
     shared = 0;
   }
 
   void add(LocalBucket share, @Nullable LeasedBucket lease, long now) {
-    if (lease == null || deciders != SharingMode.LEASES) {
-      accounts[size++] = share;
+    if (lease == null || mode != SharingMode.LEASES) {
+      buckets[size++] = share;
     }
     if (lease != null) {
-      if (deciders != SharingMode.SHARES) {
-        accounts[size++] = lease;
+      if (mode != SharingMode.SHARES) {
+        buckets[size++] = lease;
       }
       // The share outlives the lease, so it must know beforehand what an outage would leave.
       share.lowerTo(lease.nanosUntilFull(now), now);
@@ -49,7 +49,7 @@ public final class RequestBuckets {
   /** Whether the verdict has to wait for the store. If so, {@code wake} runs when it has spoken. */
   public boolean mustAskStore(Runnable wake, long now) {
     boolean asking = false;
-    for (int i = 0; deciders != SharingMode.SHARES && i < shared; i++) {
+    for (int i = 0; mode != SharingMode.SHARES && i < shared; i++) {
       asking |= leases[i].mustAsk(wake, now);
     }
     return asking;
@@ -58,7 +58,7 @@ public final class RequestBuckets {
   public long nanosUntilOpen(long now) {
     long nanos = 0;
     for (int i = 0; i < size; i++) {
-      nanos = Math.max(nanos, accounts[i].nanosUntilOpen(now));
+      nanos = Math.max(nanos, buckets[i].nanosUntilOpen(now));
     }
     return nanos;
   }
@@ -66,7 +66,7 @@ public final class RequestBuckets {
   public long nanosUntilOutOfDebt(long now) {
     long nanos = 0;
     for (int i = 0; i < size; i++) {
-      nanos = Math.max(nanos, accounts[i].nanosUntilOutOfDebt(now));
+      nanos = Math.max(nanos, buckets[i].nanosUntilOutOfDebt(now));
     }
     return nanos;
   }
@@ -75,8 +75,8 @@ public final class RequestBuckets {
   public @Nullable TokenBucket tightest(long now) {
     TokenBucket tightest = null;
     for (int i = 0; i < size; i++) {
-      if (tightest == null || isTighter(accounts[i], tightest, now)) {
-        tightest = accounts[i];
+      if (tightest == null || isTighter(buckets[i], tightest, now)) {
+        tightest = buckets[i];
       }
     }
     return tightest;
@@ -91,7 +91,7 @@ public final class RequestBuckets {
   public long smallestBurst() {
     long burst = Long.MAX_VALUE;
     for (int i = 0; i < size; i++) {
-      burst = Math.min(burst, accounts[i].shape().burst());
+      burst = Math.min(burst, buckets[i].refill().burst());
     }
     return burst;
   }
@@ -100,33 +100,33 @@ public final class RequestBuckets {
   public long smallestRefillIn(long nanos) {
     long tokens = Long.MAX_VALUE;
     for (int i = 0; i < size; i++) {
-      tokens = Math.min(tokens, accounts[i].shape().refillIn(nanos));
+      tokens = Math.min(tokens, buckets[i].refill().refillIn(nanos));
     }
     return tokens;
   }
 
   public void take(long tokens, long now) {
     for (int i = 0; i < size; i++) {
-      accounts[i].take(tokens, now);
+      buckets[i].take(tokens, now);
     }
     for (int i = 0; i < shared; i++) {
-      if (deciders == SharingMode.LEASES) {
+      if (mode == SharingMode.LEASES) {
         shares[i].take(tokens, now);
         shares[i].capDebt(0, now);
-      } else if (deciders == SharingMode.SHARES) {
+      } else if (mode == SharingMode.SHARES) {
         leases[i].spentWithoutStore(tokens, shares[i], now);
       }
     }
   }
 
-  public void give(long tokens, long now) {
+  public void refund(long tokens, long now) {
     for (int i = 0; i < size; i++) {
-      accounts[i].give(tokens, now);
+      buckets[i].refund(tokens, now);
     }
     for (int i = 0; i < shared; i++) {
-      if (deciders == SharingMode.LEASES) {
-        shares[i].give(tokens, now);
-      } else if (deciders == SharingMode.SHARES) {
+      if (mode == SharingMode.LEASES) {
+        shares[i].refund(tokens, now);
+      } else if (mode == SharingMode.SHARES) {
         leases[i].spentWithoutStore(-tokens, shares[i], now);
       }
     }
@@ -135,7 +135,7 @@ public final class RequestBuckets {
   /** Does nothing for {@link BucketRefill#NEVER}. */
   public void capDebt(long maxDebtNanos, long now) {
     for (int i = 0; maxDebtNanos != BucketRefill.NEVER && i < size; i++) {
-      accounts[i].capDebt(maxDebtNanos, now);
+      buckets[i].capDebt(maxDebtNanos, now);
     }
   }
 }

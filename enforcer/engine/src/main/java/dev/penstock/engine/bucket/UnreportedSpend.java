@@ -15,13 +15,13 @@ final class UnreportedSpend {
   }
 
   /** Once the share is full again, refill has made up for all of it. */
-  boolean areDue(long now) {
+  boolean isDue(long now) {
     return spent > 0 && now < shareFullAt;
   }
 
   /** Gives what refill has not made up for, and forgets it. */
-  long collect(BucketRefill shape, int pods, long now) {
-    long due = areDue(now) ? Math.min(spent, shape.refillIn(shareFullAt - now) / pods + 1) : 0;
+  long collect(BucketRefill refill, int pods, long now) {
+    long due = isDue(now) ? Math.min(spent, refill.refillIn(shareFullAt - now) / pods + 1) : 0;
     spent = 0;
     return due;
   }

@@ -1,6 +1,5 @@
 package dev.penstock.engine.cost;
 
-import dev.penstock.engine.Engine;
 import dev.penstock.engine.admission.LimitCheck;
 import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.engine.bucket.LocalBucket;
@@ -12,6 +11,7 @@ import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.BudgetTerms;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.limit.Denial;
+import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.limit.RefusalCause;
 import dev.penstock.engine.stats.Outcome;
 import dev.penstock.policy.Budget.WhenSpent;
@@ -22,17 +22,18 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one request has run up under one budget, on the terms that it was admitted under. Guarded by
- * its bill's locks.
+ * What one request has been charged under one budget, on the terms that it was admitted under.
+ * Guarded by {@link #locks}.
  */
-final class BudgetCharge {
+@SuppressWarnings("NullAway.Init") // Nothing is called before open.
+public final class BudgetCharge {
   /** A paced stream sends this much of its bucket's refill at a time. */
   private static final long SLICE_NANOS = Duration.ofMillis(10).toNanos();
 
   private static final long MAX_PAUSE_NANOS = Duration.ofDays(1).toNanos();
 
-  CompiledLimit guard;
-  BudgetTerms tariff;
+  public CompiledLimit limit;
+  public BudgetTerms terms;
   private BucketLimiter limiter;
   private Key key;
 
@@ -51,60 +52,52 @@ final class BudgetCharge {
   /** Set once a dry run would have refused or stopped the request: it would do no more work. */
   private boolean muted;
 
-  BudgetCharge(LimitCheck claim, BudgetTerms tariff) {
-    this.guard = claim.guard;
-    this.tariff = tariff;
-    this.limiter = (BucketLimiter) claim.guard.limiter;
-    this.key = claim.key;
-  }
+  public BudgetCharge() {}
 
-  BudgetCharge(LateCharges.Line line) {
-    this.guard = line.guard();
-    this.tariff = Objects.requireNonNull(guard.tariff);
-    this.limiter = (BucketLimiter) guard.limiter;
-    this.key = Key.withoutValues(line.fingerprint(), line.digest());
-    this.deposit = line.deposit();
-    this.carry = line.carry();
-    this.muted = line.muted();
+  public BudgetCharge(ChargeReceipt receipt) {
+    this.limit = receipt.limit();
+    this.terms = Objects.requireNonNull(limit.budget);
+    this.limiter = (BucketLimiter) limit.limiter;
+    this.key = Key.withoutValues(receipt.fingerprint(), receipt.digest());
+
+    this.deposit = receipt.deposit();
+    this.carry = receipt.carry();
+    this.muted = receipt.muted();
     this.paced = true; // Nothing delays a request that has ended.
   }
 
-  LateCharges.Line line(Engine engine, boolean digested, LateCharges.@Nullable Line next) {
-    long digest = digested ? key.digest() : 0;
-    return new LateCharges.Line(
-        engine, guard, key.fingerprint(), digest, deposit, (int) carry, muted, next);
-  }
-
-  /** Takes the deposit over from the claim. */
-  void open(LimitCheck claim, BudgetTerms tariff) {
-    this.guard = claim.guard;
-    this.tariff = tariff;
-    this.limiter = (BucketLimiter) claim.guard.limiter;
-    this.key = claim.key;
-    deposit = claim.reserved;
-    claim.reserved = 0;
+  /** Starts on a request, and takes its deposit over from the check. */
+  public void open(LimitCheck check, BudgetTerms terms) {
+    this.limit = check.limit;
+    this.terms = terms;
+    this.limiter = (BucketLimiter) limit.limiter;
+    this.key = check.key;
+    allowance = terms.freePerRequest == null ? null : new LocalBucket(terms.freePerRequest);
+    deposit = check.reserved;
+    check.reserved = 0;
     carry = 0;
     reportCame = false;
     paced = false;
-    muted = claim.objection != null;
-    if (tariff.freePerRequest == null) {
-      allowance = null;
-    } else if (allowance == null) {
-      allowance = new LocalBucket(tariff.freePerRequest);
-    } else {
-      allowance.reset(tariff.freePerRequest);
-    }
+    muted = check.denial != null;
   }
 
-  void keepKey() {
+  /** The check's key serves the ticket's next request. */
+  public void copyKey() {
     key = key.copy();
   }
 
-  int locks() {
+  public ChargeReceipt receipt(
+      EngineContext context, boolean withDigest, @Nullable ChargeReceipt next) {
+    long digest = withDigest ? key.digest() : 0;
+    return new ChargeReceipt(
+        context, limit, key.fingerprint(), digest, deposit, (int) carry, muted, next);
+  }
+
+  public int locks() {
     return limiter.buckets.everyLockFor(key);
   }
 
-  long price(long amount, BudgetTerms.Weight weight) {
+  public long price(long amount, BudgetTerms.Weight weight) {
     long billionths = amount % BudgetTerms.BILLION * weight.billionths() + carry;
     carry = billionths % BudgetTerms.BILLION;
     long ofFraction =
@@ -112,10 +105,10 @@ final class BudgetCharge {
     return Saturating.add(Saturating.multiply(amount, weight.whole()), ofFraction);
   }
 
-  long price(Map<String, Long> costs) {
+  public long price(Map<String, Long> costs) {
     long tokens = 0;
     for (Map.Entry<String, Long> cost : costs.entrySet()) {
-      BudgetTerms.Weight weight = tariff.reported.get(cost.getKey());
+      BudgetTerms.Weight weight = terms.reported.get(cost.getKey());
       if (weight != null) {
         reportCame = true;
         tokens = Saturating.add(tokens, price(cost.getValue(), weight));
@@ -125,11 +118,11 @@ final class BudgetCharge {
   }
 
   /**
-   * Lands a charge on every bucket.
+   * Takes a charge from every bucket.
    *
    * @return why the request must stop, which it never must in dry run or unless {@code mayStop}
    */
-  @Nullable Denial charge(long tokens, boolean mayStop, RequestBuckets purse, long now) {
+  public @Nullable Denial charge(long tokens, boolean mayStop, RequestBuckets buckets, long now) {
     if (tokens == 0 || muted) {
       return null;
     }
@@ -142,79 +135,79 @@ final class BudgetCharge {
     if (due == 0) {
       return null;
     }
-    limiter.buckets.open(key, purse, now);
-    purse.take(due, now);
-    boolean stops = mayStop && mustStop(purse, now);
-    if (tariff.whenSpent == WhenSpent.PACE) {
-      pace(purse, now);
+    limiter.buckets.open(key, buckets, now);
+    buckets.take(due, now);
+    boolean stops = mayStop && mustStop(buckets, now);
+    if (terms.whenSpent == WhenSpent.PACE) {
+      pace(buckets, now);
     }
-    purse.capDebt(tariff.maxDebtNanos, now);
-    return stops ? stop(tokens, purse, now) : null;
+    buckets.capDebt(terms.maxDebtNanos, now);
+    return stops ? stop(tokens, buckets, now) : null;
   }
 
-  private boolean mustStop(RequestBuckets purse, long now) {
-    return tariff.whenSpent == WhenSpent.INTERRUPT
+  private boolean mustStop(RequestBuckets buckets, long now) {
+    return terms.whenSpent == WhenSpent.INTERRUPT
         && limiter.mode() != Mode.DISABLED
         && (allowance == null || allowance.nanosUntilOutOfDebt(now) > 0)
-        && purse.nanosUntilOutOfDebt(now) > 0;
+        && buckets.nanosUntilOutOfDebt(now) > 0;
   }
 
-  private @Nullable Denial stop(long tokens, RequestBuckets purse, long now) {
-    muted = !binds();
-    limiter.tally.count(muted ? Outcome.WOULD_REFUSE : Outcome.INTERRUPTED);
-    limiter.tally.blame(key, muted ? Mode.DRY_RUN : Mode.ENFORCE, now);
+  private @Nullable Denial stop(long tokens, RequestBuckets buckets, long now) {
+    muted = !isEnforced();
+    limiter.counters.count(muted ? Outcome.WOULD_REFUSE : Outcome.INTERRUPTED);
+    limiter.counters.recordViolation(key, muted ? Mode.DRY_RUN : Mode.ENFORCE, now);
     if (muted) {
       return null;
     }
-    TokenBucket tightest = purse.tightest(now);
-    BucketRefill bucket = tightest == null ? null : tightest.shape();
-    return tokens > purse.smallestBurst()
-        ? new Denial(RefusalCause.CHARGE_TOO_LARGE, BucketRefill.NEVER, bucket)
-        : new Denial(RefusalCause.BUDGET, purse.nanosUntilOpen(now), bucket);
+    TokenBucket tightest = buckets.tightest(now);
+
+    return tokens > buckets.smallestBurst()
+        ? limit.denial(RefusalCause.CHARGE_TOO_LARGE, BucketRefill.NEVER, tightest)
+        : limit.denial(RefusalCause.BUDGET, buckets.nanosUntilOpen(now), tightest);
   }
 
-  private void pace(RequestBuckets purse, long now) {
-    if (!paced && purse.nanosUntilOutOfDebt(now) > 0) {
+  private void pace(RequestBuckets buckets, long now) {
+    if (!paced && buckets.nanosUntilOutOfDebt(now) > 0) {
       paced = true;
-      limiter.tally.count(Outcome.DELAYED);
+      limiter.counters.count(Outcome.DELAYED);
     }
-    if (!binds()) {
+    if (!isEnforced()) {
       // Enforced, the stream would have waited this debt out.
-      purse.capDebt(0, now);
+      buckets.capDebt(0, now);
     }
   }
 
   /**
    * A request that began in dry run is never held to the limit, nor is any once it is not enforced.
    */
-  private boolean binds() {
-    return guard.isEnforced() && limiter.mode() == Mode.ENFORCE;
+  private boolean isEnforced() {
+    return limit.isEnforced() && limiter.mode() == Mode.ENFORCE;
   }
 
-  boolean isPaced() {
-    return tariff.whenSpent == WhenSpent.PACE && guard.isEnforced();
+  public boolean isPaced() {
+    return terms.whenSpent == WhenSpent.PACE && limit.isEnforced();
   }
 
   /** Each stream waits out the debt of those before it, so streams of equal slices take turns. */
-  long pauseNanos(RequestBuckets purse, long now) {
-    if (!isPaced() || !binds()) {
+  public long pauseNanos(RequestBuckets buckets, long now) {
+    if (!isPaced() || !isEnforced()) {
       return 0;
     }
-    limiter.buckets.open(key, purse, now);
-    return Math.min(MAX_PAUSE_NANOS, purse.nanosUntilOutOfDebt(now));
+    limiter.buckets.open(key, buckets, now);
+    return Math.min(MAX_PAUSE_NANOS, buckets.nanosUntilOutOfDebt(now));
   }
 
-  long sliceBytes(RequestBuckets purse, long now) {
-    limiter.buckets.open(key, purse, now);
-    long heaviest = Math.max(tariff.requestBytes.whole(), tariff.responseBytes.whole());
-    return purse.smallestRefillIn(SLICE_NANOS) / Math.max(1, heaviest);
+  public long sliceBytes(RequestBuckets buckets, long now) {
+    limiter.buckets.open(key, buckets, now);
+    long heaviest = Math.max(terms.requestBytes.whole(), terms.responseBytes.whole());
+    return buckets.smallestRefillIn(SLICE_NANOS) / Math.max(1, heaviest);
   }
 
   /** Returns the deposit, unless work was done and a cost that should be reported has not come. */
-  void settle(boolean served, RequestBuckets purse, long now) {
-    if (deposit > 0 && (!served || reportCame || tariff.reported.isEmpty())) {
-      limiter.buckets.open(key, purse, now);
-      purse.give(deposit, now);
+  public void settle(boolean served, RequestBuckets buckets, long now) {
+    if (deposit > 0 && (!served || reportCame || terms.reported.isEmpty())) {
+      limiter.buckets.open(key, buckets, now);
+      buckets.refund(deposit, now);
       deposit = 0;
     }
   }

@@ -1,6 +1,5 @@
 package dev.penstock.engine.key;
 
-import dev.penstock.engine.Request;
 import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.PathReadings;
 import dev.penstock.engine.match.RequestMatcher;
@@ -39,16 +38,16 @@ public final class KeyExtractor {
   }
 
   /** A key that lacks any of its parts is the shared key {@code (none)}. */
-  public void read(ParsedRequest subject, Key key) {
+  public void read(ParsedRequest parsed, Key key) {
     key.start(parts);
     for (KeyPart part : parts) {
       CharSequence value =
           switch (part.source()) {
-            case HEADER -> header(subject, part.name());
-            case QUERY -> query(subject.request().target(), part.name(), key.buffer());
-            case COOKIE -> cookie(subject.request(), part.name(), key.buffer());
-            case PATH_PARAM -> pathParameter(subject, part.name(), key.buffer());
-            case CLIENT_IP -> address(subject.client(matcher.trustedProxies()), key.buffer());
+            case HEADER -> header(parsed, part.name());
+            case QUERY -> query(parsed.request().target(), part.name(), key.buffer());
+            case COOKIE -> cookie(parsed.header("cookie", 0), part.name(), key.buffer());
+            case PATH_PARAM -> pathParameter(parsed, part.name(), key.buffer());
+            case CLIENT_IP -> address(parsed.client(matcher.trustedProxies()), key.buffer());
           };
       if (value == null || value.length() == 0) {
         key.start(parts);
@@ -59,13 +58,13 @@ public final class KeyExtractor {
     key.finish();
   }
 
-  private static @Nullable CharSequence header(ParsedRequest subject, String name) {
-    CharSequence first = subject.header(name, 0);
+  private static @Nullable CharSequence header(ParsedRequest parsed, String name) {
+    CharSequence first = parsed.header(name, 0);
     if (first == null) {
       return null;
     }
     for (int i = 1; ; i++) {
-      CharSequence another = subject.header(name, i);
+      CharSequence another = parsed.header(name, i);
       if (another == null || CharSequence.compare(first, another) != 0) {
         return another == null ? first : null;
       }
@@ -80,9 +79,9 @@ public final class KeyExtractor {
       int equals = Slices.find(target, '=', at, next);
       int kept = out.length();
       Slices.decode(target, at, equals, true, out);
-      boolean named = sliceEquals(out, kept, out.length(), name);
+      boolean override = sliceEquals(out, kept, out.length(), name);
       out.setLength(kept);
-      if (named) {
+      if (override) {
         Slices.decode(target, Math.min(equals + 1, next), next, true, out);
         valueLength = keepOnce(out, valueLength);
         if (valueLength < 0) {
@@ -94,28 +93,24 @@ public final class KeyExtractor {
     return out;
   }
 
-  private static @Nullable CharSequence cookie(Request request, String name, StringBuilder out) {
+  private static @Nullable CharSequence cookie(
+      @Nullable CharSequence cookies, String name, StringBuilder out) {
     int valueLength = -1;
-    for (int line = 0; ; line++) {
-      CharSequence cookies = request.header("cookie", line);
-      if (cookies == null) {
-        return out;
-      }
-      for (int at = 0; at < cookies.length(); ) {
-        int next = Slices.find(cookies, ';', at, cookies.length());
-        int equals = Slices.find(cookies, '=', at, next);
-        int from = Slices.skipBlanks(cookies, at, equals);
-        if (equals < next
-            && sliceEquals(cookies, from, Slices.dropBlanks(cookies, from, equals), name)) {
-          appendCookieValue(cookies, equals + 1, next, out);
-          valueLength = keepOnce(out, valueLength);
-          if (valueLength < 0) {
-            return null;
-          }
+    for (int at = 0; cookies != null && at < cookies.length(); ) {
+      int next = Slices.find(cookies, ';', at, cookies.length());
+      int equals = Slices.find(cookies, '=', at, next);
+      int from = Slices.skipBlanks(cookies, at, equals);
+      if (equals < next
+          && sliceEquals(cookies, from, Slices.dropBlanks(cookies, from, equals), name)) {
+        appendCookieValue(cookies, equals + 1, next, out);
+        valueLength = keepOnce(out, valueLength);
+        if (valueLength < 0) {
+          return null;
         }
-        at = next + 1;
       }
+      at = next + 1;
     }
+    return out;
   }
 
   /** Frameworks unquote and decode cookies, so those spellings must not make a caller a new one. */
@@ -152,14 +147,14 @@ public final class KeyExtractor {
 
   /** The most normalised reading that fits gives the value, so respelling one gains nothing. */
   private @Nullable CharSequence pathParameter(
-      ParsedRequest subject, String name, StringBuilder out) {
-    PathReadings paths = subject.paths();
+      ParsedRequest parsed, String name, StringBuilder out) {
+    PathReadings paths = parsed.paths();
     for (int reading = paths.count() - 1; reading >= 0; reading--) {
       for (int i = 0; i < parameters.size(); i++) {
         Parameter parameter = parameters.get(i);
         if (parameter.name().equals(name)
             && paths.get(reading).fits(parameter.path())
-            && matcher.missOf(parameter.entry(), subject) == null) {
+            && matcher.mismatchOf(parameter.entry(), parsed) == null) {
           paths.get(reading).appendSegment(parameter.index(), out);
           return out;
         }

@@ -19,9 +19,10 @@ public final class BucketLimiter extends Limiter {
   /** Written under the pod lock. */
   private volatile long cost;
 
-  BucketLimiter(EngineContext services, LimitId id, Limit limit) {
-    super(services, id, limit);
-    this.buckets = new LimitBuckets(services.bank(), id, lineageOf(limit), settingsOf(limit));
+  BucketLimiter(EngineContext context, LimitId id, Limit limit) {
+    super(context, id, limit);
+    this.buckets =
+        new LimitBuckets(context.bucketContext(), id, identityOf(limit), settingsOf(limit));
   }
 
   public static Buckets bucketsOf(Limit limit) {

@@ -1,7 +1,8 @@
 package dev.penstock.engine.limit;
 
-import dev.penstock.engine.RefusalRenderer;
+import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.engine.bucket.LimitBuckets;
+import dev.penstock.engine.bucket.TokenBucket;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.KeyExtractor;
 import dev.penstock.engine.lock.Locks;
@@ -24,22 +25,21 @@ import org.jspecify.annotations.Nullable;
 /** One version of one limit, compiled. It is immutable, so it is read without a lock. */
 public final class CompiledLimit {
   public final Policy policy;
-  public final Limit limit;
+  public final Limit spec;
   public final Mode mode;
   public final Limiter limiter;
 
   /** The limiter's, if it is of that kind. */
   public final @Nullable LimitBuckets buckets;
 
-  public final @Nullable FairQueue gate;
+  public final @Nullable FairQueue queue;
   public final RequestMatcher match;
   public final RequestMatcher except;
   public final RequestMatcher exempt;
   public final KeyExtractor keys;
-  public final RefusalRenderer refusals;
 
   /** Null unless this is a budget. */
-  public final @Nullable BudgetTerms tariff;
+  public final @Nullable BudgetTerms budget;
 
   /** The longest that a request may wait for this limit's buckets, and what it takes from them. */
   public final long maxDelayNanos;
@@ -49,34 +49,32 @@ public final class CompiledLimit {
   /** Whether admitting a request comes down to taking one token from each of its buckets. */
   public final boolean isPlainRate;
 
-  private final boolean sparesAny;
+  private final boolean hasExclusions;
   private final boolean locksKey;
   private final boolean locksPod;
   private final RequestMatcher highPriority;
   private final RequestMatcher lowPriority;
 
-  public CompiledLimit(Policy policy, Limit limit, Mode mode, Limiter limiter) {
+  public CompiledLimit(Policy policy, Limit spec, Mode mode, Limiter limiter) {
     this.policy = policy;
-    this.limit = limit;
+    this.spec = spec;
     this.mode = mode;
     this.limiter = limiter;
     this.buckets = limiter instanceof BucketLimiter owner ? owner.buckets : null;
-    this.gate = limiter instanceof ConcurrencyLimiter owner ? owner.gate : null;
-    this.match =
-        matcher(limit.rule() instanceof PoolSpec p ? p.refuseWhilePaused() : limit.match());
-    this.except = matcher(limit.except());
+    this.queue = limiter instanceof ConcurrencyLimiter owner ? owner.queue : null;
+    this.match = matcher(spec.rule() instanceof PoolSpec p ? p.refuseWhilePaused() : spec.match());
+    this.except = matcher(spec.except());
     this.exempt = matcher(policy.exempt());
-    this.keys = new KeyExtractor(limit.key(), match);
-    this.refusals = new RefusalRenderer(limiter.id(), limit.refusal());
-    this.tariff = limit.rule() instanceof Budget budget ? new BudgetTerms(budget) : null;
-    this.maxDelayNanos = limit.rule() instanceof Rate rate ? rate.maxDelay().toNanos() : 0;
-    this.tokensOnArrival = limit.rule() instanceof Budget budget ? budget.upfront() : 1;
-    this.isPlainRate = limit.rule() instanceof Rate && !policy.rateLimitHeaders();
-    this.sparesAny = !limit.except().isEmpty() || !policy.exempt().isEmpty();
-    Buckets wanted = buckets == null ? null : BucketLimiter.bucketsOf(limit);
+    this.keys = new KeyExtractor(spec.key(), match);
+    this.budget = spec.rule() instanceof Budget budget ? new BudgetTerms(budget) : null;
+    this.maxDelayNanos = spec.rule() instanceof Rate rate ? rate.maxDelay().toNanos() : 0;
+    this.tokensOnArrival = spec.rule() instanceof Budget budget ? budget.upfront() : 1;
+    this.isPlainRate = spec.rule() instanceof Rate && !policy.rateLimitHeaders();
+    this.hasExclusions = !spec.except().isEmpty() || !policy.exempt().isEmpty();
+    Buckets wanted = buckets == null ? null : BucketLimiter.bucketsOf(spec);
     this.locksKey = wanted != null && (wanted.perKey() != null || !wanted.overrides().isEmpty());
     this.locksPod = wanted == null || wanted.total() != null;
-    Concurrency slots = limit.rule() instanceof Concurrency concurrency ? concurrency : null;
+    Concurrency slots = spec.rule() instanceof Concurrency concurrency ? concurrency : null;
     this.highPriority = matcher(slots == null ? List.of() : slots.highPriority());
     this.lowPriority = matcher(slots == null ? List.of() : slots.lowPriority());
   }
@@ -90,8 +88,8 @@ public final class CompiledLimit {
     return mode == Mode.ENFORCE;
   }
 
-  public boolean spares(ParsedRequest subject) {
-    return sparesAny && (exempt.surelyHolds(subject) || except.surelyHolds(subject));
+  public boolean excludes(ParsedRequest parsed) {
+    return hasExclusions && (exempt.surelyMatches(parsed) || except.surelyMatches(parsed));
   }
 
   /** The locks that a request of this key needs on arrival. */
@@ -99,10 +97,15 @@ public final class CompiledLimit {
     return (buckets != null && locksKey ? buckets.lockOf(key) : 0) | (locksPod ? Locks.POD : 0);
   }
 
-  public Priority priorityOf(ParsedRequest subject) {
-    if (highPriority.surelyHolds(subject)) {
+  public Denial denial(RefusalCause cause, long retryNanos, @Nullable TokenBucket bucket) {
+    BucketRefill refill = bucket == null ? null : bucket.refill();
+    return new Denial(limiter.id(), spec.refusal(), cause, retryNanos, refill);
+  }
+
+  public Priority priorityOf(ParsedRequest parsed) {
+    if (highPriority.surelyMatches(parsed)) {
       return Priority.HIGH;
     }
-    return lowPriority.mayHold(subject) ? Priority.LOW : Priority.NORMAL;
+    return lowPriority.mayMatch(parsed) ? Priority.LOW : Priority.NORMAL;
   }
 }

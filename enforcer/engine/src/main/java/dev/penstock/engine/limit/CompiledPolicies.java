@@ -12,25 +12,25 @@ public final class CompiledPolicies {
   public final List<Policy> policies;
 
   /** Every limit, disabled ones too, in the order of the policies. */
-  public final List<CompiledLimit> guards;
+  public final List<CompiledLimit> limits;
 
-  /** Finds positions in {@link #guards}. */
+  /** Finds positions in {@link #limits}. */
   public final MatchIndex index = new MatchIndex();
 
   /** The names of reported costs that some budget weighs. */
   public final Set<String> knownCosts = new HashSet<>();
 
-  public CompiledPolicies(List<Policy> policies, List<CompiledLimit> guards) {
+  public CompiledPolicies(List<Policy> policies, List<CompiledLimit> limits) {
     this.policies = policies;
-    this.guards = guards;
+    this.limits = limits;
 
-    for (int i = 0; i < guards.size(); i++) {
-      CompiledLimit guard = guards.get(i);
-      if (guard.mode != Mode.DISABLED) {
-        index.add(i, guard.match);
+    for (int i = 0; i < limits.size(); i++) {
+      CompiledLimit limit = limits.get(i);
+      if (limit.mode != Mode.DISABLED) {
+        index.add(i, limit.match);
       }
-      if (guard.tariff != null) {
-        knownCosts.addAll(guard.tariff.reported.keySet());
+      if (limit.budget != null) {
+        knownCosts.addAll(limit.budget.reported.keySet());
       }
     }
   }

@@ -8,11 +8,11 @@ import java.util.function.LongConsumer;
 
 /** The state of a concurrency limit. */
 final class ConcurrencyLimiter extends Limiter {
-  final FairQueue gate;
+  final FairQueue queue;
 
-  ConcurrencyLimiter(EngineContext services, LimitId id, Limit limit) {
-    super(services, id, limit);
-    this.gate = new FairQueue(settingsOf(limit));
+  ConcurrencyLimiter(EngineContext context, LimitId id, Limit limit) {
+    super(context, id, limit);
+    this.queue = new FairQueue(settingsOf(limit));
   }
 
   private static FairQueue.Settings settingsOf(Limit limit) {
@@ -22,32 +22,32 @@ final class ConcurrencyLimiter extends Limiter {
   @Override
   LongConsumer prepareRule(Limit next) {
     FairQueue.Settings settings = settingsOf(next);
-    return now -> gate.change(settings);
+    return now -> queue.change(settings);
   }
 
   @Override
   void changeMode(long now) {
-    gate.setMode(mode(), now);
+    queue.setMode(mode(), now);
   }
 
   @Override
   public void retire() {
     super.retire();
-    gate.open();
+    queue.open();
   }
 
   @Override
   public int inFlight() {
-    return gate.inFlight();
+    return queue.inFlight();
   }
 
   @Override
   public int queued() {
-    return gate.queued();
+    return queue.queued();
   }
 
   @Override
   public int slots() {
-    return gate.limit();
+    return queue.limit();
   }
 }

@@ -1,6 +1,8 @@
 package dev.penstock.engine.limit;
 
 import dev.penstock.engine.bucket.BucketRefill;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.RefusalStyle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,4 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param retryNanos {@link BucketRefill#NEVER} where waiting cannot help
  * @param bucket the one that ran out, if it was a bucket
  */
-public record Denial(RefusalCause cause, long retryNanos, @Nullable BucketRefill bucket) {}
+public record Denial(
+    LimitId limit,
+    RefusalStyle style,
+    RefusalCause cause,
+    long retryNanos,
+    @Nullable BucketRefill bucket) {
+  public long retrySeconds() {
+    return RetryAfter.secondsOf(retryNanos);
+  }
+}

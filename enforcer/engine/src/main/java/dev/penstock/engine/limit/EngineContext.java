@@ -1,21 +1,41 @@
 package dev.penstock.engine.limit;
 
 import dev.penstock.engine.bucket.BucketContext;
+import dev.penstock.engine.bucket.KeyMemory;
 import dev.penstock.engine.bucket.RequestBuckets;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.queue.SlotScheduler;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
 
 /**
  * What all the parts of one engine share.
  *
- * @param podPurse for whoever holds the pod lock, so that bills, which may be kept long, need none
+ * @param policies replaced only under all locks
+ * @param podBuckets scratch space for whoever holds the pod lock, so that charges need none
+ * @param unknownCosts counts costs that were reported under a name that no budget weighs
  */
 public record EngineContext(
     Clock clock,
     EngineObserver observer,
     Locks locks,
-    BucketContext bank,
+    BucketContext bucketContext,
     SlotScheduler scheduler,
-    RequestBuckets podPurse) {}
+    AtomicReference<CompiledPolicies> policies,
+    RequestBuckets podBuckets,
+    LongAdder unknownCosts) {
+  public EngineContext(Clock clock, EngineObserver observer, Locks locks, KeyMemory keyMemory) {
+    this(
+        clock,
+        observer,
+        locks,
+        new BucketContext(clock, locks, keyMemory),
+        new SlotScheduler(clock, locks),
+        new AtomicReference<>(new CompiledPolicies(List.of(), List.of())),
+        new RequestBuckets(),
+        new LongAdder());
+  }
+}

@@ -8,6 +8,7 @@ import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.Rate;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
@@ -20,42 +21,40 @@ import java.util.stream.Collectors;
  */
 public abstract sealed class Limiter implements LimitStats
     permits BucketLimiter, ConcurrencyLimiter, PoolLimiter {
-  public final LimitCounters tally;
+  public final LimitCounters counters;
   private final LimitId id;
 
   // Both change only under all locks.
   private volatile Limit limit;
   private Mode mode = Mode.DISABLED;
 
-  Limiter(EngineContext services, LimitId id, Limit limit) {
+  Limiter(EngineContext context, LimitId id, Limit limit) {
     this.id = id;
     this.limit = limit;
-    this.tally = new LimitCounters(services, id);
-    tally.restart();
+    this.counters = new LimitCounters(context.clock(), context.observer(), id);
+    counters.restart();
   }
 
-  public static Limiter of(EngineContext services, LimitId id, Limit limit) {
-    if (limit.rule() instanceof Rate || limit.rule() instanceof Budget) {
-      return new BucketLimiter(services, id, limit);
-    }
-    if (limit.rule() instanceof Concurrency) {
-      return new ConcurrencyLimiter(services, id, limit);
-    }
-    return new PoolLimiter(services, id, limit);
+  public static Limiter of(EngineContext context, LimitId id, Limit limit) {
+    return switch (limit.rule()) {
+      case Rate _, Budget _ -> new BucketLimiter(context, id, limit);
+      case Concurrency _ -> new ConcurrencyLimiter(context, id, limit);
+      case PoolSpec _ -> new PoolLimiter(context, id, limit);
+    };
   }
 
   /**
    * What must stay the same, beside its name, for a limit to keep its state. Keys in the store are
    * named by this text too, so it may never change.
    */
-  static String lineageOf(Limit limit) {
+  static String identityOf(Limit limit) {
     return limit.key().stream()
         .map(part -> part.source() + "=" + part.name())
         .collect(Collectors.joining(",", limit.rule().getClass().getSimpleName() + "(", ")"));
   }
 
-  public final boolean canBecome(Limit next) {
-    return lineageOf(next).equals(lineageOf(limit));
+  public final boolean hasSameIdentity(Limit next) {
+    return identityOf(next).equals(identityOf(limit));
   }
 
   /** Does the slow part of a change. The rest cannot fail, and takes the time and all locks. */
@@ -68,7 +67,7 @@ public abstract sealed class Limiter implements LimitStats
       change.accept(now);
       changeMode(now);
       if (edited) {
-        tally.restart();
+        counters.restart();
       }
     };
   }
@@ -100,6 +99,6 @@ public abstract sealed class Limiter implements LimitStats
 
   @Override
   public final long count(Outcome outcome) {
-    return tally.total(outcome);
+    return counters.total(outcome);
   }
 }

@@ -9,8 +9,8 @@ public final class PoolLimiter extends Limiter {
   /** Guarded by the pod lock. */
   public boolean paused;
 
-  PoolLimiter(EngineContext services, LimitId id, Limit limit) {
-    super(services, id, limit);
+  PoolLimiter(EngineContext context, LimitId id, Limit limit) {
+    super(context, id, limit);
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.penstock.engine.limit;
 
-import dev.penstock.engine.Refusal;
 import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.policy.LimitId;
 import java.util.Map;
@@ -14,17 +13,17 @@ public record RateLimitHeader(LimitId limit, BucketRefill bucket, long remaining
 
   public void addTo(Map<String, String> headers) {
     // A window is whole seconds, so 5 in 250 ms is told as 20 in 1 s.
-    long window = Refusal.secondsOf(bucket.perNanos());
+    long window = RetryAfter.secondsOf(bucket.perNanos());
     long windowNanos = window * NANOS_PER_SECOND;
     long quota = windowNanos == bucket.perNanos() ? bucket.limit() : bucket.refillIn(windowNanos);
     String name = '"' + limit.toString() + '"';
-    String reset = resetNanos == BucketRefill.NEVER ? "" : ";t=" + Refusal.secondsOf(resetNanos);
+    String reset = resetNanos == BucketRefill.NEVER ? "" : ";t=" + RetryAfter.secondsOf(resetNanos);
     add(headers, "ratelimit-policy", name + ";q=" + bounded(quota) + ";w=" + window);
     add(headers, "ratelimit", name + ";r=" + bounded(remaining) + reset);
   }
 
   private static long bounded(long value) {
-    return Math.max(0, Math.min(MAX_INTEGER, value));
+    return Math.clamp(value, 0, MAX_INTEGER);
   }
 
   private static void add(Map<String, String> headers, String name, String item) {

@@ -1,5 +1,7 @@
 package dev.penstock.engine.limit;
 
+import dev.penstock.policy.RefusalStyle;
+
 /** Why a limit refuses, and how that is answered unless the limit says otherwise. */
 public enum RefusalCause {
   RATE(429, "Too many requests for the rate limit"),
@@ -17,5 +19,12 @@ public enum RefusalCause {
   RefusalCause(int status, String detail) {
     this.status = status;
     this.detail = detail;
+  }
+
+  /** What can never fit stays a 422: another status would invite the client to try again. */
+  public RefusalStyle styleOf(RefusalStyle wanted) {
+    return this == CHARGE_TOO_LARGE
+        ? new RefusalStyle(null, wanted.type(), wanted.headers())
+        : wanted;
   }
 }

@@ -1,6 +1,5 @@
 package dev.penstock.engine.match;
 
-import dev.penstock.engine.Request;
 import dev.penstock.policy.Match;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,10 +23,10 @@ final class Candidates {
   private final List<Candidate> others = new ArrayList<>(1);
 
   void add(int id, RequestMatcher matcher, Match entry) {
-    shelfOf(entry).add(new Candidate(id, matcher, entry));
+    listFor(entry).add(new Candidate(id, matcher, entry));
   }
 
-  private List<Candidate> shelfOf(Match entry) {
+  private List<Candidate> listFor(Match entry) {
     for (Match.Header header : entry.headers()) {
       if (header.value() != null) {
         return indexOf(header.name()).byValue().getOrAdd(header.value(), ArrayList::new);
@@ -48,38 +47,38 @@ final class Candidates {
     return index;
   }
 
-  void find(ParsedRequest subject, IntArrayList found) {
-    Request request = subject.request();
-    tryEach(others, subject, found);
+  void find(ParsedRequest parsed, IntArrayList found) {
+    RequestHead request = parsed.request();
+    tryEach(others, parsed, found);
     for (int i = 0; i < byHeader.size(); i++) {
-      findByHeader(byHeader.get(i), subject, found);
+      findByHeader(byHeader.get(i), parsed, found);
     }
     String host = byHost.isEmpty() ? null : request.host();
     if (host != null) {
-      findByHost(host, subject, found);
+      findByHost(host, parsed, found);
     }
   }
 
-  private static void findByHeader(HeaderIndex index, ParsedRequest subject, IntArrayList found) {
+  private static void findByHeader(HeaderIndex index, ParsedRequest parsed, IntArrayList found) {
     for (int i = 0; ; i++) {
-      CharSequence value = subject.header(index.name(), i);
+      CharSequence value = parsed.header(index.name(), i);
       if (value == null) {
         return;
       }
-      tryEach(index.byValue().get(value, 0, value.length()), subject, found);
+      tryEach(index.byValue().get(value, 0, value.length()), parsed, found);
     }
   }
 
-  private void findByHost(String host, ParsedRequest subject, IntArrayList found) {
+  private void findByHost(String host, ParsedRequest parsed, IntArrayList found) {
     int end = ParsedRequest.hostEnd(host);
     // No name in DNS is longer, which keeps a Host made of dots from costing its length squared.
     for (int at = Math.max(0, end - 255); at < end; at = Slices.find(host, '.', at + 1, end)) {
-      tryEach(byHost.get(host, at, end), subject, found);
+      tryEach(byHost.get(host, at, end), parsed, found);
     }
   }
 
   private static void tryEach(
-      @Nullable List<Candidate> candidates, ParsedRequest subject, IntArrayList found) {
+      @Nullable List<Candidate> candidates, ParsedRequest parsed, IntArrayList found) {
     for (int i = 0; candidates != null && i < candidates.size(); i++) {
       Candidate candidate = candidates.get(i);
       int at = found.size();
@@ -88,7 +87,7 @@ final class Candidates {
       }
       boolean known = at > 0 && found.getInt(at - 1) == candidate.id();
       if (!known
-          && candidate.matcher().missBesidesPath(candidate.entry(), subject, false) == null) {
+          && candidate.matcher().mismatchBesidesPath(candidate.entry(), parsed, false) == null) {
         found.addInt(at, candidate.id());
       }
     }

@@ -60,34 +60,34 @@ public final class MatchIndex {
   }
 
   /** Fills {@code found} with the ids, each once and in rising order. */
-  public void find(ParsedRequest subject, IntArrayList found) {
+  public void find(ParsedRequest parsed, IntArrayList found) {
 
     found.clear();
-    anyPath.find(subject, found);
-    for (int i = 0; root != null && i < subject.paths().count(); i++) {
-      PathCursor path = subject.paths().get(i);
-      descend(root, path, path.first(), subject, found);
+    anyPath.find(parsed, found);
+    for (int i = 0; root != null && i < parsed.paths().count(); i++) {
+      PathCursor path = parsed.paths().get(i);
+      descend(root, path, path.first(), parsed, found);
     }
   }
 
   private static void descend(
-      Node node, PathCursor path, int at, ParsedRequest subject, IntArrayList found) {
+      Node node, PathCursor path, int at, ParsedRequest parsed, IntArrayList found) {
     if (node.andBelow != null) {
-      node.andBelow.find(subject, found);
+      node.andBelow.find(parsed, found);
     }
     if (at == PathCursor.END) {
       if (node.exactly != null) {
-        node.exactly.find(subject, found);
+        node.exactly.find(parsed, found);
       }
       return;
     }
     int end = path.endOf(at);
     Node literal = node.literals.get(path.text(), at, end);
     if (literal != null) {
-      descend(literal, path, path.after(end), subject, found);
+      descend(literal, path, path.after(end), parsed, found);
     }
     if (node.parameter != null && end > at) {
-      descend(node.parameter, path, path.after(end), subject, found);
+      descend(node.parameter, path, path.after(end), parsed, found);
     }
   }
 }

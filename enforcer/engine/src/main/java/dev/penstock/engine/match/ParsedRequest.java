@@ -1,43 +1,58 @@
 package dev.penstock.engine.match;
 
-import dev.penstock.engine.Request;
-import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.IpRange;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The request being judged, with what is worked out from it on first use. Reusable. */
+/** The request being decided, with what is worked out from it on first use. Reusable. */
+@SuppressWarnings("NullAway.Init") // Nothing is called before set.
 public final class ParsedRequest {
-  private static final Request NOTHING = new SimpleRequest("GET", "/", Map.of(), null);
-
   private final PathReadings readings = new PathReadings();
-  private Request request = NOTHING;
+  private RequestHead request;
   private boolean pathRead;
   private @Nullable List<IpRange> clientKnownFor;
   private @Nullable IpAddress client;
   private @Nullable String joinedCookies;
 
-  public void set(Request request) {
+  /** The values of the headers that have more than one, by name. */
+  private @Nullable Map<String, List<? extends CharSequence>> repeated;
+
+  public void set(RequestHead request) {
     this.request = request;
     pathRead = false;
     clientKnownFor = null;
     joinedCookies = null;
+    repeated = null;
   }
 
-  public Request request() {
+  public RequestHead request() {
     return request;
   }
 
-  /** As {@link Request#header}, but the same whichever protocol brought the request. */
+  /** As {@link RequestHead#header}, but the same whichever protocol brought the request. */
   public @Nullable CharSequence header(String lowerCaseName, int index) {
     return switch (lowerCaseName) {
       case "host" -> index == 0 ? hostName() : null;
       case "cookie" -> index == 0 ? cookies() : null;
-      default -> trimmed(request.header(lowerCaseName, index));
+      default -> field(lowerCaseName, index);
     };
+  }
+
+  /** Only HTTP/1 drops the blanks around a value by itself. */
+  private @Nullable CharSequence field(String name, int index) {
+    CharSequence value;
+    if (index < 2) {
+      value = request.header(name, index);
+    } else {
+      repeated = repeated != null ? repeated : new HashMap<>();
+      List<? extends CharSequence> values = repeated.computeIfAbsent(name, request::headerValues);
+      value = index < values.size() ? values.get(index) : null;
+    }
+    return value == null ? null : Slices.trimmed(value);
   }
 
   private @Nullable String hostName() {
@@ -48,37 +63,17 @@ public final class ParsedRequest {
   /** HTTP/2 clients may send each cookie as a field of its own (RFC 9113, section 8.2.3). */
   private @Nullable CharSequence cookies() {
     if (joinedCookies == null) {
-      CharSequence first = trimmed(request.header("cookie", 0));
-      if (first == null || request.header("cookie", 1) == null) {
+      CharSequence first = field("cookie", 0);
+      if (first == null || field("cookie", 1) == null) {
         return first;
       }
       StringBuilder all = new StringBuilder(first);
-      for (int i = 1; request.header("cookie", i) != null; i++) {
-        all.append("; ").append(trimmed(request.header("cookie", i)));
+      for (int i = 1; field("cookie", i) != null; i++) {
+        all.append("; ").append(field("cookie", i));
       }
       joinedCookies = all.toString();
     }
     return joinedCookies;
-  }
-
-  /** Only HTTP/1 drops the blanks around a value by itself. */
-  private static @Nullable CharSequence trimmed(@Nullable CharSequence value) {
-    if (value == null) {
-      return null;
-    }
-    int from = 0;
-    int to = value.length();
-    while (from < to && isSpaceOrTab(value.charAt(from))) {
-      from++;
-    }
-    while (from < to && isSpaceOrTab(value.charAt(to - 1))) {
-      to--;
-    }
-    return to - from == value.length() ? value : value.subSequence(from, to);
-  }
-
-  private static boolean isSpaceOrTab(char c) {
-    return c == ' ' || c == '\t';
   }
 
   public PathReadings paths() {
@@ -103,12 +98,12 @@ public final class ParsedRequest {
   /** Null if the entry that counts is no address: what lies left of it is the client's own word. */
   private @Nullable IpAddress behind(IpAddress proxy, List<IpRange> trustedProxies) {
     int lines = 0;
-    while (request.header("x-forwarded-for", lines) != null) {
+    while (field("x-forwarded-for", lines) != null) {
       lines++;
     }
     IpAddress hop = proxy;
     for (int line = lines - 1; line >= 0; line--) {
-      CharSequence hops = request.header("x-forwarded-for", line);
+      CharSequence hops = field("x-forwarded-for", line);
       for (int end = hops == null ? 0 : hops.length(); hops != null && end > 0; ) {
         int start = end;
         while (start > 0 && hops.charAt(start - 1) != ',') {

@@ -1,6 +1,5 @@
 package dev.penstock.engine.match;
 
-import dev.penstock.engine.Request;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Match;
@@ -9,36 +8,36 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A policy's list of matches. Where a request can be read in several ways, the doubt goes against
- * it: {@link #mayHold} is for what limits a request, {@link #surelyHolds} for what favours it.
+ * it: {@link #mayMatch} is for what limits a request, {@link #surelyMatches} for what favours it.
  */
 public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) {
-  public boolean mayHold(ParsedRequest subject) {
+  public boolean mayMatch(ParsedRequest parsed) {
     for (int i = 0; i < entries.size(); i++) {
-      if (missOf(entries.get(i), subject) == null) {
+      if (mismatchOf(entries.get(i), parsed) == null) {
         return true;
       }
     }
     return false;
   }
 
-  public boolean surelyHolds(ParsedRequest subject) {
+  public boolean surelyMatches(ParsedRequest parsed) {
     if (entries.isEmpty()) {
       return false;
     }
-    PathReadings paths = subject.paths();
+    PathReadings paths = parsed.paths();
     for (int i = 0; i < paths.count(); i++) {
-      if (!surelyHolds(subject, paths.get(i))) {
+      if (!surelyMatches(parsed, paths.get(i))) {
         return false;
       }
     }
     return true;
   }
 
-  private boolean surelyHolds(ParsedRequest subject, PathCursor path) {
+  private boolean surelyMatches(ParsedRequest parsed, PathCursor path) {
     for (int i = 0; i < entries.size(); i++) {
       Match entry = entries.get(i);
       if ((entry.path() == null || path.fits(entry.path()))
-          && missBesidesPath(entry, subject, true) == null) {
+          && mismatchBesidesPath(entry, parsed, true) == null) {
         return true;
       }
     }
@@ -46,16 +45,16 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
   }
 
   /** The first field of {@code entry} that no reading of the request fits, or null. */
-  public @Nullable String missOf(Match entry, ParsedRequest subject) {
+  public @Nullable String mismatchOf(Match entry, ParsedRequest parsed) {
     boolean fits = entry.path() == null;
-    for (int i = 0; entry.path() != null && !fits && i < subject.paths().count(); i++) {
-      fits = subject.paths().get(i).fits(entry.path());
+    for (int i = 0; entry.path() != null && !fits && i < parsed.paths().count(); i++) {
+      fits = parsed.paths().get(i).fits(entry.path());
     }
-    return fits ? missBesidesPath(entry, subject, false) : "path";
+    return fits ? mismatchBesidesPath(entry, parsed, false) : "path";
   }
 
-  @Nullable String missBesidesPath(Match entry, ParsedRequest subject, boolean surely) {
-    Request request = subject.request();
+  @Nullable String mismatchBesidesPath(Match entry, ParsedRequest parsed, boolean surely) {
+    RequestHead request = parsed.request();
     if (!entry.methods().isEmpty() && !covers(entry.methods(), request.method())) {
       return "methods";
     }
@@ -63,12 +62,12 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
       return "host";
     }
     for (int i = 0; i < entry.headers().size(); i++) {
-      if (!fits(entry.headers().get(i), subject, surely)) {
+      if (!fits(entry.headers().get(i), parsed, surely)) {
         return "headers";
       }
     }
     if (!entry.clientIps().isEmpty()) {
-      IpAddress client = subject.client(trustedProxies);
+      IpAddress client = parsed.client(trustedProxies);
       if (client == null || !ParsedRequest.anyContains(entry.clientIps(), client)) {
         return "clientIPs";
       }
@@ -99,10 +98,10 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
     return end > suffix && Slices.sameIgnoringCase(host, end - suffix, wanted, 1, suffix);
   }
 
-  private static boolean fits(Match.Header wanted, ParsedRequest subject, boolean everyValue) {
+  private static boolean fits(Match.Header wanted, ParsedRequest parsed, boolean everyValue) {
     boolean fits = false;
     for (int i = 0; ; i++) {
-      CharSequence value = subject.header(wanted.name(), i);
+      CharSequence value = parsed.header(wanted.name(), i);
       if (value == null) {
         return fits;
       }

@@ -20,7 +20,7 @@ public final class Slices {
 
   public static int skipBlanks(CharSequence text, int from, int to) {
     int at = from;
-    while (at < to && text.charAt(at) <= ' ') {
+    while (at < to && isBlank(text.charAt(at))) {
       at++;
     }
     return at;
@@ -28,10 +28,20 @@ public final class Slices {
 
   public static int dropBlanks(CharSequence text, int from, int to) {
     int end = to;
-    while (end > from && text.charAt(end - 1) <= ' ') {
+    while (end > from && isBlank(text.charAt(end - 1))) {
       end--;
     }
     return end;
+  }
+
+  private static boolean isBlank(char c) {
+    return c == ' ' || c == '\t';
+  }
+
+  static CharSequence trimmed(CharSequence text) {
+    int from = skipBlanks(text, 0, text.length());
+    int to = dropBlanks(text, from, text.length());
+    return to - from == text.length() ? text : text.subSequence(from, to);
   }
 
   public static char lowerCase(char c) {

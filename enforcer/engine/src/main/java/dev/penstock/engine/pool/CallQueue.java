@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class CallQueue {
   static final int MAX_WAITING = 10_000;
 
-  private final PoolAccounting book;
+  private final PoolAccounting accounting;
   private final Clock clock;
 
   private List<PendingCall> waiting = new ArrayList<>();
@@ -35,8 +35,8 @@ final class CallQueue {
   private final Set<LimitId> watched = new HashSet<>();
   private long nextDeadlineNanos = Long.MAX_VALUE;
 
-  CallQueue(PoolAccounting book, Clock clock) {
-    this.book = book;
+  CallQueue(PoolAccounting accounting, Clock clock) {
+    this.accounting = accounting;
     this.clock = clock;
   }
 
@@ -54,7 +54,7 @@ final class CallQueue {
 
   /** Answers every waiting caller who can go on, or whose patience has ended. */
   void advance() {
-    while (book.takeNewsOf(watched) || nextDeadlineNanos <= clock.nanos()) {
+    while (accounting.takeChangesTo(watched) || nextDeadlineNanos <= clock.nanos()) {
       nextDeadlineNanos = Long.MAX_VALUE;
       awaited.clear();
       watched.clear();
@@ -86,28 +86,28 @@ final class CallQueue {
   /** Null if the caller is to wait. */
   private @Nullable PoolAnswer decide(PoolCall call, boolean mayWait) {
     if (call instanceof PoolCall.Delete delete) {
-      return book.delete(new HoldId(delete.pool(), delete.id()));
+      return accounting.delete(new HoldId(delete.pool(), delete.id()));
     }
-    if (!book.has(call.pool())) {
+    if (!accounting.has(call.pool())) {
       return Refused.unknown(call.pool());
     }
     if (call instanceof PoolCall.Put put) {
       return decide(put, mayWait);
     }
-    PoolAnswer.Usage usage = book.usage(call.pool());
+    PoolAnswer.Usage usage = accounting.usage(call.pool());
     if (usage.paused() && mayWait) {
-      watched.addAll(book.lineageOf(call.pool()));
+      watched.addAll(accounting.withAncestors(call.pool()));
       return null;
     }
     return usage;
   }
 
   private @Nullable PoolAnswer decide(PoolCall.Put put, boolean mayWait) {
-    HoldId id = book.idOf(put);
-    List<HoldDenial> all = book.ask(put, id, awaited);
-    List<HoldDenial> binding = all.stream().filter(each -> each.basin().enforced()).toList();
+    HoldId id = accounting.idOf(put);
+    List<HoldDenial> all = accounting.denialsOf(put, id, awaited);
+    List<HoldDenial> binding = all.stream().filter(each -> each.pool().enforced()).toList();
     if (binding.isEmpty()) {
-      return book.grant(put, id, poolsOf(all.stream()), clock.instant());
+      return accounting.grant(put, id, poolsOf(all.stream()), clock.instant());
     }
     HoldDenial first = binding.get(0);
     boolean neverFits = first.reason() == HoldDenial.Reason.NEVER_FITS;
@@ -123,8 +123,8 @@ final class CallQueue {
         poolsOf(Stream.concat(binding.stream(), all.stream())));
   }
 
-  private static List<LimitId> poolsOf(Stream<HoldDenial> objections) {
-    return objections.map(each -> each.basin().id).distinct().toList();
+  private static List<LimitId> poolsOf(Stream<HoldDenial> denials) {
+    return denials.map(each -> each.pool().id).distinct().toList();
   }
 
   /** Whether an answer that is yet to be told claims a change. */
@@ -136,7 +136,7 @@ final class CallQueue {
                     || caller.answer instanceof PoolAnswer.Released);
   }
 
-  void tellAnswers() {
+  void sendAnswers() {
     answered.forEach(caller -> caller.future.complete(caller.answer));
     answered.clear();
   }

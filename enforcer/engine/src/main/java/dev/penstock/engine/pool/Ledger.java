@@ -147,7 +147,7 @@ public final class Ledger {
       callers.refuseAll("it is shutting down.");
       closed.complete(null);
     } else if (clock.nanos() < retryAtNanos) {
-      callers.refuseImpatientArrivals(lastFailure);
+      callers.refuseArrivalsThatCannotWait(lastFailure);
     } else {
       try {
         if (session == null) {
@@ -167,7 +167,7 @@ public final class Ledger {
     listener.failed(cause);
     endSession();
     if (cause instanceof IOException) {
-      callers.keepOnlyPatient(lastFailure);
+      callers.keepOnlyWaiting(lastFailure);
     } else {
       // One of the calls may be what set a bug off, and would do so again.
       callers.refuseAll(lastFailure);
@@ -200,58 +200,58 @@ public final class Ledger {
 
   /** All that is known from one opening of the storage. */
   private final class Session {
-    private final PoolAccounting book;
-    private final CallQueue line;
+    private final PoolAccounting accounting;
+    private final CallQueue queue;
     private List<PendingCall> fromLastSession = callers.unanswered();
     private Set<LimitId> savedPaused;
     private @Nullable List<Policy> applied;
     private @Nullable Map<LimitId, PoolState> told;
 
     Session(LedgerStorage.Contents contents) {
-      book = new PoolAccounting(contents, storage::hasRoom);
-      line = new CallQueue(book, clock);
+      accounting = new PoolAccounting(contents, storage::hasRoom);
+      queue = new CallQueue(accounting, clock);
       savedPaused = contents.paused();
     }
 
     void round() throws IOException {
       LedgerStorage.Changes outside = storage.outsideChanges();
       applyPolicies();
-      book.adopt(outside);
-      book.expire(clock.instant(), CALLS_PER_ROUND);
+      accounting.adopt(outside);
+      accounting.expire(clock.instant(), CALLS_PER_ROUND);
       if (someoneLeft.getAndSet(false)) {
-        line.someoneLeft();
+        queue.someoneLeft();
       }
-      fromLastSession.forEach(line::join);
+      fromLastSession.forEach(queue::join);
       fromLastSession = List.of();
       for (int i = 0; i < CALLS_PER_ROUND && callers.hasArrivals(); i++) {
         applyPolicies();
-        line.join(callers.takeArrival());
+        queue.join(callers.takeArrival());
       }
-      line.advance();
+      queue.advance();
       commit();
-      Map<LimitId, PoolState> states = book.states();
+      Map<LimitId, PoolState> states = accounting.states();
       if (!states.equals(told)) {
         told = states;
         listener.changed(states);
       }
-      line.tellAnswers();
+      queue.sendAnswers();
     }
 
     private void applyPolicies() {
       List<Policy> latest = policies;
       Instant now = clock.instant();
-      if (!latest.equals(applied) || !book.nextPolicyExpiry().isAfter(now)) {
-        book.apply(latest, now);
+      if (!latest.equals(applied) || !accounting.nextPolicyExpiry().isAfter(now)) {
+        accounting.apply(latest, now);
       }
       applied = latest;
     }
 
     private void commit() throws IOException {
-      LedgerStorage.Changes changes = book.takeUnsaved();
-      Set<LimitId> paused = book.paused();
+      LedgerStorage.Changes changes = accounting.takeUnsaved();
+      Set<LimitId> paused = accounting.paused();
       // Deleting a hold that is not here changes nothing, but only a commit proves that no
       // successor has granted it since.
-      if (line.promisesChange()
+      if (queue.promisesChange()
           || !changes.equals(LedgerStorage.Changes.NONE)
           || !paused.equals(savedPaused)) {
         storage.commit(changes, paused);
@@ -262,13 +262,13 @@ public final class Ledger {
     long nanosUntilDue() {
       Instant now = clock.instant();
       Instant due = now.plus(LONGEST_SLEEP);
-      for (Instant expiry : List.of(book.nextHoldExpiry(), book.nextPolicyExpiry())) {
+      for (Instant expiry : List.of(accounting.nextHoldExpiry(), accounting.nextPolicyExpiry())) {
         if (expiry.isBefore(due)) {
           due = expiry.isAfter(now) ? expiry : now;
         }
       }
       return Math.min(
-          Duration.between(now, due).toNanos(), line.nextDeadlineNanos() - clock.nanos());
+          Duration.between(now, due).toNanos(), queue.nextDeadlineNanos() - clock.nanos());
     }
   }
 }

@@ -48,23 +48,23 @@ final class PendingCalls {
   /**
    * After a failed round: forgets what it decided, and refuses those who cannot wait for another.
    */
-  void keepOnlyPatient(String why) {
+  void keepOnlyWaiting(String why) {
     for (PendingCall caller : unanswered()) {
       if (caller.answer instanceof PoolAnswer.Held) {
         caller.failedGrants++;
       }
       caller.answer = null;
-      if (!isPatient(caller) || caller.failedGrants == MAX_FAILED_GRANTS) {
+      if (!canWait(caller) || caller.failedGrants == MAX_FAILED_GRANTS) {
         refuse(caller, why);
       }
     }
-    refuseImpatientArrivals(why);
+    refuseArrivalsThatCannotWait(why);
   }
 
-  void refuseImpatientArrivals(String why) {
+  void refuseArrivalsThatCannotWait(String why) {
     while (hasArrivals()) {
       PendingCall caller = takeArrival();
-      if (!isPatient(caller) || unanswered.size() > CallQueue.MAX_WAITING) {
+      if (!canWait(caller) || unanswered.size() > CallQueue.MAX_WAITING) {
         refuse(caller, why);
       }
     }
@@ -77,7 +77,7 @@ final class PendingCalls {
     }
   }
 
-  private boolean isPatient(PendingCall caller) {
+  private boolean canWait(PendingCall caller) {
     return clock.nanos() < caller.deadlineNanos;
   }
 

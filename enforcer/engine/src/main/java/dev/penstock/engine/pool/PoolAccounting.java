@@ -35,7 +35,7 @@ final class PoolAccounting {
 
   private final BooleanSupplier storageHasRoom;
   private final HoldIndex holds = new HoldIndex();
-  private final Map<LimitId, PoolUsage> basins = new LinkedHashMap<>();
+  private final Map<LimitId, PoolUsage> pools = new LinkedHashMap<>();
   private final Set<HoldId> unsaved = new LinkedHashSet<>();
   private final Set<LimitId> touched = new HashSet<>();
 
@@ -52,8 +52,8 @@ final class PoolAccounting {
   }
 
   void apply(List<Policy> policies, Instant now) {
-    touched.addAll(basins.keySet());
-    basins.clear();
+    touched.addAll(pools.keySet());
+    pools.clear();
     nextPolicyExpiry = Instant.MAX;
     for (Policy policy : policies) {
       addPools(policy, now);
@@ -63,8 +63,8 @@ final class PoolAccounting {
       }
     }
     holds.all().forEach(hold -> count(hold, 1));
-    basins.values().forEach(this::pauseOrResume);
-    paused.removeIf(pool -> !basins.containsKey(pool) && !holds.anyOf(pool.policy()));
+    pools.values().forEach(this::pauseOrResume);
+    paused.removeIf(pool -> !pools.containsKey(pool) && !holds.anyOf(pool.policy()));
   }
 
   private void addPools(Policy policy, Instant now) {
@@ -72,20 +72,20 @@ final class PoolAccounting {
     for (Limit limit : policy.limits()) {
       if (limit.rule() instanceof PoolSpec pool) {
         LimitId id = new LimitId(policy.name(), limit.name());
-        PoolUsage basin = new PoolUsage(id, pool, policy.modeOf(limit, now));
-        byName.put(limit.name(), basin);
-        basins.put(id, basin);
+        PoolUsage usage = new PoolUsage(id, pool, policy.modeOf(limit, now));
+        byName.put(limit.name(), usage);
+        pools.put(id, usage);
       }
     }
-    for (PoolUsage basin : byName.values()) {
-      for (PoolUsage above = basin; above != null; above = byName.get(above.rule.within())) {
-        basin.chain.add(above);
+    for (PoolUsage usage : byName.values()) {
+      for (PoolUsage above = usage; above != null; above = byName.get(above.rule.within())) {
+        usage.chain.add(above);
       }
     }
   }
 
   boolean has(LimitId pool) {
-    return basins.containsKey(pool);
+    return pools.containsKey(pool);
   }
 
   /** For a pool in force. Its holds share one copy of its name, which is larger than most ids. */
@@ -99,7 +99,7 @@ final class PoolAccounting {
    *
    * @param awaited pools at which earlier holds are waiting
    */
-  List<HoldDenial> ask(PoolCall.Put put, HoldId id, Set<LimitId> awaited) {
+  List<HoldDenial> denialsOf(PoolCall.Put put, HoldId id, Set<LimitId> awaited) {
     Hold old = holds.get(id);
     boolean isNew = old == null;
     long growth = old == null ? put.size() : put.size() - old.size();
@@ -108,27 +108,26 @@ final class PoolAccounting {
     }
     List<PoolUsage> chain = chainOf(put.pool());
     boolean hopeless = chain.stream().anyMatch(b -> b.enforced() && !b.couldEverFit(put.size()));
-    List<HoldDenial> objections = new ArrayList<>();
-    for (PoolUsage basin : chain) {
-      boolean couldFit = basin.couldEverFit(put.size());
-      if (basin.mode == Mode.DISABLED || (hopeless && couldFit)) {
+    List<HoldDenial> denials = new ArrayList<>();
+    for (PoolUsage usage : chain) {
+      boolean couldFit = usage.couldEverFit(put.size());
+      if (usage.mode == Mode.DISABLED || (hopeless && couldFit)) {
         continue;
       }
       if (!couldFit) {
-        objections.add(new HoldDenial(basin, Reason.NEVER_FITS));
-      } else if (isNew && paused.contains(basin.id)) {
-        objections.add(new HoldDenial(basin, Reason.PAUSED));
-      } else if (!basin.hasRoomFor(isNew, growth)) {
-        objections.add(new HoldDenial(basin, Reason.NO_ROOM));
-        if (basin.aboveResumeAt()) {
-          paused.add(basin.id);
+        denials.add(new HoldDenial(usage, Reason.NEVER_FITS));
+      } else if (isNew && paused.contains(usage.id)) {
+        denials.add(new HoldDenial(usage, Reason.PAUSED));
+      } else if (!usage.hasRoomFor(isNew, growth)) {
+        denials.add(new HoldDenial(usage, Reason.NO_ROOM));
+        if (usage.aboveResumeAt()) {
+          paused.add(usage.id);
         }
-      } else if (isNew && awaited.contains(basin.id)) {
-        objections.add(new HoldDenial(basin, Reason.OTHERS_WAIT));
+      } else if (isNew && awaited.contains(usage.id)) {
+        denials.add(new HoldDenial(usage, Reason.OTHERS_WAIT));
       }
     }
-    objections.sort(Comparator.comparing(HoldDenial::reason));
-    return objections;
+    return denials.stream().sorted(Comparator.comparing(HoldDenial::reason)).toList();
   }
 
   /** Records a hold that no enforced pool objects to. */
@@ -158,14 +157,14 @@ final class PoolAccounting {
   }
 
   PoolAnswer.Usage usage(LimitId pool) {
-    PoolUsage basin = chainOf(pool).get(0);
+    PoolUsage usage = chainOf(pool).get(0);
     return new PoolAnswer.Usage(
-        pausedBy(basin, PoolUsage::enforced) != null, basin.items, basin.size);
+        pausedBy(usage, PoolUsage::enforced) != null, usage.items, usage.size);
   }
 
   /** The pool and those above it. */
-  List<LimitId> lineageOf(LimitId pool) {
-    return chainOf(pool).stream().map(basin -> basin.id).toList();
+  List<LimitId> withAncestors(LimitId pool) {
+    return chainOf(pool).stream().map(usage -> usage.id).toList();
   }
 
   void expire(Instant now, int atMost) {
@@ -203,28 +202,28 @@ final class PoolAccounting {
   }
 
   private void count(Hold hold, int sign) {
-    for (PoolUsage basin : chainOf(hold.id().pool())) {
-      basin.items += sign;
-      basin.size += sign * hold.size();
-      touched.add(basin.id);
+    for (PoolUsage usage : chainOf(hold.id().pool())) {
+      usage.items += sign;
+      usage.size += sign * hold.size();
+      touched.add(usage.id);
     }
   }
 
-  private void pauseOrResume(PoolUsage basin) {
-    if (basin.mode == Mode.DISABLED || !basin.aboveResumeAt()) {
-      paused.remove(basin.id);
-    } else if (basin.atMaximum()) {
-      paused.add(basin.id);
+  private void pauseOrResume(PoolUsage usage) {
+    if (usage.mode == Mode.DISABLED || !usage.aboveResumeAt()) {
+      paused.remove(usage.id);
+    } else if (usage.atMaximum()) {
+      paused.add(usage.id);
     }
   }
 
   private List<PoolUsage> chainOf(LimitId pool) {
-    PoolUsage basin = basins.get(pool);
-    return basin == null ? List.of() : basin.chain;
+    PoolUsage usage = pools.get(pool);
+    return usage == null ? List.of() : usage.chain;
   }
 
-  private @Nullable LimitId pausedBy(PoolUsage basin, Predicate<PoolUsage> counts) {
-    for (PoolUsage above : basin.chain) {
+  private @Nullable LimitId pausedBy(PoolUsage usage, Predicate<PoolUsage> counts) {
+    for (PoolUsage above : usage.chain) {
       if (paused.contains(above.id) && counts.test(above)) {
         return above.id;
       }
@@ -234,11 +233,11 @@ final class PoolAccounting {
 
   Map<LimitId, PoolState> states() {
     Map<LimitId, PoolState> states = new LinkedHashMap<>();
-    for (PoolUsage basin : basins.values()) {
+    for (PoolUsage usage : pools.values()) {
       // A dry run above must not make an enforced pool refuse requests.
-      LimitId pausedBy = pausedBy(basin, above -> above.enforced() || basin.mode == Mode.DRY_RUN);
+      LimitId pausedBy = pausedBy(usage, above -> above.enforced() || usage.mode == Mode.DRY_RUN);
       states.put(
-          basin.id, new PoolState(basin.rule, basin.mode, basin.items, basin.size, pausedBy));
+          usage.id, new PoolState(usage.rule, usage.mode, usage.items, usage.size, pausedBy));
     }
     return Collections.unmodifiableMap(states);
   }
@@ -264,7 +263,7 @@ final class PoolAccounting {
   }
 
   /** Whether the holds or the rules of any of these pools have changed since the last call. */
-  boolean takeNewsOf(Set<LimitId> pools) {
+  boolean takeChangesTo(Set<LimitId> pools) {
     boolean news = !Collections.disjoint(pools, touched);
     touched.clear();
     return news;

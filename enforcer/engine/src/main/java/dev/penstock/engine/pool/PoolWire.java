@@ -68,19 +68,21 @@ public final class PoolWire {
   private static void writeCall(JsonGenerator out, PoolCall call) {
     writePool(out, call.pool());
     out.writeNumberProperty("waitMillis", call.patience().toMillis());
-    if (call instanceof PoolCall.Put put) {
-      out.writeStringProperty("call", "put");
-      out.writeStringProperty("id", put.id());
-      out.writeNumberProperty("size", put.size());
-      out.writeBooleanProperty("force", put.force());
-      if (put.ttl() != null) {
-        out.writeNumberProperty("ttlMillis", put.ttl().toMillis());
+    switch (call) {
+      case PoolCall.Put put -> {
+        out.writeStringProperty("call", "put");
+        out.writeStringProperty("id", put.id());
+        out.writeNumberProperty("size", put.size());
+        out.writeBooleanProperty("force", put.force());
+        if (put.ttl() != null) {
+          out.writeNumberProperty("ttlMillis", put.ttl().toMillis());
+        }
       }
-    } else if (call instanceof PoolCall.Delete delete) {
-      out.writeStringProperty("call", "delete");
-      out.writeStringProperty("id", delete.id());
-    } else {
-      out.writeStringProperty("call", "get");
+      case PoolCall.Delete delete -> {
+        out.writeStringProperty("call", "delete");
+        out.writeStringProperty("id", delete.id());
+      }
+      case PoolCall.Get _ -> out.writeStringProperty("call", "get");
     }
   }
 
@@ -99,22 +101,25 @@ public final class PoolWire {
   }
 
   private static void writeAnswer(JsonGenerator out, PoolAnswer answer) {
-    if (answer instanceof PoolAnswer.Held held) {
-      out.writeStringProperty("answer", "held");
-      out.writeBooleanProperty("created", held.created());
-      writeObjectors(out, held.objectors());
-    } else if (answer instanceof PoolAnswer.Usage usage) {
-      out.writeStringProperty("answer", "usage");
-      out.writeBooleanProperty("paused", usage.paused());
-      out.writeNumberProperty("items", usage.items());
-      out.writeNumberProperty("size", usage.size());
-    } else if (answer instanceof PoolAnswer.Refused refused) {
-      out.writeStringProperty("answer", "refused");
-      out.writeStringProperty("cause", refused.cause().name());
-      out.writeStringProperty("detail", refused.detail());
-      writeObjectors(out, refused.objectors());
-    } else {
-      out.writeStringProperty("answer", "released");
+    switch (answer) {
+      case PoolAnswer.Held held -> {
+        out.writeStringProperty("answer", "held");
+        out.writeBooleanProperty("created", held.created());
+        writeObjectors(out, held.objectors());
+      }
+      case PoolAnswer.Usage usage -> {
+        out.writeStringProperty("answer", "usage");
+        out.writeBooleanProperty("paused", usage.paused());
+        out.writeNumberProperty("items", usage.items());
+        out.writeNumberProperty("size", usage.size());
+      }
+      case PoolAnswer.Refused refused -> {
+        out.writeStringProperty("answer", "refused");
+        out.writeStringProperty("cause", refused.cause().name());
+        out.writeStringProperty("detail", refused.detail());
+        writeObjectors(out, refused.objectors());
+      }
+      case PoolAnswer.Released _ -> out.writeStringProperty("answer", "released");
     }
   }
 

@@ -33,20 +33,20 @@ public final class FairQueue {
   public static final class Settings {
     private final Concurrency rule;
     private final boolean keyed;
-    private final Flow.Terms usual;
-    private final OverrideTable<Flow.Terms> overrides = new OverrideTable<>();
+    private final Flow.Limits usual;
+    private final OverrideTable<Flow.Limits> overrides = new OverrideTable<>();
 
     public Settings(Concurrency rule, boolean keyed) {
       this.rule = rule;
       this.keyed = keyed;
-      this.usual = new Flow.Terms(rule.perKey(), 1);
+      this.usual = new Flow.Limits(rule.perKey(), 1);
       for (Concurrency.KeyOverride override : rule.overrides()) {
-        Flow.Terms terms = new Flow.Terms(override.limit(), override.weight());
+        Flow.Limits terms = new Flow.Limits(override.limit(), override.weight());
         override.keys().forEach(key -> overrides.put(key, terms));
       }
     }
 
-    private Flow.Terms termsOf(Key key) {
+    private Flow.Limits limitsOf(Key key) {
       return Objects.requireNonNullElse(overrides.get(key), usual);
     }
   }
@@ -73,13 +73,13 @@ public final class FairQueue {
 
   /**
    * Cancels nothing. The caller then calls {@link #setMode}, and lets the scheduler {@link
-   * SlotScheduler#reconsider}.
+   * SlotScheduler#reschedule}.
    */
   public void change(Settings next) {
     settings = next;
     for (Flow flow : flows.values()) {
       if (flow.key != null) {
-        flow.terms = next.termsOf(flow.key);
+        flow.limits = next.limitsOf(flow.key);
       }
     }
   }
@@ -125,8 +125,8 @@ public final class FairQueue {
     return (long) ((queued + 1.0) * holdTime.atLeast() / Math.max(1, limit()));
   }
 
-  boolean binds(boolean shadow) {
-    return mode == (shadow ? Mode.DRY_RUN : Mode.ENFORCE);
+  boolean appliesTo(boolean dryRun) {
+    return mode == (dryRun ? Mode.DRY_RUN : Mode.ENFORCE);
   }
 
   boolean isKeyed() {
@@ -139,7 +139,7 @@ public final class FairQueue {
 
   /** The slots that one flow could have at once. */
   int slotsFor(Flow flow) {
-    return Math.min(limit(), flow.terms.limit());
+    return Math.min(limit(), flow.limits.limit());
   }
 
   /** A cautious guess at how long this flow's requests hold a slot; 0 until there is evidence. */
@@ -161,14 +161,14 @@ public final class FairQueue {
       flow.used.setAll(virtualNow);
       flows.put(flow.fingerprint, flow);
     }
-    flow.terms = settings.termsOf(key);
+    flow.limits = settings.limitsOf(key);
     flow.users++;
     return flow;
   }
 
   void leave(Flow flow) {
     if (--flow.users == 0 && !flow.lingering) {
-      if (isBehindOnTurn(flow)) {
+      if (hasUsedMoreThanShare(flow)) {
         flow.lingering = true;
         lingering.add(flow);
       } else {
@@ -176,7 +176,8 @@ public final class FairQueue {
       }
     }
     while (!lingering.isEmpty()
-        && (lingering.size() > settings.rule.queueSize() || !isBehindOnTurn(lingering.element()))) {
+        && (lingering.size() > settings.rule.queueSize()
+            || !hasUsedMoreThanShare(lingering.element()))) {
       Flow oldest = lingering.remove();
       oldest.lingering = false;
       if (oldest.users == 0) {
@@ -185,7 +186,7 @@ public final class FairQueue {
     }
   }
 
-  private boolean isBehindOnTurn(Flow flow) {
+  private boolean hasUsedMoreThanShare(Flow flow) {
     return queued > 0 && flow.used.isAheadOf(virtualNow);
   }
 
@@ -208,12 +209,12 @@ public final class FairQueue {
     FlowBacklog.Owner owner = new FlowBacklog.Owner(isKeyed() ? flow : caller, seat.priority);
     FlowBacklog backlog = backlogsByOwner.computeIfAbsent(owner, FlowBacklog::new);
     seat.backlog = backlog;
-    if (backlog.demands.isEmpty()) {
+    if (backlog.requests.isEmpty()) {
       flow.used.raiseTo(seat.priority, virtualNow.at(seat.priority));
     } else {
       backlogs.remove(backlog);
     }
-    backlog.demands.add(seat.inBacklog);
+    backlog.requests.add(seat.inBacklog);
     backlogs.add(backlog);
     queued++;
   }
@@ -221,8 +222,8 @@ public final class FairQueue {
   void dequeue(Seat seat) {
     FlowBacklog backlog = Objects.requireNonNull(seat.backlog);
     backlogs.remove(backlog);
-    backlog.demands.remove(seat.inBacklog);
-    if (backlog.demands.isEmpty()) {
+    backlog.requests.remove(seat.inBacklog);
+    if (backlog.requests.isEmpty()) {
       backlogsByOwner.remove(backlog.owner);
     } else {
       backlogs.add(backlog);
@@ -231,17 +232,17 @@ public final class FairQueue {
   }
 
   /** The request to refuse if the queue is too long: the flood's newest. */
-  @Nullable SlotRequest surplus() {
-    return queued > settings.rule.queueSize() ? backlogs.first().demands.last() : null;
+  @Nullable SlotRequest requestToShed() {
+    return queued > settings.rule.queueSize() ? backlogs.first().requests.last() : null;
   }
 
   void take(Seat seat) {
     Flow flow = seat.flow;
-    seat.bookedNanos = Math.min(expectedHold(flow), settings.rule.queueTimeout().toNanos());
+    seat.estimatedNanos = Math.min(expectedHold(flow), settings.rule.queueTimeout().toNanos());
     // A key that something else held back catches up by a few requests, not by all that it missed.
-    flow.used.raiseTo(seat.priority, virtualNow.at(seat.priority) - 4 * seat.bookedNanos);
+    flow.used.raiseTo(seat.priority, virtualNow.at(seat.priority) - 4 * seat.estimatedNanos);
     virtualNow.raiseTo(seat.priority, seat.virtualTime());
-    book(seat, seat.bookedNanos);
+    addSlotTime(seat, seat.estimatedNanos);
     flow.inFlight++;
     inFlight++;
     if (adaptive != null) {
@@ -253,7 +254,7 @@ public final class FairQueue {
   void release(Seat seat, long grantedAt, boolean served, long now) {
     Flow flow = seat.flow;
     long held = Math.max(1, now - grantedAt);
-    book(seat, held - seat.bookedNanos);
+    addSlotTime(seat, held - seat.estimatedNanos);
     flow.inFlight--;
     inFlight--;
     if (served) {
@@ -265,11 +266,11 @@ public final class FairQueue {
     }
   }
 
-  private void book(Seat seat, long nanos) {
+  private void addSlotTime(Seat seat, long nanos) {
     // However long a stream was open, its key sits out no more than about one queue timeout.
     double gateNanos = (double) settings.rule.queueTimeout().toNanos() * Math.max(1, limit());
     long lead =
-        seat.virtualTime() - virtualNow.at(seat.priority) + nanos / seat.flow.terms.weight();
+        seat.virtualTime() - virtualNow.at(seat.priority) + nanos / seat.flow.limits.weight();
     long maxLead = (long) Math.min(gateNanos, 1L << 60);
     seat.flow.used.set(seat.priority, virtualNow.at(seat.priority) + Math.min(lead, maxLead));
   }

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** One key's requests at one gate. Exists only while it has some, or is behind on its turn. */
 final class Flow {
   /** What a policy allows one key. */
-  record Terms(int limit, int weight) {}
+  record Limits(int limit, int weight) {}
 
   long fingerprint;
-  Terms terms;
+  Limits limits;
   int inFlight;
 
   /** Requests that wait or run. */
@@ -31,11 +31,11 @@ final class Flow {
 
   final VirtualTime used = new VirtualTime();
 
-  Flow(Terms terms) {
-    this.terms = terms;
+  Flow(Limits limits) {
+    this.limits = limits;
   }
 
   boolean isAtLimit() {
-    return inFlight >= terms.limit();
+    return inFlight >= limits.limit();
   }
 }

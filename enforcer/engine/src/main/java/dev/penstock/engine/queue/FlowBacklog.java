@@ -10,14 +10,14 @@ final class FlowBacklog {
   static final Comparator<FlowBacklog> SHEDDING_ORDER =
       (a, b) -> {
         int order = b.owner.priority().compareTo(a.owner.priority());
-        order = order != 0 ? order : Integer.compare(b.demands.size(), a.demands.size());
+        order = order != 0 ? order : Integer.compare(b.requests.size(), a.requests.size());
         return order != 0
             ? order
-            : Long.compare(b.demands.last().arrival, a.demands.last().arrival);
+            : Long.compare(b.requests.last().arrival, a.requests.last().arrival);
       };
 
   final Owner owner;
-  final WaitList demands = new WaitList();
+  final WaitList requests = new WaitList();
 
   FlowBacklog(Owner owner) {
     this.owner = owner;

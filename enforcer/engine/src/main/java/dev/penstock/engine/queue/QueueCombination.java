@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
  * <p>They take turns by the books of one gate, the <em>lead</em>: the keyed one with fewest slots.
  */
 final class QueueCombination {
-  record Id(List<FairQueue> gates, List<Priority> priorities, boolean shadow) {
-    static Id of(SlotRequest demand) {
-      Id id = new Id(new ArrayList<>(demand.size()), new ArrayList<>(demand.size()), demand.shadow);
-      for (Seat seat : demand.seats()) {
-        id.gates.add(seat.gate);
+  record Id(List<FairQueue> queues, List<Priority> priorities, boolean dryRun) {
+    static Id of(SlotRequest request) {
+      Id id =
+          new Id(new ArrayList<>(request.size()), new ArrayList<>(request.size()), request.dryRun);
+      for (Seat seat : request.seats()) {
+        id.queues.add(seat.queue);
         id.priorities.add(seat.priority);
       }
       return id;
@@ -27,16 +28,16 @@ final class QueueCombination {
 
   final Id id;
   private final int lead;
-  private final Map<List<Flow>, WaitGroup> lanes = new HashMap<>();
+  private final Map<List<Flow>, WaitGroup> groups = new HashMap<>();
   private final TreeSet<WaitGroup> ready = new TreeSet<>(WaitGroup.TURN_ORDER);
 
   QueueCombination(Id id) {
     this.id = id;
     int best = 0;
-    for (int i = 1; i < id.gates().size(); i++) {
-      FairQueue gate = id.gates().get(i);
-      FairQueue leader = id.gates().get(best);
-      if (gate.isKeyed() && (!leader.isKeyed() || gate.limit() < leader.limit())) {
+    for (int i = 1; i < id.queues().size(); i++) {
+      FairQueue queue = id.queues().get(i);
+      FairQueue leader = id.queues().get(best);
+      if (queue.isKeyed() && (!leader.isKeyed() || queue.limit() < leader.limit())) {
         best = i;
       }
     }
@@ -44,101 +45,101 @@ final class QueueCombination {
   }
 
   /** The key whose turn a request waits for. */
-  Flow callerOf(SlotRequest demand) {
-    return demand.seat(lead).flow;
+  Flow callerOf(SlotRequest request) {
+    return request.seat(lead).flow;
   }
 
   boolean isEmpty() {
-    return lanes.isEmpty();
+    return groups.isEmpty();
   }
 
-  WaitGroup add(SlotRequest demand) {
-    List<Flow> flows = new ArrayList<>(demand.size());
-    demand.seats().forEach(seat -> flows.add(seat.flow));
-    WaitGroup lane = lanes.computeIfAbsent(flows, _ -> new WaitGroup(this, flows));
-    lane.demands.add(demand.inLane);
-    if (lane.demands.size() == 1) {
-      makeReady(lane);
+  WaitGroup add(SlotRequest request) {
+    List<Flow> flows = new ArrayList<>(request.size());
+    request.seats().forEach(seat -> flows.add(seat.flow));
+    WaitGroup group = groups.computeIfAbsent(flows, _ -> new WaitGroup(this, flows));
+    group.requests.add(request.inGroup);
+    if (group.requests.size() == 1) {
+      makeReady(group);
     }
-    return lane;
+    return group;
   }
 
-  void remove(SlotRequest demand, WaitGroup lane) {
-    lane.demands.remove(demand.inLane);
-    if (!lane.demands.isEmpty()) {
+  void remove(SlotRequest request, WaitGroup group) {
+    group.requests.remove(request.inGroup);
+    if (!group.requests.isEmpty()) {
       return;
     }
-    lanes.remove(lane.flows);
-    if (lane.parkedAt == null) {
-      ready.remove(lane);
+    groups.remove(group.flows);
+    if (group.parkedAt == null) {
+      ready.remove(group);
     } else {
-      lane.parkedAt.parked.remove(lane);
+      group.parkedAt.parked.remove(group);
     }
   }
 
   /** The request that should go next, if its gates and keys all have room. */
   @Nullable SlotRequest next() {
-    for (FairQueue gate : id.gates()) {
-      if (gate.binds(id.shadow()) && gate.isFull()) {
+    for (FairQueue queue : id.queues()) {
+      if (queue.appliesTo(id.dryRun()) && queue.isFull()) {
         return null;
       }
     }
     while (!ready.isEmpty()) {
-      WaitGroup lane = ready.first();
-      SlotRequest head = lane.demands.first();
+      WaitGroup group = ready.first();
+      SlotRequest head = group.requests.first();
       Flow atLimit = flowAtLimit(head);
       if (atLimit != null) {
-        ready.remove(lane);
-        lane.parkedAt = atLimit;
-        atLimit.parked.add(lane);
-      } else if (lane.turn == head.seat(lead).virtualTime() && lane.first == head.arrival) {
+        ready.remove(group);
+        group.parkedAt = atLimit;
+        atLimit.parked.add(group);
+      } else if (group.turn == head.seat(lead).virtualTime() && group.first == head.arrival) {
         return head;
       } else {
         // Places are put right only here. One that is out of date can only be too good.
-        resort(lane);
+        resort(group);
       }
     }
     return null;
   }
 
-  private @Nullable Flow flowAtLimit(SlotRequest demand) {
-    for (int i = 0; i < demand.size(); i++) {
-      if (demand.seat(i).blockNow(id.shadow()) == Seat.Block.KEY) {
-        return demand.seat(i).flow;
+  private @Nullable Flow flowAtLimit(SlotRequest request) {
+    for (int i = 0; i < request.size(); i++) {
+      if (request.seat(i).blockNow(id.dryRun()) == Seat.Block.KEY) {
+        return request.seat(i).flow;
       }
     }
     return null;
   }
 
   /** Moves a lane to the place that its key has earned by now. */
-  void resort(WaitGroup lane) {
-    if (!lane.demands.isEmpty() && lane.parkedAt == null) {
-      ready.remove(lane);
-      makeReady(lane);
+  void resort(WaitGroup group) {
+    if (!group.requests.isEmpty() && group.parkedAt == null) {
+      ready.remove(group);
+      makeReady(group);
     }
   }
 
   void unparkAll() {
-    for (WaitGroup lane : lanes.values()) {
-      if (lane.parkedAt != null) {
-        unpark(lane.parkedAt);
+    for (WaitGroup group : groups.values()) {
+      if (group.parkedAt != null) {
+        unpark(group.parkedAt);
       }
     }
   }
 
   static void unpark(Flow flow) {
     for (int i = 0; i < flow.parked.size(); i++) {
-      WaitGroup lane = flow.parked.get(i);
-      lane.parkedAt = null;
-      lane.route.makeReady(lane);
+      WaitGroup group = flow.parked.get(i);
+      group.parkedAt = null;
+      group.combination.makeReady(group);
     }
     flow.parked.clear();
   }
 
-  private void makeReady(WaitGroup lane) {
-    SlotRequest head = lane.demands.first();
-    lane.turn = head.seat(lead).virtualTime();
-    lane.first = head.arrival;
-    ready.add(lane);
+  private void makeReady(WaitGroup group) {
+    SlotRequest head = group.requests.first();
+    group.turn = head.seat(lead).virtualTime();
+    group.first = head.arrival;
+    ready.add(group);
   }
 }

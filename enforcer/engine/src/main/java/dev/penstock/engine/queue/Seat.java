@@ -12,20 +12,20 @@ public final class Seat {
     TOTAL
   }
 
-  FairQueue gate;
+  FairQueue queue;
   Flow flow;
   Priority priority;
 
   /** The slot time that was booked in advance, to be put right when the slot is freed. */
-  long bookedNanos;
+  long estimatedNanos;
 
   Block block = Block.NONE;
   @Nullable FlowBacklog backlog;
   final WaitList.Place inBacklog;
 
-  Seat(SlotRequest demand, FairQueue gate, Flow flow, Priority priority) {
-    this.inBacklog = new WaitList.Place(demand);
-    this.gate = gate;
+  Seat(SlotRequest request, FairQueue queue, Flow flow, Priority priority) {
+    this.inBacklog = new WaitList.Place(request);
+    this.queue = queue;
     this.flow = flow;
     this.priority = priority;
   }
@@ -37,7 +37,7 @@ public final class Seat {
 
   /** Whether there is no slot at all for this key, so that waiting cannot help. */
   public boolean isClosed() {
-    return gate.slotsFor(flow) == 0;
+    return queue.slotsFor(flow) == 0;
   }
 
   long virtualTime() {
@@ -45,13 +45,13 @@ public final class Seat {
   }
 
   /** A gate that is not enforced lets real requests by, and one that is not dry their shadows. */
-  Block blockNow(boolean shadow) {
-    if (!gate.binds(shadow)) {
+  Block blockNow(boolean dryRun) {
+    if (!queue.appliesTo(dryRun)) {
       return Block.NONE;
     }
     if (flow.isAtLimit()) {
       return Block.KEY;
     }
-    return gate.isFull() ? Block.TOTAL : Block.NONE;
+    return queue.isFull() ? Block.TOTAL : Block.NONE;
   }
 }

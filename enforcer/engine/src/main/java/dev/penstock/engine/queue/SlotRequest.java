@@ -19,23 +19,23 @@ public final class SlotRequest {
   }
 
   /** Whether this only plays out what a dry-run limit would do. */
-  final boolean shadow;
+  final boolean dryRun;
 
   /** Runs under the lock when a wait ends by no call of the owner's. */
   final Runnable onSettled;
 
-  final WaitList.Place inLane = new WaitList.Place(this);
+  final WaitList.Place inGroup = new WaitList.Place(this);
   private final List<Seat> seats = new ArrayList<>(1);
   private final List<Key> keys = new ArrayList<>(1);
   State state = State.IDLE;
   long arrival;
   long deadline;
   long grantedAt;
-  @Nullable WaitGroup lane;
+  @Nullable WaitGroup group;
   Clock.@Nullable Alarm timeout;
 
-  public SlotRequest(boolean shadow, Runnable onSettled) {
-    this.shadow = shadow;
+  public SlotRequest(boolean dryRun, Runnable onSettled) {
+    this.dryRun = dryRun;
     this.onSettled = onSettled;
   }
 
@@ -59,13 +59,13 @@ public final class SlotRequest {
     return keys.get(index);
   }
 
-  public void add(FairQueue gate, Key key, Priority priority) {
-    Flow flow = gate.join(key);
+  public void add(FairQueue queue, Key key, Priority priority) {
+    Flow flow = queue.join(key);
     if (size() == seats.size()) {
-      seats.add(new Seat(this, gate, flow, priority));
+      seats.add(new Seat(this, queue, flow, priority));
     }
     Seat seat = seats.get(size());
-    seat.gate = gate;
+    seat.queue = queue;
     seat.flow = flow;
     seat.priority = priority;
     seat.block = Seat.Block.NONE;
@@ -74,10 +74,10 @@ public final class SlotRequest {
 
   void clear() {
     for (int i = 0; i < size(); i++) {
-      seat(i).gate.leave(seat(i).flow);
+      seat(i).queue.leave(seat(i).flow);
     }
     keys.clear();
-    lane = null;
+    group = null;
     state = State.IDLE;
   }
 
@@ -87,7 +87,7 @@ public final class SlotRequest {
 
   boolean isBlocked() {
     for (int i = 0; i < size(); i++) {
-      if (seat(i).blockNow(shadow) != Seat.Block.NONE) {
+      if (seat(i).blockNow(dryRun) != Seat.Block.NONE) {
         return true;
       }
     }
@@ -97,7 +97,7 @@ public final class SlotRequest {
   /** Notes what blocks each seat. If nothing does, what did before keeps the blame. */
   void noteBlocks() {
     if (isBlocked()) {
-      seats().forEach(seat -> seat.block = seat.blockNow(shadow));
+      seats().forEach(seat -> seat.block = seat.blockNow(dryRun));
     }
   }
 }

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SlotScheduler {
   /** By how much the expected wait must pass a request's patience for it to be plainly hopeless. */
-  private static final double HOPELESS = 1.5;
+  private static final double EARLY_REFUSAL_FACTOR = 1.5;
 
   private final Clock clock;
   private final Locks locks;
-  private final Map<QueueCombination.Id, QueueCombination> routes = new LinkedHashMap<>();
+  private final Map<QueueCombination.Id, QueueCombination> combinations = new LinkedHashMap<>();
   private long arrivals;
 
   public SlotScheduler(Clock clock, Locks locks) {
@@ -29,92 +29,92 @@ public final class SlotScheduler {
   }
 
   /** Grants the demand if every slot is free. If not, the caller goes on to {@link #enqueue}. */
-  public boolean tryGrant(SlotRequest demand, long now) {
-    if (demand.isBlocked()) {
+  public boolean tryGrant(SlotRequest request, long now) {
+    if (request.isBlocked()) {
       return false;
     }
-    grant(demand, now);
+    grant(request, now);
     return true;
   }
 
   /**
    * Queues the demand, for at most the shortest of its gates' timeouts and its own, or refuses it.
    */
-  public void enqueue(SlotRequest demand, long ownPatienceNanos, long now) {
-    demand.noteBlocks();
-    long patience = ownPatienceNanos;
+  public void enqueue(SlotRequest request, long deadlineNanos, long now) {
+    request.noteBlocks();
+    long maxWait = deadlineNanos;
     boolean mayWait = true;
-    for (Seat seat : demand.seats()) {
-      if (seat.gate.binds(demand.shadow)) {
-        patience = Math.min(patience, seat.gate.rule().queueTimeout().toNanos());
+    for (Seat seat : request.seats()) {
+      if (seat.queue.appliesTo(request.dryRun)) {
+        maxWait = Math.min(maxWait, seat.queue.rule().queueTimeout().toNanos());
       }
       if (seat.block != Seat.Block.NONE) {
-        mayWait &= seat.gate.rule().queueSize() > 0 && !seat.isClosed();
+        mayWait &= seat.queue.rule().queueSize() > 0 && !seat.isClosed();
       }
     }
-    if (!mayWait || patience <= 0) {
-      demand.state = SlotRequest.State.REFUSED;
+    if (!mayWait || maxWait <= 0) {
+      request.state = SlotRequest.State.REFUSED;
       return;
     }
-    int ahead = join(demand).demands.size() - 1;
-    if (expectedWait(demand, ahead) > HOPELESS * patience) {
-      refuse(demand);
+    int ahead = join(request).requests.size() - 1;
+    if (expectedWait(request, ahead) > EARLY_REFUSAL_FACTOR * maxWait) {
+      refuse(request);
       return;
     }
-    shedFor(demand);
-    if (demand.state == SlotRequest.State.QUEUED) {
-      long arrival = demand.arrival;
-      demand.deadline = now + patience;
-      demand.timeout = clock.after(patience, () -> expire(demand, arrival));
+    shedFor(request);
+    if (request.state == SlotRequest.State.QUEUED) {
+      long arrival = request.arrival;
+      request.deadline = now + maxWait;
+      request.timeout = clock.after(maxWait, () -> expire(request, arrival));
     }
   }
 
   /** Ends a demand in any state: frees its slots, or its place. A second call does nothing. */
-  public void release(SlotRequest demand, boolean served, long now) {
-    boolean heldSlots = demand.state == SlotRequest.State.GRANTED;
-    if (demand.state == SlotRequest.State.QUEUED) {
-      leaveQueue(demand);
+  public void release(SlotRequest request, boolean served, long now) {
+    boolean heldSlots = request.state == SlotRequest.State.GRANTED;
+    if (request.state == SlotRequest.State.QUEUED) {
+      leaveQueue(request);
     }
-    for (int i = 0; heldSlots && i < demand.size(); i++) {
-      Seat seat = demand.seat(i);
-      seat.gate.release(seat, demand.grantedAt, served, now);
+    for (int i = 0; heldSlots && i < request.size(); i++) {
+      Seat seat = request.seat(i);
+      seat.queue.release(seat, request.grantedAt, served, now);
       QueueCombination.unpark(seat.flow);
     }
-    if (heldSlots && demand.lane != null) {
+    if (heldSlots && request.group != null) {
       // A request that was quicker than booked moves its key forward.
-      demand.lane.route.resort(demand.lane);
+      request.group.combination.resort(request.group);
     }
-    demand.clear();
+    request.clear();
     if (heldSlots) {
       dispatch(now);
     }
   }
 
   /** Lets go whoever can run now that gates have changed. */
-  public void reconsider(long now) {
-    routes.values().forEach(QueueCombination::unparkAll);
+  public void reschedule(long now) {
+    combinations.values().forEach(QueueCombination::unparkAll);
     dispatch(now);
   }
 
-  private WaitGroup join(SlotRequest demand) {
-    demand.arrival = arrivals++;
-    demand.state = SlotRequest.State.QUEUED;
-    QueueCombination route =
-        routes.computeIfAbsent(QueueCombination.Id.of(demand), QueueCombination::new);
-    for (int i = 0; i < demand.size(); i++) {
-      demand.seat(i).gate.enqueue(demand.seat(i), demand.key(i), route.callerOf(demand));
+  private WaitGroup join(SlotRequest request) {
+    request.arrival = arrivals++;
+    request.state = SlotRequest.State.QUEUED;
+    QueueCombination combination =
+        combinations.computeIfAbsent(QueueCombination.Id.of(request), QueueCombination::new);
+    for (int i = 0; i < request.size(); i++) {
+      request.seat(i).queue.enqueue(request.seat(i), request.key(i), combination.callerOf(request));
     }
-    demand.lane = route.add(demand);
-    return demand.lane;
+    request.group = combination.add(request);
+    return request.group;
   }
 
   /** Counts only those in its own lane, which are certain to go first. */
-  private static double expectedWait(SlotRequest demand, int ahead) {
+  private static double expectedWait(SlotRequest request, int ahead) {
     double nanos = 0;
-    for (Seat seat : demand.seats()) {
+    for (Seat seat : request.seats()) {
       if (seat.block != Seat.Block.NONE) {
-        int rounds = ahead / seat.gate.slotsFor(seat.flow);
-        nanos = Math.max(nanos, (double) rounds * seat.gate.surelyHeldNanos(seat.flow));
+        int rounds = ahead / seat.queue.slotsFor(seat.flow);
+        nanos = Math.max(nanos, (double) rounds * seat.queue.surelyHeldNanos(seat.flow));
       }
     }
     return nanos;
@@ -124,7 +124,7 @@ public final class SlotScheduler {
     for (Seat seat : newcomer.seats()) {
       boolean needsRoom =
           newcomer.state == SlotRequest.State.QUEUED && seat.block != Seat.Block.NONE;
-      SlotRequest victim = needsRoom ? seat.gate.surplus() : null;
+      SlotRequest victim = needsRoom ? seat.queue.requestToShed() : null;
       if (victim != null) {
         refuse(victim);
         if (!victim.equals(newcomer)) {
@@ -134,14 +134,14 @@ public final class SlotScheduler {
     }
   }
 
-  private void expire(SlotRequest demand, long arrival) {
+  private void expire(SlotRequest request, long arrival) {
     locks.run(
         Locks.POD,
         () -> {
           // The demand may have been reused since the alarm went off.
-          if (demand.state == SlotRequest.State.QUEUED && demand.arrival == arrival) {
-            refuse(demand);
-            demand.onSettled.run();
+          if (request.state == SlotRequest.State.QUEUED && request.arrival == arrival) {
+            refuse(request);
+            request.onSettled.run();
           }
         });
   }
@@ -159,12 +159,12 @@ public final class SlotScheduler {
   }
 
   private @Nullable SlotRequest nextToGo() {
-    if (routes.isEmpty()) {
+    if (combinations.isEmpty()) {
       return null;
     }
     SlotRequest best = null;
-    for (QueueCombination route : routes.values()) {
-      SlotRequest candidate = route.next();
+    for (QueueCombination combination : combinations.values()) {
+      SlotRequest candidate = combination.next();
       if (candidate != null && (best == null || goesBefore(candidate, best))) {
         best = candidate;
       }
@@ -180,7 +180,7 @@ public final class SlotScheduler {
     int byTurn = 0;
     for (Seat mine : a.seats()) {
       for (Seat theirs : b.seats()) {
-        if (mine.gate.equals(theirs.gate)) {
+        if (mine.queue.equals(theirs.queue)) {
           byPriority = byPriority != 0 ? byPriority : mine.priority.compareTo(theirs.priority);
           byTurn = byTurn != 0 ? byTurn : Long.signum(mine.virtualTime() - theirs.virtualTime());
         }
@@ -190,30 +190,30 @@ public final class SlotScheduler {
     return order != 0 ? order < 0 : a.arrival < b.arrival;
   }
 
-  private static void grant(SlotRequest demand, long now) {
-    demand.state = SlotRequest.State.GRANTED;
-    demand.grantedAt = now;
-    for (int i = 0; i < demand.size(); i++) {
-      demand.seat(i).gate.take(demand.seat(i));
+  private static void grant(SlotRequest request, long now) {
+    request.state = SlotRequest.State.GRANTED;
+    request.grantedAt = now;
+    for (int i = 0; i < request.size(); i++) {
+      request.seat(i).queue.take(request.seat(i));
     }
   }
 
-  private void refuse(SlotRequest demand) {
-    leaveQueue(demand);
-    demand.noteBlocks();
-    demand.state = SlotRequest.State.REFUSED;
+  private void refuse(SlotRequest request) {
+    leaveQueue(request);
+    request.noteBlocks();
+    request.state = SlotRequest.State.REFUSED;
   }
 
-  private void leaveQueue(SlotRequest demand) {
-    WaitGroup lane = Objects.requireNonNull(demand.lane);
-    lane.route.remove(demand, lane);
-    if (lane.route.isEmpty()) {
-      routes.remove(lane.route.id);
+  private void leaveQueue(SlotRequest request) {
+    WaitGroup group = Objects.requireNonNull(request.group);
+    group.combination.remove(request, group);
+    if (group.combination.isEmpty()) {
+      combinations.remove(group.combination.id);
     }
-    demand.seats().forEach(seat -> seat.gate.dequeue(seat));
-    if (demand.timeout != null) {
-      demand.timeout.cancel();
-      demand.timeout = null;
+    request.seats().forEach(seat -> seat.queue.dequeue(seat));
+    if (request.timeout != null) {
+      request.timeout.cancel();
+      request.timeout = null;
     }
   }
 }

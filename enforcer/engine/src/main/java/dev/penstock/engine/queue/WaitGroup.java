@@ -12,9 +12,9 @@ final class WaitGroup {
   static final Comparator<WaitGroup> TURN_ORDER =
       (a, b) -> a.turn != b.turn ? Long.signum(a.turn - b.turn) : Long.compare(a.first, b.first);
 
-  final QueueCombination route;
+  final QueueCombination combination;
   final List<Flow> flows;
-  final WaitList demands = new WaitList();
+  final WaitList requests = new WaitList();
   @Nullable Flow parkedAt;
 
   /** Its place among the ready lanes: its key's virtual time, and its first request's arrival. */
@@ -22,8 +22,8 @@ final class WaitGroup {
 
   long first;
 
-  WaitGroup(QueueCombination route, List<Flow> flows) {
-    this.route = route;
+  WaitGroup(QueueCombination combination, List<Flow> flows) {
+    this.combination = combination;
     this.flows = flows;
   }
 }

@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 final class WaitList {
   /** One demand's place in one such list. */
   static final class Place {
-    private final SlotRequest demand;
+    private final SlotRequest request;
     private @Nullable Place before;
     private @Nullable Place after;
 
-    Place(SlotRequest demand) {
-      this.demand = demand;
+    Place(SlotRequest request) {
+      this.request = request;
     }
   }
 
@@ -29,11 +29,11 @@ final class WaitList {
   }
 
   SlotRequest first() {
-    return Objects.requireNonNull(first).demand;
+    return Objects.requireNonNull(first).request;
   }
 
   SlotRequest last() {
-    return Objects.requireNonNull(last).demand;
+    return Objects.requireNonNull(last).request;
   }
 
   void add(Place place) {

@@ -14,7 +14,7 @@ public interface EngineObserver {
   /**
    * Every refusal, or in dry run every one that would be, with a key that is about to be reused.
    */
-  default void blamed(LimitId limit, Mode mode, Key key) {}
+  default void refusedKey(LimitId limit, Mode mode, Key key) {}
 
   /** Every outcome, as it is counted. */
   default void decided(LimitId limit, Outcome outcome) {}

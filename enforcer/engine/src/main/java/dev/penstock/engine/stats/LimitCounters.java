@@ -2,7 +2,7 @@ package dev.penstock.engine.stats;
 
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.WorstKeys;
-import dev.penstock.engine.limit.EngineContext;
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.report.Report.LimitReport;
@@ -27,7 +27,8 @@ public final class LimitCounters {
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
-  private final EngineContext services;
+  private final Clock clock;
+  private final EngineObserver observer;
   private final LimitId id;
   private final LongAdder[] counts = new LongAdder[AT_ONCE + 1];
 
@@ -39,26 +40,27 @@ public final class LimitCounters {
   private long nextSampleAt;
   private long sinceLastSample;
 
-  public LimitCounters(EngineContext services, LimitId id) {
-    this.services = services;
+  public LimitCounters(Clock clock, EngineObserver observer, LimitId id) {
+    this.clock = clock;
+    this.observer = observer;
     this.id = id;
     Arrays.setAll(counts, _ -> new LongAdder());
   }
 
   public void countMatch() {
     counts[MATCHED].increment();
-    services.observer().matched(id);
+    observer.matched(id);
   }
 
   public void count(Outcome outcome) {
     counts[outcome.ordinal()].increment();
-    services.observer().decided(id, outcome);
+    observer.decided(id, outcome);
   }
 
   public void countMatchAndAdmission() {
     counts[AT_ONCE].increment();
-    services.observer().matched(id);
-    services.observer().decided(id, Outcome.ADMITTED);
+    observer.matched(id);
+    observer.decided(id, Outcome.ADMITTED);
   }
 
   public long total(Outcome outcome) {
@@ -71,14 +73,14 @@ public final class LimitCounters {
   }
 
   /** Notes whom a refusal hit, or in dry run would have. */
-  public synchronized void blame(Key key, Mode mode, long now) {
-    worstKeys.add(key, services.clock().instant());
-    services.observer().blamed(id, mode, key);
+  public synchronized void recordViolation(Key key, Mode mode, long now) {
+    worstKeys.add(key, clock.instant());
+    observer.refusedKey(id, mode, key);
     sinceLastSample++;
     if (now >= nextSampleAt) {
       String shown = key.shown();
       long count = sinceLastSample;
-      services.clock().after(0, () -> services.observer().violated(id, mode, shown, count));
+      clock.after(0, () -> observer.violated(id, mode, shown, count));
       sinceLastSample = 0;
       nextSampleAt = now + SAMPLE_NANOS;
     }
@@ -100,7 +102,7 @@ public final class LimitCounters {
     nextSampleAt = 0;
     sinceLastSample = 0;
     // Readers tell one run of counts from the next by this alone.
-    Instant now = services.clock().instant();
+    Instant now = clock.instant();
     since = now.isAfter(since) ? now : since.plusMillis(1);
   }
 

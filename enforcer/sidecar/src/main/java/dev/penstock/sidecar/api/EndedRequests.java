@@ -1,7 +1,8 @@
 package dev.penstock.sidecar.api;
 
-import dev.penstock.engine.cost.LateCharges;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.LateCharges;
+import dev.penstock.engine.RequestCharges;
+import dev.penstock.engine.cost.ChargeReceipt;
 import dev.penstock.engine.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -10,14 +11,14 @@ import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the bills of ended requests for a minute, for charges that come late. Not thread-safe.
+ * Keeps the charges of ended requests for a minute, for costs that come late. Not thread-safe.
  *
  * <p>Nearly none is ever asked for, so each must cost little: a slot of 12 bytes in a table, and a
  * receipt that it shares with the requests that ended like it. Requests that end within a second
  * form a batch, which is forgotten whole. Past the memory limit the oldest batches go early.
  */
 final class EndedRequests {
-  private static final long AFTERLIFE_NANOS = Duration.ofSeconds(60).toNanos();
+  private static final long RETENTION_NANOS = Duration.ofSeconds(60).toNanos();
   private static final long BATCH_NANOS = Duration.ofSeconds(1).toNanos();
 
   /** Just fills a table of 16,384 slots. */
@@ -27,7 +28,7 @@ final class EndedRequests {
   private static final int SLOT_BYTES = 12;
 
   /** Stands for a receipt where no budget matched. */
-  private static final Object NO_BILL = new Object();
+  private static final Object UNMETERED = new Object();
 
   private static final class Batch {
     final Long2ObjectHashMap<Object> receipts = new Long2ObjectHashMap<>(8, LOAD_FACTOR);
@@ -59,28 +60,28 @@ final class EndedRequests {
     this.maxBytes = maxBytes;
   }
 
-  void add(long id, @Nullable RequestCharges bill) {
+  void add(long id, RequestCharges charges) {
     long now = clock.nanos();
     Batch newest = newest(now);
     newest.lastNanos = now;
-    newest.receipts.put(id, bill == null ? NO_BILL : receipts.of(bill));
-    weigh(newest, now);
+    newest.receipts.put(id, charges.isMetered() ? receipts.receiptOf(charges) : UNMETERED);
+    updateSize(newest, now);
   }
 
   boolean contains(long id) {
     return batchOf(id) != null;
   }
 
-  /** Returns false if the request is unknown. One without a bill is charged nothing. */
+  /** Returns false if the request is unknown. One that no budget matched is charged nothing. */
   boolean charge(long id, Consumer<RequestCharges> charge) {
     Batch batch = batchOf(id);
-    if (batch != null && batch.receipts.get(id) instanceof LateCharges.Receipt receipt) {
-      RequestCharges bill = receipt.reopen();
-      charge.accept(bill);
+    if (batch != null && batch.receipts.get(id) instanceof ChargeReceipt receipt) {
+      RequestCharges charges = LateCharges.reopen(receipt);
+      charge.accept(charges);
       long now = clock.nanos();
       Batch newest = newest(now);
-      batch.receipts.put(id, receipts.of(bill));
-      weigh(newest, now);
+      batch.receipts.put(id, receipts.receiptOf(charges));
+      updateSize(newest, now);
     }
     return batch != null;
   }
@@ -111,7 +112,7 @@ final class EndedRequests {
     return batch;
   }
 
-  private void weigh(Batch newest, long now) {
+  private void updateSize(Batch newest, long now) {
     bytes -= newest.bytes;
     newest.bytes = (long) newest.receipts.capacity() * SLOT_BYTES + receipts.bytes();
     bytes += newest.bytes;
@@ -121,7 +122,7 @@ final class EndedRequests {
   private void forget(long now) {
     while (!batches.isEmpty()) {
       Batch oldest = batches.getLast();
-      if (now - oldest.lastNanos <= AFTERLIFE_NANOS) {
+      if (now - oldest.lastNanos <= RETENTION_NANOS) {
         if (bytes <= maxBytes) {
           return;
         }

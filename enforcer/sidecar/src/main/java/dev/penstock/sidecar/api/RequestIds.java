@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import java.security.SecureRandom;
 import java.util.HashMap;
@@ -20,8 +20,7 @@ public final class RequestIds {
   private static final double SHARE_OF_HEAP = 0.2;
   private static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
-  /** Only work that the local API admitted may lack a bill. */
-  private final Map<String, @Nullable RequestCharges> running = new HashMap<>();
+  private final Map<String, RequestCharges> running = new HashMap<>();
 
   private final EndedRequests ended;
   private final byte[] randomBytes = new byte[ID_BYTES * IDS_IN_A_BATCH];
@@ -37,20 +36,21 @@ public final class RequestIds {
   }
 
   /** Names a request that passes the proxy. */
-  public String open(RequestCharges bill) {
-    return open(bill, false);
+  public String open(RequestCharges charges) {
+    return open(charges, false);
   }
 
-  synchronized String open(@Nullable RequestCharges bill, boolean isWork) {
+  synchronized String open(RequestCharges charges, boolean isWork) {
     String id = newId(isWork);
-    running.put(id, bill);
+    running.put(id, charges);
     return id;
   }
 
   /** The request's ticket must be finished. A second call does nothing. */
   public synchronized void end(String id) {
-    if (running.containsKey(id)) {
-      ended.add(bitsOf(id), running.remove(id));
+    RequestCharges charges = running.remove(id);
+    if (charges != null) {
+      ended.add(bitsOf(id), charges);
     }
   }
 
@@ -60,11 +60,11 @@ public final class RequestIds {
 
   /** Returns null to go on, or else the answer: the request must stop, or is unknown. */
   synchronized @Nullable Refusal charge(String id, Map<String, Long> costs) {
-    if (running.containsKey(id)) {
-      RequestCharges bill = running.get(id);
-      return bill == null ? null : charge(id, bill, costs);
+    RequestCharges open = running.get(id);
+    if (open != null) {
+      return charge(id, open, costs);
     }
-    boolean known = isId(id) && ended.charge(bitsOf(id), bill -> charge(id, bill, costs));
+    boolean known = isId(id) && ended.charge(bitsOf(id), charges -> charge(id, charges, costs));
     return known ? null : unknown();
   }
 
@@ -77,16 +77,17 @@ public final class RequestIds {
   }
 
   /** No proxy sees the bytes of work, so there the application may name them as costs. */
-  private static @Nullable Refusal charge(String id, RequestCharges bill, Map<String, Long> costs) {
+  private static @Nullable Refusal charge(
+      String id, RequestCharges charges, Map<String, Long> costs) {
     if (bitsOf(id) >= 0) {
-      return bill.report(costs);
+      return charges.report(costs);
     }
-    bill.requestBytes(costs.getOrDefault("requestBytes", 0L));
-    bill.responseBytes(costs.getOrDefault("responseBytes", 0L));
+    charges.requestBytes(costs.getOrDefault("requestBytes", 0L));
+    charges.responseBytes(costs.getOrDefault("responseBytes", 0L));
     Map<String, Long> others = new HashMap<>(costs);
     others.remove("requestBytes");
     others.remove("responseBytes");
-    return bill.report(others);
+    return charges.report(others);
   }
 
   private static Refusal unknown() {

@@ -1,10 +1,11 @@
 package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.Request;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.engine.cost.Costs;
-import dev.penstock.engine.cost.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.wire.Json;
@@ -29,7 +30,7 @@ final class RequestRoutes {
   private final Clock clock;
   private final RequestIds ids;
   private final Runnable onBadCost;
-  private final Map<String, Work> running = new HashMap<>();
+  private final Map<String, OpenWork> running = new HashMap<>();
   private int waiting;
 
   RequestRoutes(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
@@ -46,13 +47,13 @@ final class RequestRoutes {
       String detail = MAX_OPEN_WORK + " requests are open already. DELETE each when it is done.";
       Replies.refuse(call, Refusal.of(503, detail));
     } else {
-      new Work(order.timeout().toNanos()).arrive(call, order);
+      new OpenWork(order.timeout().toNanos()).arrive(call, order.request());
     }
   }
 
   void charge(HttpServerRequest call, String id, Buffer body) {
     Refusal stop = ids.charge(id, costsOf(body));
-    Work work = running.get(id);
+    OpenWork work = running.get(id);
     if (work == null) {
       answer(call, stop);
     } else {
@@ -61,7 +62,7 @@ final class RequestRoutes {
   }
 
   void end(HttpServerRequest call, String id) {
-    Work work = running.get(id);
+    OpenWork work = running.get(id);
     if (work != null) {
       work.end(Ending.SERVED);
     }
@@ -105,55 +106,43 @@ final class RequestRoutes {
   }
 
   /** Work that does not pass the proxy, from its arrival to its end. */
-  private final class Work {
+  private final class OpenWork {
     private final Context eventLoop = vertx.getOrCreateContext();
-    private final Ticket ticket = enforcer.engine().newTicket(onEventLoop(this::poll));
+    private final Ticket ticket = enforcer.engine().newTicket();
     private final long timeoutNanos;
 
-    // Set for as long as it waits.
-    private @Nullable HttpServerRequest caller;
     private String id = "";
-    private long startedNanos;
     private long lastCallNanos;
     private Clock.@Nullable Alarm timeout;
 
-    Work(long timeoutNanos) {
+    OpenWork(long timeoutNanos) {
       this.timeoutNanos = timeoutNanos;
     }
 
-    void arrive(HttpServerRequest call, AdmitRequestBody order) {
-      ticket.admit(order.request());
-      caller = call;
+    void arrive(HttpServerRequest call, Request request) {
+      Ticket.State state = ticket.admit(request);
+      if (state != Ticket.State.WAITING) {
+        onVerdict(call, state);
+        return;
+      }
       waiting++;
-      call.response().closeHandler(closed -> stopWaiting());
-      poll();
+      call.response().closeHandler(_ -> waiting -= ticket.cancelWait() ? 1 : 0);
+      ticket.whenDecided(
+          this::onEventLoop,
+          verdict -> {
+            waiting--;
+            onVerdict(call, verdict);
+          });
     }
 
-    private void stopWaiting() {
-      if (caller != null) {
-        caller = null;
-        waiting--;
-        ticket.finish(Ending.NEVER_SERVED);
-      }
-    }
-
-    private void poll() {
-      HttpServerRequest call = caller;
-      Ticket.State state = ticket.poll();
-      if (call == null || state == Ticket.State.WAITING) {
-        return;
-      }
-      if (state == Ticket.State.REFUSED) {
+    private void onVerdict(HttpServerRequest call, Ticket.State verdict) {
+      if (verdict == Ticket.State.REFUSED) {
         Replies.refuse(call, ticket.refusal());
-        stopWaiting();
         return;
       }
-      caller = null;
-      waiting--;
-      id = ids.open(ticket.bill() == null ? null : ticket.keepBill(), true);
+      id = ids.open(ticket.keepCharges(), true);
       running.put(id, this);
-      startedNanos = clock.nanos();
-      lastCallNanos = startedNanos;
+      lastCallNanos = clock.nanos();
       checkTimeout();
       ticket.addHeaders(call.response()::putHeader);
       call.response().putHeader("location", "/v1/requests/" + id);
@@ -162,13 +151,10 @@ final class RequestRoutes {
 
     /** Under Pace, the answer comes when the bytes may go. */
     void onCharged(HttpServerRequest call, @Nullable Refusal stop) {
-      RequestCharges bill = ticket.bill();
-      long pause = stop == null && bill != null ? bill.pauseNanos() : 0;
-      lastCallNanos = clock.nanos() + pause;
-      if (pause == 0) {
+      RequestCharges charges = ticket.charges();
+      lastCallNanos = clock.nanos() + (stop == null ? charges.pauseNanos() : 0);
+      if (stop != null || charges.pace(this::onEventLoop, () -> answer(call, null)) == null) {
         answer(call, stop);
-      } else {
-        clock.after(pause, onEventLoop(() -> answer(call, null)));
       }
     }
 
@@ -178,7 +164,7 @@ final class RequestRoutes {
       }
       long left = lastCallNanos + timeoutNanos - clock.nanos();
       if (left > 0) {
-        timeout = clock.after(left, onEventLoop(this::checkTimeout));
+        timeout = clock.after(left, () -> onEventLoop(this::checkTimeout));
       } else {
         end(Ending.FAILED);
       }
@@ -189,16 +175,12 @@ final class RequestRoutes {
       if (timeout != null) {
         timeout.cancel();
       }
-      RequestCharges bill = ticket.bill();
-      if (bill != null) {
-        bill.upstreamNanos(clock.nanos() - startedNanos);
-      }
       ticket.finish(ending);
       ids.end(id);
     }
 
-    private Runnable onEventLoop(Runnable task) {
-      return () -> eventLoop.runOnContext(_ -> task.run());
+    private void onEventLoop(Runnable task) {
+      eventLoop.runOnContext(_ -> task.run());
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.api;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.Engine;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.SimulatedClock;
@@ -63,7 +64,7 @@ class RequestIdsTest {
   void aFloodDropsTheOldestEndedIdsAndNoRunningOne() {
     ids = new RequestIds(clock, 100_000);
     apply("cost: {reported: {rows: 1}}, perKey: {limit: 1G, per: 1s}");
-    String running = ids.open(null, true);
+    String running = ids.open(RequestCharges.NONE, true);
     List<String> flood =
         IntStream.range(0, 5000)
             .peek(i -> clock.advance(Duration.ofMillis(10)))
@@ -143,7 +144,7 @@ class RequestIdsTest {
 
   private String serve(String tenant) {
     assertThat(admit(tenant)).isEqualTo(Ticket.State.ADMITTED);
-    String id = ids.open(ticket.keepBill());
+    String id = ids.open(ticket.keepCharges());
     ticket.finish(Ticket.Ending.SERVED);
     ids.end(id);
     return id;

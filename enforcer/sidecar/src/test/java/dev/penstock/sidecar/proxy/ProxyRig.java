@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.penstock.engine.Engine;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.read.PolicyReader;

@@ -1,7 +1,7 @@
 package dev.penstock.sidecar.proxy.exchange;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.sidecar.net.Buffers;
 import io.netty.buffer.ByteBuf;
@@ -24,7 +24,7 @@ public final class BodyRelay<H extends MessageHead> {
   private final boolean upload;
   private @Nullable Endpoint<H> source;
   private @Nullable Endpoint<H> sink;
-  private @Nullable RequestCharges bill;
+  private RequestCharges charges = RequestCharges.NONE;
 
   /** A response's head, kept until its first bytes are paid for, so that they can be refused. */
   private @Nullable H heldHead;
@@ -51,11 +51,11 @@ public final class BodyRelay<H extends MessageHead> {
   }
 
   /** The head goes first, unless it has gone already. */
-  void sendTo(Endpoint<H> sink, @Nullable H head, @Nullable RequestCharges bill) {
+  void sendTo(Endpoint<H> sink, @Nullable H head, RequestCharges charges) {
     this.sink = sink;
-    this.bill = bill;
+    this.charges = charges;
     heldHead = head;
-    if (bill == null) {
+    if (!charges.isMetered()) {
       sendHeldHead();
     } else if (head != null) {
       exchange.worker.defer(this::sendHeldHead);
@@ -106,8 +106,8 @@ public final class BodyRelay<H extends MessageHead> {
       if (bytes == 0) {
         break;
       }
-      if (bill != null && paidBytes == 0) {
-        pay(bill, Math.min(bytes, bill.sliceBytes()));
+      if (charges.isMetered() && paidBytes == 0) {
+        pay(Math.min(bytes, charges.sliceBytes()));
       } else {
         send(to, backlog, bytes);
       }
@@ -122,17 +122,14 @@ public final class BodyRelay<H extends MessageHead> {
     }
   }
 
-  private void pay(RequestCharges payer, int bytes) {
-    Refusal stop = upload ? payer.requestBytes(bytes) : payer.responseBytes(bytes);
+  private void pay(int bytes) {
+    Refusal stop = upload ? charges.requestBytes(bytes) : charges.responseBytes(bytes);
     if (stop != null) {
       exchange.refuse(stop);
       return;
     }
     paidBytes = bytes;
-    long pauseNanos = payer.pauseNanos();
-    if (pauseNanos > 0) {
-      pace = exchange.worker.after(pauseNanos, this::onPaced);
-    }
+    pace = charges.pace(exchange.worker.loop, this::onPaced);
   }
 
   private void onPaced() {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** What becomes of an exchange whose HTTP/1 client has closed its side of the connection. */
 final class ClientHangUp {
   private final Exchange<?> exchange;
-  private Clock.@Nullable Alarm grace;
+  private Clock.@Nullable Alarm timeout;
   private boolean clientGone;
 
   ClientHangUp(Exchange<?> exchange) {
@@ -20,20 +20,18 @@ final class ClientHangUp {
     Phase phase = exchange.phase();
     boolean holdsSlot = exchange.holdsSlot();
     boolean graced = holdsSlot && phase == Phase.FORWARDED && exchange.upload.isDone();
-    long waitNanos =
-        holdsSlot
-            ? exchange.admission().ticket.hangUpGraceNanos()
-            : SlowClientTimer.DEFAULT_TIMEOUT_NANOS;
-    if (phase == Phase.WAITING
-        || (gone && !graced)
-        || (waitNanos == 0 && phase != Phase.ANSWERED)) {
+    if (phase == Phase.WAITING || (gone && !graced)) {
       exchange.cancel();
-    } else if (grace == null) {
-      grace = exchange.worker.after(waitNanos, this::onGraceOver);
+    } else if (holdsSlot) {
+      if (!exchange.admission().ticket.clientLeft(exchange.worker.loop, this::abandon)) {
+        abandon();
+      }
+    } else if (timeout == null) {
+      timeout = exchange.worker.after(SlowClientTimer.DEFAULT_TIMEOUT_NANOS, this::abandon);
     }
   }
 
-  private void onGraceOver() {
+  private void abandon() {
     if (!exchange.isAnswered()) {
       exchange.cancel();
     }
@@ -51,8 +49,8 @@ final class ClientHangUp {
   }
 
   void stop() {
-    if (grace != null) {
-      grace.cancel();
+    if (timeout != null) {
+      timeout.cancel();
     }
   }
 }

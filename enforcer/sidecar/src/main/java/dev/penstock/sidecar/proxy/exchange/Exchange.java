@@ -39,7 +39,6 @@ public final class Exchange<H extends MessageHead> {
   private @Nullable ClientHangUp hangUp;
 
   private Phase phase = Phase.WAITING;
-  private int status;
   private boolean retried;
 
   public Exchange(
@@ -91,7 +90,7 @@ public final class Exchange<H extends MessageHead> {
     upstream = connected;
     download.readFrom(connected);
     connected.sendHead(request.head, request.bodyless);
-    upload.sendTo(connected, null, admission().bill());
+    upload.sendTo(connected, null, admission().ticket.charges());
     forwardHangUp();
   }
 
@@ -108,7 +107,7 @@ public final class Exchange<H extends MessageHead> {
 
   public void onResponse(H head, boolean last) {
     phase = Phase.ANSWERED;
-    status = head.status();
+    admission().ticket.responded(head.status());
     processOwnHeaders(head, false);
     if (hangUp != null && hangUp.isClientGone()) {
       if (!last) {
@@ -124,7 +123,7 @@ public final class Exchange<H extends MessageHead> {
       onRelayed();
       return;
     }
-    download.sendTo(downstream, head, admission().bill());
+    download.sendTo(downstream, head, admission().ticket.charges());
     forwardHangUp();
   }
 
@@ -132,7 +131,7 @@ public final class Exchange<H extends MessageHead> {
   void onRelayed() {
     if (phase == Phase.ANSWERED && download.isDone()) {
       // An application may answer first and read afterwards, but its slot is for the answer.
-      admission().onAnswered(status);
+      admission().ticket.finish(Ticket.Ending.SERVED);
       if (upload.isDone()) {
         end();
         requireNonNull(upstream).release();
@@ -147,7 +146,7 @@ public final class Exchange<H extends MessageHead> {
    */
   void processOwnHeaders(H fields, boolean fromClient) {
     if (!fromClient) {
-      admission().chargeReported(fields);
+      admission().onResponseFields(fields);
     }
     ProxyHeaders.strip(fields);
   }
@@ -310,7 +309,7 @@ public final class Exchange<H extends MessageHead> {
   }
 
   boolean holdsSlot() {
-    return admission != null && admission.holdsSlot();
+    return admission != null && admission.ticket.holdsSlot();
   }
 
   ProxyAdmission admission() {

@@ -2,66 +2,60 @@ package dev.penstock.sidecar.proxy.exchange;
 
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.engine.cost.RequestCharges;
+import dev.penstock.engine.cost.Costs;
 import dev.penstock.sidecar.net.MemoryBudget;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.util.AsciiString;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One request's dealings with the engine: its wait, its charges, and how it ended. Used again after
- * {@link #close}.
- */
+/** Describes an exchange to its {@link Ticket}. Used again after {@link #close}. */
 final class ProxyAdmission {
   /** A waiting request's exchange, connection and place in the queue. */
   private static final int WAITER_OVERHEAD_BYTES = 1024;
 
-  final Ticket ticket;
+  private static final AsciiString GRPC_STATUS = AsciiString.cached("grpc-status");
 
+  final Ticket ticket;
   private final ProxyWorker worker;
-  private final MemoryBudget.Claim claim;
-  private @Nullable Exchange<?> waiter;
+  private final MemoryBudget.Claim waitingMemory;
   private long headBytes;
-  private @Nullable ExchangeMeter meter;
+  private @Nullable String requestId;
+
+  /** How the request ends unless it is answered. */
   private Ending ending = Ending.NEVER_SERVED;
-  private boolean settled;
 
   ProxyAdmission(ProxyWorker worker) {
     this.worker = worker;
-    this.claim = worker.shared.waiting.newClaim();
-    Runnable poll = this::poll;
-    this.ticket = worker.shared.engine.newTicket(() -> worker.loop.execute(poll));
+    this.waitingMemory = worker.shared.waiting.newClaim();
+    this.ticket = worker.shared.engine.newTicket();
   }
 
   /** Has the exchange called back with the verdict, for which the ticket is waiting. */
   void waitFor(Exchange<?> exchange) {
-    waiter = exchange;
     ProxiedRequest<?> request = exchange.request;
     headBytes = WAITER_OVERHEAD_BYTES + request.target().length() + request.head.memoryBytes();
+    ticket.whenDecided(
+        worker.loop,
+        verdict -> {
+          waitingMemory.set(0);
+          exchange.onVerdict(verdict);
+        });
   }
 
   /** Claims a waiter's memory. False if waiters hold too much between them. */
   boolean hold(long bodyBytes) {
-    return claim.set(headBytes + bodyBytes);
+    return waitingMemory.set(headBytes + bodyBytes);
   }
 
-  // A wake-up meant for an earlier request finds no waiter, or one that is still waiting.
-  private void poll() {
-    Exchange<?> exchange = waiter;
-    if (exchange != null) {
-      Ticket.State verdict = ticket.poll();
-      if (verdict != Ticket.State.WAITING) {
-        stopWaiting();
-        exchange.onVerdict(verdict);
-      }
-    }
-  }
-
+  /** Names the request to an application that is to report its cost. */
   void onAdmitted(MessageHead request) {
-    if (ticket.bill() != null) {
-      meter = new ExchangeMeter(worker.shared, ticket.keepBill(), request);
+    if (ticket.charges().wantsReports()) {
+      requestId = worker.shared.observer.requestBegan(ticket.keepCharges());
+      request.add(ProxyHeaders.REQUEST_ID, requestId);
     }
   }
 
-  /** From now on the request has cost something, and has failed unless it is answered. */
   void onForwarded() {
     ending = Ending.FAILED;
   }
@@ -71,56 +65,39 @@ final class ProxyAdmission {
     ending = Ending.NEVER_SERVED;
   }
 
-  /** Null if no budget matched. */
-  @Nullable RequestCharges bill() {
-    return meter == null ? null : meter.bill;
-  }
-
-  void chargeReported(MessageHead fields) {
-    if (meter != null) {
-      meter.chargeReported(fields);
+  /** Reads the costs and the gRPC status in a response's head or trailers. */
+  void onResponseFields(MessageHead fields) {
+    if (ticket.charges().isMetered()) {
+      fields.values(ProxyHeaders.COST).forEach(this::chargeCostHeader);
+    }
+    if (ticket.needsFinish()) {
+      fields.values(GRPC_STATUS).forEach(ticket::respondedWithGrpcStatus);
     }
   }
 
+  private void chargeCostHeader(CharSequence value) {
+    try {
+      ticket.charges().reportAfterwards(Costs.parse(value));
+    } catch (IllegalArgumentException _) {
+      worker.shared.observer.faulted(ProxyFault.BAD_COST);
+    }
+  }
+
+  /** Counts a body that is dropped unread, if its head gives its length. */
   void chargeDropped(MessageHead response) {
-    if (meter != null) {
-      meter.chargeDropped(response);
+    for (CharSequence length : response.values(HttpHeaderNames.CONTENT_LENGTH)) {
+      ticket.charges().responseBytes(Long.parseLong(length.toString()));
     }
-  }
-
-  boolean holdsSlot() {
-    return !settled && ticket.holdsSlot();
-  }
-
-  /** Frees the slots. The rest of an upload may still be charged. */
-  void onAnswered(int status) {
-    settle(status >= 500 ? Ending.FAILED : Ending.SERVED);
   }
 
   void close() {
-    settle(ending);
-    if (meter != null) {
-      meter.close();
-      meter = null;
-    }
+    ticket.finish(ending);
     ending = Ending.NEVER_SERVED;
-    settled = false;
-    worker.recycle(this);
-  }
-
-  private void settle(Ending how) {
-    if (!settled) {
-      settled = true;
-      stopWaiting();
-      if (meter != null && how != Ending.NEVER_SERVED) {
-        meter.chargeTime();
-      }
-      ticket.finish(how);
+    waitingMemory.set(0);
+    if (requestId != null) {
+      worker.shared.observer.requestEnded(requestId);
+      requestId = null;
     }
-  }
-
-  private void stopWaiting() {
-    waiter = null;
-    claim.set(0);
+    worker.recycle(this);
   }
 }

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy.exchange;
 
+import dev.penstock.engine.RequestCharges;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
 import java.util.ArrayList;
@@ -7,7 +8,7 @@ import java.util.List;
 
 /** The header fields that the proxy itself reads, writes or strips. */
 final class ProxyHeaders {
-  static final AsciiString COST = AsciiString.cached("penstock-cost");
+  static final AsciiString COST = AsciiString.cached(RequestCharges.COST_HEADER);
   static final AsciiString REQUEST_ID = AsciiString.cached("penstock-request");
 
   private static final AsciiString FORWARDED_FOR = AsciiString.cached("x-forwarded-for");

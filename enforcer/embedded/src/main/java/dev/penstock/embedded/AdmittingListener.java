@@ -18,20 +18,18 @@ import org.jspecify.annotations.Nullable;
  * Starts a call's service once the call is admitted, and passes its events on. No message comes
  * before the service asks for one, so the few events that come earlier are simply kept.
  */
-final class GatedListener<I, O> extends ServerCall.Listener<I> {
+final class AdmittingListener<I, O> extends ServerCall.Listener<I> {
   private final MeteredCall<I, O> call;
   private final Metadata headers;
   private final ServerCallHandler<I, O> next;
   private final CompletableFuture<Void> cancelled = new CompletableFuture<>();
 
-  // gRPC sends events one at a time, but the admission comes on a thread of its own. The service
-  // runs under this lock, so it is not a monitor, which would pin a virtual thread.
-  private final ReentrantLock lock = new ReentrantLock();
+  // Guarded by this: gRPC sends events one at a time, but the verdict comes on another thread.
   private final List<Consumer<ServerCall.Listener<I>>> early = new ArrayList<>();
   private Context context = Context.current();
   private ServerCall.@Nullable Listener<I> service;
 
-  GatedListener(ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
+  AdmittingListener(ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
     this.call = new MeteredCall<>(call);
     this.headers = headers;
     this.next = next;
@@ -58,9 +56,7 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
             });
   }
 
-  private void start(Permit permit) {
-    lock.lock();
-    try {
+  private synchronized void start(Permit permit) {
       if (cancelled.isDone()) {
         permit.end(Ending.NEVER_SERVED);
         return;
@@ -71,9 +67,7 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
       if (service != null) {
         early.forEach(this::pass);
       }
-    } finally {
-      lock.unlock();
-    }
+    
   }
 
   @Override
@@ -112,29 +106,24 @@ final class GatedListener<I, O> extends ServerCall.Listener<I> {
   }
 
   @Override
-  public void onCancel() {
-    lock.lock();
+  public synchronized void onCancel() {
     try {
       cancelled.complete(null);
       pass(ServerCall.Listener::onCancel);
     } finally {
       call.permit().fail();
-      lock.unlock();
+      
     }
   }
 
-  private void pass(Consumer<ServerCall.Listener<I>> event) {
-    lock.lock();
-    try {
+  private synchronized void pass(Consumer<ServerCall.Listener<I>> event) {
       ServerCall.Listener<I> listener = service;
       if (listener == null) {
         early.add(event);
       } else {
         run(() -> event.accept(listener));
       }
-    } finally {
-      lock.unlock();
-    }
+    
   }
 
   private void run(Runnable ofTheService) {

@@ -1,8 +1,8 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.engine.cost.RequestCharges;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
@@ -17,9 +17,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One admitted request of a Vert.x Web router, until its response has ended. */
-final class RoutedExchange {
+final class VertxExchange {
   /** Vert.x does not tell when a response ends after its connection has closed. */
-  private static final long END_CHECK_NANOS = Duration.ofMillis(20).toNanos();
+  private static final long END_CHECK_MILLIS = 20;
 
   private static final long WATCH_MILLIS = 1000;
   private static final int SWITCHING_PROTOCOLS = 101;
@@ -28,15 +28,18 @@ final class RoutedExchange {
   private static final long ENHANCE_YOUR_CALM = 0xb;
 
   final Permit permit;
+  private final RequestCharges charges;
   private final RoutingContext context;
   private final Context eventLoop;
   private final AtomicBoolean finished = new AtomicBoolean();
+  private volatile boolean started;
   private volatile long watch = -1;
   private long chargedResponseBytes;
 
-  RoutedExchange(RoutingContext context, Permit permit) {
+  VertxExchange(RoutingContext context, Permit permit) {
     this.context = context;
     this.permit = permit;
+    this.charges = permit.charges();
     this.eventLoop = context.vertx().getOrCreateContext();
     context.addEndHandler(end -> ended(end.succeeded()));
     attach();
@@ -49,7 +52,7 @@ final class RoutedExchange {
       permit.headers().forEach(response::putHeader);
       context.addHeadersEndHandler(_ -> takeCosts(response.headers()));
       if (!permit.hasEnded()) {
-        context.addBodyEndHandler(_ -> finish(!response.closed()));
+        context.addBodyEndHandler(_ -> finish(response.closed() ? Ending.FAILED : Ending.SERVED));
       }
     }
   }
@@ -60,11 +63,11 @@ final class RoutedExchange {
    */
   void watch() {
     if (!permit.hasEnded()) {
-      watch = context.vertx().setTimer(WATCH_MILLIS, due -> look());
+      watch = context.vertx().setTimer(WATCH_MILLIS, due -> checkForEnd());
     }
   }
 
-  private void look() {
+  private void checkForEnd() {
     // An upgrade takes the channel from the HTTP connection, which then learns nothing of it.
     boolean disconnected =
         context.request().connection() instanceof ConnectionBase connection
@@ -99,27 +102,35 @@ final class RoutedExchange {
   }
 
   /** Completes when a paced bucket has paid for the responses before this one. */
-  Future<Void> awaitTurn(RequestCharges bill) {
-    if (permit.sliceBytes() < Integer.MAX_VALUE) {
+  Future<Void> awaitTurn() {
+    if (charges.isPaced()) {
       // The response's first byte, paid early to learn of the debt.
-      bill.responseBytes(++chargedResponseBytes);
+      charges.responseBytes(++chargedResponseBytes);
     }
-    return after(bill.pauseNanos());
+    return pace();
+  }
+
+  /** Whether the handlers may run. If the client has left meanwhile, its slots are free already. */
+  boolean start() {
+    started = true;
+    if (context.response().closed()) {
+      finish(Ending.NEVER_SERVED);
+    }
+    return !finished.get();
   }
 
   Future<Void> write(Buffer part) {
-    RequestCharges bill = permit.bill();
-    if (bill == null) {
+    if (!charges.isMetered()) {
       return context.response().write(part);
     }
-    int length = Math.min(part.length(), permit.sliceBytes());
+    int length = Math.min(part.length(), charges.sliceBytes());
     chargedResponseBytes += length;
-    Refusal stop = bill.responseBytes(length);
+    Refusal stop = charges.responseBytes(length);
     if (stop != null) {
       refuse(context, stop);
       return Future.failedFuture(new RefusedException(stop));
     }
-    return after(bill.pauseNanos())
+    return pace()
         .compose(due -> context.response().write(part.slice(0, length)))
         .compose(
             written ->
@@ -130,34 +141,33 @@ final class RoutedExchange {
   }
 
   private void takeCosts(MultiMap headers) {
-    headers.getAll(CostHeader.NAME).forEach(permit::chargeAfterwards);
-    headers.remove(CostHeader.NAME);
+    headers.getAll(RequestCharges.COST_HEADER).forEach(permit::chargeAfterwards);
+    headers.remove(RequestCharges.COST_HEADER);
   }
 
   private void ended(boolean whole) {
     stopWatching();
+    // An HTTP/2 application is told of a reset, and one that has answered has done its work.
     boolean mayWorkOn =
-        !whole
-            && context.request().version() != HttpVersion.HTTP_2
-            && !context.response().headWritten();
-    long grace = mayWorkOn ? permit.hangUpGraceNanos() : 0;
-    if (grace > 0) {
-      awaitApplication(permit.clock().nanos() + grace);
+        context.request().version() != HttpVersion.HTTP_2 && !context.response().headWritten();
+    if (whole) {
+      finish(Ending.SERVED);
+    } else if (!started) {
+      finish(Ending.NEVER_SERVED);
+    } else if (mayWorkOn && permit.clientLeft(this::onEventLoop, () -> finish(Ending.FAILED))) {
+      awaitApplication();
     } else {
-      finish(whole);
+      finish(Ending.FAILED);
     }
   }
 
   /** The client has gone, but the slots are the application's until it answers. */
-  private void awaitApplication(long deadlineNanos) {
+  private void awaitApplication() {
     HttpServerResponse response = context.response();
-    if (response.headWritten() || response.ended() || permit.clock().nanos() >= deadlineNanos) {
-      finish(false);
-    } else {
-      context
-          .vertx()
-          .timer(END_CHECK_NANOS, TimeUnit.NANOSECONDS)
-          .onComplete(due -> awaitApplication(deadlineNanos));
+    if (response.headWritten() || response.ended()) {
+      finish(Ending.FAILED);
+    } else if (!finished.get()) {
+      context.vertx().setTimer(END_CHECK_MILLIS, _ -> awaitApplication());
     }
   }
 
@@ -167,28 +177,27 @@ final class RoutedExchange {
     }
   }
 
-  private void finish(boolean served) {
+  private void finish(Ending ending) {
     if (finished.getAndSet(true)) {
       return;
     }
     stopWatching();
-    permit.end(served ? Ending.SERVED : Ending.FAILED);
+    permit.end(ending, ticket -> ticket.responded(context.response().getStatusCode()));
     // After the end, so that bytes that have gone already only count, and interrupt nothing.
-    RequestCharges bill = permit.bill();
-    if (bill != null) {
-      bill.requestBytes(context.request().bytesRead());
-      bill.responseBytes(Math.max(0, context.response().bytesWritten() - chargedResponseBytes));
+    if (charges.isMetered()) {
+      charges.requestBytes(context.request().bytesRead());
+      charges.responseBytes(Math.max(0, context.response().bytesWritten() - chargedResponseBytes));
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private Future<Void> after(long nanos) {
-    if (nanos == 0) {
-      return Future.succeededFuture();
-    }
-    Promise<Void> due = Promise.promise();
-    permit.startPause(nanos).thenRun(() -> eventLoop.runOnContext(due::complete));
-    return due.future();
+  private Future<Void> pace() {
+    return charges.pauseNanos() == 0
+        ? Future.succeededFuture()
+        : Future.fromCompletionStage(permit.pace(), eventLoop);
+  }
+
+  private void onEventLoop(Runnable task) {
+    eventLoop.runOnContext(_ -> task.run());
   }
 
   private Future<Void> nextTask() {

@@ -6,7 +6,7 @@ import io.vertx.core.file.FileSystemOptions;
 import org.jspecify.annotations.Nullable;
 
 /** One small event loop for the library's own connections, started only if it has any. */
-final class OwnVertx {
+final class LazyVertx {
   private @Nullable Vertx vertx;
 
   synchronized Vertx get() {

@@ -1,0 +1,37 @@
+package dev.penstock.engine.match;
+
+import dev.penstock.policy.IpAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the engine reads of a request. All of it is text, so bytes past ASCII have been read as
+ * UTF-8, and no value changes afterwards.
+ */
+public interface RequestHead {
+  String method();
+
+  /** The path and the query, as they were sent. */
+  String target();
+
+  @Nullable String host();
+
+  /** The other end of the connection. */
+  @Nullable IpAddress peer();
+
+  /** One of a header's values, or null past the last. Called with 0, 1, 2 and so on. */
+  @Nullable CharSequence header(String lowerCaseName, int index);
+
+  /**
+   * All of a header's values, asked for when it has more than one. Override this if {@link #header}
+   * takes longer for a later index, or a client could make reading them take quadratic time.
+   */
+  default List<? extends CharSequence> headerValues(String lowerCaseName) {
+    List<CharSequence> values = new ArrayList<>();
+    for (CharSequence value; (value = header(lowerCaseName, values.size())) != null; ) {
+      values.add(value);
+    }
+    return values;
+  }
+}
