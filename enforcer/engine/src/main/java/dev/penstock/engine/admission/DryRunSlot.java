@@ -11,8 +11,8 @@ import dev.penstock.policy.Mode;
 
 /**
  * What a dry-run concurrency limit would have done with a request that really runs at once. The
- * shadow stands in the real queue, and holds its slot for as long as the request took, even if that
- * is over by then. Guarded by the pod lock.
+ * simulated request stands in the real queue, and holds its slot for as long as the request took,
+ * even if that is over by then. Guarded by the pod lock.
  */
 final class DryRunSlot {
   private final EngineContext context;
@@ -51,7 +51,7 @@ final class DryRunSlot {
     }
   }
 
-  /** The real request has ended. False if the shadow may go on, and so cannot be reused. */
+  /** The real request has ended. False if the simulation may go on, and so cannot be reused. */
   boolean finish(boolean served, long now) {
     tookNanos = now - startedAt;
     if (!waited) {

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.agrona.collections.IntArrayList;
 
-/** The limits that apply to one request, in the plan's order. Reused with its ticket. */
+/** The limits that apply to one request, in the policies' order. Reused with its ticket. */
 public final class LimitChecks {
   private final IntArrayList matches = new IntArrayList();
   private LimitCheck[] checks = {};
@@ -54,12 +54,12 @@ public final class LimitChecks {
     return checks[index];
   }
 
-  /** The locks that a verdict needs while the plan is the one that was matched. */
+  /** The locks that a verdict needs while the policies are those that were matched. */
   int locks() {
     return locks;
   }
 
-  /** The locks that reach all of these limits' state under any later plan. */
+  /** The locks that reach all of these limits' state under any later policies. */
   int locksAfterwards() {
     int all = locks;
     for (int i = 0; i < size; i++) {

@@ -6,8 +6,8 @@ import dev.penstock.engine.queue.Seat;
 import dev.penstock.engine.queue.SlotRequest;
 
 /**
- * One request's slots: real ones of the enforced concurrency limits, and shadows for those in dry
- * run. Reused with its ticket. Where there are such limits, every method needs the pod lock.
+ * One request's slots: real ones of the enforced concurrency limits, and simulated ones for those
+ * in dry run. Reused with its ticket. Where there are such limits, every method needs the pod lock.
  */
 public final class RequestSlots {
   private final EngineContext context;
@@ -41,7 +41,7 @@ public final class RequestSlots {
     return poll(now);
   }
 
-  /** How the wait stands. When it is over, tells each claim its part in that. */
+  /** How the wait stands. When it is over, tells each check its part in that. */
   SlotRequest.State poll(long now) {
     SlotRequest.State state = request.state();
     for (int i = 0, next = 0; state != SlotRequest.State.QUEUED && i < checks.size(); i++) {

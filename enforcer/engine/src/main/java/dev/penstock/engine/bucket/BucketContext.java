@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the buckets of all of an engine's limits have in common. */
 public final class BucketContext {
-  /** Long enough for every pod to find that the store is back, and to pay its arrears. */
+  /** Long enough for every pod to find that the store is back, and to report what it spent. */
   private static final long REJOIN_NANOS = Duration.ofSeconds(2).toNanos();
 
   final Clock clock;

@@ -5,9 +5,9 @@ import dev.penstock.policy.Bucket;
 /**
  * The rules of a token bucket, applied to state that lies in two cells of some array.
  *
- * <p>Think of a tap that has poured {@code now * limit} units since the clock began, a token being
- * {@code perNanos} units. A bucket's whole state is its <em>mark</em>: how much the tap will have
- * poured when the bucket is full again. So
+ * <p>This is the generic cell rate algorithm in exact integers. The refill since the clock began is
+ * {@code now * limit} units, a token being {@code perNanos} units. A bucket's whole state is its
+ * <em>mark</em>: what that sum will be when the bucket is full again. So
  *
  * <pre>spent = max(0, mark - now * limit) / perNanos, and balance = burst - spent.</pre>
  *
@@ -96,9 +96,9 @@ public record BucketRefill(long limit, long perNanos, long burst) {
   }
 
   /**
-   * Turns a bucket of the {@code old} shape into one of this. What was spent stays spent, but a
-   * smaller burst makes no new debt: the balance becomes {@code max(burst - spent, min(balance,
-   * 0))}.
+   * Turns a bucket with the {@code old} limit and burst into one with these. What was spent stays
+   * spent, but a smaller burst makes no new debt: the balance becomes {@code max(burst - spent,
+   * min(balance, 0))}.
    */
   void convertFrom(BucketRefill old, long[] cells, int at, long now) {
     if (old.isFull(cells, at, now)) {

@@ -9,13 +9,13 @@ public interface BucketStore {
   long NEVER_AWAY = Long.MIN_VALUE;
 
   /**
-   * One atomic step on a shared bucket: refill it, book {@code owed}, then grant as many of {@code
-   * wanted} as it has in whole tokens.
+   * One atomic step on a shared bucket: refill it, subtract {@code owed}, then grant as many of
+   * {@code wanted} as it has in whole tokens.
    *
    * @param bucket names the bucket within its limit, and gives no key away
    * @param owed tokens that were used without a grant or, if negative, granted and not used
    * @param leastNanosUntilFull the bucket is at least this far from full once {@code owed} is
-   *     booked, even if the store has forgotten it
+   *     subtracted, even if the store has forgotten it
    * @param maxDebtNanos caps the debt at that much refill; {@link BucketRefill#NEVER} for no cap
    */
   record LeaseRequest(
@@ -28,9 +28,9 @@ public interface BucketStore {
       long maxDebtNanos) {}
 
   /**
-   * The outcome of a trade.
+   * The outcome of a call.
    *
-   * @param nanosUntilFull the bucket's state after the trade
+   * @param nanosUntilFull the bucket's state after the call
    */
   record LeaseGrant(long tokens, long nanosUntilFull) {}
 
@@ -40,6 +40,6 @@ public interface BucketStore {
   /** When the last outage ended, on the engine's clock, or {@link #NEVER_AWAY}. */
   long returnedAt();
 
-  /** Calls {@code done} once, soon, and never within this call: with null if the trade failed. */
+  /** Calls {@code done} once, soon, and never within this call: with null if the call failed. */
   void lease(LeaseRequest request, Consumer<@Nullable LeaseGrant> done);
 }

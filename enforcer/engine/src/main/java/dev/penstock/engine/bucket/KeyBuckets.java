@@ -36,7 +36,7 @@ final class KeyBuckets {
     }
   }
 
-  /** A policy's wishes, worked out before any lock is taken. */
+  /** A policy's settings, worked out before any lock is taken. */
   static final class Settings {
     private final @Nullable BucketRefill perKey;
     private final int maxKeys;

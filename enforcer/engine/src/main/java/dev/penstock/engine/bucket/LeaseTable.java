@@ -12,13 +12,16 @@ import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One limit's leases on shared buckets. One lives only while its key is busy, or in arrears. */
+/**
+ * One limit's leases on shared buckets. One lives only while its key is busy, or has spending to
+ * report.
+ */
 final class LeaseTable {
   private static final long SETTLE_NANOS = Duration.ofSeconds(1).toNanos();
   private static final int BYTES_PER_LEASE = 440;
   private static final int FEW_LEASES = 1024;
 
-  /** Arrears may last long, and must not take the memory that the even shares need. */
+  /** Unreported spending may last long, and must not take the memory that the even shares need. */
   private static final int MOST_WITHOUT_STORE = 16_384;
 
   private static final int TOTAL = Locks.STRIPES;

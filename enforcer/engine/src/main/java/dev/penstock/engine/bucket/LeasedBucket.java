@@ -8,22 +8,22 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This pod's dealings with one bucket in the store.
+ * This pod's view of one bucket in the store.
  *
- * <p>Requests spend {@code tokens}, which the store granted in a batch of about a second's demand,
- * and the next batch is asked for before they run out. What is spent beyond them is {@code owed},
- * and paid with the next trade. Between trades a {@code mirror} of the shared bucket refills by
- * itself. It counts what this pod owes too. Other pods can only lower the real balance, so what the
- * mirror refuses needs no call.
+ * <p>Requests spend {@code tokens}, which the store granted in a batch of about a second's demand.
+ * The next batch is asked for before they run out. What is spent beyond them is {@code owed}, and
+ * is paid with the next call. Between calls, a {@code cached} copy of the shared bucket refills by
+ * itself, and counts what this pod owes too. Other pods can only lower the real balance, so what
+ * the copy refuses needs no call.
  */
 final class LeasedBucket implements TokenBucket {
   /** How long a batch should last. A pod that dies takes at most this much refill with it. */
   private static final long HORIZON_NANOS = Duration.ofSeconds(1).toNanos();
 
-  /** The longest rest after the store ran short, so that a refused flood makes few calls. */
+  /** The longest back-off after the store ran short, so that a refused flood makes few calls. */
   private static final long MAX_BACKOFF_NANOS = Duration.ofMillis(200).toNanos();
 
-  /** How long the mirror is believed. Tokens that other pods give back show only in a trade. */
+  /** How long the cached copy is believed. Tokens that other pods give back show only in a call. */
   private static final long STALE_NANOS = Duration.ofSeconds(2).toNanos();
 
   private final LeaseTable owner;
@@ -41,7 +41,7 @@ final class LeasedBucket implements TokenBucket {
   private long backoffUntil;
   private long usedAt;
 
-  /** Tokens taken since the last trade began, and the batch that the time before called for. */
+  /** Tokens taken since the last call began, and the batch that the time before called for. */
   private long demand;
 
   private long batch;
@@ -179,7 +179,7 @@ final class LeasedBucket implements TokenBucket {
     batch = wantMore ? nextBatch(now) : 0;
     long wanted = Math.max(batch, waiters.size());
     owe(unreported.collect(refill(), owner.pods, now), now);
-    // A store that was away may have come back empty, or without the last trade.
+    // A store that was away may have come back empty, or without the last call.
     long remembered = store.returnedAt() >= calledAt ? cached.nanosUntilFull(now) : 0;
     BucketStore.LeaseRequest request = owner.describe(name, refill(), owed, remembered, wanted);
     owed = 0;
@@ -211,7 +211,7 @@ final class LeasedBucket implements TokenBucket {
           while (!waiters.isEmpty() && woken.size() < tokens) {
             woken.add(waiters.remove());
           }
-          // Those who came during the trade need another, unless its answer speaks for them too.
+          // Those who came during the call need another, unless its answer speaks for them too.
           boolean askAgain =
               grant != null && !waiters.isEmpty() && grant.tokens() == request.wanted();
           if (!(askAgain && cached.nanosUntilOpen(now) == 0 && callStore(now, true))) {

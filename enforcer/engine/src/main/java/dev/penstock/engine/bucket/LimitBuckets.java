@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All the buckets of one rate or budget. It lives on across changes of policy. */
 public final class LimitBuckets {
-  /** A policy's wishes, worked out before any lock is taken. */
+  /** A policy's settings, worked out before any lock is taken. */
   public static final class Settings {
     private final KeyBuckets.Settings keys;
     private final @Nullable BucketRefill total;
@@ -38,7 +38,7 @@ public final class LimitBuckets {
   /**
    * Starts with every bucket full.
    *
-   * @param lineage differs between limits of one name that may not share state
+   * @param identity differs between limits of one name that may not share state
    */
   public LimitBuckets(BucketContext context, LimitId id, String identity, Settings settings) {
     this.context = context;

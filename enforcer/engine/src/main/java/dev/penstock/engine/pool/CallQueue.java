@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes calls to the book in arrival order, and keeps those that wait. Not thread-safe.
+ * Decides calls in arrival order, and keeps those that wait. Not thread-safe.
  *
  * <p>A waiting hold bars later new holds from the pools that it is stuck at, so that small items
  * cannot starve a large one. It bars nothing else: an original that waits for {@code originals}
@@ -31,7 +31,7 @@ final class CallQueue {
   private final Set<LimitId> awaited = new HashSet<>();
 
   // Invariant: nobody who waits can go on before one of `watched` changes, this time comes or
-  // somebody leaves. So a long line costs the calls to other pools nothing.
+  // somebody leaves. So a long queue costs the calls to other pools nothing.
   private final Set<LimitId> watched = new HashSet<>();
   private long nextDeadlineNanos = Long.MAX_VALUE;
 
@@ -52,7 +52,7 @@ final class CallQueue {
     nextDeadlineNanos = 0;
   }
 
-  /** Answers every waiting caller who can go on, or whose patience has ended. */
+  /** Answers every waiting caller who can go on, or whose wait has ended. */
   void advance() {
     while (accounting.takeChangesTo(watched) || nextDeadlineNanos <= clock.nanos()) {
       nextDeadlineNanos = Long.MAX_VALUE;

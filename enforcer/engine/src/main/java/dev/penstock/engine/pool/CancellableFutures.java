@@ -5,7 +5,7 @@ import java.util.function.Function;
 
 /**
  * Derives futures whose cancellation reaches their source, which {@link CompletableFuture}'s own do
- * not. A caller who hangs up has to leave the line, or it is granted a hold that nobody deletes.
+ * not. A caller who hangs up has to leave the queue, or it is granted a hold that nobody deletes.
  */
 public final class CancellableFutures {
   private CancellableFutures() {}

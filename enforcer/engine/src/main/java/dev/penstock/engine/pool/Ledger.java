@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Work goes in rounds, one at a time. A round decides the calls that came during the last one,
  * commits them together, and then answers, so the cost of a commit is shared by as many callers as
  * it kept waiting. Nothing is ever undone: if the storage fails, memory is dropped and the storage
- * is read again. Callers with patience left keep their places, and the others are refused.
+ * is read again. Callers that can still wait keep their places, and the others are refused.
  */
 public final class Ledger {
   /** A call is dropped once it is this far behind, as its caller is about to give up on it. */

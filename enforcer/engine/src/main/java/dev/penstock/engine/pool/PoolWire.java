@@ -11,9 +11,9 @@ import tools.jackson.core.JsonGenerator;
 /**
  * Calls and answers between a pod and the operator, as JSON.
  *
- * <p>A call can outlive its caller's patience, in the socket of a frozen replica for one. If a
- * stale delete then ran after a newer put, it would lose an acknowledged hold. So a call carries
- * the time by which it must arrive. That time is on the operator's clock, which every reply tells.
+ * <p>A call can outlive its caller's timeout, in the socket of a frozen replica for one. If a stale
+ * delete then ran after a newer put, it would lose an acknowledged hold. So a call carries the time
+ * by which it must arrive. That time is on the operator's clock, which every reply tells.
  */
 public final class PoolWire {
   public static final String PATH = "/v1/pools/calls";

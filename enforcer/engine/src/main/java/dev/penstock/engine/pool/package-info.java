@@ -1,8 +1,8 @@
 /**
  * The rules of pools, shared by the operator's ledger and a lone enforcer's.
  *
- * <p>{@code Book} decides, {@code Line} keeps callers who wait, and {@link
+ * <p>{@code PoolAccounting} decides, {@code CallQueue} keeps callers who wait, and {@link
  * dev.penstock.engine.pool.Ledger} lets no answer out before a {@link
- * dev.penstock.engine.pool.Storage} has made it durable.
+ * dev.penstock.engine.pool.LedgerStorage} has made it durable.
  */
 package dev.penstock.engine.pool;

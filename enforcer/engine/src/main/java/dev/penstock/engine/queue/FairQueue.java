@@ -14,12 +14,12 @@ import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The slots of one concurrency limit, and the books on who has used them. Guarded by the pod lock.
+ * The slots of one concurrency limit, and how long each key has held them. Guarded by the pod lock.
  *
  * <p>Turns follow start-time fair queueing (Goyal, Vin and Cheng, 1996). Each key's virtual time is
  * the slot time that it has used, divided by its weight, and the key with the least goes next. How
- * long a request will take is unknown, so an estimate is booked when it starts and put right when
- * it ends. A key that had nothing waiting joins at the gate's own virtual time: it saves up no
+ * long a request will take is unknown, so an estimate is added when it starts and corrected when it
+ * ends. A key that had nothing waiting joins at the queue's own virtual time: it saves up no
  * credit, yet goes ahead of any flood.
  *
  * <p>Invariants: {@code inFlight} is the sum over flows, and {@code queued} the sum over backlogs.
@@ -29,7 +29,7 @@ public final class FairQueue {
 
   private static final int MAX_SPARE_FLOWS = 256;
 
-  /** A policy's wishes, worked out before any lock is taken. */
+  /** A policy's settings, worked out before any lock is taken. */
   public static final class Settings {
     private final Concurrency rule;
     private final boolean keyed;
@@ -87,7 +87,7 @@ public final class FairQueue {
   public void setMode(Mode next, long now) {
     mode = next;
     Integer min = settings.rule.adaptiveMin();
-    // A shadow queue holds nothing back, so latency says nothing about its limit.
+    // A dry run holds nothing back, so latency says nothing about its limit.
     if (min == null || mode != Mode.ENFORCE) {
       adaptive = null;
     } else if (adaptive == null) {
@@ -199,7 +199,7 @@ public final class FairQueue {
   }
 
   /**
-   * A gate with no key of its own tells a flood from the rest by {@code caller}, another gate's.
+   * A queue with no key of its own tells a flood from the rest by {@code caller}, another queue's.
    */
   void enqueue(Seat seat, Key key, Flow caller) {
     Flow flow = seat.flow;

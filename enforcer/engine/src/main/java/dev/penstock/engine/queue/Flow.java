@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One key's requests at one gate. Exists only while it has some, or is behind on its turn. */
+/** One key's requests at one queue. Exists only while it has some, or is behind on its turn. */
 final class Flow {
   /** What a policy allows one key. */
   record Limits(int limit, int weight) {}
@@ -26,7 +26,7 @@ final class Flow {
    */
   @Nullable Key key;
 
-  /** Lanes that wait for this key to get below its own limit. */
+  /** Groups that wait for this key to get below its own limit. */
   final List<WaitGroup> parked = new ArrayList<>(0);
 
   final VirtualTime used = new VirtualTime();

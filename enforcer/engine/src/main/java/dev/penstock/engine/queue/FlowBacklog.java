@@ -2,7 +2,7 @@ package dev.penstock.engine.queue;
 
 import java.util.Comparator;
 
-/** One caller's waiting requests of one priority at one gate. Never empty while it is in a set. */
+/** One caller's waiting requests of one priority at one queue. Never empty while it is in a set. */
 final class FlowBacklog {
   record Owner(Flow caller, Priority priority) {}
 

@@ -8,10 +8,11 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The waiting requests that need the same gates at the same priorities. One full gate blocks them
+ * The waiting requests that need the same queues at the same priorities. One full queue blocks them
  * all, so the scheduler passes over any number of them in one step.
  *
- * <p>They take turns by the books of one gate, the <em>lead</em>: the keyed one with fewest slots.
+ * <p>They take turns by the virtual time of one queue, the <em>lead</em>: the keyed one with fewest
+ * slots.
  */
 final class QueueCombination {
   record Id(List<FairQueue> queues, List<Priority> priorities, boolean dryRun) {
@@ -77,7 +78,7 @@ final class QueueCombination {
     }
   }
 
-  /** The request that should go next, if its gates and keys all have room. */
+  /** The request that should go next, if its queues and keys all have room. */
   @Nullable SlotRequest next() {
     for (FairQueue queue : id.queues()) {
       if (queue.appliesTo(id.dryRun()) && queue.isFull()) {
@@ -111,7 +112,7 @@ final class QueueCombination {
     return null;
   }
 
-  /** Moves a lane to the place that its key has earned by now. */
+  /** Moves a group to the place that its key has earned by now. */
   void resort(WaitGroup group) {
     if (!group.requests.isEmpty() && group.parkedAt == null) {
       ready.remove(group);

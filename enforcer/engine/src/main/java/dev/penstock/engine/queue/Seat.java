@@ -2,9 +2,9 @@ package dev.penstock.engine.queue;
 
 import org.jspecify.annotations.Nullable;
 
-/** What one request needs of one gate. Reused with its {@link SlotRequest}. */
+/** What one request needs of one queue. Reused with its {@link SlotRequest}. */
 public final class Seat {
-  /** Why a request cannot have a gate's slot. */
+  /** Why a request cannot have a queue's slot. */
   public enum Block {
     NONE,
     /** Its own key is at its limit. */
@@ -16,7 +16,7 @@ public final class Seat {
   Flow flow;
   Priority priority;
 
-  /** The slot time that was booked in advance, to be put right when the slot is freed. */
+  /** The slot time that was counted in advance, to be corrected when the slot is freed. */
   long estimatedNanos;
 
   Block block = Block.NONE;
@@ -44,7 +44,7 @@ public final class Seat {
     return flow.used.at(priority);
   }
 
-  /** A gate that is not enforced lets real requests by, and one that is not dry their shadows. */
+  /** Only an enforced limit blocks real requests, and only a dry run blocks simulated ones. */
   Block blockNow(boolean dryRun) {
     if (!queue.appliesTo(dryRun)) {
       return Block.NONE;

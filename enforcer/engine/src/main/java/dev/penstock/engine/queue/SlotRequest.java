@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request's need for a slot of each of some gates, all at once. Guarded by the pod lock, and
+ * One request's need for a slot of each of some queues, all at once. Guarded by the pod lock, and
  * reusable once {@link SlotScheduler#release} has made it idle.
  */
 public final class SlotRequest {

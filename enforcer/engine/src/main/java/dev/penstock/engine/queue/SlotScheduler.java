@@ -8,14 +8,18 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands out the slots of all of an engine's gates. Every method needs the pod lock.
+ * Hands out the slots of all of an engine's queues. Every method needs the pod lock.
  *
  * <p>A request gets all of its slots in one step or none, so there is no deadlock and a waiter
  * holds nothing. Between calls no waiter could run, so a newcomer that finds room passes nobody
- * unfairly. A step costs the logarithm of the number of waiting keys, for each route with waiters.
+ * unfairly. A step costs the logarithm of the number of waiting keys, for each combination with
+ * waiters.
  */
 public final class SlotScheduler {
-  /** By how much the expected wait must pass a request's patience for it to be plainly hopeless. */
+  /**
+   * By how much the expected wait must pass the longest allowed for a request to be refused at
+   * once.
+   */
   private static final double EARLY_REFUSAL_FACTOR = 1.5;
 
   private final Clock clock;
@@ -28,7 +32,7 @@ public final class SlotScheduler {
     this.locks = locks;
   }
 
-  /** Grants the demand if every slot is free. If not, the caller goes on to {@link #enqueue}. */
+  /** Grants the request if every slot is free. If not, the caller goes on to {@link #enqueue}. */
   public boolean tryGrant(SlotRequest request, long now) {
     if (request.isBlocked()) {
       return false;
@@ -38,7 +42,8 @@ public final class SlotScheduler {
   }
 
   /**
-   * Queues the demand, for at most the shortest of its gates' timeouts and its own, or refuses it.
+   * Queues the request, for at most the shortest of its queues' timeouts and its own, or refuses
+   * it.
    */
   public void enqueue(SlotRequest request, long deadlineNanos, long now) {
     request.noteBlocks();
@@ -69,7 +74,7 @@ public final class SlotScheduler {
     }
   }
 
-  /** Ends a demand in any state: frees its slots, or its place. A second call does nothing. */
+  /** Ends a request in any state: frees its slots, or its place. A second call does nothing. */
   public void release(SlotRequest request, boolean served, long now) {
     boolean heldSlots = request.state == SlotRequest.State.GRANTED;
     if (request.state == SlotRequest.State.QUEUED) {
@@ -81,7 +86,7 @@ public final class SlotScheduler {
       QueueCombination.unpark(seat.flow);
     }
     if (heldSlots && request.group != null) {
-      // A request that was quicker than booked moves its key forward.
+      // A request that was quicker than estimated moves its key forward.
       request.group.combination.resort(request.group);
     }
     request.clear();
@@ -90,7 +95,7 @@ public final class SlotScheduler {
     }
   }
 
-  /** Lets go whoever can run now that gates have changed. */
+  /** Lets go whoever can run now that queues have changed. */
   public void reschedule(long now) {
     combinations.values().forEach(QueueCombination::unparkAll);
     dispatch(now);
@@ -108,7 +113,7 @@ public final class SlotScheduler {
     return request.group;
   }
 
-  /** Counts only those in its own lane, which are certain to go first. */
+  /** Counts only those in its own group, which are certain to go first. */
   private static double expectedWait(SlotRequest request, int ahead) {
     double nanos = 0;
     for (Seat seat : request.seats()) {
@@ -138,7 +143,7 @@ public final class SlotScheduler {
     locks.run(
         Locks.POD,
         () -> {
-          // The demand may have been reused since the alarm went off.
+          // The request may have been reused since the alarm went off.
           if (request.state == SlotRequest.State.QUEUED && request.arrival == arrival) {
             refuse(request);
             request.onSettled.run();
@@ -173,7 +178,7 @@ public final class SlotScheduler {
   }
 
   /**
-   * Decided at the gates that both need: by priority, then by whose turn it is, then by arrival.
+   * Decided at the queues that both need: by priority, then by whose turn it is, then by arrival.
    */
   private static boolean goesBefore(SlotRequest a, SlotRequest b) {
     int byPriority = 0;

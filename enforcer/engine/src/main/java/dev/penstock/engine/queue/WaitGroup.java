@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waiting requests that need exactly the same, so that if the first is blocked, all are. A lane
- * that is not empty is either among its route's ready ones or parked at one flow.
+ * Waiting requests that need exactly the same, so that if the first is blocked, all are. A group
+ * that is not empty is either among its combination's ready ones or parked at one flow.
  */
 final class WaitGroup {
   static final Comparator<WaitGroup> TURN_ORDER =
@@ -17,7 +17,7 @@ final class WaitGroup {
   final WaitList requests = new WaitList();
   @Nullable Flow parkedAt;
 
-  /** Its place among the ready lanes: its key's virtual time, and its first request's arrival. */
+  /** Its place among the ready groups: its key's virtual time, and its first request's arrival. */
   long turn;
 
   long first;

@@ -3,9 +3,9 @@ package dev.penstock.engine.queue;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Demands in order of arrival, any of which can leave in constant time. */
+/** Requests in order of arrival, any of which can leave in constant time. */
 final class WaitList {
-  /** One demand's place in one such list. */
+  /** One request's place in one such list. */
   static final class Place {
     private final SlotRequest request;
     private @Nullable Place before;
