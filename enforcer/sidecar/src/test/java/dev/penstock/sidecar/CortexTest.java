@@ -53,7 +53,7 @@ class CortexTest {
       answers.add(running.charge(id, "{'bytes': " + amount + "}"));
     }
 
-    assertThat(answers.remove(answers.size() - 1)).isEqualTo(last);
+    assertThat(answers.removeLast()).isEqualTo(last);
     assertThat(answers).allMatch(status -> status == 204);
     assertThat(running.metric("penstock_cost_total")).isEqualTo(cost);
     assertThat(running.report("bytes").getJsonArray("violations")).hasSize(violations);

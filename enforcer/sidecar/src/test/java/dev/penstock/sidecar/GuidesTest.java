@@ -54,10 +54,10 @@ class GuidesTest {
             for (int i = 0; i < 2; i++) System.out.println(charge("%s", 60000));
           }
         }
-        """;
+        """
+            .formatted(snippet("java"), id);
 
-    assertThat(Docs.runJava(folder, program.formatted(snippet("java"), id)))
-        .isEqualTo(GO_ON_THEN_STOP);
+    assertThat(Docs.runJava(folder, program)).isEqualTo(GO_ON_THEN_STOP);
   }
 
   @Test
@@ -69,8 +69,9 @@ class GuidesTest {
         import ("fmt"; "net/http"; "strings")
         %s
         func main() { for i := 0; i < 2; i++ { status, _ := charge("%s", 60000); fmt.Println(status) } }
-        """;
-    Files.writeString(folder.resolve("main.go"), program.formatted(snippet("go"), id));
+        """
+            .formatted(snippet("go"), id);
+    Files.writeString(folder.resolve("main.go"), program);
 
     assertThat(Docs.run(folder, "go", "run", "main.go")).isEqualTo(GO_ON_THEN_STOP);
   }

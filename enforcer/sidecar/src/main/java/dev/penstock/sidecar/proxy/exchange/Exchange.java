@@ -285,11 +285,11 @@ public final class Exchange<H extends MessageHead> {
   }
 
   public BodyRelay<H> relayFrom(Endpoint<H> end) {
-    return end == downstream ? upload : download;
+    return end.equals(downstream) ? upload : download;
   }
 
   public BodyRelay<H> relayTo(Endpoint<H> end) {
-    return end == downstream ? download : upload;
+    return end.equals(downstream) ? download : upload;
   }
 
   Phase phase() {
