@@ -5,8 +5,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An IPv6 address, or an IPv4 one in its mapped form. The JDK's parser will not do for text from
- * clients: what is not a literal, it looks up in DNS.
+ * An IPv6 address, or an IPv4 one in its mapped form. It has its own parser because addresses come
+ * from clients, on every request: {@code InetAddress.ofLiteral} throws for each bad one, needs a
+ * copy of the text, and accepts ambiguous octets such as {@code 010}.
  */
 public record IpAddress(long high, long low) {
   private static final long V4_PREFIX = 0xffffL << 32;

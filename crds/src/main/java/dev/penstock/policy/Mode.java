@@ -1,6 +1,6 @@
 package dev.penstock.policy;
 
-/** What a limit does with its verdicts, from strongest to weakest. */
+/** What a limit does with its decisions, from strongest to weakest. */
 public enum Mode {
   ENFORCE("Enforce"),
   DRY_RUN("DryRun"),

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 record DeliveredCounts(LimitReport totals, Map<String, Violation> keys, Instant forgottenUpTo) {
   private static final int MAX_KEYS = 256;
 
-  record Step(LimitReport news, DeliveredCounts after) {}
+  record Step(LimitReport delta, DeliveredCounts after) {}
 
   /** What {@code now} adds to {@code before}, naming at most {@code room} keys. */
   static Step advance(@Nullable DeliveredCounts before, LimitReport now, int room) {
@@ -34,22 +34,21 @@ record DeliveredCounts(LimitReport totals, Map<String, Violation> keys, Instant 
 
   private Step advance(LimitReport now, @Nullable LimitReport base, int room) {
     var known = new LinkedHashMap<>(keys);
-    var news = new ArrayList<Violation>();
+    var delta = new ArrayList<Violation>();
     for (Violation violation : now.violations()) {
       long added = violation.count() - deliveredOf(violation);
       if (added > 0) {
-        if (news.size() == room) {
+        if (delta.size() == room) {
           continue;
         }
-        news.add(
+        delta.add(
             new Violation(violation.key(), added, violation.firstSeen(), violation.lastSeen()));
       }
-      known.remove(violation.key());
-      known.put(violation.key(), violation);
+      known.putLast(violation.key(), violation);
     }
     Instant forgotten = forgottenUpTo;
-    for (var oldest = known.values().iterator(); known.size() > MAX_KEYS; oldest.remove()) {
-      Instant firstSeen = oldest.next().firstSeen();
+    while (known.size() > MAX_KEYS) {
+      Instant firstSeen = known.pollFirstEntry().getValue().firstSeen();
       forgotten = firstSeen.isAfter(forgotten) ? firstSeen : forgotten;
     }
     var limit =
@@ -62,7 +61,7 @@ record DeliveredCounts(LimitReport totals, Map<String, Violation> keys, Instant 
             Math.max(0, now.delayed() - (base == null ? 0 : base.delayed())),
             Math.max(0, now.refused() - (base == null ? 0 : base.refused())),
             Math.max(0, now.wouldRefuse() - (base == null ? 0 : base.wouldRefuse())),
-            news,
+            delta,
             now.keysOverflowed(),
             now.sharing(),
             now.unknownCosts());

@@ -1,5 +1,6 @@
 package dev.penstock.wire;
 
+import dev.penstock.policy.LimitId;
 import dev.penstock.policy.document.JsonDocuments;
 import dev.penstock.policy.document.Node;
 import dev.penstock.policy.value.Spelling;
@@ -8,6 +9,7 @@ import java.io.Writer;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -49,18 +51,36 @@ public final class Json {
     this.fields = fields;
   }
 
-  public interface Fields {
-    void writeTo(JsonGenerator out);
-  }
-
-  public static byte[] object(Fields fields) {
+  public static byte[] object(Consumer<JsonGenerator> fields) {
     var bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = FACTORY.createGenerator(ObjectWriteContext.empty(), bytes)) {
       out.writeStartObject();
-      fields.writeTo(out);
+      fields.accept(out);
       out.writeEndObject();
     }
     return bytes.toByteArray();
+  }
+
+  /** Writes a field that holds an object for each item. */
+  public static <T> void writeObjects(
+      JsonGenerator out, String name, List<T> items, Consumer<T> fields) {
+    out.writeArrayPropertyStart(name);
+    for (T item : items) {
+      out.writeStartObject();
+      fields.accept(item);
+      out.writeEndObject();
+    }
+    out.writeEndArray();
+  }
+
+  public static void writeTexts(JsonGenerator out, String name, List<String> texts) {
+    out.writeName(name).writeArray(texts.toArray(String[]::new), 0, texts.size());
+  }
+
+  /** Writes the fields {@code policy} and {@code limit}. */
+  public static void writeLimitId(JsonGenerator out, LimitId id) {
+    out.writeStringProperty("policy", id.policy());
+    out.writeStringProperty("limit", id.limit());
   }
 
   /** Writes indented JSON, for people, and leaves {@code out} open. */
@@ -153,6 +173,11 @@ public final class Json {
       }
     }
     throw invalid(name, "is not a known value");
+  }
+
+  /** Reads the fields {@code policy} and {@code limit}. */
+  public LimitId limitId() {
+    return new LimitId(text("policy"), text("limit"));
   }
 
   public Json child(String name) {

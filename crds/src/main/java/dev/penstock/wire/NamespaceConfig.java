@@ -6,6 +6,7 @@ import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -74,31 +75,24 @@ public record NamespaceConfig(
 
   private void writeIndex(JsonGenerator out) {
     out.writeNumberProperty("version", VERSION);
-    out.writeArrayPropertyStart("policies");
-    for (String name : policies.keySet().stream().sorted().toList()) {
-      out.writeStartObject();
-      out.writeStringProperty("name", name);
-      Integer pods = readyPods.get(name);
-      if (pods != null) {
-        out.writeNumberProperty("readyPods", pods);
-      }
-      out.writeEndObject();
-    }
-    out.writeEndArray();
-    out.writeArrayPropertyStart("pausedPools");
-    for (LimitId pool :
-        pausedPools.stream().sorted(Comparator.comparing(LimitId::toString)).toList()) {
-      out.writeStartObject();
-      out.writeStringProperty("policy", pool.policy());
-      out.writeStringProperty("limit", pool.limit());
-      out.writeEndObject();
-    }
-    out.writeEndArray();
+    List<String> names = policies.keySet().stream().sorted().toList();
+    Json.writeObjects(out, "policies", names, name -> writePolicy(out, name));
+    List<LimitId> pools =
+        pausedPools.stream().sorted(Comparator.comparing(LimitId::toString)).toList();
+    Json.writeObjects(out, "pausedPools", pools, pool -> Json.writeLimitId(out, pool));
     if (operator != null) {
       out.writeObjectPropertyStart("operator");
       out.writeStringProperty("url", operator.url());
       out.writeStringProperty("ca", operator.caPem());
       out.writeEndObject();
+    }
+  }
+
+  private void writePolicy(JsonGenerator out, String name) {
+    out.writeStringProperty("name", name);
+    Integer pods = readyPods.get(name);
+    if (pods != null) {
+      out.writeNumberProperty("readyPods", pods);
     }
   }
 
@@ -119,10 +113,7 @@ public record NamespaceConfig(
         readyPods.put(name, (int) Math.min(policy.count("readyPods"), Integer.MAX_VALUE));
       }
     }
-    var paused =
-        new HashSet<>(
-            index.objects(
-                "pausedPools", pool -> new LimitId(pool.text("policy"), pool.text("limit"))));
+    var paused = new HashSet<>(index.objects("pausedPools", Json::limitId));
     Operator operator = null;
     if (index.has("operator")) {
       Json json = index.child("operator");

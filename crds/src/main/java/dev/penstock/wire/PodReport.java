@@ -8,9 +8,9 @@ import dev.penstock.report.Report;
  * @param instance new each time that an enforcer starts
  * @param sequence grows with each new report of an instance
  * @param repeated an earlier copy got no clear answer, so some leader may have counted it
- * @param news the policies in force, with only those counts that no earlier report carried
+ * @param delta the policies in force, with only those counts that no earlier report carried
  */
-public record PodReport(String instance, long sequence, boolean repeated, Report news) {
+public record PodReport(String instance, long sequence, boolean repeated, Report delta) {
   /** POST here, with the pod's token for {@link #AUDIENCE} as the bearer. */
   public static final String PATH = "/v1/reports";
 
@@ -27,7 +27,7 @@ public record PodReport(String instance, long sequence, boolean repeated, Report
           out.writeStringProperty("instance", instance);
           out.writeNumberProperty("sequence", sequence);
           out.writeBooleanProperty("repeated", repeated);
-          ReportJson.write(out, news);
+          ReportJson.write(out, delta);
         });
   }
 

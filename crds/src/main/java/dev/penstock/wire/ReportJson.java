@@ -23,27 +23,20 @@ public final class ReportJson {
 
   /** Writes the report's fields into an object that the caller has opened. */
   public static void write(JsonGenerator out, Report report) {
-    out.writeArrayPropertyStart("policies");
-    for (PolicyReport policy : report.policies()) {
-      out.writeStartObject();
-      out.writeStringProperty("name", policy.name());
-      out.writeNumberProperty("generation", policy.generation());
-      if (policy.digest() != null) {
-        out.writeStringProperty("digest", policy.digest());
-      }
-      out.writeStringProperty("error", policy.error());
-      out.writeArrayPropertyStart("limits");
-      for (LimitReport limit : policy.limits()) {
-        write(out, limit);
-      }
-      out.writeEndArray();
-      out.writeEndObject();
+    Json.writeObjects(out, "policies", report.policies(), policy -> write(out, policy));
+  }
+
+  private static void write(JsonGenerator out, PolicyReport policy) {
+    out.writeStringProperty("name", policy.name());
+    out.writeNumberProperty("generation", policy.generation());
+    if (policy.digest() != null) {
+      out.writeStringProperty("digest", policy.digest());
     }
-    out.writeEndArray();
+    out.writeStringProperty("error", policy.error());
+    Json.writeObjects(out, "limits", policy.limits(), limit -> write(out, limit));
   }
 
   private static void write(JsonGenerator out, LimitReport limit) {
-    out.writeStartObject();
     out.writeStringProperty("name", limit.name());
     out.writeStringProperty("mode", limit.mode().toString());
     out.writeStringProperty("revision", limit.revision());
@@ -52,16 +45,7 @@ public final class ReportJson {
     out.writeNumberProperty("delayed", limit.delayed());
     out.writeNumberProperty("refused", limit.refused());
     out.writeNumberProperty("wouldRefuse", limit.wouldRefuse());
-    out.writeArrayPropertyStart("violations");
-    for (Violation violation : limit.violations()) {
-      out.writeStartObject();
-      out.writeStringProperty("key", violation.key());
-      out.writeNumberProperty("count", violation.count());
-      out.writeStringProperty("firstSeen", violation.firstSeen().toString());
-      out.writeStringProperty("lastSeen", violation.lastSeen().toString());
-      out.writeEndObject();
-    }
-    out.writeEndArray();
+    Json.writeObjects(out, "violations", limit.violations(), violation -> write(out, violation));
     if (limit.keysOverflowed()) {
       out.writeBooleanProperty("keysOverflowed", true);
     }
@@ -69,13 +53,15 @@ public final class ReportJson {
       out.writeStringProperty("sharing", spelling(limit.sharing()));
     }
     if (!limit.unknownCosts().isEmpty()) {
-      out.writeArrayPropertyStart("unknownCosts");
-      for (String name : limit.unknownCosts()) {
-        out.writeString(name);
-      }
-      out.writeEndArray();
+      Json.writeTexts(out, "unknownCosts", limit.unknownCosts());
     }
-    out.writeEndObject();
+  }
+
+  private static void write(JsonGenerator out, Violation violation) {
+    out.writeStringProperty("key", violation.key());
+    out.writeNumberProperty("count", violation.count());
+    out.writeStringProperty("firstSeen", violation.firstSeen().toString());
+    out.writeStringProperty("lastSeen", violation.lastSeen().toString());
   }
 
   static Report read(Json report) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A report carries only what earlier ones did not, so the operator just adds it up and stores
  * nothing for each pod. Counts that were clearly not taken ride with the next report, so an absent
- * operator loses nothing. A report of unknown fate is sent again, marked as repeated: the leader
+ * operator loses nothing. A report of unknown result is sent again, marked as repeated: the leader
  * that knew this instance can tell by the sequence whether it has counted it, and a new leader
  * leaves its counts out.
  *
@@ -26,28 +26,29 @@ public final class ReportOutbox {
   /** Keeps a report well within {@link PodReport#MAX_BYTES}; other keys wait for the next. */
   private static final int MAX_KEYS_IN_A_REPORT = 500;
 
-  private record Draft(PodReport message, Report source, Map<LimitId, DeliveredCounts> delivered) {}
+  private record Pending(
+      PodReport message, Report source, Map<LimitId, DeliveredCounts> delivered) {}
 
   private final String instance;
   private long sequence;
   private Map<LimitId, DeliveredCounts> delivered = Map.of();
   private @Nullable Report lastDelivered;
-  private @Nullable Draft draft;
-  private boolean inDoubt;
+  private @Nullable Pending pending;
+  private boolean outcomeUnknown;
 
   public ReportOutbox(String instance) {
     this.instance = instance;
   }
 
   /** Whether the operator has yet to hear some of this. */
-  public boolean hasNews(Report current) {
-    return inDoubt || !current.equals(lastDelivered);
+  public boolean hasUnsent(Report current) {
+    return outcomeUnknown || !current.equals(lastDelivered);
   }
 
   /** The report to send now, given the engine's running totals. */
   public PodReport next(Report current) {
-    if (inDoubt && draft != null) {
-      return new PodReport(instance, sequence, true, draft.message().news());
+    if (outcomeUnknown && pending != null) {
+      return new PodReport(instance, sequence, true, pending.message().delta());
     }
     var after = new HashMap<LimitId, DeliveredCounts>();
     var policies = new ArrayList<PolicyReport>();
@@ -57,8 +58,8 @@ public final class ReportOutbox {
       for (LimitReport limit : policy.limits()) {
         var id = new LimitId(policy.name(), limit.name());
         DeliveredCounts.Step step = DeliveredCounts.advance(delivered.get(id), limit, room);
-        room -= step.news().violations().size();
-        limits.add(step.news());
+        room -= step.delta().violations().size();
+        limits.add(step.delta());
         after.put(id, step.after());
       }
       policies.add(
@@ -66,33 +67,33 @@ public final class ReportOutbox {
               policy.name(), policy.generation(), policy.error(), limits, policy.digest()));
     }
     var message = new PodReport(instance, ++sequence, false, new Report(policies));
-    draft = new Draft(message, room > 0 ? current : new Report(List.of()), after);
+    pending = new Pending(message, room > 0 ? current : new Report(List.of()), after);
     return message;
   }
 
   /** Takes the HTTP status of the answer, and says whether the report was accepted. */
   public boolean answered(int status) {
-    if (status / 100 == 2 && draft != null) {
-      delivered = draft.delivered();
-      lastDelivered = draft.source();
-      draft = null;
-      inDoubt = false;
+    if (status / 100 == 2 && pending != null) {
+      delivered = pending.delivered();
+      lastDelivered = pending.source();
+      pending = null;
+      outcomeUnknown = false;
       return true;
     }
     // With 4xx and 503 the operator promises that it has counted nothing.
-    inDoubt |= status / 100 != 4 && status != 503;
+    outcomeUnknown |= status / 100 != 4 && status != 503;
     return false;
   }
 
   /** No connection was made, so nobody has seen this copy. */
   public void notSent() {
-    if (!inDoubt) {
-      draft = null;
+    if (!outcomeUnknown) {
+      pending = null;
     }
   }
 
   /** The report may have left, but no answer came. */
   public void unanswered() {
-    inDoubt = true;
+    outcomeUnknown = true;
   }
 }

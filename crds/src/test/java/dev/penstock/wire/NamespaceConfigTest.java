@@ -10,7 +10,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class NamespaceConfigTest {
-  private static final NamespaceConfig BULLETIN =
+  private static final NamespaceConfig CONFIG =
       new NamespaceConfig(
           Map.of("shop", "{\"a\":1}", "index", "{}"),
           Map.of("shop", 3),
@@ -20,7 +20,7 @@ class NamespaceConfigTest {
   /** Running pods read this text, so a change to it needs a new version. */
   @Test
   void versionOneIsSpelledLikeThis() {
-    assertThat(BULLETIN.encode())
+    assertThat(CONFIG.encode())
         .isEqualTo(
             Map.of(
                 "shop.policy.json",
@@ -32,13 +32,13 @@ class NamespaceConfigTest {
                 {"version":1,"policies":[{"name":"index"},{"name":"shop","readyPods":3}],\
                 "pausedPools":[{"policy":"shop","limit":"queue"}],\
                 "operator":{"url":"https://penstock.system.svc:443","ca":"line 1\\nline 2\\n"}}"""));
-    assertThat(NamespaceConfig.decode(BULLETIN.encode())).isEqualTo(BULLETIN);
+    assertThat(NamespaceConfig.decode(CONFIG.encode())).isEqualTo(CONFIG);
   }
 
   @Test
   void aLostEntryIsAnErrorAndNotADeletion() {
-    for (String key : BULLETIN.encode().keySet()) {
-      var data = new HashMap<>(BULLETIN.encode());
+    for (String key : CONFIG.encode().keySet()) {
+      var data = new HashMap<>(CONFIG.encode());
       data.remove(key);
       assertThatIllegalArgumentException()
           .isThrownBy(() -> NamespaceConfig.decode(data))

@@ -42,7 +42,7 @@ class PodReportTest {
   @Test
   void comesBackAsItWasSent() {
     assertThat(PodReport.decode(REPORT.encode())).isEqualTo(REPORT);
-    assertThat(ReportJson.decode(ReportJson.encode(REPORT.news()))).isEqualTo(REPORT.news());
+    assertThat(ReportJson.decode(ReportJson.encode(REPORT.delta()))).isEqualTo(REPORT.delta());
     assertThat(JSON).contains("\"error\":null", "\"mode\":\"DryRun\"", "\"wouldRefuse\":4071");
   }
 

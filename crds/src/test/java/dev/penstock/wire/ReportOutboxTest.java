@@ -20,12 +20,12 @@ class ReportOutboxTest {
   @Test
   void carriesOnlyWhatIsNew() {
     deliver(totals(START, 10, key("acme", 7, 0)));
-    assertThat(outbox.hasNews(totals(START, 10, key("acme", 7, 0)))).isFalse();
+    assertThat(outbox.hasUnsent(totals(START, 10, key("acme", 7, 0)))).isFalse();
 
-    LimitReport news = deliver(totals(START, 25, key("acme", 9, 0)));
+    LimitReport delta = deliver(totals(START, 25, key("acme", 9, 0)));
 
-    assertThat(news.refused()).isEqualTo(15);
-    assertThat(news.violations()).containsExactly(key("acme", 2, 0));
+    assertThat(delta.refused()).isEqualTo(15);
+    assertThat(delta.violations()).containsExactly(key("acme", 2, 0));
   }
 
   @Test
@@ -42,7 +42,7 @@ class ReportOutboxTest {
   }
 
   @Test
-  void aReportInDoubtIsRepeatedUnchangedUntilItIsAccepted() {
+  void anUnansweredReportIsRepeatedUnchangedUntilItIsAccepted() {
     PodReport first = outbox.next(totals(START, 10));
     outbox.answered(502);
     outbox.next(totals(START, 20));
@@ -51,7 +51,7 @@ class ReportOutboxTest {
     outbox.answered(503);
 
     assertThat(outbox.next(totals(START, 40)))
-        .isEqualTo(new PodReport("instance", first.sequence(), true, first.news()));
+        .isEqualTo(new PodReport("instance", first.sequence(), true, first.delta()));
     outbox.answered(204);
     assertThat(deliver(totals(START, 40)).refused()).isEqualTo(30);
   }
@@ -87,9 +87,9 @@ class ReportOutboxTest {
             IntStream.range(0, 520).mapToObj(i -> key("k" + i, 1, i)).toArray(Violation[]::new));
 
     assertThat(deliver(many).violations()).hasSize(500);
-    assertThat(outbox.hasNews(many)).isTrue();
+    assertThat(outbox.hasUnsent(many)).isTrue();
     assertThat(deliver(many).violations()).hasSize(20);
-    assertThat(outbox.hasNews(many)).isFalse();
+    assertThat(outbox.hasUnsent(many)).isFalse();
   }
 
   private LimitReport deliver(Report totals) {
@@ -99,7 +99,7 @@ class ReportOutboxTest {
   }
 
   private static LimitReport limitOf(PodReport report) {
-    return report.news().policies().get(0).limits().get(0);
+    return report.delta().policies().get(0).limits().get(0);
   }
 
   private static Violation key(String key, long count, int firstSeenSecond) {

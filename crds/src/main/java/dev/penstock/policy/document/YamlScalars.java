@@ -11,9 +11,9 @@ import java.util.regex.Pattern;
  */
 public final class YamlScalars {
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
-  private static final Set<String> TRUTHS =
+  private static final Set<String> TRUE_WORDS =
       Set.of("true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON");
-  private static final Set<String> FALSEHOODS =
+  private static final Set<String> FALSE_WORDS =
       Set.of("false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF");
   private static final Pattern DECIMAL =
       Pattern.compile("[-+]?(\\.\\d++|\\d++(\\.\\d*+)?)([eE][-+]?\\d{1,3})?");
@@ -27,7 +27,7 @@ public final class YamlScalars {
     if (NULLS.contains(text)) {
       return Node.Type.NULL;
     }
-    if (TRUTHS.contains(text) || FALSEHOODS.contains(text)) {
+    if (TRUE_WORDS.contains(text) || FALSE_WORDS.contains(text)) {
       return Node.Type.BOOLEAN;
     }
     if ("+-.0123456789".indexOf(text.charAt(0)) < 0) {
@@ -40,7 +40,7 @@ public final class YamlScalars {
   }
 
   public static boolean isTrue(Scalar scalar) {
-    return TRUTHS.contains(scalar.text());
+    return TRUE_WORDS.contains(scalar.text());
   }
 
   /** Whether this is a number whose value anyone would guess, unlike that of the octal 010. */

@@ -29,7 +29,7 @@ final class Field {
   /** YAML takes them for part of the value, so a key pasted from a document would match nobody. */
   private static final Pattern TYPOGRAPHIC_QUOTES = Pattern.compile("[“”„‘’].*[“”‘’]");
 
-  private final ProblemCollector findings;
+  private final ProblemCollector problems;
   private final String path;
   private final int line;
   private final @Nullable Node node;
@@ -38,17 +38,17 @@ final class Field {
   // A misspelt field is read as what it resembles, which then is not reported missing as well.
   private final Map<String, Entry> guessed = new HashMap<>();
 
-  Field(ProblemCollector findings, Node root) {
-    this(findings, "", root.line(), root, false);
+  Field(ProblemCollector problems, Node root) {
+    this(problems, "", root.line(), root, false);
   }
 
   private Field(
-      ProblemCollector findings, String path, int line, @Nullable Node node, boolean muted) {
-    this.findings = findings;
+      ProblemCollector problems, String path, int line, @Nullable Node node, boolean muted) {
+    this.problems = problems;
     this.path = path;
     this.line = line;
     // The API server drops nulls, so they cannot mean anything.
-    this.node = node instanceof Scalar scalar && scalar.type() == Node.Type.NULL ? null : node;
+    this.node = node == null || node.isNull() ? null : node;
     this.muted = muted;
   }
 
@@ -66,17 +66,17 @@ final class Field {
 
   void error(String cause) {
     if (!muted) {
-      findings.error(line, path, cause);
+      problems.error(line, path, cause);
     }
   }
 
   void warn(String cause) {
-    findings.warn(line, path, cause);
+    problems.warn(line, path, cause);
   }
 
-  /** How many errors the policy has so far; tells whether a value just read is a stand-in. */
+  /** How many errors the policy has so far; tells whether a value just read is a placeholder. */
   int errorCount() {
-    return findings.errorCount();
+    return problems.errorCount();
   }
 
   Field required() {
@@ -125,7 +125,7 @@ final class Field {
     }
     return entry != null
         ? child(entry)
-        : new Field(findings, pathOf(name), line, null, !(node instanceof Mapping));
+        : new Field(problems, pathOf(name), line, null, !(node instanceof Mapping));
   }
 
   /** Which one of {@code names} is set; null unless exactly one is. */
@@ -153,7 +153,7 @@ final class Field {
       rejectRepeats(mapping);
       for (Entry entry : mapping.entries().values()) {
         var key =
-            new Field(findings, pathOf(entry.key().text()), entry.key().line(), entry.key(), false);
+            new Field(problems, pathOf(entry.key().text()), entry.key().line(), entry.key(), false);
         entries.put(key.required().textOrInteger(check, ""), child(entry).required("a value"));
       }
     }
@@ -166,7 +166,7 @@ final class Field {
       forbid("must be a list, not " + found());
     } else if (fits(sequence.items().size(), max)) {
       for (Node item : sequence.items()) {
-        var field = new Field(findings, path + "[" + items.size() + "]", item.line(), item, false);
+        var field = new Field(problems, path + "[" + items.size() + "]", item.line(), item, false);
         if (!field.isSet()) {
           field.error("is empty");
         }
@@ -281,13 +281,13 @@ final class Field {
 
   private void rejectRepeats(Mapping mapping) {
     for (Node.Repeat repeat : mapping.repeats()) {
-      findings.error(repeat.key().line(), pathOf(repeat.key().text()), repeat.cause());
+      problems.error(repeat.key().line(), pathOf(repeat.key().text()), repeat.cause());
     }
   }
 
   private Field child(Entry entry) {
     return new Field(
-        findings, pathOf(entry.key().text()), entry.key().line(), entry.value(), false);
+        problems, pathOf(entry.key().text()), entry.key().line(), entry.value(), false);
   }
 
   private String pathOf(String name) {

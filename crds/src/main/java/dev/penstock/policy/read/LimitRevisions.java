@@ -40,7 +40,7 @@ final class LimitRevisions {
     } else if (node instanceof Mapping mapping) {
       out.append('{');
       for (Entry entry : new TreeMap<>(mapping.entries()).values()) {
-        if (!(entry.value() instanceof Scalar value && value.type() == Node.Type.NULL)) {
+        if (!entry.value().isNull()) {
           write(entry.key().text(), out);
           write(entry.value(), out);
         }

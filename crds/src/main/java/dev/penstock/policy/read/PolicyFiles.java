@@ -71,15 +71,15 @@ public final class PolicyFiles {
     return name.endsWith(".yaml") || name.endsWith(".yml") || name.endsWith(".json");
   }
 
-  /** What a file system's fault means, without the file's name, which is often all that it says. */
-  public static String why(IOException fault) {
-    if (fault instanceof NoSuchFileException) {
+  /** What a file system's error means, without the file's name, which is often all that it says. */
+  public static String why(IOException error) {
+    if (error instanceof NoSuchFileException) {
       return "no such file or folder";
     }
-    if (fault instanceof AccessDeniedException) {
+    if (error instanceof AccessDeniedException) {
       return "permission denied";
     }
-    String reason = fault instanceof FileSystemException e ? e.getReason() : fault.getMessage();
-    return reason != null ? reason : fault.toString();
+    String reason = error instanceof FileSystemException e ? e.getReason() : error.getMessage();
+    return reason != null ? reason : error.toString();
   }
 }

@@ -37,7 +37,7 @@ public final class PolicyReader {
   private static final int MAX_SIZE = 32 << 20;
   private static final String TOO_LARGE = "is larger than 32 MiB";
   private static final String BYTE_ORDER_MARK = "\uFEFF";
-  private static final List<String> OTHER_KINDS_OF_OURS =
+  private static final List<String> OTHER_PENSTOCK_KINDS =
       List.of("ThrottleViolation", "ThrottleHold");
 
   private final String source;
@@ -48,7 +48,7 @@ public final class PolicyReader {
     this.source = source;
   }
 
-  /** Reads a file. Only the file system's faults are thrown; those of its content are readings. */
+  /** Reads a file. Only the file system's errors are thrown; those of its content are readings. */
   public static List<Reading> read(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
       return read(file.toString(), in);
@@ -113,8 +113,8 @@ public final class PolicyReader {
   }
 
   private void readObject(Node node) {
-    if (node instanceof Node.Unreadable fault) {
-      readings.add(unreadable(source, fault.line(), fault.cause()));
+    if (node instanceof Node.Unreadable error) {
+      readings.add(unreadable(source, error.line(), error.cause()));
       return;
     }
     Scalar again = startOfSecondObject(node);
@@ -123,8 +123,8 @@ public final class PolicyReader {
       readings.add(unreadable(source, again.line(), cause));
       return;
     }
-    var findings = new ProblemCollector(source);
-    var object = new Field(findings, node);
+    var problems = new ProblemCollector(source);
+    var object = new Field(problems, node);
     String kind = peek(object.get("kind"));
     if (kind.equals("List") || kind.equals(KIND + "List")) {
       if (object.get("items").node() instanceof Node.Sequence items) {
@@ -133,7 +133,7 @@ public final class PolicyReader {
         readings.add(unreadable(source, object.get("items").line(), "items must be a list"));
       }
     } else if (isMeantAsPolicy(peek(object.get("apiVersion")), kind)) {
-      readings.add(readPolicy(object, findings));
+      readings.add(readPolicy(object, problems));
     } else if (kind.isEmpty()) {
       // Were this skipped, a half-written file would read as the deletion of its policies.
       readings.add(unreadable(source, node.line(), "is not a Kubernetes object: it has no kind"));
@@ -156,10 +156,10 @@ public final class PolicyReader {
   private static boolean isMeantAsPolicy(String apiVersion, String kind) {
     return kind.equalsIgnoreCase(KIND)
         || (apiVersion.startsWith("penstock.dev/")
-            && !OTHER_KINDS_OF_OURS.contains(kind.replaceFirst("List$", "")));
+            && !OTHER_PENSTOCK_KINDS.contains(kind.replaceFirst("List$", "")));
   }
 
-  private Reading readPolicy(Field object, ProblemCollector findings) {
+  private Reading readPolicy(Field object, ProblemCollector problems) {
     object.withFields("apiVersion", "kind", "metadata", "spec", "status");
     object.get("apiVersion").required(API_VERSION).choice(new String[] {API_VERSION}, API_VERSION);
     object.get("kind").required(KIND).choice(new String[] {KIND}, KIND);
@@ -191,9 +191,9 @@ public final class PolicyReader {
     long generation = metadata.get("generation").amount(0, Long.MAX_VALUE, 1);
     Policy policy =
         new SpecReader(object.get("spec").required()).read(name == null ? "" : name, generation);
-    return findings.errorCount() == 0
-        ? new Reading.Valid(policy, findings.warnings(), namespace, nameField.line())
-        : new Reading.Invalid(name, generation, findings.errors());
+    return problems.errorCount() == 0
+        ? new Reading.Valid(policy, problems.warnings(), namespace, nameField.line())
+        : new Reading.Invalid(name, generation, problems.errors());
   }
 
   private static String peek(Field field) {

@@ -8,20 +8,20 @@ import java.util.Set;
 
 /** The errors and warnings of one policy. */
 final class ProblemCollector {
-  private static final int MOST_SHOWN = 100;
+  private static final int MAX_SHOWN = 100;
 
   private final String source;
   private final List<Problem> errors = new ArrayList<>();
   private final List<Problem> warnings = new ArrayList<>();
-  private final Set<String> faultyFields = new HashSet<>();
+  private final Set<String> invalidFields = new HashSet<>();
 
   ProblemCollector(String source) {
     this.source = source;
   }
 
-  /** Keeps a field's first error alone: any other would be about its stand-in value. */
+  /** Keeps a field's first error alone: any other would be about its placeholder value. */
   void error(int line, String field, String cause) {
-    if (faultyFields.add(field)) {
+    if (invalidFields.add(field)) {
       errors.add(new Problem(source, line, field, cause));
     }
   }
@@ -44,12 +44,12 @@ final class ProblemCollector {
 
   private List<Problem> shown(List<Problem> all) {
     all.sort(Comparator.comparingInt(Problem::line));
-    if (all.size() <= MOST_SHOWN) {
+    if (all.size() <= MAX_SHOWN) {
       return List.copyOf(all);
     }
-    List<Problem> first = new ArrayList<>(all.subList(0, MOST_SHOWN));
-    int rest = all.size() - MOST_SHOWN;
-    first.add(new Problem(source, all.get(MOST_SHOWN).line(), "", "and " + rest + " more"));
+    List<Problem> first = new ArrayList<>(all.subList(0, MAX_SHOWN));
+    int rest = all.size() - MAX_SHOWN;
+    first.add(new Problem(source, all.get(MAX_SHOWN).line(), "", "and " + rest + " more"));
     return List.copyOf(first);
   }
 }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class SpecReader {
   private static final int MAX_LIMITS = 256;
   private static final int DEFAULT_MAX_KEYS = 1_000_000;
-  private static final int MOST_KEYS = 1_000_000_000;
+  private static final int HIGHEST_MAX_KEYS = 1_000_000_000;
   private static final String RFC_3339 =
       "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[-+]\\d\\d:\\d\\d)";
 
@@ -118,7 +118,7 @@ final class SpecReader {
         match,
         except,
         keys.parts(),
-        keys.needingKey(limit.get("maxKeys")).count(1, MOST_KEYS, DEFAULT_MAX_KEYS),
+        keys.needingKey(limit.get("maxKeys")).count(1, HIGHEST_MAX_KEYS, DEFAULT_MAX_KEYS),
         RefusalReader.read(limit.get("refusal")),
         rule);
   }

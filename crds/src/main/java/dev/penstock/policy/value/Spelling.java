@@ -36,7 +36,7 @@ public final class Spelling {
     return out.toString();
   }
 
-  /** The candidate that a slip of the hand would turn into {@code word}, if there is one. */
+  /** The candidate that a typo would turn into {@code word}, if there is one. */
   public static @Nullable String closest(String word, Collection<String> candidates) {
     String best = null;
     int fewestEdits = Math.min(3, Math.max(1, word.length() / 3)) + 1;

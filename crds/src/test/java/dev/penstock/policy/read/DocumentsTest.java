@@ -158,7 +158,7 @@ class DocumentsTest {
   }
 
   @Test
-  void aliasesMayNotExplode() {
+  void aliasExpansionIsBounded() {
     var text = new StringBuilder("a0: &a0 [x]\n");
     for (int i = 1; i < 40; i++) {
       text.append("a%d: &a%d [*a%d, *a%d]\n".formatted(i, i, i - 1, i - 1));

@@ -64,14 +64,14 @@ class CheckTest {
   }
 
   @Test
-  void aKustomizationExcusesOnlyItsPatches() {
+  void onlyAKustomizationsPatchesAreSkipped() {
     here.write("kustomization.yaml", "patches:\n- path: dry.yaml\nresources:\n- shop.yaml\n");
     here.write("shop.yaml", GOOD.replace("scope", "scop"));
     assertThat(here.penstock("check ./").status()).isEqualTo(1);
   }
 
   @Test
-  void aFileThatIsNamedIsNeverExcused() {
+  void aFileThatIsNamedIsNeverSkipped() {
     here.write("empty.yaml", "");
     assertThat(here.penstock("check ./empty.yaml").out()).startsWith("empty.yaml:1: is empty\n");
   }

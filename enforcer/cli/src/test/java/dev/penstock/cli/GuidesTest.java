@@ -43,7 +43,7 @@ class GuidesTest {
   }
 
   @Test
-  void theGatePassesALooserLimitAndFailsAMuchTighterOne() throws Exception {
+  void failAbovePassesALooserLimitAndFailsAMuchTighterOne() throws Exception {
     Programs.require("git");
     here.bash(
         "git init -q && git add policies && git -c user.name=a -c user.email=a@b commit -qm a");
@@ -59,7 +59,7 @@ class GuidesTest {
   }
 
   @Test
-  void theGateJudgesTheFirstPolicyOfARepository() throws Exception {
+  void failAboveJudgesTheFirstPolicyOfARepository() throws Exception {
     Programs.require("git");
     here.write("README.md", "Policies");
     here.bash("git init -q && git add *.md && git -c user.name=a -c user.email=a@b commit -qm a");

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Traffic whose fate can be worked out by hand. */
+/** Traffic whose result can be worked out by hand. */
 class ReplayTest {
   private static final long NOON = Instant.parse("2026-03-01T12:00:00Z").toEpochMilli();
   private static final String KEYED = "key: [{header: X-Tenant, show: true}], ";
@@ -106,7 +106,7 @@ class ReplayTest {
   }
 
   @Test
-  void showsWhoIsNewlyRefusedAndWhoIsLetOff() {
+  void showsWhoIsNewlyRefusedAndWhoIsNewlyAdmitted() {
     arrive(10, 0, "acme", "");
     arrive(8, 0, "globex", "");
     here.write("old.yaml", Workspace.policy("name: b, " + FIVE_AN_HOUR));
@@ -136,16 +136,17 @@ class ReplayTest {
     here.write("old.yaml", Workspace.policy("name: b, " + FIVE_AN_HOUR));
     String command = "replay ./access.log --policy ./none";
 
-    Run gate = here.penstock(command + " --against ./old.yaml --fail-above 0% --html ./out.html");
+    Run threshold =
+        here.penstock(command + " --against ./old.yaml --fail-above 0% --html ./out.html");
 
-    assertThat(gate.status()).as(gate.err()).isZero();
-    assertThat(gate.out()).endsWith("Let off: 3 requests (37.50%)\n  3  shop/b  acme\n");
+    assertThat(threshold.status()).as(threshold.err()).isZero();
+    assertThat(threshold.out()).endsWith("Let off: 3 requests (37.50%)\n  3  shop/b  acme\n");
     assertThat(here.penstock(command + " --against ./none").err())
         .contains("has no ThrottlePolicy");
   }
 
   @Test
-  void theGateCountsOnlyWhatIsEnforced() {
+  void failAboveCountsOnlyWhatIsEnforced() {
     arrive(10, 0, "acme", "");
     assertThat(replay(FIVE_AN_HOUR, " --fail-above 50%").status()).isZero();
     assertThat(replay(FIVE_AN_HOUR, " --fail-above 49.9%").err())

@@ -38,25 +38,25 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An engine and all that keeps it current. The sidecar and the library both stand on one. */
+/** An engine and all that keeps it current. The sidecar and the library each run one. */
 public final class Enforcer implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Enforcer.class.getName());
 
   /** The share of the heap that keys may take, before new ones share overflow buckets. */
   private static final double KEY_SHARE_OF_HEAP = 0.4;
 
-  /** Hears what metrics cannot read from the engine when they are asked. */
+  /** Is told what metrics cannot read from the engine when they are asked. */
   public interface Listener {
-    /** The policies in force have changed. Runs on the keeper. */
+    /** The policies in force have changed. Runs on the control thread. */
     void changed();
 
     /** A request has waited. Runs on any thread, and must not block. */
     void waited(LimitId limit, long nanos);
   }
 
-  private final SerialExecutor controlThread = new SerialExecutor("penstock-keeper");
-  // Apart from the keeper, so that reading a large policy delays no waiting request.
-  private final SerialExecutor alarms = new SerialExecutor("penstock-alarms");
+  private final SerialExecutor controlThread = new SerialExecutor("penstock-control");
+  // Apart from the control thread, so that reading a large policy delays no waiting request.
+  private final SerialExecutor timerThread = new SerialExecutor("penstock-alarms");
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private final Clock clock;
   private final Engine engine;
@@ -68,22 +68,25 @@ public final class Enforcer implements AutoCloseable {
   private volatile ActivePolicies activePolicies = ActivePolicies.NOTHING;
 
   private Enforcer(EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
-    clock = givenClock != null ? givenClock : new SystemClock(alarms.executor());
+    clock = givenClock != null ? givenClock : new SystemClock(timerThread.executor());
     long keyMemory = (long) (Runtime.getRuntime().maxMemory() * KEY_SHARE_OF_HEAP);
     engine = new Engine(clock, new Events(), keyMemory);
-    if (settings.origin() instanceof FromFiles files) {
-      pools = files.state() == null ? Pools.none(engine) : localPools(engine, clock, files.state());
-      source = new FileSource(files, settings.store() != null, controlThread, this::apply);
-      operator = null;
-      reporter = null;
-    } else {
-      PodEnvironment pod = ((FromPod) settings.origin()).environment();
-      source = new PodSource(pod, vertx.get(), controlThread, clock, this::apply);
-      operator = new OperatorClient(vertx.get(), pod.operatorToken());
-      reporter = new ReportSender(operator, controlThread, this::reportForOperator);
-      pools = Pools.remote(engine, clock, operator);
+    switch (settings.origin()) {
+      case FromFiles files -> {
+        pools =
+            files.state() == null ? Pools.none(engine) : localPools(engine, clock, files.state());
+        source = new FileSource(files, settings.store() != null, controlThread, this::apply);
+        operator = null;
+        reporter = null;
+      }
+      case FromPod(PodEnvironment pod) -> {
+        source = new PodSource(pod, vertx.get(), controlThread, clock, this::apply);
+        operator = new OperatorClient(vertx.get(), pod.operatorToken());
+        reporter = new ReportSender(operator, controlThread, this::reportForOperator);
+        pools = Pools.remote(engine, clock, operator);
+      }
     }
-    store = settings.store() == null ? null : shareThrough(settings.store(), settings, vertx.get());
+    store = settings.store() == null ? null : connectStore(settings.store(), settings, vertx.get());
   }
 
   private static Pools localPools(Engine engine, Clock clock, Path state) {
@@ -94,7 +97,7 @@ public final class Enforcer implements AutoCloseable {
     }
   }
 
-  private ValkeyStore shareThrough(URI url, EnforcerSettings settings, Vertx vertx) {
+  private ValkeyStore connectStore(URI url, EnforcerSettings settings, Vertx vertx) {
     String namespace =
         settings.origin() instanceof FromPod pod ? pod.environment().namespace() : "";
     ValkeyStore shared =
@@ -138,7 +141,7 @@ public final class Enforcer implements AutoCloseable {
   public void startWatching() {
     controlThread.execute(
         () -> {
-          source.follow();
+          source.startWatching();
           if (reporter != null) {
             reporter.start();
           }
@@ -163,7 +166,7 @@ public final class Enforcer implements AutoCloseable {
 
   /** For short tasks that a waiting request depends on. */
   public Executor timerThread() {
-    return alarms;
+    return timerThread;
   }
 
   /** For slow tasks that must not run beside a change of policies. */
@@ -188,7 +191,9 @@ public final class Enforcer implements AutoCloseable {
     return new Report(List.copyOf(byName.values()));
   }
 
-  /** Runs on the keeper, so no change of policies comes between the counts and the digests. */
+  /**
+   * Runs on the control thread, so no change of policies comes between the counts and the digests.
+   */
   private Report reportForOperator() {
     return new Report(
         report().policies().stream()
@@ -212,7 +217,7 @@ public final class Enforcer implements AutoCloseable {
       operator.close();
     }
     controlThread.close();
-    alarms.close();
+    timerThread.close();
   }
 
   private void apply(ActivePolicies next) {

@@ -11,10 +11,10 @@ import org.junit.jupiter.api.Test;
 class ActivePoliciesTest {
   @Test
   void aPodCountsItselfBeforeAnyIsReady() {
-    var inForce =
+    var active =
         new ActivePolicies(
             List.of(), Map.of(), Map.of(), Map.of("new", 0, "shop", 3), Set.of(), null);
 
-    assertThat(List.of("new", "unknown", "shop")).map(inForce::podsOf).containsExactly(1, 1, 3);
+    assertThat(List.of("new", "unknown", "shop")).map(active::podsOf).containsExactly(1, 1, 3);
   }
 }

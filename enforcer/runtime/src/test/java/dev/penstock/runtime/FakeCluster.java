@@ -84,8 +84,8 @@ final class FakeCluster implements AutoCloseable {
     return server.actualPort();
   }
 
-  synchronized void publish(NamespaceConfig bulletin) {
-    publish(bulletin.encode());
+  synchronized void publish(NamespaceConfig config) {
+    publish(config.encode());
   }
 
   synchronized void publish(Map<String, String> next) {
@@ -95,8 +95,8 @@ final class FakeCluster implements AutoCloseable {
   }
 
   /** Changes the ConfigMap behind the watch's back, and turns its version back. */
-  synchronized void restore(NamespaceConfig bulletin) {
-    data = bulletin.encode();
+  synchronized void restore(NamespaceConfig config) {
+    data = config.encode();
     version = 7;
     send("ERROR", JsonObject.of("code", 410, "message", "too old resource version"));
   }

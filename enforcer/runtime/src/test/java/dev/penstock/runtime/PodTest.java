@@ -2,8 +2,8 @@ package dev.penstock.runtime;
 
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.policyStates;
 import static dev.penstock.runtime.Policies.rate;
-import static dev.penstock.runtime.Policies.standing;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -95,9 +95,9 @@ class PodTest {
   @Test
   void onlyPoliciesThatSelectThePodApplyAndLabelsMayChange() throws IOException {
     String other = rate("other", 1, 1).replace("\"app\": \"shop\"", "\"app\": \"other\"");
-    mount(bulletin(Map.of("shop", rate("shop", 1, 5), "other", other)));
+    mount(config(Map.of("shop", rate("shop", 1, 5), "other", other)));
     start();
-    assertThat(standing(enforcer)).containsExactly("shop@1");
+    assertThat(policyStates(enforcer)).containsExactly("shop@1");
 
     write("pod/labels", "app=\"other\"");
 
@@ -151,7 +151,7 @@ class PodTest {
     cluster.apiStatus = 403;
     cluster.publish(shop(1, 5));
     start();
-    assertThat(standing(enforcer)).isEmpty();
+    assertThat(policyStates(enforcer)).isEmpty();
 
     cluster.apiStatus = 200;
 
@@ -171,7 +171,7 @@ class PodTest {
     // The API server may take longer than the enforcer waits. The kubelet then tries again.
     eventually(() -> assertThatCode(this::start).doesNotThrowAnyException());
 
-    assertThat(standing(enforcer)).containsExactly("shop@1");
+    assertThat(policyStates(enforcer)).containsExactly("shop@1");
   }
 
   @Test
@@ -182,12 +182,12 @@ class PodTest {
     becomes("shop@3");
 
     mountBeside(3, shop(2, 5));
-    assertThat(standing(enforcer)).containsExactly("shop@3");
+    assertThat(policyStates(enforcer)).containsExactly("shop@3");
 
     cluster.apiStatus = 500;
     cluster.endWatch();
     eventually(() -> assertThat(cluster.calls).hasSizeGreaterThan(3));
-    assertThat(standing(enforcer)).containsExactly("shop@3");
+    assertThat(policyStates(enforcer)).containsExactly("shop@3");
     mount(shop(4, 5));
     becomes("shop@4");
   }
@@ -197,7 +197,7 @@ class PodTest {
     cluster.publish(shop(1, 5));
     startAndWatch();
     mountBeside(1, shop(2, 5));
-    assertThat(standing(enforcer)).containsExactly("shop@1");
+    assertThat(policyStates(enforcer)).containsExactly("shop@1");
 
     clock.advance(Duration.ofSeconds(100));
 
@@ -205,7 +205,7 @@ class PodTest {
   }
 
   @Test
-  void aWatchThatSpokeAfterTheVolumeChangedStaysRight() throws IOException {
+  void aWatchEventAfterAVolumeChangeWins() throws IOException {
     cluster.publish(shop(3, 5));
     startAndWatch();
     mountBeside(3, shop(2, 5));
@@ -226,7 +226,7 @@ class PodTest {
     cluster.publish(shop(2, 5));
     startAndWatch();
     becomes("shop@2");
-    cluster.publish(bulletin(Map.of("shop", rate("shop", 3, "30m"), "new", rate("new", 1, 1))));
+    cluster.publish(config(Map.of("shop", rate("shop", 3, "30m"), "new", rate("new", 1, 1))));
     becomes("new@1", "shop@2!");
     eventually(() -> assertThat(copy()).content().contains("new.policy.json"));
     enforcer.close();
@@ -234,7 +234,7 @@ class PodTest {
     cluster.apiStatus = 500;
     start();
 
-    assertThat(standing(enforcer)).containsExactly("new@1", "shop@2");
+    assertThat(policyStates(enforcer)).containsExactly("new@1", "shop@2");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
   }
 
@@ -246,7 +246,7 @@ class PodTest {
 
     start();
 
-    assertThat(standing(enforcer)).containsExactly("shop@1");
+    assertThat(policyStates(enforcer)).containsExactly("shop@1");
   }
 
   @Test
@@ -286,7 +286,7 @@ class PodTest {
 
     eventually(() -> assertThat(cluster.accepted).isNotEmpty());
 
-    var policy = cluster.accepted.get(0).news().policies().get(0);
+    var policy = cluster.accepted.get(0).delta().policies().get(0);
     assertThat(policy.generation()).isZero();
     assertThat(policy.error()).startsWith("spec.limits[0].rate.total.limit: ");
   }
@@ -297,12 +297,12 @@ class PodTest {
     for (String uid : List.of("first", "second")) {
       String entry =
           rate("shop", 1, 5).replace("\"generation\"", "\"uid\": \"" + uid + "\", \"generation\"");
-      cluster.publish(withOperator(bulletin(Map.of("shop", entry))));
+      cluster.publish(withOperator(config(Map.of("shop", entry))));
 
       eventually(
           () ->
               assertThat(cluster.accepted)
-                  .flatMap(report -> report.news().policies())
+                  .flatMap(report -> report.delta().policies())
                   .anyMatch(policy -> NamespaceConfig.digestOf(entry).equals(policy.digest())));
     }
   }
@@ -333,29 +333,29 @@ class PodTest {
   }
 
   private void becomes(String... policies) {
-    eventually(() -> assertThat(standing(enforcer)).isEqualTo(List.of(policies)));
+    eventually(() -> assertThat(policyStates(enforcer)).isEqualTo(List.of(policies)));
   }
 
   private long reportedRefusals() {
     return cluster.accepted.stream()
-        .flatMap(report -> report.news().policies().stream())
+        .flatMap(report -> report.delta().policies().stream())
         .flatMap(policy -> policy.limits().stream())
         .mapToLong(LimitReport::refused)
         .sum();
   }
 
   private static NamespaceConfig shop(long generation, Object limit) {
-    return bulletin(Map.of("shop", rate("shop", generation, limit)));
+    return config(Map.of("shop", rate("shop", generation, limit)));
   }
 
-  private static NamespaceConfig bulletin(Map<String, String> policies) {
+  private static NamespaceConfig config(Map<String, String> policies) {
     return new NamespaceConfig(policies, Map.of(), Set.of(), null);
   }
 
-  private NamespaceConfig withOperator(NamespaceConfig bulletin) {
+  private NamespaceConfig withOperator(NamespaceConfig config) {
     var operator =
         new NamespaceConfig.Operator("https://127.0.0.1:" + cluster.port(), identity.pem());
-    return new NamespaceConfig(bulletin.policies(), Map.of(), Set.of(), operator);
+    return new NamespaceConfig(config.policies(), Map.of(), Set.of(), operator);
   }
 
   private Path copy() {
@@ -363,21 +363,21 @@ class PodTest {
   }
 
   /** Returns once the enforcer, which has that generation from its watch, has seen the volume. */
-  private void mountBeside(int watched, NamespaceConfig bulletin) throws IOException {
+  private void mountBeside(int watched, NamespaceConfig config) throws IOException {
     eventually(() -> assertThat(copy()).content().contains("generation\\\": " + watched));
     // The copy is written once more as the enforcer starts to follow.
     CompletableFuture.runAsync(() -> {}, enforcer.controlThread()).join();
     FileTime copied = Files.getLastModifiedTime(copy());
-    mount(bulletin);
+    mount(config);
     eventually(() -> assertThat(Files.getLastModifiedTime(copy())).isGreaterThan(copied));
   }
 
   /** As the kubelet does it: a new folder, and a swap of the one link that leads there. */
-  private void mount(NamespaceConfig bulletin) throws IOException {
+  private void mount(NamespaceConfig config) throws IOException {
     Path volume = pod.resolve("policies");
     Path version = Files.createTempDirectory(volume, "..");
     FileTime aWhileAgo = FileTime.from(Instant.now().minus(Duration.ofSeconds(1)));
-    for (var entry : bulletin.encode().entrySet()) {
+    for (var entry : config.encode().entrySet()) {
       Files.setLastModifiedTime(
           Files.writeString(version.resolve(entry.getKey()), entry.getValue()), aWhileAgo);
       if (!Files.isSymbolicLink(volume.resolve(entry.getKey()))) {

@@ -38,11 +38,11 @@ final class Policies {
   }
 
   /** Each policy as {@code name@generation}, with a {@code !} if it has an error. */
-  static List<String> standing(Enforcer enforcer) {
-    return enforcer.report().policies().stream().map(Policies::standing).toList();
+  static List<String> policyStates(Enforcer enforcer) {
+    return enforcer.report().policies().stream().map(Policies::policyStates).toList();
   }
 
-  private static String standing(PolicyReport policy) {
+  private static String policyStates(PolicyReport policy) {
     return policy.name() + "@" + policy.generation() + (policy.error() == null ? "" : "!");
   }
 

@@ -2,8 +2,8 @@ package dev.penstock.runtime;
 
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.policyStates;
 import static dev.penstock.runtime.Policies.rate;
-import static dev.penstock.runtime.Policies.standing;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -238,7 +238,7 @@ class PolicyFilesTest {
   }
 
   private void becomes(String... policies) {
-    eventually(() -> assertThat(standing(enforcer)).containsExactly(policies));
+    eventually(() -> assertThat(policyStates(enforcer)).containsExactly(policies));
   }
 
   private Path write(String name, String text) throws IOException {

@@ -115,7 +115,7 @@ class ReportReceiverTest {
       }
       assertThat(counted).isLessThanOrEqualTo(refused);
     }
-    while (outbox.hasNews(totals(refused))) {
+    while (outbox.hasUnsent(totals(refused))) {
       assertThat(outbox.answered(leader.take(POD, outbox.next(totals(refused))))).isTrue();
     }
     return refused - counted;

@@ -95,14 +95,14 @@ public final class CheckCommand implements Callable<Integer> {
         invalid.problems().forEach(this::print);
       } else if (reading instanceof Reading.Valid valid) {
         policies++;
-        warnOfNamesake(source, folder, valid);
+        warnOfDuplicateName(source, folder, valid);
         valid.warnings(hasStore).forEach(this::warn);
       }
     }
   }
 
   /** Other folders may be for other clusters, but one folder is applied as a whole. */
-  private void warnOfNamesake(String source, String folder, Reading.Valid valid) {
+  private void warnOfDuplicateName(String source, String folder, Reading.Valid valid) {
     String id = String.join("\n", folder, valid.namespace(), valid.policy().name());
     String earlier = placeOfPolicy.putIfAbsent(id, source + ":" + valid.line());
     if (earlier != null) {

@@ -74,25 +74,20 @@ public final class SchemaCommand implements Callable<Integer> {
   }
 
   private static void write(Object value, JsonGenerator json) {
-    if (value instanceof Map<?, ?> fields) {
-      json.writeStartObject();
-      for (Map.Entry<?, ?> field : fields.entrySet()) {
-        json.writeName(field.getKey().toString());
-        write(field.getValue(), json);
+    switch (value) {
+      case Map<?, ?> fields -> {
+        json.writeStartObject();
+        fields.forEach((name, field) -> write(field, json.writeName(name.toString())));
+        json.writeEndObject();
       }
-      json.writeEndObject();
-    } else if (value instanceof List<?> items) {
-      json.writeStartArray();
-      for (Object item : items) {
-        write(item, json);
+      case List<?> items -> {
+        json.writeStartArray();
+        items.forEach(item -> write(item, json));
+        json.writeEndArray();
       }
-      json.writeEndArray();
-    } else if (value instanceof Boolean flag) {
-      json.writeBoolean(flag);
-    } else if (value instanceof Number number) {
-      json.writeNumber(number.toString());
-    } else {
-      json.writeString(value.toString());
+      case Boolean flag -> json.writeBoolean(flag);
+      case Number number -> json.writeNumber(number.toString());
+      default -> json.writeString(value.toString());
     }
   }
 

@@ -31,7 +31,7 @@ public final class ManifestScanner {
    * Reads one of the files that {@code given} stands for. In a folder, what is no manifest has no
    * readings, and nor has what is one only once it is built.
    *
-   * @param whenUnbuilt hears the command that builds this file, if it needs one
+   * @param whenUnbuilt is given the command that builds this file, if it needs one
    */
   public static List<Reading> read(Path given, Path file, Consumer<String> whenUnbuilt)
       throws IOException {

@@ -56,19 +56,19 @@ public final class PolicyOptions {
   /** The policies of another path, for the same pod. There may be none. */
   public List<Policy> load(Path from) {
     List<Policy> policies = new ArrayList<>();
-    List<String> faults = new ArrayList<>();
+    List<String> errors = new ArrayList<>();
     Map<String, String> placeOfName = new HashMap<>();
     Set<String> namespaces = new TreeSet<>();
     try {
       for (Path file : PolicyFiles.in(from)) {
         for (Reading reading : ManifestScanner.read(from, file, builder -> refuse(file, builder))) {
           if (reading instanceof Reading.Invalid invalid) {
-            invalid.problems().forEach(problem -> faults.add(problem.toString()));
+            invalid.problems().forEach(problem -> errors.add(problem.toString()));
           } else if (reading instanceof Reading.Valid valid && applies(valid)) {
             String place = file + ":" + valid.line();
             String earlier = placeOfName.putIfAbsent(valid.policy().name(), place);
             if (earlier != null) {
-              faults.add(place + ": metadata.name: the policy at " + earlier + " has it too");
+              errors.add(place + ": metadata.name: the policy at " + earlier + " has it too");
             }
             policies.add(valid.policy());
             namespaces.add(valid.namespace());
@@ -85,8 +85,8 @@ public final class PolicyOptions {
           "%s: has policies of the namespaces %s; choose one with --namespace"
               .formatted(from, String.join(", ", namespaces)));
     }
-    if (!faults.isEmpty()) {
-      throw new CommandException(from + " is not valid:\n" + String.join("\n", faults));
+    if (!errors.isEmpty()) {
+      throw new CommandException(from + " is not valid:\n" + String.join("\n", errors));
     }
     return policies;
   }

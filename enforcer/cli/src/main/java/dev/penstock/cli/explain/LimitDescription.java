@@ -7,6 +7,7 @@ import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.KeyPart;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.Rule;
 import dev.penstock.policy.value.Durations;
@@ -14,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Puts into words what a limit holds one key to. */
+/** Describes the settings of a limit that apply to one key. */
 final class LimitDescription {
   private LimitDescription() {}
 
@@ -35,20 +36,21 @@ final class LimitDescription {
   /** One line for each term, where {@code override} is the key's position, or -1. */
   static List<String> of(Rule rule, int override) {
     List<String> terms = new ArrayList<>();
-    if (rule instanceof Rate rate) {
-      addBuckets("rate", rate.buckets(), override, terms);
-      if (!rate.maxDelay().isZero()) {
-        terms.add("rate.maxDelay: " + Durations.format(rate.maxDelay()));
+    switch (rule) {
+      case Rate rate -> {
+        addBuckets("rate", rate.buckets(), override, terms);
+        if (!rate.maxDelay().isZero()) {
+          terms.add("rate.maxDelay: " + Durations.format(rate.maxDelay()));
+        }
       }
-    } else if (rule instanceof Budget budget) {
-      addBuckets("budget", budget.buckets(), override, terms);
-      if (budget.freePerRequest() != null) {
-        terms.add("budget.freePerRequest: " + of(budget.freePerRequest()));
+      case Budget budget -> {
+        addBuckets("budget", budget.buckets(), override, terms);
+        if (budget.freePerRequest() != null) {
+          terms.add("budget.freePerRequest: " + of(budget.freePerRequest()));
+        }
       }
-    } else if (rule instanceof Concurrency concurrency) {
-      addSlots(concurrency, override, terms);
-    } else {
-      terms.add("pool.refuseWhilePaused: refused only while the pool is paused");
+      case Concurrency concurrency -> addSlots(concurrency, override, terms);
+      case PoolSpec _ -> terms.add("pool.refuseWhilePaused: refused only while the pool is paused");
     }
     return terms;
   }

@@ -16,10 +16,10 @@ import java.util.zip.ZipException;
 /** The requests of some logs. All are read first, and then played once, in order of arrival. */
 public final class AccessLogs implements Closeable {
   private static final int BATCH_BYTES = 8 << 20;
-  private static final int FAULTS_SHOWN = 5;
+  private static final int ERRORS_SHOWN = 5;
   private static final int EXCERPT_LENGTH = 80;
 
-  private final FieldMapping layout;
+  private final FieldMapping mapping;
   private final List<List<IpRange>> proxyLists;
   private final ExternalSorter sorter;
   private final JsonFormat json;
@@ -28,7 +28,7 @@ public final class AccessLogs implements Closeable {
   private final RequestDecoder request;
   private final ByteBuffer record = ByteBuffer.allocate(LoggedRequest.MAX_BYTES);
   private final List<FieldCoverage> logs = new ArrayList<>();
-  private final List<String> faults = new ArrayList<>();
+  private final List<String> errors = new ArrayList<>();
   private long skipped;
   private long first = Long.MAX_VALUE;
   private long last;
@@ -39,20 +39,20 @@ public final class AccessLogs implements Closeable {
    *
    * @param proxyLists those that {@link FieldCoverage#hiddenBy} will be asked about
    */
-  public AccessLogs(FieldMapping layout, List<List<IpRange>> proxyLists) throws IOException {
-    this.layout = layout;
+  public AccessLogs(FieldMapping mapping, List<List<IpRange>> proxyLists) throws IOException {
+    this.mapping = mapping;
     this.proxyLists = proxyLists;
     this.sorter = new ExternalSorter(BATCH_BYTES);
-    this.json = new JsonFormat(layout);
-    this.text = new TextFormat(layout);
-    this.line = new LineFields(layout);
-    this.request = new RequestDecoder(layout);
+    this.json = new JsonFormat(mapping);
+    this.text = new TextFormat(mapping);
+    this.line = new LineFields(mapping);
+    this.request = new RequestDecoder(mapping);
   }
 
   /** Adds a log, of which some line must be readable. */
   public void read(String name, InputStream in) throws IOException {
-    var contents = new FieldCoverage(name, layout, proxyLists);
-    String firstFault = null;
+    var coverage = new FieldCoverage(name, mapping, proxyLists);
+    String firstError = null;
     long number = 0;
     try {
       for (var lines = new LineReader(in); lines.next(); ) {
@@ -61,12 +61,12 @@ public final class AccessLogs implements Closeable {
           if (lines.isTooLong()) {
             throw new UnreadableLineException("it is longer than 1 MiB");
           }
-          add(lines.line(), contents);
+          add(lines.line(), coverage);
         } catch (UnreadableLineException e) {
-          if (skipped++ < FAULTS_SHOWN || firstFault == null) {
-            String fault = describe(name + ":" + number, lines.line(), e);
-            firstFault = firstFault == null ? fault : firstFault;
-            faults.add(fault);
+          if (skipped++ < ERRORS_SHOWN || firstError == null) {
+            String error = describe(name + ":" + number, lines.line(), e);
+            firstError = firstError == null ? error : firstError;
+            errors.add(error);
           }
         }
       }
@@ -74,14 +74,14 @@ public final class AccessLogs implements Closeable {
       throw new CommandException(
           name + ": the gzip data is cut short or damaged after line " + number);
     }
-    if (contents.requests() == 0) {
+    if (coverage.requests() == 0) {
       throw new CommandException(
-          name + (firstFault == null ? ": is empty" : ": no line is readable\n  " + firstFault));
+          name + (firstError == null ? ": is empty" : ": no line is readable\n  " + firstError));
     }
-    logs.add(contents);
+    logs.add(coverage);
   }
 
-  private void add(ByteSlice whole, FieldCoverage contents)
+  private void add(ByteSlice whole, FieldCoverage coverage)
       throws UnreadableLineException, IOException {
     ByteSlice own = LinePrefixes.drop(whole);
     if (own.isEmpty()) {
@@ -93,22 +93,22 @@ public final class AccessLogs implements Closeable {
     } else {
       text.read(own, line);
     }
-    request.interpret(line);
-    LoggedRequest.write(request, line, layout, logs.size(), record.clear());
+    request.decode(line);
+    LoggedRequest.write(request, line, mapping, logs.size(), record.clear());
     sorter.add(record);
-    contents.count(line, request);
+    coverage.count(line, request);
     first = Math.min(first, request.arrival);
     last = Math.max(last, request.arrival);
     hasWholeSeconds |= request.wholeSeconds;
   }
 
-  private static String describe(String place, ByteSlice text, UnreadableLineException fault) {
+  private static String describe(String place, ByteSlice text, UnreadableLineException error) {
     if (text.find('\0', 0) < text.length()) {
       return place + ": it has NUL bytes; a log must be UTF-8 text, plain or gzipped";
     }
     return place
         + ": "
-        + fault.getMessage()
+        + error.getMessage()
         + ": "
         + Spelling.printable(text.toString(), EXCERPT_LENGTH);
   }
@@ -118,12 +118,12 @@ public final class AccessLogs implements Closeable {
    *
    * @param spread whether requests of one whole second are spread over it, or come all at once
    */
-  public void play(boolean spread, Consumer<LoggedRequest> player) throws IOException {
-    layout.requireChosenFieldsSeen();
-    var spreader = new SubsecondInterpolator(player);
-    Consumer<LoggedRequest> next = spread ? spreader : player;
-    sorter.drain(bytes -> next.accept(new LoggedRequest(layout, bytes)));
-    spreader.finish();
+  public void play(boolean spread, Consumer<LoggedRequest> consumer) throws IOException {
+    mapping.requireChosenFieldsSeen();
+    var interpolator = new SubsecondInterpolator(consumer);
+    Consumer<LoggedRequest> next = spread ? interpolator : consumer;
+    sorter.drain(bytes -> next.accept(new LoggedRequest(mapping, bytes)));
+    interpolator.finish();
   }
 
   public List<FieldCoverage> logs() {
@@ -139,8 +139,8 @@ public final class AccessLogs implements Closeable {
   }
 
   /** The first few lines that were skipped, and why. */
-  public List<String> faults() {
-    return faults.subList(0, Math.min(FAULTS_SHOWN, faults.size()));
+  public List<String> errors() {
+    return errors.subList(0, Math.min(ERRORS_SHOWN, errors.size()));
   }
 
   /** The earliest arrival, in nanoseconds since 1970. */

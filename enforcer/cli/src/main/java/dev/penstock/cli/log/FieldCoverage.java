@@ -7,7 +7,7 @@ import java.util.List;
 /** What one log turned out to hold: how many of its requests tell each thing. */
 public final class FieldCoverage {
   private final String name;
-  private final FieldMapping layout;
+  private final FieldMapping mapping;
   private final List<List<IpRange>> proxyLists;
   private final int forwardedForSlot;
   private final long[] logging;
@@ -17,12 +17,12 @@ public final class FieldCoverage {
   private boolean hasQueries;
   private long withDuration;
 
-  FieldCoverage(String name, FieldMapping layout, List<List<IpRange>> proxyLists) {
+  FieldCoverage(String name, FieldMapping mapping, List<List<IpRange>> proxyLists) {
     this.name = name;
-    this.layout = layout;
+    this.mapping = mapping;
     this.proxyLists = proxyLists;
-    this.forwardedForSlot = layout.slotOfHeader(FieldMapping.FORWARDED_FOR);
-    this.logging = new long[layout.slots()];
+    this.forwardedForSlot = mapping.slotOfHeader(FieldMapping.FORWARDED_FOR);
+    this.logging = new long[mapping.slots()];
     this.hiddenByProxies = new long[proxyLists.size()];
   }
 
@@ -84,10 +84,10 @@ public final class FieldCoverage {
   // One line is proof of these, since JSON logs leave out what a request did not have.
 
   public boolean hasHeader(String lowerCaseName) {
-    return logging[layout.slotOfHeader(lowerCaseName)] > 0;
+    return logging[mapping.slotOfHeader(lowerCaseName)] > 0;
   }
 
   public boolean hasCost(String cost) {
-    return logging[layout.slotOfCost(cost)] > 0;
+    return logging[mapping.slotOfCost(cost)] > 0;
   }
 }

@@ -79,7 +79,7 @@ public final class FieldMapping {
    * @param mapping what the user gave to {@code --map}
    */
   public FieldMapping(
-      Collection<String> headers, Collection<String> costs, Map<String, String> mapping) {
+      Collection<String> headers, Collection<String> costs, Map<String, String> userMapping) {
     Set<String> allHeaders = new LinkedHashSet<>(List.of(HOST, FORWARDED_FOR));
     allHeaders.addAll(headers);
     this.headers = List.copyOf(allHeaders);
@@ -89,7 +89,7 @@ public final class FieldMapping {
     }
     this.headers.forEach(header -> bindAll(slotOfHeader(header), usualNamesOf(header)));
     this.costs.forEach(cost -> bindAll(slotOfCost(cost), List.of(cost, COST_PREFIX + cost)));
-    mapping.forEach(this::choose);
+    userMapping.forEach(this::choose);
   }
 
   static int slotOf(Column column) {
@@ -160,7 +160,7 @@ public final class FieldMapping {
     } else {
       slot = slotOf(columnNamed(target));
     }
-    // One set of flags may serve many policies, so what these do not use is no fault.
+    // One set of flags may serve many policies, so what these do not use is no error.
     if (slot >= 0) {
       chosen.put(field, bind(slot, Binding.CHOSEN, field));
     }

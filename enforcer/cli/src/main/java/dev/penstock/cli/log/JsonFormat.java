@@ -19,7 +19,7 @@ final class JsonFormat {
   private static final OutputStream NOWHERE = OutputStream.nullOutputStream();
 
   /** These servers all log a "duration", each in its own unit. Another field gives each away. */
-  private static final Map<String, Long> DURATION_UNIT_BY_TELLTALE =
+  private static final Map<String, Long> DURATION_UNIT_BY_MARKER_FIELD =
       Map.of(
           "response_flags", NumberParser.MILLISECOND, // Envoy
           "request.uri", NumberParser.SECOND, // Caddy
@@ -42,9 +42,10 @@ final class JsonFormat {
 
     Field(String path) {
       prefix = path.isEmpty() ? "" : path + ".";
-      bindings = layout.bindingsOf(path);
-      bindsBelow = layout.bindsBelow(path);
-      durationUnitNanos = DURATION_UNIT_BY_TELLTALE.getOrDefault(FieldMapping.normalized(path), 0L);
+      bindings = mapping.bindingsOf(path);
+      bindsBelow = mapping.bindsBelow(path);
+      durationUnitNanos =
+          DURATION_UNIT_BY_MARKER_FIELD.getOrDefault(FieldMapping.normalized(path), 0L);
     }
 
     Field child(String name) {
@@ -78,7 +79,7 @@ final class JsonFormat {
     }
   }
 
-  private final FieldMapping layout;
+  private final FieldMapping mapping;
   private final Feed feed = new Feed();
   private final Field root;
   private final ByteSlice value = new ByteSlice();
@@ -87,8 +88,8 @@ final class JsonFormat {
   /** A new parser costs as much as a line, so one serves until a line leaves it in doubt. */
   private @Nullable JsonParser betweenLines;
 
-  JsonFormat(FieldMapping layout) {
-    this.layout = layout;
+  JsonFormat(FieldMapping mapping) {
+    this.mapping = mapping;
     this.root = new Field("");
   }
 

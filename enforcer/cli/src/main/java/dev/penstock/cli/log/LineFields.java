@@ -13,8 +13,8 @@ final class LineFields {
   /** The unit of a duration whose name does not tell, if the format does; else 0. */
   long durationUnitNanos;
 
-  LineFields(FieldMapping layout) {
-    values = new ByteSlice[layout.slots()];
+  LineFields(FieldMapping mapping) {
+    values = new ByteSlice[mapping.slots()];
     Arrays.setAll(values, slot -> new ByteSlice());
     filledBy = new Binding[values.length];
     logged = new boolean[values.length];

@@ -6,10 +6,10 @@ import java.util.HexFormat;
 
 /** The words of a line: bare, "quoted" or [bracketed]. Reused from line to line. */
 final class LineTokenizer {
-  private static final int MOST = 32;
+  private static final int MAX_WORDS = 32;
 
-  private final ByteSlice[] words = new ByteSlice[MOST];
-  private final byte[] openers = new byte[MOST];
+  private final ByteSlice[] words = new ByteSlice[MAX_WORDS];
+  private final byte[] openers = new byte[MAX_WORDS];
   private int size;
 
   LineTokenizer() {
@@ -19,7 +19,7 @@ final class LineTokenizer {
   void split(ByteSlice text) throws UnreadableLineException {
     byte[] bytes = text.bytes;
     size = 0;
-    for (int at = text.from; at < text.to && size < MOST; at++) {
+    for (int at = text.from; at < text.to && size < MAX_WORDS; at++) {
       byte opener = bytes[at];
       if (isBlank(opener)) {
         continue;

@@ -17,7 +17,7 @@ public final class LoggedRequest implements Request {
   private static final int WHOLE_SECONDS = 1;
   private static final int HAS_PEER = 2;
 
-  private final FieldMapping layout;
+  private final FieldMapping mapping;
   private final long durationNanos;
   private final long requestBytes;
   private final long responseBytes;
@@ -35,7 +35,7 @@ public final class LoggedRequest implements Request {
 
   /** Writes what the constructor reads. The arrival comes first, to be sorted by. */
   static void write(
-      RequestDecoder request, LineFields line, FieldMapping layout, int log, ByteBuffer out)
+      RequestDecoder request, LineFields line, FieldMapping mapping, int log, ByteBuffer out)
       throws UnreadableLineException {
     try {
       IpAddress peer = request.peer;
@@ -51,8 +51,8 @@ public final class LoggedRequest implements Request {
       }
       write(request.method, out);
       write(request.target, out);
-      int first = layout.slotOfHeader(FieldMapping.HOST);
-      for (int i = 0; i < layout.headers().size(); i++) {
+      int first = mapping.slotOfHeader(FieldMapping.HOST);
+      for (int i = 0; i < mapping.headers().size(); i++) {
         write(request.header(line, first + i), out);
       }
     } catch (BufferOverflowException e) {
@@ -60,8 +60,8 @@ public final class LoggedRequest implements Request {
     }
   }
 
-  LoggedRequest(FieldMapping layout, ByteBuffer in) {
-    this.layout = layout;
+  LoggedRequest(FieldMapping mapping, ByteBuffer in) {
+    this.mapping = mapping;
     arrival = in.getLong();
     log = in.getInt();
     int flags = in.get();
@@ -70,13 +70,13 @@ public final class LoggedRequest implements Request {
     requestBytes = in.getLong();
     responseBytes = in.getLong();
     peer = (flags & HAS_PEER) == 0 ? null : new IpAddress(in.getLong(), in.getLong());
-    costs = layout.costs().isEmpty() ? Map.of() : new HashMap<>();
-    for (int i = 0; i < layout.costs().size(); i++) {
-      costs.put(layout.costs().get(i), in.getLong());
+    costs = mapping.costs().isEmpty() ? Map.of() : new HashMap<>();
+    for (int i = 0; i < mapping.costs().size(); i++) {
+      costs.put(mapping.costs().get(i), in.getLong());
     }
     method = text(in, in.getChar());
     target = text(in, in.getChar());
-    headers = new String[layout.headers().size()];
+    headers = new String[mapping.headers().size()];
     for (int i = 0; i < headers.length; i++) {
       int length = in.getChar();
       headers[i] = length == 0 ? null : text(in, length);
@@ -140,7 +140,7 @@ public final class LoggedRequest implements Request {
 
   @Override
   public @Nullable String header(String lowerCaseName, int index) {
-    int position = index == 0 ? layout.headers().indexOf(lowerCaseName) : -1;
+    int position = index == 0 ? mapping.headers().indexOf(lowerCaseName) : -1;
     return position < 0 ? null : headers[position];
   }
 }

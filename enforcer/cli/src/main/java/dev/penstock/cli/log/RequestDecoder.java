@@ -32,14 +32,14 @@ final class RequestDecoder {
   /** The host of a target that was logged as a whole URL. */
   private @Nullable ByteSlice hostOfTarget;
 
-  RequestDecoder(FieldMapping layout) {
-    hostSlot = layout.slotOfHeader(FieldMapping.HOST);
-    forwardedForSlot = layout.slotOfHeader(FieldMapping.FORWARDED_FOR);
-    costs = new long[layout.costs().size()];
-    firstCostSlot = layout.slots() - costs.length;
+  RequestDecoder(FieldMapping mapping) {
+    hostSlot = mapping.slotOfHeader(FieldMapping.HOST);
+    forwardedForSlot = mapping.slotOfHeader(FieldMapping.FORWARDED_FOR);
+    costs = new long[mapping.costs().size()];
+    firstCostSlot = mapping.slots() - costs.length;
   }
 
-  void interpret(LineFields line) throws UnreadableLineException {
+  void decode(LineFields line) throws UnreadableLineException {
     durationNanos = duration(line);
     readArrival(line);
     readRequest(line);

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  * on their own and in the order of their lines. Requests come in and go out in order of time.
  */
 final class SubsecondInterpolator implements Consumer<LoggedRequest> {
-  private static final int MOST_IN_A_SECOND = 500_000;
+  private static final int MAX_PER_SECOND = 500_000;
 
   private final Consumer<LoggedRequest> next;
   private final List<LoggedRequest> second = new ArrayList<>();
@@ -34,7 +34,7 @@ final class SubsecondInterpolator implements Consumer<LoggedRequest> {
     passOnUpTo(request.arrival);
     if (!request.wholeSeconds) {
       next.accept(request);
-    } else if (second.size() < MOST_IN_A_SECOND) {
+    } else if (second.size() < MAX_PER_SECOND) {
       second.add(request);
     } else {
       throw new CommandException(

@@ -31,17 +31,17 @@ final class TextFormat {
   private final Binding[][] envoy;
   private final Binding[][] istio;
 
-  TextFormat(FieldMapping layout) {
-    client = layout.bindingsOf("remote_addr");
-    user = layout.bindingsOf("remote_user");
-    virtualHost = layout.bindingsOf("vhost");
-    forwardedFor = layout.bindingsOf("http_x_forwarded_for");
-    combined = bind(layout, COMBINED + " extra1 extra2 extra3 extra4 extra5 extra6 extra7 extra8");
-    ingress = bind(layout, COMBINED + " request_length request_time proxy_upstream_name");
-    envoy = bind(layout, "start_time request response_code response_flags " + ENVOY_MEASURES);
+  TextFormat(FieldMapping mapping) {
+    client = mapping.bindingsOf("remote_addr");
+    user = mapping.bindingsOf("remote_user");
+    virtualHost = mapping.bindingsOf("vhost");
+    forwardedFor = mapping.bindingsOf("http_x_forwarded_for");
+    combined = bind(mapping, COMBINED + " extra1 extra2 extra3 extra4 extra5 extra6 extra7 extra8");
+    ingress = bind(mapping, COMBINED + " request_length request_time proxy_upstream_name");
+    envoy = bind(mapping, "start_time request response_code response_flags " + ENVOY_MEASURES);
     istio =
         bind(
-            layout,
+            mapping,
             "start_time request response_code response_flags response_code_details"
                 + " connection_termination_details upstream_transport_failure_reason "
                 + ENVOY_MEASURES
@@ -115,7 +115,7 @@ final class TextFormat {
     }
   }
 
-  private static Binding[][] bind(FieldMapping layout, String names) {
-    return Arrays.stream(names.split(" ")).map(layout::bindingsOf).toArray(Binding[][]::new);
+  private static Binding[][] bind(FieldMapping mapping, String names) {
+    return Arrays.stream(names.split(" ")).map(mapping::bindingsOf).toArray(Binding[][]::new);
   }
 }

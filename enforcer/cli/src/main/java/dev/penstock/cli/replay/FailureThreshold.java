@@ -9,7 +9,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The test that {@code --fail-above} sets. What could not be looked at does not pass it. */
+/** The test that {@code --fail-above} sets. A limit that could not be judged fails it. */
 record FailureThreshold(BigDecimal percent, boolean allowUnjudged) {
   static FailureThreshold parse(String threshold, boolean allowUnjudged) {
     if (!threshold.matches("(100|\\d{1,2}(\\.\\d{1,9})?)%|0")) {

@@ -2,12 +2,11 @@ package dev.penstock.cli.replay;
 
 import static dev.penstock.cli.common.NumberText.count;
 import static dev.penstock.cli.common.NumberText.number;
-import static dev.penstock.cli.common.NumberText.percent;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
 import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.report.Report.Violation;
@@ -58,22 +57,22 @@ final class HtmlReport {
 
   private String body() {
     html.add("<body><main><h1>Replay</h1>");
-    html.add("<p class=verdict>%s</p><p>%s</p>", result.verdict(), result.scope());
+    html.add("<p class=verdict>%s</p><p>%s</p>", result.summary(), result.scope());
     result.notes().forEach(note -> html.add("<p class=note>%s</p>", note));
     addOverview();
     PolicyComparison comparison = result.comparison();
     if (comparison != null) {
       html.add("<section><h2>Against the old policies</h2>");
       html.add("<p>They refuse %s.</p><div class=pair>", result.share(comparison.old.refused()));
-      addShift("Newly refused", comparison.newlyRefused);
-      addShift("Let off", comparison.letOff);
+      addChanged("Newly refused", comparison.newlyRefused);
+      addChanged("Let off", comparison.newlyAdmitted);
       html.add("</div></section>");
     }
     result.judged().forEach(this::addLimit);
     if (result.traffic().skipped() > 0) {
       html.add(
           "<section><h2>Skipped %s</h2>", count(result.traffic().skipped(), "unreadable line"));
-      result.traffic().faults().forEach(fault -> html.add("<p><code>%s</code></p>", fault));
+      result.traffic().errors().forEach(error -> html.add("<p><code>%s</code></p>", error));
       html.add("</section>");
     }
     return html.add("</main></body></html>").toString();
@@ -87,14 +86,7 @@ final class HtmlReport {
       html.add(
           "<tr><td><a href=\"#%1$s\">%1$s</a><td>%2$s<td class=n>%3$s<td class=n>%4$s"
               + "<td class=n>%5$s<td class=n>%6$s<td class=n>%7$s<td>%8$s",
-          limit.id(),
-          limit.counts().mode(),
-          number(limit.counts().matched()),
-          number(limit.history().admitted()),
-          number(limit.counts().delayed()),
-          number(limit.refused()),
-          percent(limit.refused(), limit.counts().matched()),
-          limit.worstMinute());
+          limit.row().toArray());
     }
     for (NotJudged limit : result.notJudged()) {
       html.add(
@@ -104,11 +96,11 @@ final class HtmlReport {
     html.add("</table></section>");
   }
 
-  private void addShift(String title, Shift shift) {
-    html.add("<div><h3>%s: %s</h3>", title, result.share(shift.total()));
-    if (shift.total() > 0) {
+  private void addChanged(String title, ChangedRequests changed) {
+    html.add("<div><h3>%s: %s</h3>", title, result.share(changed.total()));
+    if (changed.total() > 0) {
       html.add("<table><tr><th>Key<th>Limit<th class=n>Requests");
-      for (Shift.Caller caller : shift.worst(KEYS_SHOWN)) {
+      for (ChangedRequests.Caller caller : changed.worst(KEYS_SHOWN)) {
         html.add(
             "<tr><td><code>%s</code><td>%s<td class=n>%s",
             caller.key(), caller.limit(), number(caller.count()));

@@ -1,9 +1,8 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
 import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
-import dev.penstock.policy.LimitId;
 import dev.penstock.wire.Json;
 import dev.penstock.wire.ReportJson;
 import java.io.PrintWriter;
@@ -23,69 +22,49 @@ final class JsonReport {
       json.writeNumberProperty("skipped", result.traffic().skipped());
       json.writeNumberProperty("refused", result.refused());
       ReportJson.write(json, result.report());
-      writeNotJudged(result.notJudged(), json);
-      writeWorstMinutes(result.judged(), json);
+      Json.writeObjects(json, "notJudged", result.notJudged(), limit -> write(limit, json));
+      List<Judged> refusing =
+          result.judged().stream()
+              .filter(limit -> limit.history().worstMinute().refused() > 0)
+              .toList();
+      Json.writeObjects(json, "worstMinutes", refusing, limit -> writeWorstMinute(limit, json));
       PolicyComparison comparison = result.comparison();
       if (comparison != null) {
         json.writeObjectPropertyStart("against");
         json.writeNumberProperty("refused", comparison.old.refused());
-        writeShift("newlyRefused", comparison.newlyRefused, json);
-        writeShift("letOff", comparison.letOff, json);
+        writeChanged("newlyRefused", comparison.newlyRefused, json);
+        writeChanged("letOff", comparison.newlyAdmitted, json);
         json.writeEndObject();
       }
-      writeStrings("unreadable", result.traffic().faults(), json);
-      writeStrings("notes", result.notes(), json);
+      Json.writeTexts(json, "unreadable", result.traffic().errors());
+      Json.writeTexts(json, "notes", result.notes());
       json.writeEndObject();
     }
     out.println();
   }
 
-  private static void writeNotJudged(List<NotJudged> limits, JsonGenerator json) {
-    json.writeArrayPropertyStart("notJudged");
-    for (NotJudged limit : limits) {
-      startObjectAbout(limit.id(), json);
-      json.writeStringProperty("reason", limit.reason());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  private static void write(NotJudged limit, JsonGenerator json) {
+    Json.writeLimitId(json, limit.id());
+    json.writeStringProperty("reason", limit.reason());
   }
 
-  private static void writeWorstMinutes(List<Judged> limits, JsonGenerator json) {
-    json.writeArrayPropertyStart("worstMinutes");
-    for (Judged limit : limits) {
-      LimitHistory.Minute worst = limit.history().worstMinute();
-      if (worst.refused() > 0) {
-        startObjectAbout(limit.id(), json);
-        json.writeStringProperty("start", worst.start().toString());
-        json.writeNumberProperty("refused", worst.refused());
-        json.writeEndObject();
-      }
-    }
-    json.writeEndArray();
+  private static void writeWorstMinute(Judged limit, JsonGenerator json) {
+    LimitHistory.Minute worst = limit.history().worstMinute();
+    Json.writeLimitId(json, limit.id());
+    json.writeStringProperty("start", worst.start().toString());
+    json.writeNumberProperty("refused", worst.refused());
   }
 
-  private static void writeShift(String name, Shift shift, JsonGenerator json) {
+  private static void writeChanged(String name, ChangedRequests changed, JsonGenerator json) {
     json.writeObjectPropertyStart(name);
-    json.writeNumberProperty("requests", shift.total());
-    json.writeArrayPropertyStart("keys");
-    for (Shift.Caller caller : shift.worst(CALLERS_LISTED)) {
-      startObjectAbout(caller.limit(), json);
-      json.writeStringProperty("key", caller.key());
-      json.writeNumberProperty("count", caller.count());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+    json.writeNumberProperty("requests", changed.total());
+    Json.writeObjects(json, "keys", changed.worst(CALLERS_LISTED), caller -> write(caller, json));
     json.writeEndObject();
   }
 
-  private static void startObjectAbout(LimitId id, JsonGenerator json) {
-    json.writeStartObject();
-    json.writeStringProperty("policy", id.policy());
-    json.writeStringProperty("limit", id.limit());
-  }
-
-  private static void writeStrings(String name, List<String> strings, JsonGenerator json) {
-    json.writeName(name);
-    json.writeArray(strings.toArray(String[]::new), 0, strings.size());
+  private static void write(ChangedRequests.Caller caller, JsonGenerator json) {
+    Json.writeLimitId(json, caller.limit());
+    json.writeStringProperty("key", caller.key());
+    json.writeNumberProperty("count", caller.count());
   }
 }

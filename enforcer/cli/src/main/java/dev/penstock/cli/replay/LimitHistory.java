@@ -30,7 +30,7 @@ final class LimitHistory {
     offered[timeline.binOf(now)]++;
   }
 
-  /** The verdict on a request that arrives or waits. */
+  /** The decision on a request that arrives or waits. */
   void decided(Outcome outcome, long now) {
     if (outcome == Outcome.ADMITTED || outcome == Outcome.DELAYED) {
       admitted[timeline.binOf(now)]++;

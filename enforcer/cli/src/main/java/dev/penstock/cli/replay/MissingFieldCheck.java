@@ -17,16 +17,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether the logs tell enough to judge a limit by. */
 final class MissingFieldCheck {
   /** Every real log has a few odd lines. More, and the counts would flatter the policy. */
-  private static final double MOST_LINES_LACKING = 0.01;
+  private static final double MAX_SHARE_LACKING = 0.01;
 
   /** A few trusted peers may be clients themselves, such as health checks. */
-  private static final double MOST_LINES_PROXIED = 0.5;
+  private static final double MAX_SHARE_PROXIED = 0.5;
 
   private final List<FieldCoverage> logs;
   private final Set<String> caveats = new LinkedHashSet<>();
@@ -36,7 +35,7 @@ final class MissingFieldCheck {
   }
 
   /** What to take from the logs for these policies. */
-  static FieldMapping layoutFor(List<Policy> policies, Map<String, String> mapping) {
+  static FieldMapping mappingFor(List<Policy> policies, Map<String, String> chosen) {
     Set<String> headers = new TreeSet<>(Set.of("grpc-timeout"));
     Set<String> costs = new TreeSet<>();
     for (Policy policy : policies) {
@@ -47,7 +46,7 @@ final class MissingFieldCheck {
         }
       }
     }
-    return new FieldMapping(headers, costs, mapping);
+    return new FieldMapping(headers, costs, chosen);
   }
 
   /** Gaps that were too small to keep a limit from being judged. */
@@ -72,19 +71,19 @@ final class MissingFieldCheck {
   }
 
   private void addGapsOnArrival(
-      Policy policy, LimitInputs needs, FieldCoverage log, List<String> gaps) {
-    for (String header : needs.headers()) {
+      Policy policy, LimitInputs inputs, FieldCoverage log, List<String> gaps) {
+    for (String header : inputs.headers()) {
       if (!log.hasHeader(header)) {
         gaps.add("the header " + header + " (--map header." + header + "=FIELD)");
       }
     }
-    if (needs.query() && !log.hasQueries()) {
+    if (inputs.query() && !log.hasQueries()) {
       gaps.add("queries (--map query=FIELD)");
     }
-    if (needs.clientAddress()) {
-      require(log, FieldCoverage::withPeer, "client addresses", "client=FIELD", gaps);
+    if (inputs.clientAddress()) {
+      require(log, log.withPeer(), "client addresses", "client=FIELD", gaps);
       long hidden = log.hiddenBy(policy.trustedProxies());
-      if (hidden > log.requests() * MOST_LINES_PROXIED) {
+      if (hidden > log.requests() * MAX_SHARE_PROXIED) {
         gaps.add("the clients behind trustedProxies (--map header.x-forwarded-for=FIELD)");
       } else if (hidden > 0) {
         caveats.add(
@@ -100,19 +99,11 @@ final class MissingFieldCheck {
       timed = budget.cost().upstreamMillis().signum() > 0;
       if (budget.cost().requestBytes().signum() > 0) {
         require(
-            log,
-            all -> all.logging(Column.REQUEST_BYTES),
-            "request sizes",
-            "requestBytes=FIELD",
-            gaps);
+            log, log.logging(Column.REQUEST_BYTES), "request sizes", "requestBytes=FIELD", gaps);
       }
       if (budget.cost().responseBytes().signum() > 0) {
         require(
-            log,
-            all -> all.logging(Column.RESPONSE_BYTES),
-            "response sizes",
-            "responseBytes=FIELD",
-            gaps);
+            log, log.logging(Column.RESPONSE_BYTES), "response sizes", "responseBytes=FIELD", gaps);
       }
       weighedNames(budget).stream()
           .filter(cost -> !log.hasCost(cost))
@@ -121,19 +112,14 @@ final class MissingFieldCheck {
     if (timed) {
       boolean unitUnknown = log.withDuration() == 0 && log.logging(Column.DURATION) > 0;
       String what = unitUnknown ? "the unit of its durations" : "durations";
-      require(log, FieldCoverage::withDuration, what, "duration=FIELD:UNIT", gaps);
+      require(log, log.withDuration(), what, "duration=FIELD:UNIT", gaps);
     }
   }
 
-  private void require(
-      FieldCoverage log,
-      ToLongFunction<FieldCoverage> having,
-      String what,
-      String map,
-      List<String> gaps) {
-    long lacking = log.requests() - having.applyAsLong(log);
+  private void require(FieldCoverage log, long having, String what, String map, List<String> gaps) {
+    long lacking = log.requests() - having;
     String where = lacking == log.requests() ? "" : " in " + count(lacking, "line");
-    if (lacking > log.requests() * MOST_LINES_LACKING) {
+    if (lacking > log.requests() * MAX_SHARE_LACKING) {
       gaps.add(what + where + " (--map " + map + ")");
     } else if (lacking > 0) {
       caveats.add(log.name() + " lacks " + what + where + ", which count as having none.");

@@ -7,16 +7,18 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Follows each request through an old and a new trial, and counts those whose fate differs. */
+/** Replays each request under the old and the new policies, and counts the changed results. */
 final class PolicyComparison {
-  /** Requests whose fate changed one way, by the limit and the key that they were refused under. */
-  static final class Shift {
+  /**
+   * Requests whose result changed one way, by the limit and the key that they were refused under.
+   */
+  static final class ChangedRequests {
     record Caller(LimitId limit, String key, long count) {}
 
     private final RefusalsByKey keys;
     private long total;
 
-    private Shift(SimulatedPods refuser) {
+    private ChangedRequests(SimulatedPods refuser) {
       keys = new RefusalsByKey(refuser.policies);
     }
 
@@ -43,7 +45,7 @@ final class PolicyComparison {
     }
   }
 
-  /** One request's two fates, which come in either order. */
+  /** One request's two results, which come in either order. */
   private final class Pair {
     @Nullable Blame before;
     @Nullable Blame after;
@@ -63,27 +65,27 @@ final class PolicyComparison {
       if (halfKnown && before == null && after != null) {
         newlyRefused.add(after);
       } else if (halfKnown && before != null && after == null) {
-        letOff.add(before);
+        newlyAdmitted.add(before);
       }
       halfKnown = true;
     }
   }
 
-  final Shift newlyRefused;
-  final Shift letOff;
+  final ChangedRequests newlyRefused;
+  final ChangedRequests newlyAdmitted;
   final SimulatedPods old;
-  private final SimulatedPods trial;
+  private final SimulatedPods simulation;
 
-  PolicyComparison(SimulatedPods old, SimulatedPods trial) {
+  PolicyComparison(SimulatedPods old, SimulatedPods simulation) {
     this.old = old;
-    this.trial = trial;
-    this.newlyRefused = new Shift(trial);
-    this.letOff = new Shift(old);
+    this.simulation = simulation;
+    this.newlyRefused = new ChangedRequests(simulation);
+    this.newlyAdmitted = new ChangedRequests(old);
   }
 
   void offer(LoggedRequest request) {
     var pair = new Pair();
     old.offer(request, pair::setBefore);
-    trial.offer(request, pair::setAfter);
+    simulation.offer(request, pair::setAfter);
   }
 }

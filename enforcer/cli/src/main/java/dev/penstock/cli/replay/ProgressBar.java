@@ -11,7 +11,7 @@ import java.util.function.LongSupplier;
 final class ProgressBar implements AutoCloseable {
   private static final long QUIET_NANOS = 1_000_000_000;
   private static final long REDRAW_NANOS = 100_000_000;
-  private static final long STEPS_BETWEEN_LOOKS = 4096;
+  private static final long STEPS_BETWEEN_CLOCK_READS = 4096;
   private static final int WIDTH = 30;
   private static final String CLEAR_LINE = "\r\033[K";
 
@@ -20,7 +20,7 @@ final class ProgressBar implements AutoCloseable {
   private String label = "";
   private long total;
   private long done;
-  private long nextLook;
+  private long nextClockRead;
   private long nextDraw;
   private boolean drawn;
 
@@ -45,13 +45,13 @@ final class ProgressBar implements AutoCloseable {
     this.label = label;
     this.total = total;
     done = 0;
-    nextLook = 0;
+    nextClockRead = 0;
   }
 
   void advance(long steps) {
     done += steps;
-    if (done >= nextLook) {
-      nextLook = done + STEPS_BETWEEN_LOOKS;
+    if (done >= nextClockRead) {
+      nextClockRead = done + STEPS_BETWEEN_CLOCK_READS;
       if (nanoTime.getAsLong() - nextDraw >= 0) {
         nextDraw = nanoTime.getAsLong() + REDRAW_NANOS;
         draw();

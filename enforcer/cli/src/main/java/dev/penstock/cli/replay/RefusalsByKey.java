@@ -17,7 +17,7 @@ import java.util.Set;
  */
 final class RefusalsByKey {
   private static final int COUNTERS_OF_ALL_LIMITS = 100_000;
-  private static final int LEAST_COUNTERS = 1024;
+  private static final int MIN_COUNTERS = 1024;
   private static final int LISTED = 100;
 
   private final Map<LimitId, WorstKeys> byLimit = new HashMap<>();
@@ -25,7 +25,7 @@ final class RefusalsByKey {
 
   RefusalsByKey(List<Policy> policies) {
     int limits = policies.stream().mapToInt(policy -> policy.limits().size()).sum();
-    counters = Math.max(LEAST_COUNTERS, COUNTERS_OF_ALL_LIMITS / Math.max(1, limits));
+    counters = Math.max(MIN_COUNTERS, COUNTERS_OF_ALL_LIMITS / Math.max(1, limits));
   }
 
   void add(LimitId limit, Key key, Instant now) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Plays traffic to real engines on a simulated clock. */
 final class Replay {
   /** A waiting or running request takes about a kilobyte. */
-  private static final long MOST_OPEN = Runtime.getRuntime().maxMemory() / 4096;
+  private static final long MAX_OPEN = Runtime.getRuntime().maxMemory() / 4096;
 
   private static final Duration WIND_DOWN_STEP = Duration.ofSeconds(10);
 
@@ -27,9 +27,9 @@ final class Replay {
   private final Settings settings;
   private final Timeline timeline;
   private final SimulatedClock clock;
-  private final MissingFieldCheck evidence;
-  private final ReplayPlan docket;
-  private final SimulatedPods trial;
+  private final MissingFieldCheck fieldCheck;
+  private final ReplayPlan plan;
+  private final SimulatedPods simulation;
   private final List<String> notes = new ArrayList<>();
   private @Nullable PolicyComparison comparison;
 
@@ -38,18 +38,18 @@ final class Replay {
     this.settings = settings;
     timeline = Timeline.of(traffic.first(), traffic.last());
     clock = new SimulatedClock(timeline.startOf(0));
-    evidence = new MissingFieldCheck(traffic.logs());
-    docket = ReplayPlan.of(policies, evidence, timeline, settings.enforce());
-    trial = new SimulatedPods(docket.policies(), settings.pods(), clock, timeline);
+    fieldCheck = new MissingFieldCheck(traffic.logs());
+    plan = ReplayPlan.of(policies, fieldCheck, timeline, settings.enforce());
+    simulation = new SimulatedPods(plan.policies(), settings.pods(), clock, timeline);
   }
 
   void compareWith(List<Policy> old) {
-    ReplayPlan oldDocket = ReplayPlan.of(old, evidence, timeline, settings.enforce());
+    ReplayPlan oldPlan = ReplayPlan.of(old, fieldCheck, timeline, settings.enforce());
     comparison =
         new PolicyComparison(
-            new SimulatedPods(oldDocket.policies(), settings.pods(), clock, timeline), trial);
-    oldDocket.notJudged().stream()
-        .filter(limit -> limit.mayRefuse() && !docket.notJudged().contains(limit))
+            new SimulatedPods(oldPlan.policies(), settings.pods(), clock, timeline), simulation);
+    oldPlan.notJudged().stream()
+        .filter(limit -> limit.mayRefuse() && !plan.notJudged().contains(limit))
         .forEach(
             limit ->
                 notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + "."));
@@ -64,7 +64,7 @@ final class Replay {
           progress.advance(1);
         });
     // Engines keep alarms for their housekeeping, so the clock never runs out by itself.
-    while (open() > 0 || trial.hasShadows()) {
+    while (open() > 0 || simulation.hasDryRunWaiters()) {
       clock.advance(WIND_DOWN_STEP);
     }
     return result();
@@ -73,11 +73,11 @@ final class Replay {
   private void offer(LoggedRequest request) {
     clock.advanceTo(request.arrival() - timeline.start());
     if (comparison == null) {
-      trial.offer(request, fate -> {});
+      simulation.offer(request, fate -> {});
     } else {
       comparison.offer(request);
     }
-    if (open() > MOST_OPEN) {
+    if (open() > MAX_OPEN) {
       throw new CommandException(
           "at %s UTC, more requests wait or run than fit in memory; is the unit of the durations right?"
               .formatted(ReplayResult.time(clock.instant())));
@@ -85,19 +85,20 @@ final class Replay {
   }
 
   private long open() {
-    return trial.open() + (comparison == null ? 0 : comparison.old.open());
+    return simulation.open() + (comparison == null ? 0 : comparison.old.open());
   }
 
   private ReplayResult result() {
-    Report report = trial.report();
+    Report report = simulation.report();
     List<Judged> judged = new ArrayList<>();
-    for (int p = 0; p < docket.policies().size(); p++) {
-      Policy policy = docket.policies().get(p);
+    for (int p = 0; p < plan.policies().size(); p++) {
+      Policy policy = plan.policies().get(p);
       for (int l = 0; l < policy.limits().size(); l++) {
         Report.LimitReport counts = report.policies().get(p).limits().get(l);
         var id = new LimitId(policy.name(), counts.name());
         judged.add(
-            new Judged(id, !policy.limits().get(l).key().isEmpty(), counts, trial.historyOf(id)));
+            new Judged(
+                id, !policy.limits().get(l).key().isEmpty(), counts, simulation.historyOf(id)));
         if (counts.keysOverflowed()) {
           notes.add(id + " ran out of room for keys, so some of them shared buckets.");
         }
@@ -107,7 +108,7 @@ final class Replay {
             policy.name() + " is disabled from " + ReplayResult.time(policy.expiresAt()) + " UTC.");
       }
     }
-    notes.addAll(evidence.caveats());
+    notes.addAll(fieldCheck.caveats());
     if (settings.pods() > 1) {
       notes.add("Requests go to " + settings.pods() + " pods in turn.");
     }
@@ -118,6 +119,13 @@ final class Replay {
               : "Times are in whole seconds. Each second's requests arrive at once, at its start.");
     }
     return new ReplayResult(
-        traffic, timeline, report, judged, docket.notJudged(), trial.refused(), comparison, notes);
+        traffic,
+        timeline,
+        report,
+        judged,
+        plan.notJudged(),
+        simulation.refused(),
+        comparison,
+        notes);
   }
 }

@@ -103,7 +103,7 @@ public final class ReplayCommand implements Callable<Integer> {
     if (pods < 1 || pods > MAX_PODS) {
       throw new CommandException("--pods must be from 1 to " + MAX_PODS);
     }
-    FailureThreshold gate =
+    FailureThreshold threshold =
         failAbove == null ? null : FailureThreshold.parse(failAbove, allowUnjudged);
     if (html != null) {
       HtmlReport.requireWritable(html);
@@ -118,7 +118,7 @@ public final class ReplayCommand implements Callable<Integer> {
     if (html != null) {
       HtmlReport.write(result, html);
     }
-    List<String> failures = gate == null ? List.of() : gate.failures(result);
+    List<String> failures = threshold == null ? List.of() : threshold.failures(result);
     out.flush();
     failures.forEach(failure -> spec.commandLine().getErr().println("penstock: " + failure));
     return failures.isEmpty() ? 0 : 1;
@@ -136,7 +136,7 @@ public final class ReplayCommand implements Callable<Integer> {
     try (var progress = new ProgressBar(terminal, System::nanoTime);
         var traffic =
             new AccessLogs(
-                MissingFieldCheck.layoutFor(all, mapping),
+                MissingFieldCheck.mappingFor(all, mapping),
                 all.stream().map(Policy::trustedProxies).distinct().toList())) {
       progress.begin("Reading", logs.stream().mapToLong(log -> log.toFile().length()).sum());
       logs.stream().distinct().forEach(log -> read(log, traffic, progress));

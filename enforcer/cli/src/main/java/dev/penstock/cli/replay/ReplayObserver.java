@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Listens to the engines of one trial. They all run on one thread, one call at a time. */
+/**
+ * Listens to the engines of one set of policies. They all run on one thread, one call at a time.
+ */
 final class ReplayObserver implements EngineObserver {
   private static final long NOT_CHARGING = -1;
 

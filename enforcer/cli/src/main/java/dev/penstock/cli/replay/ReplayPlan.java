@@ -24,14 +24,14 @@ record ReplayPlan(List<Policy> policies, List<NotJudged> notJudged) {
 
   /** With {@code enforce}, what is in dry run is tried as if it were enforced. */
   static ReplayPlan of(
-      List<Policy> written, MissingFieldCheck evidence, Timeline timeline, boolean enforce) {
+      List<Policy> written, MissingFieldCheck fieldCheck, Timeline timeline, boolean enforce) {
     List<Policy> policies = new ArrayList<>();
     List<NotJudged> notJudged = new ArrayList<>();
     for (Policy policy : written) {
       List<Limit> judged = new ArrayList<>();
       for (Limit limit : policy.limits()) {
         Mode mode = tried(policy.modeOf(limit, timeline.startOf(0)), enforce);
-        String reason = mode == Mode.DISABLED ? null : evidence.whyNotJudged(policy, limit);
+        String reason = mode == Mode.DISABLED ? null : fieldCheck.whyNotJudged(policy, limit);
         if (reason == null) {
           judged.add(withMode(limit, mode));
         } else {

@@ -47,7 +47,20 @@ record ReplayResult(
       return keyed ? counts.violations().stream().limit(most).toList() : List.of();
     }
 
-    String worstMinute() {
+    /** The limit's row in the overview table. */
+    List<String> row() {
+      return List.of(
+          id.toString(),
+          counts.mode().toString(),
+          number(counts.matched()),
+          number(history.admitted()),
+          number(counts.delayed()),
+          number(refused()),
+          percent(refused(), counts.matched()),
+          worstMinute());
+    }
+
+    private String worstMinute() {
       LimitHistory.Minute worst = history.worstMinute();
       return worst.refused() == 0
           ? ""
@@ -67,7 +80,7 @@ record ReplayResult(
             time(Instant.EPOCH.plusNanos(traffic.last())));
   }
 
-  String verdict() {
+  String summary() {
     if (judged.isEmpty() && !notJudged.isEmpty()) {
       return "No limit could be judged.";
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One set of policies in some pods, each a real engine, which take requests in turn. */
 final class SimulatedPods {
-  /** Leaves room for a second trial, and for sorting. */
+  /** Leaves room for the old policies' pods, and for sorting. */
   private static final int HEAP_SHARES = 4;
 
   private final class Pod {
@@ -74,7 +74,7 @@ final class SimulatedPods {
   }
 
   /** Whether a dry run has requests in its queue, which may outlast the real ones. */
-  boolean hasShadows() {
+  boolean hasDryRunWaiters() {
     return pods.stream().flatMap(pod -> pod.engine.stats().stream()).anyMatch(s -> s.queued() > 0);
   }
 

@@ -2,9 +2,9 @@ package dev.penstock.cli.replay;
 
 import static dev.penstock.cli.common.NumberText.count;
 import static dev.penstock.cli.common.NumberText.number;
-import static dev.penstock.cli.common.NumberText.percent;
 
-import dev.penstock.cli.replay.PolicyComparison.Shift;
+import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
+import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ final class TextReport {
 
   static void write(ReplayResult result, PrintWriter out) {
     out.println(result.scope());
-    out.println(result.verdict());
+    out.println(result.summary());
     writeLimits(result, out);
     if (!result.notJudged().isEmpty()) {
       out.println("\nNot judged:");
@@ -39,12 +39,12 @@ final class TextReport {
     PolicyComparison comparison = result.comparison();
     if (comparison != null) {
       out.println("\nThe old policies refuse " + result.share(comparison.old.refused()) + ".");
-      writeShift("Newly refused: ", comparison.newlyRefused, result, out);
-      writeShift("Let off: ", comparison.letOff, result, out);
+      writeChanged("Newly refused: ", comparison.newlyRefused, result, out);
+      writeChanged("Let off: ", comparison.newlyAdmitted, result, out);
     }
     if (result.traffic().skipped() > 0) {
       out.println("\nSkipped " + count(result.traffic().skipped(), "unreadable line") + ":");
-      result.traffic().faults().forEach(fault -> out.println("  " + fault));
+      result.traffic().errors().forEach(error -> out.println("  " + error));
     }
     if (!result.notes().isEmpty()) {
       out.println();
@@ -57,41 +57,21 @@ final class TextReport {
     rows.add(
         List.of(
             "LIMIT", "MODE", "MATCHED", "ADMITTED", "DELAYED", "REFUSED", "SHARE", "WORST MINUTE"));
-    for (Judged limit : result.judged()) {
-      rows.add(
-          List.of(
-              limit.id().toString(),
-              limit.counts().mode().toString(),
-              number(limit.counts().matched()),
-              number(limit.history().admitted()),
-              number(limit.counts().delayed()),
-              number(limit.refused()),
-              percent(limit.refused(), limit.counts().matched()),
-              limit.worstMinute()));
+    result.judged().forEach(limit -> rows.add(limit.row()));
+    for (NotJudged limit : result.notJudged()) {
+      String mode = limit.mode().toString();
+      rows.add(List.of(limit.id().toString(), mode, "-", "-", "-", "-", "-", "not judged"));
     }
-    result
-        .notJudged()
-        .forEach(
-            limit ->
-                rows.add(
-                    List.of(
-                        limit.id().toString(),
-                        limit.mode().toString(),
-                        "-",
-                        "-",
-                        "-",
-                        "-",
-                        "-",
-                        "not judged")));
     out.println();
     table("llrrrrrl", rows, out);
   }
 
-  private static void writeShift(String title, Shift shift, ReplayResult result, PrintWriter out) {
-    out.println(title + result.share(shift.total()));
+  private static void writeChanged(
+      String title, ChangedRequests changed, ReplayResult result, PrintWriter out) {
+    out.println(title + result.share(changed.total()));
     table(
         " rll",
-        shift.worst(CALLERS_SHOWN).stream()
+        changed.worst(CALLERS_SHOWN).stream()
             .map(
                 caller ->
                     List.of("", number(caller.count()), caller.limit().toString(), caller.key()))

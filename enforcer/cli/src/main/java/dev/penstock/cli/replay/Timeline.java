@@ -10,16 +10,16 @@ import java.util.stream.LongStream;
  * @param start in nanoseconds since 1970; the simulated clock counts from here
  */
 record Timeline(long start, long binNanos, int bins) {
-  private static final int MOST_BINS = 300;
+  private static final int MAX_BINS = 300;
   private static final long DAY = Duration.ofDays(1).toNanos();
 
   static Timeline of(long first, long last) {
     long width =
         LongStream.of(1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600)
             .map(seconds -> Duration.ofSeconds(seconds).toNanos())
-            .filter(nanos -> (last - first) / nanos < MOST_BINS)
+            .filter(nanos -> (last - first) / nanos < MAX_BINS)
             .findFirst()
-            .orElse(((last - first) / DAY / MOST_BINS + 1) * DAY);
+            .orElse(((last - first) / DAY / MAX_BINS + 1) * DAY);
     long start = first - first % width;
     return new Timeline(start, width, (int) ((last - start) / width) + 1);
   }

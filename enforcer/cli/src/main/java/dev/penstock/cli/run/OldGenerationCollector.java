@@ -5,7 +5,8 @@ import java.util.function.LongSupplier;
 /**
  * Keeps the heap in proportion to what is alive. The serial collector looks at its old generation
  * only when the heap is at its maximum, so requests that wait for a while, and grow old, would take
- * the process to half of all the memory that it may have.
+ * the process to half of all the memory that it may have: under the sidecar's flags, 8 MiB of live
+ * data grew a heap to 391 MiB.
  *
  * <p>This calls {@code System.gc()} because no flag does the job: the serial collector ignores
  * {@code SoftMaxHeapSize} and has no periodic collection, and a lower {@code -Xmx} would leave no
@@ -14,7 +15,7 @@ import java.util.function.LongSupplier;
  */
 final class OldGenerationCollector {
   private static final long CHECK_MILLIS = 2000;
-  private static final long LEAST_GARBAGE_BYTES = 12 << 20;
+  private static final long MIN_GARBAGE_BYTES = 12 << 20;
 
   private final LongSupplier usedBytes;
   private final Runnable collect;
@@ -48,7 +49,7 @@ final class OldGenerationCollector {
     long used = usedBytes.getAsLong();
     // The JVM collects by itself too, after which less is alive than was last measured.
     liveBytes = Math.min(liveBytes, used);
-    if (used - liveBytes > Math.max(LEAST_GARBAGE_BYTES, liveBytes / 2)) {
+    if (used - liveBytes > Math.max(MIN_GARBAGE_BYTES, liveBytes / 2)) {
       collect.run();
       liveBytes = usedBytes.getAsLong();
     }

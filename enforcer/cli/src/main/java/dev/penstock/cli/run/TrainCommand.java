@@ -84,9 +84,8 @@ public final class TrainCommand {
     write(folder.resolve("pod/labels"), "app=\"train\"");
     write(folder.resolve("pod/namespace"), "train");
     Files.createDirectory(folder.resolve("cache"));
-    NamespaceConfig bulletin =
-        new NamespaceConfig(Map.of("train", POLICY), Map.of(), Set.of(), null);
-    for (Map.Entry<String, String> entry : bulletin.encode().entrySet()) {
+    NamespaceConfig config = new NamespaceConfig(Map.of("train", POLICY), Map.of(), Set.of(), null);
+    for (Map.Entry<String, String> entry : config.encode().entrySet()) {
       write(folder.resolve("policies").resolve(entry.getKey()), entry.getValue());
     }
     SidecarOptions options = options(SidecarCommand.POD);

@@ -59,7 +59,7 @@ class AccessLogsTest {
     String json =
         "{\"at\": 1772366401.5, \"time\": \"soon\", \"r\": {\"verb\": \"PUT\", \"where\": \"/a\"},"
             + " \"took\": 500, \"org\": 7, \"x_tenant\": \"other\"}";
-    var mapping =
+    var userMapping =
         Map.of(
             "time",
             "at",
@@ -71,7 +71,7 @@ class AccessLogsTest {
             "took:ms",
             "header.X-Tenant",
             "org");
-    assertThat(describe(read(mapping, json).get(0)))
+    assertThat(describe(read(userMapping, json).get(0)))
         .isEqualTo("12:00:01Z PUT /a took=PT0.5S x-tenant=7");
 
     String text =
@@ -131,7 +131,7 @@ class AccessLogsTest {
     try (AccessLogs traffic = traffic(NO_MAPPING)) {
       traffic.read("log", new ByteArrayInputStream(log.getBytes(UTF_8)));
       assertThat(traffic.requests()).isEqualTo(1);
-      assertThat(traffic.faults().toString())
+      assertThat(traffic.errors().toString())
           .contains("log:1: it is longer than 1 MiB", "log:2: its request is larger than 60 KiB");
     }
   }
@@ -183,15 +183,15 @@ class AccessLogsTest {
     return "192.0.2.1 - - [2026-03-01T12:00:%sZ] \"GET %s HTTP/1.1\" 200 5".formatted(second, path);
   }
 
-  private static AccessLogs traffic(Map<String, String> mapping) throws IOException {
+  private static AccessLogs traffic(Map<String, String> userMapping) throws IOException {
     return new AccessLogs(
-        new FieldMapping(List.of("user-agent", "x-tenant"), List.of(), mapping), List.of());
+        new FieldMapping(List.of("user-agent", "x-tenant"), List.of(), userMapping), List.of());
   }
 
-  private static List<LoggedRequest> read(Map<String, String> mapping, String... logs)
+  private static List<LoggedRequest> read(Map<String, String> userMapping, String... logs)
       throws IOException {
     List<LoggedRequest> requests = new ArrayList<>();
-    try (AccessLogs traffic = traffic(mapping)) {
+    try (AccessLogs traffic = traffic(userMapping)) {
       for (String log : logs) {
         traffic.read("log", new ByteArrayInputStream(log.getBytes(UTF_8)));
       }

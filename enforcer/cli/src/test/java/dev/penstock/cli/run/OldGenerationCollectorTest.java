@@ -10,7 +10,7 @@ class OldGenerationCollectorTest {
   private long garbage;
   private int collections;
 
-  private final OldGenerationCollector keeper =
+  private final OldGenerationCollector collector =
       new OldGenerationCollector(
           () -> (live + garbage) << 20,
           () -> {
@@ -22,7 +22,7 @@ class OldGenerationCollectorTest {
   void theYoungGenerationsUpsAndDownsCostNoPause() {
     for (int i = 0; i < 100; i++) {
       garbage = i % 5;
-      keeper.check();
+      collector.check();
     }
     assertThat(collections).isZero();
   }
@@ -48,7 +48,7 @@ class OldGenerationCollectorTest {
   private void growTo(long size) {
     while (live < size) {
       live++;
-      keeper.check();
+      collector.check();
     }
   }
 
@@ -56,7 +56,7 @@ class OldGenerationCollectorTest {
     long most = 0;
     for (int i = 0; i < 200; i++) {
       garbage++;
-      keeper.check();
+      collector.check();
       most = Math.max(most, garbage);
     }
     return most;

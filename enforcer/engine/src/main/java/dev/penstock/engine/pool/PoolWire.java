@@ -66,7 +66,7 @@ public final class PoolWire {
   }
 
   private static void writeCall(JsonGenerator out, PoolCall call) {
-    writePool(out, call.pool());
+    Json.writeLimitId(out, call.pool());
     out.writeNumberProperty("waitMillis", call.patience().toMillis());
     switch (call) {
       case PoolCall.Put put -> {
@@ -87,7 +87,7 @@ public final class PoolWire {
   }
 
   private static PoolCall readCall(Json json) {
-    LimitId pool = readPool(json);
+    LimitId pool = json.limitId();
     Duration patience = Duration.ofMillis(json.count("waitMillis"));
     Duration ttl = json.has("ttlMillis") ? Duration.ofMillis(json.count("ttlMillis")) : null;
     return switch (json.text("call")) {
@@ -124,7 +124,7 @@ public final class PoolWire {
   }
 
   private static PoolAnswer readAnswer(Json json) {
-    List<LimitId> objectors = json.objects("objectors", PoolWire::readPool);
+    List<LimitId> objectors = json.objects("objectors", Json::limitId);
     return switch (json.text("answer")) {
       case "held" -> new PoolAnswer.Held(json.flag("created"), objectors);
       case "released" -> new PoolAnswer.Released();
@@ -140,21 +140,6 @@ public final class PoolWire {
   }
 
   private static void writeObjectors(JsonGenerator out, List<LimitId> pools) {
-    out.writeArrayPropertyStart("objectors");
-    for (LimitId pool : pools) {
-      out.writeStartObject();
-      writePool(out, pool);
-      out.writeEndObject();
-    }
-    out.writeEndArray();
-  }
-
-  private static void writePool(JsonGenerator out, LimitId pool) {
-    out.writeStringProperty("policy", pool.policy());
-    out.writeStringProperty("limit", pool.limit());
-  }
-
-  private static LimitId readPool(Json json) {
-    return new LimitId(json.text("policy"), json.text("limit"));
+    Json.writeObjects(out, "objectors", pools, pool -> Json.writeLimitId(out, pool));
   }
 }

@@ -30,12 +30,12 @@ public final class ClusterHttps {
 
   /** {@code onHangUp} runs on an event loop whenever one of the client's connections closes. */
   public static HttpClient client(
-      Vertx vertx, HttpClientOptions options, int connections, Runnable onHangUp) {
+      Vertx vertx, HttpClientOptions options, int connections, Runnable onDisconnect) {
     return vertx
         .httpClientBuilder()
         .with(options)
         .with(new PoolOptions().setHttp1MaxSize(connections).setCleanerPeriod(POOL_CLEANING_MILLIS))
-        .withConnectHandler(connection -> connection.closeHandler(closed -> onHangUp.run()))
+        .withConnectHandler(connection -> connection.closeHandler(closed -> onDisconnect.run()))
         .build();
   }
 

@@ -2,7 +2,6 @@ package dev.penstock.runtime.client;
 
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
@@ -24,9 +23,10 @@ public final class OperatorClient implements AutoCloseable {
   private static final int MAX_CONNECTIONS = 16_384;
 
   /** Longer than any call may wait. */
-  private static final Duration RETIREMENT = Duration.ofMinutes(10);
+  private static final Duration SHUTDOWN_GRACE = Duration.ofMinutes(10);
 
-  public record Answer(int status, MultiMap headers, Buffer body) {}
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  public record Answer(int status, byte[] body) {}
 
   /** No connection was made, so the call has certainly had no effect. */
   public static final class NotSentException extends IOException {
@@ -39,7 +39,7 @@ public final class OperatorClient implements AutoCloseable {
 
   private final Vertx vertx;
   private final Path token;
-  private volatile Runnable onHangUp = () -> {};
+  private volatile Runnable onDisconnect = () -> {};
   private NamespaceConfig.@Nullable Operator operator;
   private @Nullable HttpClient client;
 
@@ -54,7 +54,7 @@ public final class OperatorClient implements AutoCloseable {
       return false;
     }
     if (client != null) {
-      client.shutdown(RETIREMENT.toSeconds(), TimeUnit.SECONDS);
+      client.shutdown(SHUTDOWN_GRACE.toSeconds(), TimeUnit.SECONDS);
       client = null;
     }
     operator = next;
@@ -66,20 +66,19 @@ public final class OperatorClient implements AutoCloseable {
   }
 
   /** The task runs on an event loop whenever a connection to the operator closes. */
-  void onHangUp(Runnable task) {
-    onHangUp = task;
+  void onDisconnect(Runnable task) {
+    onDisconnect = task;
   }
 
   /**
    * Completes on any thread. It fails with a {@link NotSentException} if the operator cannot have
    * seen the call. Cancelling it, like its timeout, hangs up.
    */
-  public CompletableFuture<Answer> send(
-      HttpMethod method, String pathAndQuery, @Nullable Buffer json, Duration timeout) {
+  public CompletableFuture<Answer> post(String path, byte[] json, Duration timeout) {
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     vertx.runOnContext(
         _ ->
-            open(method, pathAndQuery)
+            open(path)
                 .onSuccess(request -> exchange(request, json, timeout, answer))
                 .onFailure(
                     cause ->
@@ -97,7 +96,7 @@ public final class OperatorClient implements AutoCloseable {
     }
   }
 
-  private synchronized Future<HttpClientRequest> open(HttpMethod method, String pathAndQuery) {
+  private synchronized Future<HttpClientRequest> open(String path) {
     if (operator == null) {
       return Future.failedFuture("the ConfigMap names no operator");
     }
@@ -108,16 +107,16 @@ public final class OperatorClient implements AutoCloseable {
       }
       int port = url.getPort() < 0 ? 443 : url.getPort();
       // The token is on a tmpfs, so reading it does not hold up the event loop.
-      RequestOptions options = ClusterHttps.request(url.getHost(), port, pathAndQuery, token);
+      RequestOptions options = ClusterHttps.request(url.getHost(), port, path, token);
       if (client == null) {
         client =
             ClusterHttps.client(
                 vertx,
                 ClusterHttps.trusting(operator.caPem()),
                 MAX_CONNECTIONS,
-                () -> onHangUp.run());
+                () -> onDisconnect.run());
       }
-      return client.request(options.setMethod(method));
+      return client.request(options.setMethod(HttpMethod.POST));
     } catch (IOException | RuntimeException e) {
       return Future.failedFuture(e.toString());
     }
@@ -125,10 +124,7 @@ public final class OperatorClient implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private static void exchange(
-      HttpClientRequest request,
-      @Nullable Buffer json,
-      Duration timeout,
-      CompletableFuture<Answer> answer) {
+      HttpClientRequest request, byte[] json, Duration timeout, CompletableFuture<Answer> answer) {
     answer
         .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
         .whenComplete(
@@ -140,14 +136,12 @@ public final class OperatorClient implements AutoCloseable {
     if (answer.isDone()) {
       return;
     }
-    (json == null
-            ? request.send()
-            : request.putHeader("content-type", "application/json").send(json))
+    request
+        .putHeader("content-type", "application/json")
+        .send(Buffer.buffer(json))
         .compose(
             response ->
-                response
-                    .body()
-                    .map(body -> new Answer(response.statusCode(), response.headers(), body)))
+                response.body().map(body -> new Answer(response.statusCode(), body.getBytes())))
         .onSuccess(answer::complete)
         .onFailure(answer::completeExceptionally);
   }

@@ -7,8 +7,6 @@ import dev.penstock.runtime.concurrent.Backoff;
 import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.wire.PodReport;
 import dev.penstock.wire.ReportOutbox;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpMethod;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -20,22 +18,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends the operator this pod's reports, one at a time: at once after a change, every few seconds
- * while there is news, and otherwise as a sign of life. Confined to the keeper, but for {@link
+ * while counts change, and otherwise as a heartbeat. Confined to the control thread, but for {@link
  * #finish}.
  */
 public final class ReportSender {
   private static final System.Logger LOG = System.getLogger(ReportSender.class.getName());
 
   private static final Duration CHECK = Duration.ofSeconds(2);
-  private static final Duration SIGN_OF_LIFE = Duration.ofSeconds(30);
+  private static final Duration HEARTBEAT = Duration.ofSeconds(30);
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
-  private static final Duration LAST_REPORT_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration LAST_REPORT_TIMEOUT = Duration.ofSeconds(3);
 
   /** A new pod's first reports, and those during a change of leader, fail as a matter of course. */
   private static final int FAILURES_BEFORE_A_WARNING = 5;
 
   private final OperatorClient operator;
-  private final SerialExecutor keeper;
+  private final SerialExecutor controlThread;
   private final Supplier<Report> current;
   private final ReportOutbox outbox = new ReportOutbox(newInstanceId());
   private final Backoff backoff = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(5));
@@ -44,38 +42,39 @@ public final class ReportSender {
   private boolean started;
   private boolean finishing;
   private boolean inFlight;
-  // A report is owed even if no count has moved. Cleared when one sets out, set again if it fails.
-  private boolean owed = true;
+  // A report is due even if no count has moved. Cleared when one is sent, set again if it fails.
+  private boolean due = true;
   private int failures;
   private long acceptedAtNanos;
   private @Nullable Future<?> nextCheck;
 
-  public ReportSender(OperatorClient operator, SerialExecutor keeper, Supplier<Report> current) {
+  public ReportSender(
+      OperatorClient operator, SerialExecutor controlThread, Supplier<Report> current) {
     this.operator = operator;
-    this.keeper = keeper;
+    this.controlThread = controlThread;
     this.current = current;
   }
 
   public void start() {
     started = true;
     // There may be a new leader, which knows nothing of this pod. The next check tells it.
-    operator.onHangUp(() -> keeper.execute(() -> owed = true));
+    operator.onDisconnect(() -> controlThread.execute(() -> due = true));
     check();
   }
 
   public void sendNow() {
-    owed = true;
+    due = true;
     check();
   }
 
   /** Completes when the operator has heard everything, or has been waited for long enough. */
   public CompletableFuture<Void> finish() {
-    keeper.execute(
+    controlThread.execute(
         () -> {
           finishing = true;
           check();
         });
-    return finished.completeOnTimeout(null, LAST_REPORT_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+    return finished.completeOnTimeout(null, LAST_REPORT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void check() {
@@ -84,8 +83,8 @@ public final class ReportSender {
     }
     if (started && operator.knowsOperator()) {
       Report report = current.get();
-      boolean quietForLong = System.nanoTime() - acceptedAtNanos >= SIGN_OF_LIFE.toNanos();
-      if (outbox.hasNews(report) || (!finishing && (owed || quietForLong))) {
+      boolean quietForLong = System.nanoTime() - acceptedAtNanos >= HEARTBEAT.toNanos();
+      if (outbox.hasUnsent(report) || (!finishing && (due || quietForLong))) {
         send(outbox.next(report));
         return;
       }
@@ -99,16 +98,16 @@ public final class ReportSender {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private void send(PodReport report) {
-    Buffer json = Buffer.buffer(report.encode());
+    byte[] json = report.encode();
     inFlight = true;
-    // A repeat carries old news, so the present state is still to be told.
-    owed = report.repeated();
+    // A repeat carries old counts, so the present state is still to be told.
+    due = report.repeated();
     operator
-        .send(HttpMethod.POST, PodReport.PATH, json, TIMEOUT)
-        .whenComplete((answer, failure) -> keeper.execute(() -> settle(answer, failure)));
+        .post(PodReport.PATH, json, TIMEOUT)
+        .whenComplete((answer, failure) -> controlThread.execute(() -> onAnswer(answer, failure)));
   }
 
-  private void settle(Answer answer, @Nullable Throwable failure) {
+  private void onAnswer(Answer answer, @Nullable Throwable failure) {
     inFlight = false;
     if (failure instanceof NotSentException) {
       outbox.notSent();
@@ -130,11 +129,11 @@ public final class ReportSender {
     failures = 0;
     backoff.reset();
     acceptedAtNanos = System.nanoTime();
-    checkAfter(owed || finishing ? Duration.ZERO : CHECK);
+    checkAfter(due || finishing ? Duration.ZERO : CHECK);
   }
 
   private void retry(String why) {
-    owed = true;
+    due = true;
     if (++failures == FAILURES_BEFORE_A_WARNING) {
       LOG.log(Level.WARNING, "Cannot report to the operator, and will keep trying: " + why);
     }
@@ -145,7 +144,7 @@ public final class ReportSender {
     if (nextCheck != null) {
       nextCheck.cancel(false);
     }
-    nextCheck = keeper.after(pause, this::check);
+    nextCheck = controlThread.after(pause, this::check);
   }
 
   /** It has only to differ from this pod's earlier ones; the token says who speaks. */

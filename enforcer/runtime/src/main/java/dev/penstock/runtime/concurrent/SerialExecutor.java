@@ -8,7 +8,9 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** One daemon thread that runs tasks in turn. It outlives a task that fails, and says so. */
+/**
+ * One daemon thread that runs tasks in turn. A task that fails is logged, and the thread goes on.
+ */
 public final class SerialExecutor implements Executor, AutoCloseable {
   private final ScheduledThreadPoolExecutor thread;
 
@@ -16,11 +18,7 @@ public final class SerialExecutor implements Executor, AutoCloseable {
     thread =
         new ScheduledThreadPoolExecutor(
             1,
-            task -> {
-              Thread daemon = new Thread(task, name);
-              daemon.setDaemon(true);
-              return daemon;
-            },
+            Thread.ofPlatform().name(name).daemon().factory(),
             new ThreadPoolExecutor.DiscardPolicy());
     thread.setRemoveOnCancelPolicy(true);
     thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -35,7 +33,7 @@ public final class SerialExecutor implements Executor, AutoCloseable {
     return thread.schedule(logged(task), delay.toNanos(), TimeUnit.NANOSECONDS);
   }
 
-  /** Runs the task after each such pause, until this worker is closed. */
+  /** Runs the task after each such pause, until this executor is closed. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public void every(Duration pause, Runnable task) {
     thread.scheduleWithFixedDelay(

@@ -3,18 +3,19 @@ package dev.penstock.runtime.metrics;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Policy;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.pool.PoolMeters;
 import dev.penstock.runtime.source.ActivePolicies;
 import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -22,15 +23,15 @@ import java.util.stream.Collectors;
  * request nothing, and they go when their policy or limit goes. No label comes from a request.
  */
 public final class EnforcerMeters implements Enforcer.Listener {
-  private record Standing(long generation, boolean hasError) {}
 
   private final Enforcer enforcer;
   private final MeterRegistry registry;
   private final PoolMeters pools;
   private final Meter unknownCosts;
   private final Map<LimitId, LimitMeters> limits = new ConcurrentHashMap<>();
-  private final Map<String, List<Meter>> policies = new HashMap<>();
-  private volatile Map<String, Standing> standings = Map.of();
+  private final MultiGauge generations;
+  private final MultiGauge errors;
+  private volatile Map<String, Long> generationByPolicy = Map.of();
   private boolean removed;
 
   /**
@@ -44,23 +45,31 @@ public final class EnforcerMeters implements Enforcer.Listener {
         FunctionCounter.builder("penstock.unknown.costs", enforcer.engine(), Engine::unknownCosts)
             .description("Costs reported under a name that no budget weighs")
             .register(registry);
+    generations =
+        MultiGauge.builder("penstock.policy.generation")
+            .description("The generation in force; 0 if none was ever valid")
+            .register(registry);
+    errors =
+        MultiGauge.builder("penstock.policy.error")
+            .description("1 while the policy's newest version cannot be applied")
+            .register(registry);
     changed();
   }
 
   @Override
   public synchronized void changed() {
     if (!removed) {
-      followLimits(enforcer.engine().stats());
-      followPolicies(enforcer.activePolicies());
-      pools.follow();
+      updateLimitMeters(enforcer.engine().stats());
+      updatePolicyMeters(enforcer.activePolicies());
+      pools.update();
     }
   }
 
   /** For a registry that outlives the enforcer: it would ignore a successor's meters. */
   public synchronized void remove() {
     removed = true;
-    followLimits(List.of());
-    followPolicies(ActivePolicies.NOTHING);
+    updateLimitMeters(List.of());
+    updatePolicyMeters(ActivePolicies.NOTHING);
     pools.remove();
     registry.remove(unknownCosts);
   }
@@ -73,12 +82,12 @@ public final class EnforcerMeters implements Enforcer.Listener {
     }
   }
 
-  private void followLimits(List<LimitStats> all) {
+  private void updateLimitMeters(List<LimitStats> all) {
     Map<LimitId, LimitStats> current =
         all.stream().collect(Collectors.toMap(LimitStats::id, stats -> stats));
     for (LimitId id : List.copyOf(limits.keySet())) {
       LimitMeters meters = limits.get(id);
-      if (meters != null && !meters.describe(current.get(id))) {
+      if (meters != null && !meters.isCurrentFor(current.get(id))) {
         limits.remove(id);
         meters.remove();
       }
@@ -87,37 +96,19 @@ public final class EnforcerMeters implements Enforcer.Listener {
         stats -> limits.computeIfAbsent(stats.id(), id -> new LimitMeters(stats, registry)));
   }
 
-  private void followPolicies(ActivePolicies inForce) {
-    Map<String, Standing> current = new HashMap<>();
-    inForce.errors().keySet().forEach(name -> current.put(name, new Standing(0, true)));
-    for (Policy policy : inForce.policies()) {
-      current.put(
-          policy.name(), new Standing(policy.generation(), current.containsKey(policy.name())));
-    }
-    standings = current;
-    policies.forEach(
-        (name, meters) -> {
-          if (!current.containsKey(name)) {
-            meters.forEach(registry::remove);
-          }
-        });
-    policies.keySet().retainAll(current.keySet());
-    current.keySet().forEach(name -> policies.computeIfAbsent(name, this::metersOfPolicy));
+  private void updatePolicyMeters(ActivePolicies active) {
+    Map<String, Long> current = new HashMap<>();
+    active.errors().keySet().forEach(name -> current.put(name, 0L));
+    active.policies().forEach(policy -> current.put(policy.name(), policy.generation()));
+    generationByPolicy = current;
+    generations.register(rows(name -> generationByPolicy.getOrDefault(name, 0L)));
+    errors.register(rows(name -> enforcer.activePolicies().errors().containsKey(name) ? 1 : 0));
   }
 
-  private List<Meter> metersOfPolicy(String name) {
-    return List.of(
-        Gauge.builder("penstock.policy.generation", () -> standingOf(name).generation())
-            .description("The generation in force; 0 if none was ever valid")
-            .tag("policy", name)
-            .register(registry),
-        Gauge.builder("penstock.policy.error", () -> standingOf(name).hasError() ? 1 : 0)
-            .description("1 while the policy's newest version cannot be applied")
-            .tag("policy", name)
-            .register(registry));
-  }
-
-  private Standing standingOf(String name) {
-    return standings.getOrDefault(name, new Standing(0, false));
+  private List<MultiGauge.Row<?>> rows(Function<String, Number> valueOfPolicy) {
+    return generationByPolicy.keySet().stream()
+        .<MultiGauge.Row<?>>map(
+            name -> MultiGauge.Row.of(Tags.of("policy", name), () -> valueOfPolicy.apply(name)))
+        .toList();
   }
 }

@@ -67,7 +67,7 @@ final class LimitMeters {
 
   /** Whether these are still the right meters for a limit as it is now. */
   @SuppressWarnings("ReferenceEquality")
-  boolean describe(@Nullable LimitStats now) {
+  boolean isCurrentFor(@Nullable LimitStats now) {
     return now == stats && shared == (stats.sharing() != null);
   }
 

@@ -14,7 +14,7 @@ interface LedgerBackend {
   /** Never fails. Cancelling the result withdraws the call. */
   CompletableFuture<PoolAnswer> call(PoolCall call);
 
-  default void apply(List<Policy> inForce) {}
+  default void apply(List<Policy> active) {}
 
   /** Empty unless the ledger is this process's own. */
   default Map<LimitId, PoolState> states() {

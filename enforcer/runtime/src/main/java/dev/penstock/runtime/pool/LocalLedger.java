@@ -16,21 +16,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A lone enforcer's own ledger. */
+/** A standalone enforcer's own ledger. */
 final class LocalLedger implements LedgerBackend, Ledger.Listener {
   private static final System.Logger LOG = System.getLogger(LocalLedger.class.getName());
 
   private final StateFolder folder;
   private final Consumer<Set<LimitId>> onPausedChange;
-  private final ThreadPoolExecutor rounds =
-      new ThreadPoolExecutor(
-          0, Integer.MAX_VALUE, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Ledger::newThread);
+
   private final Ledger ledger;
   private volatile Map<LimitId, PoolState> states = Map.of();
   private @Nullable String lastFailure;
@@ -38,12 +33,12 @@ final class LocalLedger implements LedgerBackend, Ledger.Listener {
   LocalLedger(StateFolder folder, Clock clock, Consumer<Set<LimitId>> onPausedChange) {
     this.folder = folder;
     this.onPausedChange = onPausedChange;
-    ledger = new Ledger(folder, clock, rounds, this);
+    ledger = new Ledger(folder, clock, Thread::startVirtualThread, this);
   }
 
   @Override
-  public void apply(List<Policy> inForce) {
-    ledger.apply(inForce);
+  public void apply(List<Policy> active) {
+    ledger.apply(active);
     // A pool that was paused must be so again before the first request is let in.
     ledger.caughtUp().join();
   }
@@ -81,8 +76,7 @@ final class LocalLedger implements LedgerBackend, Ledger.Listener {
   @Override
   public void close() {
     ledger.close().join();
-    // Ends idle threads. A shutdown would also leave later calls unanswered.
-    rounds.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
+
     try {
       folder.release();
     } catch (IOException e) {

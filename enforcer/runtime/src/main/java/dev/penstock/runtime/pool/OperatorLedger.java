@@ -66,7 +66,7 @@ final class OperatorLedger implements LedgerBackend {
       return Refused.unavailable("the operator answered with status " + response.status() + ".");
     }
     try {
-      PoolWire.AnswerMessage reply = PoolWire.AnswerMessage.decode(response.body().getBytes());
+      PoolWire.AnswerMessage reply = PoolWire.AnswerMessage.decode(response.body());
       skew = Duration.between(clock.instant(), reply.sentAt());
       return reply.answer();
     } catch (IllegalArgumentException e) {

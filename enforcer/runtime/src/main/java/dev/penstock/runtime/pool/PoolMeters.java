@@ -10,7 +10,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** The gauges of a lone enforcer's pools. In a pod there are none: the operator has them. */
+/** The gauges of a standalone enforcer's pools. In a pod there are none: the operator has them. */
 public final class PoolMeters {
   private final Pools pools;
   private final Map<PoolMetric, MultiGauge> gauges = new EnumMap<>(PoolMetric.class);
@@ -25,7 +25,7 @@ public final class PoolMeters {
   }
 
   /** Adds and removes gauges to match the pools now in force. */
-  public void follow() {
+  public void update() {
     gauges.forEach(
         (metric, gauge) ->
             gauge.register(

@@ -16,8 +16,6 @@ import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.RefusalStyle;
 import dev.penstock.runtime.client.OperatorClient;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -25,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** An enforcer's way to the pools, wherever their ledger is. Thread-safe. */
+/** Makes an enforcer's pool calls, on its own ledger or on the operator's. Thread-safe. */
 public final class Pools implements AutoCloseable {
   private final Engine engine;
   private final LedgerBackend ledger;
@@ -47,9 +45,7 @@ public final class Pools implements AutoCloseable {
 
   /** With the operator's ledger. Pauses reach the engine through the ConfigMap. */
   public static Pools remote(Engine engine, Clock clock, OperatorClient operator) {
-    OperatorLedger.Post post =
-        (json, timeout) ->
-            operator.send(HttpMethod.POST, PoolWire.PATH, Buffer.buffer(json), timeout);
+    OperatorLedger.Post post = (json, timeout) -> operator.post(PoolWire.PATH, json, timeout);
     return new Pools(engine, new OperatorLedger(post, clock));
   }
 
@@ -60,16 +56,16 @@ public final class Pools implements AutoCloseable {
   }
 
   /** Takes the engine's new policies. Blocks until a ledger of our own has taken them too. */
-  public void apply(List<Policy> inForce) {
+  public void apply(List<Policy> active) {
     Map<LimitId, RefusalStyle> latest = new HashMap<>();
-    for (Policy policy : inForce) {
+    for (Policy policy : active) {
       for (Limit limit : policy.limits()) {
         if (limit.rule() instanceof PoolSpec) {
           latest.put(new LimitId(policy.name(), limit.name()), limit.refusal());
         }
       }
     }
-    ledger.apply(inForce);
+    ledger.apply(active);
     styles = latest;
   }
 

@@ -24,22 +24,22 @@ import org.h2.mvstore.MVStoreException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lone enforcer's storage: the folder given as {@code --state}.
+ * A standalone enforcer's storage: the folder given as {@code --state}.
  *
  * <p>An MVStore whose end is cut off or overwritten opens without complaint, at an older version or
- * empty. That would silently lose acknowledged holds. So a second file, the mark, says how many
- * commits the ledger must have. It is written after each commit is durable and so is never ahead,
- * even without a sync of its own. Its lock keeps a second enforcer out.
+ * empty. That would silently lose acknowledged holds. So a second file, the commit marker, says how
+ * many commits the ledger must have. It is written after each commit is durable and so is never
+ * ahead, even without a sync of its own. Its lock keeps a second enforcer out.
  */
 final class StateFolder implements LedgerStorage {
   static final String LEDGER = "ledger.mv";
-  static final String MARK = "ledger.commits";
+  static final String MARKER = "ledger.commits";
 
   private final Path folder;
   private final Path ledgerPath;
-  private final Path markPath;
+  private final Path markerPath;
   private final FileChannel entries;
-  private final FileChannel mark;
+  private final FileChannel marker;
   private @Nullable LedgerFile ledger;
 
   /**
@@ -58,7 +58,7 @@ final class StateFolder implements LedgerStorage {
     }
     try {
       state.lock();
-      if (state.mark.size() == 0 && Files.notExists(state.ledgerPath)) {
+      if (state.marker.size() == 0 && Files.notExists(state.ledgerPath)) {
         state.create();
       }
       state.verify();
@@ -72,11 +72,11 @@ final class StateFolder implements LedgerStorage {
   private StateFolder(Path folder) throws IOException {
     this.folder = folder;
     ledgerPath = folder.resolve(LEDGER);
-    markPath = folder.resolve(MARK);
+    markerPath = folder.resolve(MARKER);
     entries = FileChannel.open(folder, READ);
     try {
       lockWithinProcess();
-      mark = FileChannel.open(markPath, CREATE, READ, WRITE);
+      marker = FileChannel.open(markerPath, CREATE, READ, WRITE);
     } catch (IOException e) {
       entries.close();
       throw e;
@@ -84,8 +84,8 @@ final class StateFolder implements LedgerStorage {
   }
 
   /**
-   * A second enforcer in this process must not even open the mark, for closing it again would drop
-   * the first one's lock. The JVM knows of a lock on the folder across class loaders.
+   * A second enforcer in this process must not even open the marker, for closing it again would
+   * drop the first one's lock. The JVM knows of a lock on the folder across class loaders.
    */
   private void lockWithinProcess() throws IOException {
     try {
@@ -93,7 +93,7 @@ final class StateFolder implements LedgerStorage {
     } catch (OverlappingFileLockException e) {
       throw new IOException(inUse(), e);
     } catch (IOException ignored) {
-      // Not every file system locks folders. The mark's lock still decides.
+      // Not every file system locks folders. The marker's lock still decides.
     }
   }
 
@@ -103,7 +103,7 @@ final class StateFolder implements LedgerStorage {
 
   private void lock() throws IOException {
     try {
-      if (mark.tryLock() == null) {
+      if (marker.tryLock() == null) {
         throw new IOException(inUse());
       }
     } catch (OverlappingFileLockException e) {
@@ -125,7 +125,7 @@ final class StateFolder implements LedgerStorage {
   }
 
   private void verify() throws IOException {
-    long expected = readMark();
+    long expected = readMarker();
     if (Files.notExists(ledgerPath) || Files.size(ledgerPath) == 0) {
       throw damaged("it is missing or empty");
     }
@@ -139,7 +139,7 @@ final class StateFolder implements LedgerStorage {
     if (found < expected) {
       throw new IOException(
           "%s: is damaged or out of date: it has %d of the %d commits that were acknowledged. To go on without the rest, delete %s"
-              .formatted(ledgerPath, found, expected, markPath));
+              .formatted(ledgerPath, found, expected, markerPath));
     }
   }
 
@@ -154,13 +154,13 @@ final class StateFolder implements LedgerStorage {
         ledgerPath + ": cannot be written: " + Objects.requireNonNullElse(e.getCause(), e), e);
   }
 
-  private long readMark() throws IOException {
+  private long readMarker() throws IOException {
     var bytes = ByteBuffer.allocate(32);
-    mark.read(bytes, 0);
+    marker.read(bytes, 0);
     String text = US_ASCII.decode(bytes.flip()).toString();
     if (!text.matches("([0-9]{18}\n)?")) {
       throw new IOException(
-          markPath + ": is damaged. To trust " + LEDGER + " as it is, delete this file");
+          markerPath + ": is damaged. To trust " + LEDGER + " as it is, delete this file");
     }
     return text.isEmpty() ? 0 : Long.parseLong(text.strip());
   }
@@ -184,7 +184,7 @@ final class StateFolder implements LedgerStorage {
     } catch (MVStoreException e) {
       throw cannotWrite(e);
     }
-    mark.write(US_ASCII.encode(String.format(Locale.ROOT, "%018d\n", file.commits())), 0);
+    marker.write(US_ASCII.encode(String.format(Locale.ROOT, "%018d\n", file.commits())), 0);
   }
 
   @Override
@@ -198,7 +198,7 @@ final class StateFolder implements LedgerStorage {
   /** Lets another enforcer have the folder. */
   void release() throws IOException {
     try (entries) {
-      mark.close();
+      marker.close();
     }
   }
 }

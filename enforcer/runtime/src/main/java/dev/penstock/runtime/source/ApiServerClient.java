@@ -22,40 +22,36 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * GET requests to the API server. It is called on the keeper and calls back there. The token and
- * the CA are read for each request, since the kubelet replaces both.
+ * GET requests to the API server. It is called on the control thread and calls back there. The
+ * token and the CA are read for each request, since the kubelet replaces both. A request's {@code
+ * onEnd} is called once, with null or with what went wrong.
  */
 final class ApiServerClient {
   /** The API server sends a bookmark every minute, so a longer silence is a dead connection. */
-  static final Duration LONGEST_SILENCE = Duration.ofSeconds(100);
+  static final Duration IDLE_TIMEOUT = Duration.ofSeconds(100);
 
   /** A ConfigMap holds 1 MiB, which escaping and its metadata make larger. */
   private static final int MAX_LINE_BYTES = 8 << 20;
 
-  /** Hears, once, that a request is over: with null, or with what went wrong. */
-  interface Ending {
-    void ended(@Nullable String failure);
-  }
-
   private final PodEnvironment pod;
   private final Vertx vertx;
-  private final SerialExecutor keeper;
+  private final SerialExecutor controlThread;
   private @Nullable HttpClient client;
   private String trusted = "";
 
-  ApiServerClient(PodEnvironment pod, Vertx vertx, SerialExecutor keeper) {
+  ApiServerClient(PodEnvironment pod, Vertx vertx, SerialExecutor controlThread) {
     this.pod = pod;
     this.vertx = vertx;
-    this.keeper = keeper;
+    this.controlThread = controlThread;
   }
 
   /** If {@code reader} throws, the request has failed. */
-  void getWhole(String uri, Consumer<Buffer> reader, Ending ending) {
-    get(uri, response -> response.body().compose(body -> onKeeper(reader, body)), ending);
+  void getWhole(String uri, Consumer<Buffer> reader, Consumer<@Nullable String> onEnd) {
+    get(uri, response -> response.body().compose(body -> onControlThread(reader, body)), onEnd);
   }
 
   /** Reads no further than {@code reader} has come. If it throws, the request has failed. */
-  void getLines(String uri, Consumer<Buffer> reader, Ending ending) {
+  void getLines(String uri, Consumer<Buffer> reader, Consumer<@Nullable String> onEnd) {
     get(
         uri,
         response -> {
@@ -67,11 +63,13 @@ final class ApiServerClient {
           lines.handler(
               line -> {
                 lines.pause();
-                onKeeper(reader, line).onSuccess(read -> lines.resume()).onFailure(end::tryFail);
+                onControlThread(reader, line)
+                    .onSuccess(read -> lines.resume())
+                    .onFailure(end::tryFail);
               });
           return end.future();
         },
-        ending);
+        onEnd);
   }
 
   void close() {
@@ -80,16 +78,19 @@ final class ApiServerClient {
     }
   }
 
-  private void get(String uri, Function<HttpClientResponse, Future<Void>> reader, Ending ending) {
+  private void get(
+      String uri,
+      Function<HttpClientResponse, Future<Void>> reader,
+      Consumer<@Nullable String> onEnd) {
     HttpClient http;
     RequestOptions options;
     try {
       http = clientTrusting(Files.readString(pod.apiCa()));
       options =
           ClusterHttps.request(pod.apiHost(), pod.apiPort(), uri, pod.apiToken())
-              .setIdleTimeout(LONGEST_SILENCE.toMillis());
+              .setIdleTimeout(IDLE_TIMEOUT.toMillis());
     } catch (IOException | IllegalArgumentException e) {
-      ending.ended(e.toString());
+      onEnd.accept(e.toString());
       return;
     }
     vertx.runOnContext(
@@ -99,9 +100,9 @@ final class ApiServerClient {
                 .compose(request -> exchange(request, reader))
                 .onComplete(
                     done ->
-                        keeper.execute(
+                        controlThread.execute(
                             () ->
-                                ending.ended(
+                                onEnd.accept(
                                     done.failed() ? ClusterHttps.why(done.cause()) : null))));
   }
 
@@ -128,7 +129,7 @@ final class ApiServerClient {
           ClusterHttps.client(
               vertx,
               ClusterHttps.trusting(ca)
-                  .setReadIdleTimeout((int) LONGEST_SILENCE.toSeconds())
+                  .setReadIdleTimeout((int) IDLE_TIMEOUT.toSeconds())
                   .setIdleTimeoutUnit(TimeUnit.SECONDS),
               1,
               () -> {});
@@ -138,10 +139,10 @@ final class ApiServerClient {
   }
 
   /** Completes on the event loop that asked. */
-  private Future<Void> onKeeper(Consumer<Buffer> reader, Buffer bytes) {
+  private Future<Void> onControlThread(Consumer<Buffer> reader, Buffer bytes) {
     Context eventLoop = vertx.getOrCreateContext();
     Promise<Void> read = Promise.promise();
-    keeper.execute(
+    controlThread.execute(
         () -> {
           try {
             reader.accept(bytes);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Follows the namespace's ConfigMap: list, then watch from there. A watch that runs its course goes
  * on from the last version that it saw. After anything else, 410 included, it lists again, which
- * also recovers from an etcd that was restored. Confined to the keeper.
+ * also recovers from an etcd that was restored. Confined to the control thread.
  */
 final class ConfigMapWatch {
   private static final System.Logger LOG = System.getLogger(ConfigMapWatch.class.getName());
@@ -28,9 +28,9 @@ final class ConfigMapWatch {
   /** A watch that ends sooner has failed, whatever it says, and is not repeated at once. */
   private static final long SHORTEST_HEALTHY_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private final SerialExecutor keeper;
+  private final SerialExecutor controlThread;
   private final Consumer<NamespaceConfig> consumer;
-  private final Runnable onHeard;
+  private final Runnable onActivity;
   private final ApiServerClient api;
   private final String path;
   private final Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
@@ -40,19 +40,19 @@ final class ConfigMapWatch {
   private boolean started;
   private boolean connected;
   private boolean closed;
-  private @Nullable String lastTrouble;
+  private @Nullable String lastFailure;
 
-  /** {@code onHeard} runs at each sign of life, with or without a change. */
+  /** {@code onHeard} runs at each response, with or without a change. */
   ConfigMapWatch(
       PodEnvironment pod,
       Vertx vertx,
-      SerialExecutor keeper,
+      SerialExecutor controlThread,
       Consumer<NamespaceConfig> consumer,
-      Runnable onHeard) {
-    this.keeper = keeper;
+      Runnable onActivity) {
+    this.controlThread = controlThread;
     this.consumer = consumer;
-    this.onHeard = onHeard;
-    api = new ApiServerClient(pod, vertx, keeper);
+    this.onActivity = onActivity;
+    api = new ApiServerClient(pod, vertx, controlThread);
     // The enforcer's role names this one ConfigMap, which allows no other list or watch.
     path =
         "/api/v1/namespaces/"
@@ -84,15 +84,15 @@ final class ConfigMapWatch {
 
   private void list() {
     if (!closed) {
-      api.getWhole(path, this::listed, failure -> then(failure, this::watch));
+      api.getWhole(path, this::onList, failure -> then(failure, this::watch));
     }
   }
 
-  private void listed(Buffer body) {
+  private void onList(Buffer body) {
     Json list = Json.parse(body.getBytes());
     resourceVersion = versionOf(list);
     connected = true;
-    onHeard.run();
+    onActivity.run();
     list.objects("items").forEach(this::deliver);
   }
 
@@ -107,19 +107,19 @@ final class ConfigMapWatch {
             + URLEncoder.encode(resourceVersion, UTF_8);
     api.getLines(
         path + query,
-        this::happened,
+        this::onEvent,
         failure -> {
           if (System.nanoTime() - began < SHORTEST_HEALTHY_NANOS) {
             failed(failure == null ? "the watch ended at once" : failure);
             return;
           }
           backoff.reset();
-          lastTrouble = null;
+          lastFailure = null;
           then(failure, this::watch);
         });
   }
 
-  private void happened(Buffer line) {
+  private void onEvent(Buffer line) {
     Json event = Json.parse(line.getBytes());
     Json object = event.child("object");
     String type = event.text("type");
@@ -128,7 +128,7 @@ final class ConfigMapWatch {
       throw new IllegalStateException(object.count("code") + " " + message);
     }
     resourceVersion = versionOf(object);
-    onHeard.run();
+    onActivity.run();
     // A deleted ConfigMap means "keep what you have", and a bookmark only moves the version.
     if (type.equals("ADDED") || type.equals("MODIFIED")) {
       deliver(object);
@@ -136,14 +136,14 @@ final class ConfigMapWatch {
   }
 
   private void deliver(Json configMap) {
-    NamespaceConfig bulletin;
+    NamespaceConfig config;
     try {
-      bulletin = NamespaceConfigFiles.decode(configMap.child("data"));
+      config = NamespaceConfigFiles.decode(configMap.child("data"));
     } catch (IllegalArgumentException e) {
       LOG.log(Level.WARNING, "Ignoring this version of the ConfigMap: " + e.getMessage());
       return;
     }
-    consumer.accept(bulletin);
+    consumer.accept(config);
   }
 
   private void then(@Nullable String failure, Runnable next) {
@@ -156,16 +156,16 @@ final class ConfigMapWatch {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  private void failed(String trouble) {
+  private void failed(String failure) {
     connected = false;
     if (closed) {
       return;
     }
-    if (!trouble.equals(lastTrouble)) {
-      lastTrouble = trouble;
-      LOG.log(Level.WARNING, "Cannot watch the ConfigMap, and will keep trying: " + trouble);
+    if (!failure.equals(lastFailure)) {
+      lastFailure = failure;
+      LOG.log(Level.WARNING, "Cannot watch the ConfigMap, and will keep trying: " + failure);
     }
-    keeper.after(backoff.next(), this::list);
+    controlThread.after(backoff.next(), this::list);
   }
 
   private static String versionOf(Json object) {

@@ -34,18 +34,18 @@ public final class FileSource implements PolicySource {
   private static final System.Logger LOG = System.getLogger(FileSource.class.getName());
 
   private static final Duration POLL = Duration.ofMillis(700);
-  private static final Duration STILLNESS = Duration.ofMillis(100);
+  private static final Duration DEBOUNCE = Duration.ofMillis(100);
   private static final long POLLS_IN_A_TICK = FileVersion.TICK_MILLIS / POLL.toMillis() + 1;
 
   private final FromFiles settings;
   private final boolean hasStore;
-  private final SerialExecutor keeper;
+  private final SerialExecutor controlThread;
   private final Consumer<ActivePolicies> consumer;
 
   private Map<Path, FileVersion> seen = Map.of();
   private long pollsSinceChange;
-  // Each file's stamp as of its readings; absent if the file may have changed under that stamp.
-  private Map<Path, FileVersion> settled = Map.of();
+  // Each file's version as of its readings; absent if the file may have changed under that version.
+  private Map<Path, FileVersion> versionsRead = Map.of();
   private Map<Path, List<Reading>> readings = Map.of();
   private LastGoodPolicies lastGood = LastGoodPolicies.NONE;
   private List<String> logged = List.of();
@@ -53,18 +53,18 @@ public final class FileSource implements PolicySource {
   public FileSource(
       FromFiles settings,
       boolean hasStore,
-      SerialExecutor keeper,
+      SerialExecutor controlThread,
       Consumer<ActivePolicies> consumer) {
     this.settings = settings;
     this.hasStore = hasStore;
-    this.keeper = keeper;
+    this.controlThread = controlThread;
     this.consumer = consumer;
   }
 
   @Override
   public CompletableFuture<Void> load() {
     try {
-      seen = stamps();
+      seen = versions();
     } catch (IOException e) {
       throw new StartException(settings.path() + ": " + PolicyFiles.why(e), e);
     }
@@ -81,32 +81,36 @@ public final class FileSource implements PolicySource {
   }
 
   @Override
+  public void startWatching() {
+    pollAndReschedule();
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored")
-  public void follow() {
+  private void pollAndReschedule() {
     Duration pause = POLL;
     try {
-      pause = poll() ? POLL : STILLNESS;
+      pause = poll() ? POLL : DEBOUNCE;
     } catch (IOException e) {
       seen = Map.of();
       warn(List.of(unreadable(settings.path(), e).toString()));
     } finally {
-      keeper.after(pause, this::follow);
+      controlThread.after(pause, this::pollAndReschedule);
     }
   }
 
   /** Returns false while the files are moving. */
   boolean poll() throws IOException {
-    Map<Path, FileVersion> now = stamps();
+    Map<Path, FileVersion> now = versions();
     if (!now.equals(seen)) {
       seen = now;
       pollsSinceChange = 0;
       return false;
     }
     pollsSinceChange++;
-    if (!now.equals(settled) || now.size() != readings.size()) {
+    if (!now.equals(versionsRead) || now.size() != readings.size()) {
       Map<Path, List<Reading>> next = read(now);
-      if (!now.equals(stamps())) {
-        settled = Map.of();
+      if (!now.equals(versions())) {
+        versionsRead = Map.of();
         return false;
       }
       if (!next.equals(readings)) {
@@ -118,31 +122,32 @@ public final class FileSource implements PolicySource {
     return true;
   }
 
-  private Map<Path, FileVersion> stamps() throws IOException {
-    Map<Path, FileVersion> stamps = new LinkedHashMap<>();
+  private Map<Path, FileVersion> versions() throws IOException {
+    Map<Path, FileVersion> versions = new LinkedHashMap<>();
     for (Path file : PolicyFiles.in(settings.path())) {
-      stamps.put(file, FileVersion.of(file));
+      versions.put(file, FileVersion.of(file));
     }
-    return stamps;
+    return versions;
   }
 
-  private Map<Path, List<Reading>> read(Map<Path, FileVersion> stamps) {
+  private Map<Path, List<Reading>> read(Map<Path, FileVersion> versions) {
     Map<Path, List<Reading>> next = new LinkedHashMap<>();
-    Map<Path, FileVersion> trusted = new LinkedHashMap<>();
-    stamps.forEach(
-        (file, stamp) -> {
-          // A time in the future stays fresh, but a stamp that has stood for a tick is past it.
-          boolean fresh = stamp.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
+    Map<Path, FileVersion> stable = new LinkedHashMap<>();
+    versions.forEach(
+        (file, version) -> {
+          // A time in the future stays fresh, but a version that has stood for a tick is past it.
+          boolean fresh = version.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
           try {
-            next.put(file, stamp.equals(settled.get(file)) ? readings.get(file) : read(file));
+            next.put(
+                file, version.equals(versionsRead.get(file)) ? readings.get(file) : read(file));
             if (!fresh) {
-              trusted.put(file, stamp);
+              stable.put(file, version);
             }
           } catch (IOException e) {
             next.put(file, List.of(new Reading.Invalid(null, 0, List.of(unreadable(file, e)))));
           }
         });
-    settled = trusted;
+    versionsRead = stable;
     return next;
   }
 

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells, without reading it, whether a file has changed: in place, by a rename over it, or by a
- * swap of a link on the way to it. Asking for stamps works on every file system, and uses none of a
- * node's few inotify instances.
+ * swap of a link on the way to it. Asking for versions works on every file system, and uses none of
+ * a node's few inotify instances.
  */
 record FileVersion(@Nullable Object inode, long size, FileTime modified) {
   static final FileVersion MISSING = new FileVersion(null, -1, FileTime.fromMillis(0));
@@ -28,7 +28,7 @@ record FileVersion(@Nullable Object inode, long size, FileTime modified) {
     }
   }
 
-  /** Whether another write could still leave this stamp as it is. */
+  /** Whether another write could still leave this version as it is. */
   boolean isFresh() {
     return System.currentTimeMillis() - modified.toMillis() <= TICK_MILLIS;
   }

@@ -34,9 +34,9 @@ final class LastGoodPolicies {
   LastGoodPolicies after(Map<Path, List<Reading>> files) {
     LastGoodPolicies next = new LastGoodPolicies(Set.copyOf(files.keySet()));
     // A reading that is no known policy's may be any of them, damaged or renamed.
-    Map<Path, String> doubtful = new HashMap<>();
+    Map<Path, String> damagedFiles = new HashMap<>();
     // Likewise, a new file that cannot be read may be any file that has just gone, renamed.
-    List<Path> unreadableNewcomers = new ArrayList<>();
+    List<Path> unreadableNewFiles = new ArrayList<>();
     files.forEach(
         (file, readings) -> {
           for (Reading reading : readings) {
@@ -51,21 +51,21 @@ final class LastGoodPolicies {
               if (name != null) {
                 next.add(name, new Entry(file, good, error), this);
               } else if (!paths.contains(file)) {
-                unreadableNewcomers.add(file);
+                unreadableNewFiles.add(file);
               }
               if (good == null) {
-                doubtful.putIfAbsent(file, error);
+                damagedFiles.putIfAbsent(file, error);
               }
             }
           }
         });
     entries.forEach(
         (name, entry) -> {
-          boolean renamed = !files.containsKey(entry.file()) && !unreadableNewcomers.isEmpty();
-          Path file = renamed ? unreadableNewcomers.get(0) : entry.file();
-          String doubt = doubtful.get(file);
-          if (doubt != null && entry.policy() != null) {
-            next.entries.putIfAbsent(name, new Entry(file, entry.policy(), doubt));
+          boolean renamed = !files.containsKey(entry.file()) && !unreadableNewFiles.isEmpty();
+          Path file = renamed ? unreadableNewFiles.get(0) : entry.file();
+          String damage = damagedFiles.get(file);
+          if (damage != null && entry.policy() != null) {
+            next.entries.putIfAbsent(name, new Entry(file, entry.policy(), damage));
           }
         });
     return next;

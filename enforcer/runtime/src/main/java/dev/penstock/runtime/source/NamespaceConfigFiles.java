@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The two bulletins on a pod's disk: the mounted ConfigMap, and the enforcer's last good copy. */
+/** The two copies of the ConfigMap on a pod's disk: the mounted volume, and the last good one. */
 final class NamespaceConfigFiles {
   private static final System.Logger LOG = System.getLogger(NamespaceConfigFiles.class.getName());
 
@@ -25,13 +25,13 @@ final class NamespaceConfigFiles {
     copy = pod.lastGoodCopy();
   }
 
-  /** The kubelet writes every file anew when any of them changes, so one stamp serves for all. */
-  FileVersion mountedStamp() {
+  /** The kubelet writes every file anew when any of them changes, so one version serves for all. */
+  FileVersion mountedVersion() {
     return FileVersion.of(index);
   }
 
   boolean mountedIsNewerThanCopy() {
-    return mountedStamp().modified().compareTo(FileVersion.of(copy).modified()) > 0;
+    return mountedVersion().modified().compareTo(FileVersion.of(copy).modified()) > 0;
   }
 
   /** The kubelet leaves the volume empty only if the API server told it that there is none. */
@@ -71,10 +71,10 @@ final class NamespaceConfigFiles {
     }
   }
 
-  void writeCopy(NamespaceConfig bulletin) {
+  void writeCopy(NamespaceConfig config) {
     Path draft = copy.resolveSibling(copy.getFileName() + ".draft");
     try {
-      Files.write(draft, Json.object(out -> bulletin.encode().forEach(out::writeStringProperty)));
+      Files.write(draft, Json.object(out -> config.encode().forEach(out::writeStringProperty)));
       Files.move(draft, copy, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       LOG.log(Level.WARNING, "Cannot keep a copy of the policies for a restart: " + e);

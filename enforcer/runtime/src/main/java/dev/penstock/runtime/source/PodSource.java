@@ -40,41 +40,41 @@ public final class PodSource implements PolicySource {
   private static final Duration POLL = Duration.ofSeconds(2);
 
   /** With nothing on disk, how long the application's start may wait for the API server. */
-  private static final Duration FIRST_LIST_PATIENCE = Duration.ofSeconds(3);
+  private static final Duration FIRST_LIST_TIMEOUT = Duration.ofSeconds(3);
 
   private record Good(String json, String digest, Policy policy) {}
 
   private record Entry(String newestJson, @Nullable Good lastGood, @Nullable String error) {}
 
   private final PodEnvironment pod;
-  private final SerialExecutor keeper;
+  private final SerialExecutor controlThread;
   private final Clock clock;
   private final Consumer<ActivePolicies> consumer;
   private final NamespaceConfigFiles files;
   private final ConfigMapWatch watch;
 
-  private @Nullable NamespaceConfig bulletin;
+  private @Nullable NamespaceConfig config;
   private SortedMap<String, Entry> entries = new TreeMap<>();
   private Map<String, String> labels = Map.of();
-  private FileVersion labelsStamp = FileVersion.MISSING;
-  private FileVersion mountedStamp = FileVersion.MISSING;
-  private long heardNanos;
+  private FileVersion labelsVersion = FileVersion.MISSING;
+  private FileVersion mountedVersion = FileVersion.MISSING;
+  private long lastActivityNanos;
 
   /** A change of the volume gave way to the watch, which has not been heard from since. */
-  private boolean changePassedOver;
+  private boolean volumeChangeSkipped;
 
   public PodSource(
       PodEnvironment pod,
       Vertx vertx,
-      SerialExecutor keeper,
+      SerialExecutor controlThread,
       Clock clock,
       Consumer<ActivePolicies> consumer) {
     this.pod = pod;
-    this.keeper = keeper;
+    this.controlThread = controlThread;
     this.clock = clock;
     this.consumer = consumer;
     files = new NamespaceConfigFiles(pod);
-    watch = new ConfigMapWatch(pod, vertx, keeper, this::takeAndKeep, this::onHeard);
+    watch = new ConfigMapWatch(pod, vertx, controlThread, this::applyAndSave, this::onActivity);
   }
 
   @Override
@@ -85,29 +85,29 @@ public final class PodSource implements PolicySource {
       throw PodEnvironment.notInjected(e);
     }
     // The copy comes first in any case: it has the last good version of each policy.
-    take(files.readCopy());
-    mountedStamp = files.mountedStamp();
-    if (bulletin == null || files.mountedIsNewerThanCopy()) {
-      take(files.readMounted());
+    readEntries(files.readCopy());
+    mountedVersion = files.mountedVersion();
+    if (config == null || files.mountedIsNewerThanCopy()) {
+      readEntries(files.readMounted());
     }
-    if (bulletin != null) {
+    if (config != null) {
       publish();
       return CompletableFuture.completedFuture(null);
     }
     watch.start();
     return watch
         .firstAttempt()
-        .completeOnTimeout(null, FIRST_LIST_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-        .thenRunAsync(this::requirePoliciesIfAny, keeper);
+        .completeOnTimeout(null, FIRST_LIST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .thenRunAsync(this::requirePoliciesIfAny, controlThread);
   }
 
   /**
    * With no ConfigMap there is nothing to enforce. With one, being ready must mean enforcing it.
    */
   private void requirePoliciesIfAny() {
-    if (bulletin == null && files.isMounted()) {
-      takeAndKeep(files.readMounted());
-      if (bulletin == null) {
+    if (config == null && files.isMounted()) {
+      applyAndSave(files.readMounted());
+      if (config == null) {
         throw new StartException(
             "the ConfigMap "
                 + NamespaceConfig.CONFIG_MAP
@@ -117,10 +117,10 @@ public final class PodSource implements PolicySource {
   }
 
   @Override
-  public void follow() {
+  public void startWatching() {
     watch.start();
-    keepCopy();
-    keeper.every(POLL, this::poll);
+    saveCopy();
+    controlThread.every(POLL, this::poll);
   }
 
   @Override
@@ -129,24 +129,24 @@ public final class PodSource implements PolicySource {
   }
 
   private void poll() {
-    FileVersion stamp = files.mountedStamp();
-    if (!stamp.equals(mountedStamp)) {
-      mountedStamp = stamp;
-      changePassedOver = watch.isConnected();
-      if (changePassedOver) {
+    FileVersion version = files.mountedVersion();
+    if (!version.equals(mountedVersion)) {
+      mountedVersion = version;
+      volumeChangeSkipped = watch.isConnected();
+      if (volumeChangeSkipped) {
         // Otherwise a restart would prefer the volume, which lags, for being newer.
-        keepCopy();
+        saveCopy();
       } else {
-        takeAndKeep(files.readMounted());
+        applyAndSave(files.readMounted());
       }
     }
     // A watch that is cut off without a word looks connected. By now the volume has caught up.
-    if (changePassedOver
-        && clock.nanos() - heardNanos >= ApiServerClient.LONGEST_SILENCE.toNanos()) {
-      changePassedOver = false;
-      takeAndKeep(files.readMounted());
+    if (volumeChangeSkipped
+        && clock.nanos() - lastActivityNanos >= ApiServerClient.IDLE_TIMEOUT.toNanos()) {
+      volumeChangeSkipped = false;
+      applyAndSave(files.readMounted());
     }
-    if (!FileVersion.of(pod.labelsFile()).equals(labelsStamp)) {
+    if (!FileVersion.of(pod.labelsFile()).equals(labelsVersion)) {
       try {
         readLabels();
         publish();
@@ -156,32 +156,32 @@ public final class PodSource implements PolicySource {
     }
   }
 
-  private void onHeard() {
-    heardNanos = clock.nanos();
-    changePassedOver = false;
+  private void onActivity() {
+    lastActivityNanos = clock.nanos();
+    volumeChangeSkipped = false;
   }
 
   private void readLabels() throws IOException {
-    labelsStamp = FileVersion.of(pod.labelsFile());
+    labelsVersion = FileVersion.of(pod.labelsFile());
     labels = pod.labels();
   }
 
-  private void takeAndKeep(@Nullable NamespaceConfig next) {
-    if (next != null && !next.equals(bulletin)) {
-      take(next);
+  private void applyAndSave(@Nullable NamespaceConfig next) {
+    if (next != null && !next.equals(config)) {
+      readEntries(next);
       publish();
-      keepCopy();
+      saveCopy();
     }
   }
 
-  private void take(@Nullable NamespaceConfig next) {
+  private void readEntries(@Nullable NamespaceConfig next) {
     if (next == null) {
       return;
     }
     SortedMap<String, Entry> read = new TreeMap<>();
     next.policies().forEach((name, json) -> read.put(name, read(name, json, entries.get(name))));
     entries = read;
-    bulletin = next;
+    config = next;
   }
 
   private static Entry read(String name, String json, @Nullable Entry last) {
@@ -201,7 +201,7 @@ public final class PodSource implements PolicySource {
   }
 
   private void publish() {
-    if (bulletin == null) {
+    if (config == null) {
       return;
     }
     List<Policy> selecting = new ArrayList<>();
@@ -224,13 +224,13 @@ public final class PodSource implements PolicySource {
             selecting,
             digests,
             errors,
-            bulletin.readyPods(),
-            bulletin.pausedPools(),
-            bulletin.operator()));
+            config.readyPods(),
+            config.pausedPools(),
+            config.operator()));
   }
 
-  private void keepCopy() {
-    if (bulletin == null) {
+  private void saveCopy() {
+    if (config == null) {
       return;
     }
     Map<String, String> good = new HashMap<>();
@@ -239,7 +239,6 @@ public final class PodSource implements PolicySource {
             good.put(
                 name, entry.lastGood() == null ? entry.newestJson() : entry.lastGood().json()));
     files.writeCopy(
-        new NamespaceConfig(
-            good, bulletin.readyPods(), bulletin.pausedPools(), bulletin.operator()));
+        new NamespaceConfig(good, config.readyPods(), config.pausedPools(), config.operator()));
   }
 }

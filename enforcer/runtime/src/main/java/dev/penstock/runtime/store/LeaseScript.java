@@ -13,7 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.HexFormat;
 import java.util.Objects;
 
-/** Spells a trade as a call of the script that carries it out, and reads the answer. */
+/** Turns a lease request into a call of the store's script, and reads the answer. */
 final class LeaseScript {
   /** The 1 is the version of the keys and of what they hold. */
   private static final String PREFIX = "penstock:1:";
@@ -27,37 +27,37 @@ final class LeaseScript {
     this.namespace = namespace;
   }
 
-  Request call(BucketStore.LeaseRequest trade) {
+  Request call(BucketStore.LeaseRequest request) {
     return Request.cmd(Command.EVAL)
         .arg(SCRIPT)
         .arg(1)
-        .arg(keyOf(trade))
-        .arg(trade.refill().limit())
-        .arg(trade.refill().perNanos())
-        .arg(trade.refill().burst())
-        .arg(trade.owed())
-        .arg(trade.wanted())
-        .arg(trade.maxDebtNanos())
-        .arg(trade.leastNanosUntilFull());
+        .arg(keyOf(request))
+        .arg(request.refill().limit())
+        .arg(request.refill().perNanos())
+        .arg(request.refill().burst())
+        .arg(request.owed())
+        .arg(request.wanted())
+        .arg(request.maxDebtNanos())
+        .arg(request.leastNanosUntilFull());
   }
 
   static BucketStore.LeaseGrant grantOf(Response answer) {
     return new BucketStore.LeaseGrant(answer.get(0).toLong(), answer.get(1).toLong() * 1000);
   }
 
-  private String keyOf(BucketStore.LeaseRequest trade) {
+  private String keyOf(BucketStore.LeaseRequest request) {
     return PREFIX
         + String.join(
             ":",
             namespace,
-            trade.limit().policy(),
-            trade.limit().limit(),
-            HexFormat.of().toHexDigits(KeyHash.bitsOf(trade.bucket())));
+            request.limit().policy(),
+            request.limit().limit(),
+            HexFormat.of().toHexDigits(KeyHash.bitsOf(request.bucket())));
   }
 
   private static String script() {
     try (InputStream in =
-        Objects.requireNonNull(LeaseScript.class.getResourceAsStream("trade.lua"))) {
+        Objects.requireNonNull(LeaseScript.class.getResourceAsStream("lease.lua"))) {
       return new String(in.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

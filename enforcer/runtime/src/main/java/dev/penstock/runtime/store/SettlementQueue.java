@@ -14,10 +14,10 @@ import java.util.function.Supplier;
  */
 final class SettlementQueue {
   /** A few milliseconds of the store's time, which is what they can delay a request's call by. */
-  private static final int MOST_UNDER_WAY = 128;
+  private static final int MAX_IN_FLIGHT = 128;
 
   private final Queue<Supplier<Future<?>>> backlog = new ArrayDeque<>();
-  private int underWay;
+  private int inFlight;
 
   void add(Supplier<Future<?>> call) {
     backlog.add(call);
@@ -25,14 +25,14 @@ final class SettlementQueue {
   }
 
   private void sendMore() {
-    while (underWay < MOST_UNDER_WAY && !backlog.isEmpty()) {
+    while (inFlight < MAX_IN_FLIGHT && !backlog.isEmpty()) {
       Future<?> answer = backlog.remove().get();
       // In an outage all fail at once, which must not nest a call for each.
       if (!answer.isComplete()) {
-        underWay++;
+        inFlight++;
         answer.onComplete(
             _ -> {
-              underWay--;
+              inFlight--;
               sendMore();
             });
       }

@@ -37,7 +37,9 @@ public final class ValkeyStore implements BucketStore {
   private static final long PROBE_EVERY_MILLIS = 5000;
   private static final long LAST_SETTLEMENTS_MILLIS = 3000;
 
-  /** A real trade, so that it also fails on a replica, or for a user who may not run scripts. */
+  /**
+   * A real lease call, so that it also fails on a replica, or for a user who may not run scripts.
+   */
   private static final LeaseRequest PROBE =
       new LeaseRequest(
           new LimitId("", "probe"), "", new BucketRefill(1, 1_000_000_000, 1), 0, 0, 0, 0);
@@ -47,7 +49,7 @@ public final class ValkeyStore implements BucketStore {
   private final Clock clock;
   private final StoreAddress address;
   private final RedisOptions options;
-  private final LeaseScript trades;
+  private final LeaseScript script;
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
 
   /** Null while the store is unavailable. Written, like all below, only on the context. */
@@ -83,7 +85,7 @@ public final class ValkeyStore implements BucketStore {
     this.clock = clock;
     this.address = address;
     this.options = optionsOf(address, trustedPem);
-    this.trades = new LeaseScript(namespace);
+    this.script = new LeaseScript(namespace);
     context.runOnContext(_ -> connect());
   }
 
@@ -119,25 +121,26 @@ public final class ValkeyStore implements BucketStore {
   }
 
   @Override
-  public void lease(LeaseRequest trade, Consumer<@Nullable LeaseGrant> done) {
+  public void lease(LeaseRequest request, Consumer<@Nullable LeaseGrant> done) {
     context.runOnContext(
         _ -> {
-          if (trade.wanted() > 0) {
-            carryOut(trade, done);
+          if (request.wanted() > 0) {
+            sendAndReply(request, done);
           } else {
-            settlements.add(() -> carryOut(trade, done));
+            settlements.add(() -> sendAndReply(request, done));
           }
         });
   }
 
-  private Future<LeaseGrant> carryOut(LeaseRequest trade, Consumer<@Nullable LeaseGrant> done) {
-    return send(trade)
+  private Future<LeaseGrant> sendAndReply(
+      LeaseRequest request, Consumer<@Nullable LeaseGrant> done) {
+    return send(request)
         .onComplete(answer -> done.accept(answer.succeeded() ? answer.result() : null));
   }
 
   /**
-   * Completes when the connection is closed, after the trades made so far have been answered or
-   * have had a few seconds.
+   * Completes when the connection is closed, after the lease calls made so far have been answered
+   * or have had a few seconds.
    */
   public CompletableFuture<Void> close() {
     Promise<Void> done = Promise.promise();
@@ -158,17 +161,18 @@ public final class ValkeyStore implements BucketStore {
     return done.future().toCompletionStage().toCompletableFuture();
   }
 
-  private Future<LeaseGrant> send(LeaseRequest trade) {
+  private Future<LeaseGrant> send(LeaseRequest request) {
     RedisConnection current = connection;
     return current == null
         ? Future.failedFuture("the store is unavailable")
-        : sendInTime(current, trade)
+        : sendInTime(current, request)
             .map(LeaseScript::grantOf)
             .onFailure(cause -> lose(current, cause));
   }
 
-  private Future<Response> sendInTime(RedisConnection to, LeaseRequest trade) {
-    return to.send(trades.call(trade)).timeout(address.timeout().toMillis(), TimeUnit.MILLISECONDS);
+  private Future<Response> sendInTime(RedisConnection to, LeaseRequest request) {
+    return to.send(script.call(request))
+        .timeout(address.timeout().toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void connect() {
@@ -182,7 +186,7 @@ public final class ValkeyStore implements BucketStore {
         .map(fresh -> fresh.exceptionHandler(cause -> {}))
         // The first call pays for loading code at both ends, so it is the second that must be
         // quick.
-        .compose(fresh -> fresh.send(trades.call(PROBE)).map(fresh))
+        .compose(fresh -> fresh.send(script.call(PROBE)).map(fresh))
         .timeout(CONNECT_MILLIS, TimeUnit.MILLISECONDS)
         .compose(fresh -> sendInTime(fresh, PROBE).map(fresh))
         .onSuccess(this::use)

@@ -9,8 +9,6 @@ import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.runtime.client.OperatorClient.Answer;
-import io.vertx.core.MultiMap;
-import io.vertx.core.buffer.Buffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -61,8 +59,8 @@ class OperatorLedgerTest {
     var calls = List.of(ledger.call(DELETE), ledger.call(DELETE), ledger.call(DELETE));
 
     answers.get(0).completeExceptionally(new TimeoutException());
-    answers.get(1).complete(new Answer(401, MultiMap.caseInsensitiveMultiMap(), Buffer.buffer()));
-    answers.get(2).complete(new Answer(200, MultiMap.caseInsensitiveMultiMap(), Buffer.buffer()));
+    answers.get(1).complete(new Answer(401, new byte[0]));
+    answers.get(2).complete(new Answer(200, new byte[0]));
 
     assertThat(calls)
         .extracting(call -> ((Refused) call.join()).detail())
@@ -73,14 +71,14 @@ class OperatorLedgerTest {
   }
 
   @Test
-  void aCallerWhoLeavesHangsUpOnTheOperator() {
+  void cancellingACallCancelsTheRequestToTheOperator() {
     ledger.call(DELETE).cancel(false);
 
     assertThat(answers).singleElement().matches(CompletableFuture::isCancelled);
   }
 
   private void reply(int call, PoolAnswer answer, Instant at) {
-    Buffer body = Buffer.buffer(new PoolWire.AnswerMessage(answer, at).encode());
-    answers.get(call).complete(new Answer(200, MultiMap.caseInsensitiveMultiMap(), body));
+    byte[] body = new PoolWire.AnswerMessage(answer, at).encode();
+    answers.get(call).complete(new Answer(200, body));
   }
 }

@@ -66,7 +66,7 @@ class StateFolderTest {
     StateFolder state = open(folder);
     for (int commit = 0; commit < 400; commit++) {
       commitAtRandom(state);
-      for (String file : List.of(StateFolder.LEDGER, StateFolder.MARK)) {
+      for (String file : List.of(StateFolder.LEDGER, StateFolder.MARKER)) {
         Files.copy(folder.resolve(file), copy.resolve(file), StandardCopyOption.REPLACE_EXISTING);
       }
       assertThat(Set.copyOf(read(copy).holds())).isEqualTo(Set.copyOf(expected.values()));
@@ -161,7 +161,7 @@ class StateFolderTest {
     assertRefused("missing or empty");
     assertThat(ledger).doesNotExist();
 
-    Files.delete(folder.resolve(StateFolder.MARK));
+    Files.delete(folder.resolve(StateFolder.MARKER));
     Files.createFile(ledger);
     assertRefused("missing or empty");
 
@@ -170,25 +170,25 @@ class StateFolderTest {
   }
 
   @Test
-  void anOlderCopyIsUsedOnlyOnceTheMarkIsDeleted() throws IOException {
+  void anOlderCopyIsUsedOnlyOnceTheMarkerIsDeleted() throws IOException {
     byte[] older = history();
     Set<Hold> olderHolds = Set.copyOf(expected.values());
     history();
     Files.write(ledger, older);
 
     assertRefused("it has 21 of the 41 commits");
-    Files.delete(folder.resolve(StateFolder.MARK));
+    Files.delete(folder.resolve(StateFolder.MARKER));
     assertThat(Set.copyOf(read(folder).holds())).isEqualTo(olderHolds);
   }
 
   @Test
-  void aDamagedMarkOrALaterFormatIsNamed() throws IOException {
+  void aDamagedMarkerOrALaterFormatIsNamed() throws IOException {
     history();
     overwrite(Map.of("format", "3"));
     assertRefused("it has format 3, and this release reads up to 2");
 
-    Files.writeString(folder.resolve(StateFolder.MARK), "0000");
-    assertRefused(StateFolder.MARK + ": is damaged");
+    Files.writeString(folder.resolve(StateFolder.MARKER), "0000");
+    assertRefused(StateFolder.MARKER + ": is damaged");
   }
 
   @Test

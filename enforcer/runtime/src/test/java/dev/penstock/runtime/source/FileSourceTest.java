@@ -31,7 +31,7 @@ class FileSourceTest {
             new FromFiles(file, 1, null),
             false,
             new SerialExecutor("unused"),
-            inForce -> published.add(inForce.policies().get(0).name()));
+            active -> published.add(active.policies().get(0).name()));
     source.load().join();
   }
 

@@ -73,7 +73,7 @@ class ValkeyStoreTest {
     await().atMost(60, SECONDS).pollInterval(Duration.ofMillis(20)).until(condition);
   }
 
-  private static BucketStore.LeaseGrant trade(
+  private static BucketStore.LeaseGrant request(
       BucketStore store, String bucket, long burst, long owed, long wanted, long maxDebt) {
     CompletableFuture<BucketStore.LeaseGrant> answer = new CompletableFuture<>();
     BucketRefill shape = new BucketRefill(1, HOUR, burst);
@@ -84,9 +84,9 @@ class ValkeyStoreTest {
     return answer.join();
   }
 
-  /** The tokens granted of a bucket of 10, or -1 if the trade failed. */
+  /** The tokens granted of a bucket of 10, or -1 if the lease call failed. */
   private static long lease(BucketStore store, String bucket, long wanted) {
-    BucketStore.LeaseGrant grant = trade(store, bucket, 10, 0, wanted, BucketRefill.NEVER);
+    BucketStore.LeaseGrant grant = request(store, bucket, 10, 0, wanted, BucketRefill.NEVER);
     return grant == null ? -1 : grant.tokens();
   }
 
@@ -133,22 +133,22 @@ class ValkeyStoreTest {
   }
 
   @Test
-  void aTradeBooksDebtsAndReturnsAndGrantsWhatIsLeft() {
+  void aLeaseRecordsDebtsAndReturnsAndGrantsWhatIsLeft() {
     BucketStore store = connect(server().url() + "?" + PATIENT);
 
     assertThat(lease(store, "a", 7)).isEqualTo(7);
     assertThat(lease(store, "a", 7)).isEqualTo(3);
-    assertThat(hoursUntilFull(trade(store, "a", 10, 90, 1, BucketRefill.NEVER))).isEqualTo(100);
-    assertThat(hoursUntilFull(trade(store, "a", 10, 0, 0, 5 * HOUR))).isEqualTo(15);
-    assertThat(hoursUntilFull(trade(store, "a", 4, 0, 0, BucketRefill.NEVER)))
+    assertThat(hoursUntilFull(request(store, "a", 10, 90, 1, BucketRefill.NEVER))).isEqualTo(100);
+    assertThat(hoursUntilFull(request(store, "a", 10, 0, 0, 5 * HOUR))).isEqualTo(15);
+    assertThat(hoursUntilFull(request(store, "a", 4, 0, 0, BucketRefill.NEVER)))
         .as("debt stays")
         .isEqualTo(9);
-    assertThat(trade(store, "a", 4, -1000, 7, BucketRefill.NEVER).tokens()).isEqualTo(4);
-    assertThat(trade(store, "a", 6, 0, 7, BucketRefill.NEVER).tokens())
+    assertThat(request(store, "a", 4, -1000, 7, BucketRefill.NEVER).tokens()).isEqualTo(4);
+    assertThat(request(store, "a", 6, 0, 7, BucketRefill.NEVER).tokens())
         .as("spent stays spent")
         .isEqualTo(2);
     assertThat(
-            trade(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, BucketRefill.NEVER)
+            request(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, BucketRefill.NEVER)
                 .nanosUntilFull())
         .isPositive();
   }
