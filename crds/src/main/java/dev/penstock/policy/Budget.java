@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Work, paid as it happens.
+ * A limit on cost, such as bytes or time, which is charged while a request runs.
  *
  * @param upfront the deposit; 0 with {@code freePerRequest} and with {@code Pace}
  * @param maxDebt caps debt at this much refill; null for no cap

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * One entry of {@code spec.limits}.
  *
- * @param revision a digest of all that decides this limit's decisions: its own fields as written
+ * @param revision a digest of all that affects this limit's decisions: its own fields as written
  *     and its policy's {@code mode}, {@code exempt} and {@code trustedProxies}. Counts start again
  *     when it changes, so it must be the same in every process and every release.
  * @param mode the limit's own; see {@link Policy#modeOf}

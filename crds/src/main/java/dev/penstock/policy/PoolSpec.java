@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Things that stay in a system.
+ * A cap on the number and total size of items that an application holds, such as stored files.
  *
  * @param within another pool of the same policy; there are no cycles
  * @param maxItems {@link #UNLIMITED} if not set, as is {@code maxSize}

@@ -2,5 +2,5 @@ package dev.penstock.policy;
 
 import java.time.Duration;
 
-/** Requests, paid in advance: one token each, waited for up to {@code maxDelay}. */
+/** A limit on requests. Each takes one token, and may wait up to {@code maxDelay} for it. */
 public record Rate(Buckets buckets, Duration maxDelay) implements Rule {}

@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
  * A pod's half of counting each request at most once, whichever operator leads.
  *
  * <p>A report carries only what earlier ones did not, so the operator just adds it up and stores
- * nothing for each pod. Counts that were clearly not taken ride with the next report, so an absent
- * operator loses nothing. A report of unknown result is sent again, marked as repeated: the leader
- * that knew this instance can tell by the sequence whether it has counted it, and a new leader
- * leaves its counts out.
+ * nothing for each pod. Counts that were clearly not taken go with the next report, so an absent
+ * operator loses nothing. A report that got no clear answer is sent again, marked as repeated: the
+ * leader that knew this instance can tell by the sequence whether it has counted it, and a new
+ * leader leaves its counts out.
  *
  * <p>Not thread-safe. Follow each {@link #next} with one of {@link #answered}, {@link #notSent} or
  * {@link #unanswered}.
@@ -40,7 +40,7 @@ public final class ReportOutbox {
     this.instance = instance;
   }
 
-  /** Whether the operator has yet to hear some of this. */
+  /** Whether some of this has yet to reach the operator. */
   public boolean hasUnsent(Report current) {
     return outcomeUnknown || !current.equals(lastDelivered);
   }

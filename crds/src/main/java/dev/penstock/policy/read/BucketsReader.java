@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads what a rate and a budget have in common. */
 final class BucketsReader {
   private static final Duration LONG_WINDOW = Duration.ofHours(1);
-  private static final Duration STAND_IN = Duration.ofSeconds(1);
+  private static final Duration PLACEHOLDER_PER = Duration.ofSeconds(1);
 
   private final Function<String, Long> limitParser;
   private @Nullable Field longWindow;
@@ -56,7 +56,7 @@ final class BucketsReader {
     if (inheritedPer == null) {
       perField.required("the time in which the bucket gains its limit, such as 1s");
     }
-    Duration per = perField.duration(inheritedPer == null ? STAND_IN : inheritedPer);
+    Duration per = perField.duration(inheritedPer == null ? PLACEHOLDER_PER : inheritedPer);
     if (per.isZero()) {
       perField.forbid("must be longer than 0");
     }

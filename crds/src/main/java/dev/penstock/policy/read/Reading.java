@@ -4,7 +4,7 @@ import dev.penstock.policy.Policy;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What became of one policy in a text. */
+/** The result of reading one policy. */
 public sealed interface Reading {
   /**
    * A policy that can be enforced.

@@ -110,7 +110,7 @@ public final class ReportReceiver {
     }
     String namespace = pod.getMetadata().getNamespace();
     var applied = new HashMap<String, AppliedPolicy>();
-    for (PolicyReport policyReport : report.news().policies()) {
+    for (PolicyReport policyReport : report.delta().policies()) {
       Policy policy = listener.inForce(namespace, policyReport.name());
       if (policy != null
           && policy.selector().selects(pod.getMetadata().getLabels())

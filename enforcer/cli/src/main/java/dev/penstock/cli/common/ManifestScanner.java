@@ -13,7 +13,9 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a broken policy from the other files of a repository that do not read as policies. */
+/**
+ * Reads the policies of a folder, and skips its other files, Helm templates and Kustomize patches.
+ */
 public final class ManifestScanner {
   private static final int BYTES_SEARCHED = 32 << 20;
   private static final Pattern POLICY =

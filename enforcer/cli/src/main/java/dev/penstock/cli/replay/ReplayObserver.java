@@ -59,6 +59,11 @@ final class ReplayObserver implements EngineObserver {
   }
 
   @Override
+  public boolean ranksKeys() {
+    return true;
+  }
+
+  @Override
   public void matched(LimitId limit) {
     historyOf(limit).matched(clock.nanos());
   }

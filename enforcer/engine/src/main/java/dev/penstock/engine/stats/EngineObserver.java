@@ -16,6 +16,11 @@ public interface EngineObserver {
    */
   default void refusedKey(LimitId limit, Mode mode, Key key) {}
 
+  /** Whether this ranks the refused keys itself. The engine's reports then list none. */
+  default boolean ranksKeys() {
+    return false;
+  }
+
   /** Every outcome, as it is counted. */
   default void decided(LimitId limit, Outcome outcome) {}
 

@@ -74,7 +74,9 @@ public final class LimitCounters {
 
   /** Notes whom a refusal hit, or in dry run would have. */
   public synchronized void recordViolation(Key key, Mode mode, long now) {
-    worstKeys.add(key, clock.instant());
+    if (!observer.ranksKeys()) {
+      worstKeys.add(key, clock.instant());
+    }
     observer.refusedKey(id, mode, key);
     sinceLastSample++;
     if (now >= nextSampleAt) {

@@ -67,7 +67,7 @@ public final class ReportSender {
     check();
   }
 
-  /** Completes when the operator has heard everything, or has been waited for long enough. */
+  /** Completes when the operator has accepted every count, or after a timeout. */
   public CompletableFuture<Void> finish() {
     controlThread.execute(
         () -> {

@@ -42,7 +42,7 @@ final class ConfigMapWatch {
   private boolean closed;
   private @Nullable String lastFailure;
 
-  /** {@code onHeard} runs at each response, with or without a change. */
+  /** {@code onActivity} runs for each list and each event, with or without a change. */
   ConfigMapWatch(
       PodEnvironment pod,
       Vertx vertx,

@@ -60,7 +60,7 @@ public final class PodSource implements PolicySource {
   private FileVersion mountedVersion = FileVersion.MISSING;
   private long lastActivityNanos;
 
-  /** A change of the volume gave way to the watch, which has not been heard from since. */
+  /** The volume changed while the watch was connected, and the watch has been silent since. */
   private boolean volumeChangeSkipped;
 
   public PodSource(
@@ -140,7 +140,7 @@ public final class PodSource implements PolicySource {
         applyAndSave(files.readMounted());
       }
     }
-    // A watch that is cut off without a word looks connected. By now the volume has caught up.
+    // A watch that is cut off silently looks connected. By now the volume has caught up.
     if (volumeChangeSkipped
         && clock.nanos() - lastActivityNanos >= ApiServerClient.IDLE_TIMEOUT.toNanos()) {
       volumeChangeSkipped = false;

@@ -1,4 +1,4 @@
--- One atomic step on a shared bucket. Times are the store's own, in microseconds.
+-- Settles and leases tokens of one shared bucket, atomically. Times are the store's own, in microseconds.
 local burst, owed, wanted = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 local rate = tonumber(ARGV[1]) * 1000 / tonumber(ARGV[2])
 local maxDebt = tonumber(ARGV[6]) / 1000 * rate
