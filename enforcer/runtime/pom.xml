@@ -45,7 +45,9 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2-mvstore</artifactId>
-      <version>2.5.252</version>
+      <!-- After a crash, 2.5.252 can reopen at an earlier commit, and so lose acknowledged holds.
+           StateFolderTest shows it. -->
+      <version>2.4.240</version>
     </dependency>
     <dependency>
       <groupId>dev.penstock</groupId>
