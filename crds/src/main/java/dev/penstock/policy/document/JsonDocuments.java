@@ -58,7 +58,7 @@ public final class JsonDocuments {
 
   private static Node node(JsonParser parser) {
     int line = parser.currentTokenLocation().getLineNr();
-    switch (parser.currentToken()) {
+    return switch (parser.currentToken()) {
       case START_OBJECT -> {
         var mapping = new Node.Mapping(line, new LinkedHashMap<>(), new ArrayList<>());
         while (parser.nextToken() != JsonToken.END_OBJECT) {
@@ -66,19 +66,17 @@ public final class JsonDocuments {
           parser.nextToken();
           mapping.add(key, node(parser));
         }
-        return mapping;
+        yield mapping;
       }
       case START_ARRAY -> {
         List<Node> items = new ArrayList<>();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
           items.add(node(parser));
         }
-        return new Node.Sequence(line, items);
+        yield new Node.Sequence(line, items);
       }
-      default -> {
-        return scalar(parser);
-      }
-    }
+      default -> scalar(parser);
+    };
   }
 
   private static Scalar scalar(JsonParser parser) {

@@ -59,7 +59,7 @@ public final class PolicyFiles {
           }
         });
     files.sort(null);
-    return files;
+    return List.copyOf(files);
   }
 
   private static boolean isHidden(Path path) {

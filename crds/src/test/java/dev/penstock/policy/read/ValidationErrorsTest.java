@@ -87,11 +87,14 @@ class ValidationErrorsTest {
   }
 
   private static String withOverrideKeys(int... counts) {
-    String limit =
-        "{name: l%d, key: [{header: a}], concurrency: {overrides: [{limit: 1, keys: %s}]}}";
     return Policies.withSpec(
         IntStream.range(0, counts.length)
-            .mapToObj(i -> limit.formatted(i, IntStream.range(0, counts[i]).boxed().toList()))
+            .mapToObj(i -> limitWithOverrideKeys("l" + i, counts[i]))
             .collect(Collectors.joining(", ", "selector: {}, limits: [", "]")));
+  }
+
+  private static String limitWithOverrideKeys(String name, int keys) {
+    return "{name: %s, key: [{header: a}], concurrency: {overrides: [{limit: 1, keys: %s}]}}"
+        .formatted(name, IntStream.range(0, keys).boxed().toList());
   }
 }

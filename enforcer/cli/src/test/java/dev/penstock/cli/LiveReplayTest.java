@@ -108,14 +108,18 @@ class LiveReplayTest {
   /** Returns once the request is refused or at the application, which answers it on the clock. */
   private void send(Sidecar enforcer, Random random) throws IOException {
     String path = random.nextInt(3) == 0 ? "/files/a" : "/api";
-    String tenant = "tenant-" + Math.min(random.nextInt(6), random.nextInt(6));
+    int first = random.nextInt(6);
+    int second = random.nextInt(6);
+    String tenant = "tenant-" + Math.min(first, second);
     int millis = 1 + random.nextInt(400);
     int bytes = 1 + random.nextInt(2000);
     Instant start = clock.instant();
     InetSocketAddress proxy = enforcer.proxyAddresses().get(0);
     var client = new Socket(proxy.getAddress(), proxy.getPort());
-    String head = "GET %s HTTP/1.1\r\nHost: shop\r\nX-Tenant: %s\r\nConnection: close\r\n\r\n";
-    client.getOutputStream().write(head.formatted(path, tenant).getBytes(UTF_8));
+    String head =
+        "GET %s HTTP/1.1\r\nHost: shop\r\nX-Tenant: %s\r\nConnection: close\r\n\r\n"
+            .formatted(path, tenant);
+    client.getOutputStream().write(head.getBytes(UTF_8));
     SOON.until(() -> !atApplication.isEmpty() || client.getInputStream().available() > 0);
     HttpExchange exchange = atApplication.poll();
     if (exchange == null) {

@@ -272,8 +272,9 @@ class ReplayTest {
 
   private void arrive(int count, long millis, String tenant, String more) {
     String line =
-        "{\"start_time\": %d, \"method\": \"GET\", \"path\": \"/\", \"x_tenant\": \"%s\"%s}\n";
-    log.append(line.formatted(NOON + millis, tenant, more).repeat(count));
+        "{\"start_time\": %d, \"method\": \"GET\", \"path\": \"/\", \"x_tenant\": \"%s\"%s}\n"
+            .formatted(NOON + millis, tenant, more);
+    log.append(line.repeat(count));
   }
 
   private Run replay(String limit, String options) {

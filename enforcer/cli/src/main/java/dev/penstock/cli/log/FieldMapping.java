@@ -76,7 +76,7 @@ public final class FieldMapping {
   /**
    * Takes the columns, these headers (in lower case) and these reported costs.
    *
-   * @param mapping what the user gave to {@code --map}
+   * @param userMapping what the user gave to {@code --map}
    */
   public FieldMapping(
       Collection<String> headers, Collection<String> costs, Map<String, String> userMapping) {

@@ -119,7 +119,7 @@ class AccessLogsTest {
         .isEqualTo(
             IntStream.range(0, seconds.length)
                 .boxed()
-                .sorted(Comparator.comparing(i -> seconds[i]))
+                .sorted(Comparator.comparingInt(i -> seconds[i]))
                 .toList());
   }
 
