@@ -1,7 +1,7 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.replay.ReplayObserver.Blame;
+import dev.penstock.cli.replay.ReplayObserver.RefusedKey;
 import dev.penstock.policy.LimitId;
 import java.util.Comparator;
 import java.util.List;
@@ -22,9 +22,9 @@ final class PolicyComparison {
       keys = new RefusalsByKey(refuser.policies);
     }
 
-    private void add(Blame blame) {
+    private void add(RefusedKey refusedKey) {
       total++;
-      keys.add(blame.limit(), blame.key(), blame.time());
+      keys.add(refusedKey.limit(), refusedKey.key(), refusedKey.time());
     }
 
     long total() {
@@ -47,17 +47,17 @@ final class PolicyComparison {
 
   /** One request's two results, which come in either order. */
   private final class Pair {
-    @Nullable Blame before;
-    @Nullable Blame after;
+    @Nullable RefusedKey before;
+    @Nullable RefusedKey after;
     boolean halfKnown;
 
-    void setBefore(@Nullable Blame blame) {
-      before = blame;
+    void setBefore(@Nullable RefusedKey refusedKey) {
+      before = refusedKey;
       settle();
     }
 
-    void setAfter(@Nullable Blame blame) {
-      after = blame;
+    void setAfter(@Nullable RefusedKey refusedKey) {
+      after = refusedKey;
       settle();
     }
 

@@ -73,7 +73,7 @@ final class Replay {
   private void offer(LoggedRequest request) {
     clock.advanceTo(request.arrival() - timeline.start());
     if (comparison == null) {
-      simulation.offer(request, fate -> {});
+      simulation.offer(request, onResult -> {});
     } else {
       comparison.offer(request);
     }

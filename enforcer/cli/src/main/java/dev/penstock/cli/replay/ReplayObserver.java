@@ -18,14 +18,14 @@ final class ReplayObserver implements EngineObserver {
   private static final long NOT_CHARGING = -1;
 
   /** A limit that refused a request, and the key that it refused. */
-  record Blame(LimitId limit, Key key, Instant time) {}
+  record RefusedKey(LimitId limit, Key key, Instant time) {}
 
   private final Clock clock;
   private final Timeline timeline;
   private final RefusalsByKey keys;
   private final Map<LimitId, LimitHistory> histories = new HashMap<>();
   private long chargedRequestAdmittedAt = NOT_CHARGING;
-  private @Nullable Blame blame;
+  private @Nullable RefusedKey refusedKey;
 
   ReplayObserver(Clock clock, Timeline timeline, RefusalsByKey keys) {
     this.clock = clock;
@@ -52,9 +52,9 @@ final class ReplayObserver implements EngineObserver {
   }
 
   /** The first enforced limit to refuse anything since this was last called. */
-  @Nullable Blame takeBlame() {
-    Blame taken = blame;
-    blame = null;
+  @Nullable RefusedKey takeRefusedKey() {
+    RefusedKey taken = refusedKey;
+    refusedKey = null;
     return taken;
   }
 
@@ -81,8 +81,8 @@ final class ReplayObserver implements EngineObserver {
   public void refusedKey(LimitId limit, Mode mode, Key key) {
     Instant now = clock.instant();
     keys.add(limit, key, now);
-    if (mode == Mode.ENFORCE && blame == null) {
-      blame = new Blame(limit, key.copy(), now);
+    if (mode == Mode.ENFORCE && refusedKey == null) {
+      refusedKey = new RefusedKey(limit, key.copy(), now);
     }
   }
 }

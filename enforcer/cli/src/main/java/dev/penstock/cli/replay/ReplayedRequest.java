@@ -1,7 +1,7 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.replay.ReplayObserver.Blame;
+import dev.penstock.cli.replay.ReplayObserver.RefusedKey;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket;
@@ -32,10 +32,10 @@ final class ReplayedRequest {
   private final Clock clock;
   private final ReplayObserver observer;
   private final Ticket ticket;
-  private final BiConsumer<ReplayedRequest, @Nullable Blame> onFinished;
+  private final BiConsumer<ReplayedRequest, @Nullable RefusedKey> onFinished;
 
   private LoggedRequest request;
-  private Consumer<@Nullable Blame> onResult;
+  private Consumer<@Nullable RefusedKey> onResult;
   private long admittedAt;
   private Stage stage = Stage.DONE;
   private long bytesSent;
@@ -49,7 +49,7 @@ final class ReplayedRequest {
       Engine engine,
       Clock clock,
       ReplayObserver observer,
-      BiConsumer<ReplayedRequest, @Nullable Blame> onFinished) {
+      BiConsumer<ReplayedRequest, @Nullable RefusedKey> onFinished) {
     this.clock = clock;
     this.observer = observer;
     this.onFinished = onFinished;
@@ -57,7 +57,7 @@ final class ReplayedRequest {
   }
 
   /** Tells {@code onResult}, sooner or later, who refused the request; null if it was served. */
-  void start(LoggedRequest request, Consumer<@Nullable Blame> onResult) {
+  void start(LoggedRequest request, Consumer<@Nullable RefusedKey> onResult) {
     this.request = request;
     this.onResult = onResult;
     proceed(ticket.admit(request));
@@ -121,12 +121,12 @@ final class ReplayedRequest {
   }
 
   private void refused() {
-    finish(Ticket.Ending.FAILED, Objects.requireNonNull(observer.takeBlame()));
+    finish(Ticket.Ending.FAILED, Objects.requireNonNull(observer.takeRefusedKey()));
   }
 
-  private void finish(Ticket.Ending ending, @Nullable Blame blame) {
+  private void finish(Ticket.Ending ending, @Nullable RefusedKey refusedKey) {
     ticket.finish(ending);
-    onResult.accept(blame);
-    onFinished.accept(this, blame);
+    onResult.accept(refusedKey);
+    onFinished.accept(this, refusedKey);
   }
 }

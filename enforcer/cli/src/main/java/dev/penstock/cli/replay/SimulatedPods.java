@@ -1,7 +1,7 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.replay.ReplayObserver.Blame;
+import dev.penstock.cli.replay.ReplayObserver.RefusedKey;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
@@ -27,14 +27,16 @@ final class SimulatedPods {
       this.engine = engine;
     }
 
-    ReplayedRequest flight() {
-      return idle.isEmpty() ? new ReplayedRequest(engine, clock, recorder, this::land) : idle.pop();
+    ReplayedRequest idleRequest() {
+      return idle.isEmpty()
+          ? new ReplayedRequest(engine, clock, observer, this::onFinished)
+          : idle.pop();
     }
 
-    private void land(ReplayedRequest flight, @Nullable Blame blame) {
-      idle.push(flight);
+    private void onFinished(ReplayedRequest request, @Nullable RefusedKey refusedKey) {
+      idle.push(request);
       open--;
-      refused += blame == null ? 0 : 1;
+      refused += refusedKey == null ? 0 : 1;
     }
   }
 
@@ -42,7 +44,7 @@ final class SimulatedPods {
 
   private final Clock clock;
   private final RefusalsByKey keys;
-  private final ReplayObserver recorder;
+  private final ReplayObserver observer;
   private final List<Pod> pods = new ArrayList<>();
   private int turn;
   private long open;
@@ -52,19 +54,19 @@ final class SimulatedPods {
     this.clock = clock;
     this.policies = policies;
     this.keys = new RefusalsByKey(policies);
-    this.recorder = new ReplayObserver(clock, timeline, keys);
+    this.observer = new ReplayObserver(clock, timeline, keys);
     for (int i = 0; i < podCount; i++) {
       var engine =
-          new Engine(clock, recorder, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
+          new Engine(clock, observer, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
       engine.setPods(policy -> podCount);
       engine.apply(policies);
       pods.add(new Pod(engine));
     }
   }
 
-  void offer(LoggedRequest request, Consumer<@Nullable Blame> fate) {
+  void offer(LoggedRequest request, Consumer<@Nullable RefusedKey> onResult) {
     open++;
-    pods.get(turn).flight().start(request, fate);
+    pods.get(turn).idleRequest().start(request, onResult);
     turn = turn + 1 == pods.size() ? 0 : turn + 1;
   }
 
@@ -84,7 +86,7 @@ final class SimulatedPods {
   }
 
   LimitHistory historyOf(LimitId limit) {
-    return recorder.historyOf(limit);
+    return observer.historyOf(limit);
   }
 
   Report report() {
