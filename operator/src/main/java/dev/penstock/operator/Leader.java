@@ -6,12 +6,13 @@ import dev.penstock.operator.admission.ServiceBypasses;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.http.PodAuthenticator.Caller;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.CacheWatchdog;
+import dev.penstock.operator.kube.ClockStepDetector;
 import dev.penstock.operator.kube.MonotonicTime;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.PagedList;
 import dev.penstock.operator.kube.ResourceCache;
-import dev.penstock.operator.kube.TrimmingStore;
 import dev.penstock.operator.kube.WatchScope;
 import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
@@ -40,7 +41,6 @@ import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.Operator;
-import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import java.time.Duration;
@@ -60,30 +60,32 @@ import org.jspecify.annotations.Nullable;
 
 /** All that only the leading replica runs. A process leads at most once, and then exits. */
 final class Leader implements AutoCloseable {
-  private static final int WRITERS = 8;
+
   private static final long SAMPLE = 50;
-  private static final Duration LAST_WRITES = Duration.ofSeconds(15);
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(15);
 
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
-  private final ScheduledExecutorService budgeted =
-      new ScheduledThreadPoolExecutor(1, (task, pool) -> {});
+  private final ScheduledExecutorService writeTimer =
+      new ScheduledThreadPoolExecutor(1, (_, _) -> {});
+  private final ClockStepDetector clockSteps = new ClockStepDetector();
+  private final Clock clock;
   private final WatchScope scope;
-  private final OperatorMetrics meters;
+  private final OperatorMetrics metrics;
   private final ResourceCache<Pod> pods;
   private final ResourceCache<Service> services;
   private final ResourceCache<ConfigMap> configMaps;
   private final ResourceCache<RoleBinding> bindings;
 
-  private final WorkQueue publishing = new WorkQueue("publish", WRITERS, this::publish);
+  private final WorkQueue publishing = new WorkQueue("publish", this::publish);
   private final PolicyEventSource policies = new PolicyEventSource(publishing::request);
-  private final PodRegistry roster;
+  private final PodRegistry podRegistry;
   private final ViolationWriter violations;
-  private final EventRecorder events;
-  private final PolicyStates trackers;
+
+  private final PolicyStates states;
   private final PoolLedger ledger;
   private final ConfigMapPublisher publisher;
-  private final EnforcerRoleBinding access;
-  private final ReportReceiver intake;
+  private final EnforcerRoleBinding roleBinding;
+  private final ReportReceiver reports;
   private final PolicyReconciler reconciler;
   private final Operator sdk;
 
@@ -94,78 +96,92 @@ final class Leader implements AutoCloseable {
       Supplier<NamespaceConfig.Operator> address,
       BooleanSupplier holdsLease,
       MeterRegistry registry) {
+    this.clock = clock;
     scope = new WatchScope(client, options.watchedNamespaces);
-    meters = new OperatorMetrics(registry);
+    metrics = new OperatorMetrics(registry);
     pods = ResourceCache.all(scope, Pod.class, Workloads::trim);
     services = ResourceCache.all(scope, Service.class, Workloads::trim);
     configMaps = ResourceCache.named(scope, ConfigMap.class, NamespaceConfig.CONFIG_MAP);
     bindings = ResourceCache.named(scope, RoleBinding.class, EnforcerRoleBinding.BINDING);
 
-    var budget = new WriteScheduler(new SystemClock(budgeted));
-    roster = new PodRegistry(pods::in, PodInjector::hasEnforcer, PodInjector::usesLibrary);
-    violations = new ViolationWriter(client, meters);
-    events = new EventRecorder(client, clock, budget, meters);
-    trackers = new PolicyStates(clock, violations, policies::reconcile, publishing::request);
+    var writer = new ApiWriter(holdsLease, metrics);
+    var scheduler =
+        new WriteScheduler(new SystemClock(writeTimer), Thread::startVirtualThread, metrics);
+    podRegistry = new PodRegistry(pods::in, PodInjector::hasEnforcer, PodInjector::usesLibrary);
+    violations = new ViolationWriter(client, writer);
+    var events = new EventRecorder(client, clock, scheduler, writer);
+    states = new PolicyStates(clock, violations, policies::reconcile, publishing::request);
     ledger =
         ClusterPools.start(
-            client, holdsLease, registry, new PoolEventHandler(policies, trackers, events));
+            client, holdsLease, registry, new PoolEventHandler(policies, states, events));
     publisher =
-        new ConfigMapPublisher(client, configMaps, roster, ledger, address, trackers, meters);
-    access = new EnforcerRoleBinding(client, bindings, options.enforcerRole, meters);
-    intake = new ReportReceiver(roster, trackers, MonotonicTime::now, meters);
+        new ConfigMapPublisher(client, configMaps, podRegistry, ledger, address, states, writer);
+    roleBinding = new EnforcerRoleBinding(client, bindings, options.enforcerRole, writer);
+    reports = new ReportReceiver(podRegistry, states, MonotonicTime::now, metrics);
 
-    var observer = new StatusInputsReader(roster, ledger, this::bypassOf);
-    var writer = new StatusWriter(client, clock, holdsLease, observer, violations, events, meters);
-    reconciler = new PolicyReconciler(policies, trackers, writer, budget, meters);
+    var inputs = new StatusInputsReader(podRegistry, ledger, this::bypassOf);
+    var statuses = new StatusWriter(client, writer, inputs, events);
+    reconciler =
+        new PolicyReconciler(
+            policies, states, statuses, violations, events, scheduler, clock, metrics);
     sdk =
         new Operator(
             config ->
                 config
                     .withKubernetesClient(client)
                     .withCloseClientOnStop(false)
-                    .withConcurrentReconciliationThreads(WRITERS));
+
+                    // With a fixed pool, one namespace whose writes hang could take every thread.
+                    .withExecutorService(Executors.newVirtualThreadPerTaskExecutor()));
   }
 
   /** Nothing is published until every copy is complete: a missing policy would be a deleted one. */
   void start() {
     pods.start(this::podChanged);
-    pods.everything().forEach(roster::await);
-    services.start((namespace, before, after) -> trackers.servicesChanged(namespace));
-    configMaps.start((namespace, before, after) -> publishing.request(namespace));
-    bindings.start((namespace, before, after) -> publishing.request(namespace));
+    pods.everything().forEach(podRegistry::await);
+    services.start((namespace, _, _) -> states.servicesChanged(namespace));
+    configMaps.start((namespace, _, _) -> publishing.request(namespace));
+    bindings.start((namespace, _, _) -> publishing.request(namespace));
     violations.load(scope);
-    var retry =
-        new GenericRetry().withoutMaxAttempts().setInitialInterval(500).setMaxInterval(30_000);
+
     sdk.register(
         reconciler,
         controller -> {
-          controller
-              .withRetry(retry)
-              .withInformerListLimit(PagedList.SIZE)
-              .withItemStore(new TrimmingStore<>(ThrottlePolicy::trimmed));
+          controller.withInformerListLimit(PagedList.SIZE);
           if (!scope.namespaces().isEmpty()) {
             controller.settingNamespaces(scope.namespaces());
           }
         });
     sdk.start();
     publishing.start();
-    meters.gauge("policies", () -> trackers.count(true), "ready", "true");
-    meters.gauge("policies", () -> trackers.count(false), "ready", "false");
+    metrics.gauge("policies", () -> policies.count(true), "ready", "true");
+    metrics.gauge("policies", () -> policies.count(false), "ready", "false");
     CompletableFuture.delayedExecutor(PodRegistry.TIME_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS)
         .execute(
             () -> {
-              roster.stopWaiting();
-              trackers.reconcileAll();
+              podRegistry.stopWaiting();
+              states.reconcileAll();
             });
   }
 
-  /** From now on, says why if it no longer hears the cluster. Only a fresh process is sure to. */
+  /**
+   * From now on, reports a cache that has stopped following the cluster. Only a restart is a sure
+   * fix.
+   */
   @SuppressWarnings("FutureReturnValueIgnored")
-  void startWatchdog(Consumer<String> giveUp) {
+  void startWatchdog(Consumer<String> onStale) {
     var watchdog = new CacheWatchdog(this::isWatching, this::samplePolicies, policies::all);
     long millis = CacheWatchdog.PERIOD.toMillis();
     checks.scheduleWithFixedDelay(
-        () -> watchdog.check().ifPresent(giveUp), millis, millis, TimeUnit.MILLISECONDS);
+        () -> {
+          if (clockSteps.steppedBack(clock.instant(), MonotonicTime.now())) {
+            states.reconcileAll();
+          }
+          watchdog.check().ifPresent(onStale);
+        },
+        0,
+        millis,
+        TimeUnit.MILLISECONDS);
   }
 
   private boolean isWatching() {
@@ -194,22 +210,22 @@ final class Leader implements AutoCloseable {
       return ledger.handle(caller.namespace(), pod.getMetadata().getLabels(), call);
     }
     return call.method().equals("POST")
-        ? intake.receive(pod, call.body()).now()
+        ? reports.receive(pod, call.body()).now()
         : HttpReply.problem(405, "A report is sent with POST.").now();
   }
 
   /** The operator's authorities have changed, and every namespace must be told. */
   void onAuthoritiesChanged() {
-    trackers.reconcileAll();
+    states.reconcileAll();
   }
 
   private void publish(String namespace) {
     try {
       if (publisher.publish(namespace, policies.in(namespace))) {
-        access.grant(namespace);
+        roleBinding.grant(namespace);
       }
     } catch (RuntimeException e) {
-      meters.reconcileFailed();
+      metrics.reconcileFailed();
       throw e;
     }
   }
@@ -220,12 +236,12 @@ final class Leader implements AutoCloseable {
     }
     if (before != null) {
       if (after == null || !after.getMetadata().getUid().equals(before.getMetadata().getUid())) {
-        roster.forget(before);
+        podRegistry.forget(before);
       }
-      trackers.podChanged(before);
+      states.podChanged(before);
     }
     if (after != null) {
-      trackers.podChanged(after);
+      states.podChanged(after);
     }
   }
 
@@ -233,29 +249,25 @@ final class Leader implements AutoCloseable {
     return ServiceBypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
   }
 
-  /** Stops taking news and writes what it has, so that a planned handover loses no count. */
+  /** Stops taking reports and writes what it has, so that a planned handover loses no count. */
   @Override
   public void close() {
     checks.shutdown();
-    intake.close();
-    var all = policies.all();
-    var writers = Executors.newFixedThreadPool(WRITERS);
-    // Totals first, in case time runs out.
-    for (boolean violationsToo : List.of(false, true)) {
-      all.forEach(policy -> writers.execute(() -> reconciler.flush(policy, violationsToo)));
-    }
+    reports.close();
+    var writers = Executors.newVirtualThreadPerTaskExecutor();
+    policies.all().forEach(policy -> writers.execute(() -> reconciler.flush(policy)));
     writers.shutdown();
     try {
-      writers.awaitTermination(LAST_WRITES.toMillis(), TimeUnit.MILLISECONDS);
+      writers.awaitTermination(FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
     writers.shutdownNow();
     publishing.close();
     sdk.stop();
-    policies.close();
+
     ledger.close();
-    budgeted.shutdownNow();
+    writeTimer.shutdownNow();
     List.of(pods, services, configMaps, bindings).forEach(ResourceCache::close);
   }
 }

@@ -26,7 +26,7 @@ import picocli.CommandLine.TypeConversionException;
 /** Runs one replica of the operator, until it is told to stop or can no longer do its job. */
 @Command(
     name = "penstock operator",
-    description = "Publishes ThrottlePolicies to pods, and reports how they fare.",
+    description = "Publishes ThrottlePolicies to pods, and reports their status.",
     sortOptions = false)
 public final class Main implements Callable<Integer> {
   @Spec private CommandSpec spec = CommandSpec.create();

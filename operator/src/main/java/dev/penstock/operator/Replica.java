@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What every replica runs: webhooks, certificates, the election, and the door for pods. */
+/** What every replica runs: webhooks, certificates, the election, and the API for pods. */
 final class Replica implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final List<String> POD_PATHS = List.of(PodReport.PATH, "/v1/pools/");
@@ -55,7 +55,7 @@ final class Replica implements AutoCloseable {
   private final OperatorOptions options;
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private final OperatorMetrics meters = new OperatorMetrics(registry);
+  private final OperatorMetrics metrics = new OperatorMetrics(registry);
   private final CompletableFuture<Void> failure = new CompletableFuture<>();
   private final PodAuthenticator tokens;
   private final CertificateManager certificates;
@@ -63,7 +63,7 @@ final class Replica implements AutoCloseable {
   private final OperatorServer https;
   private final OperatorServer admin;
   private volatile CertificateManager.Current tls;
-  private volatile LeaderForwarder relay;
+  private volatile LeaderForwarder forwarder;
   private volatile @Nullable Leader leader;
   private volatile boolean stopping;
 
@@ -76,23 +76,23 @@ final class Replica implements AutoCloseable {
         new CertificateManager(
             client, clock, options.namespace, options.hosts(), options.webhookConfiguration);
     tls = certificates.refresh();
-    relay = new LeaderForwarder(tls.bundle());
+    forwarder = new LeaderForwarder(tls.bundle());
     election =
         new LeaderElection(
             client,
             options.namespace,
             options.advertisedAddress(),
             options.leaseDuration,
-            () -> new Thread(this::lead, "take-over").start(),
+            () -> Thread.startVirtualThread(this::lead),
             () -> fail(new IllegalStateException("this replica has lost the Lease")));
     var noFiles = new FileSystemOptions().setClassPathResolvingEnabled(false);
     Vertx vertx =
         Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
-    https = new OperatorServer(vertx, options.listen, tls.server(), routes(), MAX_CONNECTIONS);
+    https = new OperatorServer(vertx, options.listen, tls.server(), endpoints(), MAX_CONNECTIONS);
     certificates.keepCurrent(this::use);
     new JvmMemoryMetrics().bindTo(registry);
-    meters.gauge("leader", () -> leader == null ? 0 : 1);
-    admin = new OperatorServer(vertx, options.admin, null, adminRoutes(), MAX_ADMIN_CONNECTIONS);
+    metrics.gauge("leader", () -> leader == null ? 0 : 1);
+    admin = new OperatorServer(vertx, options.admin, null, adminEndpoints(), MAX_ADMIN_CONNECTIONS);
     LOG.info("Serving on {}", options.advertisedAddress());
     election.start();
   }
@@ -102,40 +102,40 @@ final class Replica implements AutoCloseable {
     failure.join();
   }
 
-  private List<HttpEndpoint> routes() {
-    var routes = new ArrayList<HttpEndpoint>();
+  private List<HttpEndpoint> endpoints() {
+    var endpoints = new ArrayList<HttpEndpoint>();
     Executor forWebhooks = workers(4);
     options
         .admission
         .handlers(client)
         .forEach(
             (path, hook) ->
-                routes.add(new HttpEndpoint(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
+                endpoints.add(new HttpEndpoint(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
     for (String path : POD_PATHS) {
       Executor forPods = workers(8);
-      routes.add(new HttpEndpoint(path, PodReport.MAX_BYTES, forPods, this::fromPod));
-      routes.add(
+      endpoints.add(new HttpEndpoint(path, PodReport.MAX_BYTES, forPods, this::fromPod));
+      endpoints.add(
           new HttpEndpoint(
               LeaderForwarder.PREFIX + path, PodReport.MAX_BYTES, forPods, this::fromFollower));
     }
-    return routes;
+    return endpoints;
   }
 
-  private List<HttpEndpoint> adminRoutes() {
+  private List<HttpEndpoint> adminEndpoints() {
     HttpCallHandler alive = call -> HttpReply.of(200, "text/plain", "ok\n").now();
     HttpCallHandler ready =
         call -> stopping ? HttpReply.problem(503, "Stopping.").now() : alive.handle(call);
-    HttpCallHandler metrics =
+    HttpCallHandler scrape =
         call -> HttpReply.of(200, "text/plain; version=0.0.4", registry.scrape()).now();
     return List.of(
         new HttpEndpoint("/healthz", 0, Runnable::run, alive),
         new HttpEndpoint("/readyz", 0, Runnable::run, ready),
-        new HttpEndpoint("/metrics", 0, workers(1), metrics));
+        new HttpEndpoint("/metrics", 0, workers(1), scrape));
   }
 
   private CompletionStage<HttpReply> fromPod(HttpCall call) {
     Optional<String> other = leader == null ? election.otherLeader() : Optional.empty();
-    return other.isPresent() ? relay.forward(call, other.get()) : asLeader(call);
+    return other.isPresent() ? forwarder.forward(call, other.get()) : asLeader(call);
   }
 
   private CompletionStage<HttpReply> fromFollower(HttpCall call) {
@@ -156,7 +156,7 @@ final class Replica implements AutoCloseable {
       return HttpReply.problem(503, "The API server cannot check this token now.").now();
     }
     if (caller.isEmpty()) {
-      meters.unauthenticatedCall();
+      metrics.unauthenticatedCall();
       return HttpReply.problem(401, "This needs a pod's token for the audience penstock.").now();
     }
     return leading.handle(caller.get(), call);
@@ -188,7 +188,7 @@ final class Replica implements AutoCloseable {
     }
     tls = fresh;
     if (!fresh.bundle().equals(before.bundle())) {
-      relay = new LeaderForwarder(fresh.bundle());
+      forwarder = new LeaderForwarder(fresh.bundle());
       Optional.ofNullable(leader).ifPresent(Leader::onAuthoritiesChanged);
     }
   }

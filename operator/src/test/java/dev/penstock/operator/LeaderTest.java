@@ -2,42 +2,112 @@ package dev.penstock.operator;
 
 import static dev.penstock.operator.Fixtures.API;
 import static dev.penstock.operator.Fixtures.NOW;
+import static dev.penstock.operator.Fixtures.rate;
 import static dev.penstock.operator.Fixtures.resource;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.wire.NamespaceConfig;
+import io.fabric8.kubernetes.api.model.Event;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class LeaderTest {
+  private static final Duration TIMEOUT = Duration.ofSeconds(25);
+  private static final String INVALID = rate("api", "30m");
+
+  private final MockApiServer api = new MockApiServer();
+  private volatile boolean holdsLease = true;
+  private Leader leader;
+
+  @AfterEach
+  void stop() {
+    holdsLease = false;
+    api.close();
+    leader.close();
+  }
+
   @Test
   void aPolicyThatAFinalizerHoldsStaysInForceAndHasAStatus() throws InterruptedException {
-    ThrottlePolicy held = resource("shop", 2, API);
-    held.getMetadata().setResourceVersion("1");
+    ThrottlePolicy held = resource("shop", 1, rate("api", "1"));
     held.getMetadata().setFinalizers(List.of("foregroundDeletion"));
-    held.getMetadata().setDeletionTimestamp(NOW.toString());
+    ThrottlePolicy stored = api.client.resource(held).create();
+    stored.setSpec(resource("shop", 2, API).getSpec());
+    api.client.resource(stored).update();
+    api.client.resource(stored).delete();
 
-    try (var api = new FakeApiServer(held);
-        var leader =
-            new Leader(
-                api.client,
-                Clock.fixed(NOW, ZoneOffset.UTC),
-                new OperatorOptions(),
-                () -> new NamespaceConfig.Operator("", ""),
-                () -> true,
-                new SimpleMeterRegistry())) {
-      leader.start();
+    start();
 
-      PolicyStatus status = api.statuses.poll(30, TimeUnit.SECONDS);
-      assertThat(status).isNotNull();
-      assertThat(status.observedGeneration()).isEqualTo(2);
-      assertThat(status.generationInForce()).isEqualTo(2);
-    }
+    PolicyStatus status = api.statuses.poll(30, TimeUnit.SECONDS);
+    assertThat(status).isNotNull();
+    assertThat(status.observedGeneration()).isEqualTo(2);
+    assertThat(status.generationInForce()).isEqualTo(2);
+  }
+
+  /** An invalid policy's Event is scheduled like counts and violations, and needs no pod. */
+  @Test
+  void aNamespaceWhoseScheduledWritesHangDelaysNoOther() {
+    api.hangWrites(path -> path.endsWith("/slow/events"));
+    create("slow", "shop", INVALID);
+    start();
+    await().atMost(TIMEOUT).until(() -> !api.unanswered.isEmpty());
+
+    create("fast", "shop", INVALID);
+
+    var events = api.client.resources(Event.class).inNamespace("fast");
+    await().atMost(TIMEOUT).until(() -> !events.list().getItems().isEmpty());
+  }
+
+  @Test
+  void aNamespaceWhoseStatusWritesHangDelaysNoOther() {
+    api.hangWrites(path -> path.contains("/slow/") && path.endsWith("/status"));
+    IntStream.range(0, 20).forEach(i -> create("slow", "shop-" + i, API));
+    start();
+    await().atMost(TIMEOUT).until(() -> !api.unanswered.isEmpty());
+
+    create("fast", "shop", API);
+
+    await().atMost(TIMEOUT).until(() -> !api.statuses.isEmpty());
+    assertThat(api.unanswered).hasSizeLessThan(20);
+  }
+
+  @Test
+  void everyWatchedNamespaceKeepsItsPolicies() {
+    var namespaces = List.of("a", "b", "c", "d");
+    namespaces.forEach(namespace -> create(namespace, "shop", API));
+
+    start(namespaces.toArray(String[]::new));
+
+    await().atMost(TIMEOUT).until(() -> api.statuses.size() == namespaces.size());
+  }
+
+  private void create(String namespace, String name, String limit) {
+    ThrottlePolicy policy = resource(name, 1, limit);
+    policy.getMetadata().setNamespace(namespace);
+    api.client.resource(policy).create();
+  }
+
+  private void start(String... namespaces) {
+    var options = new OperatorOptions();
+    options.watchedNamespaces = Set.of(namespaces);
+    leader =
+        new Leader(
+            api.client,
+            Clock.fixed(NOW, ZoneOffset.UTC),
+            options,
+            () -> new NamespaceConfig.Operator("", ""),
+            () -> holdsLease,
+            new SimpleMeterRegistry());
+    leader.start();
   }
 }

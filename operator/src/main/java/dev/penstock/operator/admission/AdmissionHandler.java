@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Speaks AdmissionReview for a {@link Webhook}. */
+/** Handles AdmissionReview requests for a {@link Webhook}. */
 record AdmissionHandler(Webhook webhook) implements HttpCallHandler {
   private static final ObjectMapper JSON = new ObjectMapper();
 

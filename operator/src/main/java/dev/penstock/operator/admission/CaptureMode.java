@@ -11,7 +11,7 @@ enum CaptureMode {
   /** {@link #REDIRECT} wherever the namespace's Pod Security level allows it. */
   AUTO;
 
-  /** {@code source} is the annotation or flag to blame. */
+  /** {@code source} is the annotation or flag to name in an error. */
   static CaptureMode parse(String source, String text) {
     return switch (text) {
       case "redirect" -> REDIRECT;

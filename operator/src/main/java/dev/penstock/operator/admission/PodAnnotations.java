@@ -1,6 +1,6 @@
 package dev.penstock.operator.admission;
 
-/** The label and the annotations through which a pod and injection speak to each other. */
+/** The label and the annotations that configure injection and record its result. */
 final class PodAnnotations {
   static final String PREFIX = "penstock.dev/";
 

@@ -35,7 +35,7 @@ public final class PodInjector {
     this.settings = settings;
   }
 
-  /** Whether the pod was given a sidecar, or the surroundings for the library. */
+  /** Whether the pod was given a sidecar, or the volumes for the library. */
   public static boolean hasEnforcer(Pod pod) {
     return pod.getMetadata().getAnnotations().containsKey(PodAnnotations.INJECTED);
   }
@@ -135,7 +135,7 @@ public final class PodInjector {
   private static void takeNames(PodDraft pod, List<ThrottledPort> routes, ObjectNode sidecar) {
     Map<String, Integer> taken = new LinkedHashMap<>();
     for (ThrottledPort route : routes) {
-      var named = route.declarations().stream().filter(port -> port.has("name")).toList();
+      var named = route.declarations().stream().filter(port -> port.hasNonNull("name")).toList();
       if (named.isEmpty()) {
         throw new AdmissionDenied(
             "port %d has no name for the enforcer to take over, as it must where it may not"

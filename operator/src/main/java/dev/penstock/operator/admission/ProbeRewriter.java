@@ -6,7 +6,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Keeps the kubelet's probes and hooks working once the sidecar stands before their ports. */
+/** Keeps the kubelet's probes and hooks working once the sidecar intercepts their ports. */
 final class ProbeRewriter {
   private static final List<String> PROBES = List.of("startup", "liveness", "readiness");
   private static final List<String> HOOKS = List.of("postStart", "preStop");
@@ -76,13 +76,13 @@ final class ProbeRewriter {
     }
   }
 
-  /** As for the kubelet, a name counts only within the probe's own container. */
+  /** As for the kubelet, a name counts only within the probe's own container. Any other gives 0. */
   private static int resolve(ObjectNode container, JsonNode port) {
     return PodDraft.items(container, "ports")
         .filter(declared -> declared.path("name").equals(port))
         .map(PortSelector::number)
         .findFirst()
-        .orElseGet(port::asInt);
+        .orElseGet(() -> port.asInt(0));
   }
 
   private static void requirePlainText(KubeletCall call) {

@@ -46,7 +46,7 @@ record SidecarResources(
       if (pod.spec().path("resources").path(kind) instanceof ObjectNode ofPod) {
         for (var own : sidecar.path("resources").path(kind).properties()) {
           String name = own.getKey();
-          if (ofPod.has(name)) {
+          if (ofPod.hasNonNull(name)) {
             BigDecimal sum =
                 amount(ofPod.get(name).asString("")).add(amount(own.getValue().asString("")));
             ofPod.put(name, format(sum, name.equals("cpu") ? "m" : "Mi"));

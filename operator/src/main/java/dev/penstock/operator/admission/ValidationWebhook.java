@@ -19,10 +19,10 @@ final class ValidationWebhook implements AdmissionHandler.Webhook {
       ObjectNode policy = (ObjectNode) request.get("object").deepCopy();
       policy.remove("status");
       for (Reading reading : PolicyReader.read("policy", policy.toString())) {
-        if (reading instanceof Reading.Invalid invalid) {
-          throw new AdmissionDenied("%s", String.join("; ", messages(invalid.problems())));
-        } else if (reading instanceof Reading.Valid valid) {
-          warnings.addAll(messages(valid.warnings()));
+        switch (reading) {
+          case Reading.Invalid invalid ->
+              throw new AdmissionDenied("%s", String.join("; ", messages(invalid.problems())));
+          case Reading.Valid valid -> warnings.addAll(messages(valid.warnings()));
         }
       }
     }

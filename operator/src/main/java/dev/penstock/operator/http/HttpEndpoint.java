@@ -3,7 +3,7 @@ package dev.penstock.operator.http;
 import java.util.concurrent.Executor;
 
 /**
- * Where the requests for a path go. Routes with separate workers cannot starve each other.
+ * Where the requests for a path go. Endpoints with separate workers cannot starve each other.
  *
  * @param path matched exactly, or as a prefix if it ends with a slash
  */

@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves routes to callers that are not trusted: connections are bounded in number, and bodies in
- * size, time and sum.
+ * Serves endpoints to callers that are not trusted: connections are bounded in number, and bodies
+ * in size, time and sum.
  */
 public final class OperatorServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(OperatorServer.class);
@@ -35,7 +35,7 @@ public final class OperatorServer implements AutoCloseable {
   /** Longer than a pod's heartbeat and than the longest wait for a pool. */
   private static final int IDLE_SECONDS = 360;
 
-  /** Bodies up to this size have room of their own, so that large ones cannot crowd them out. */
+  /** Bodies up to this size have memory of their own, so that large ones cannot crowd them out. */
   private static final int SMALL_BODY = 32 << 10;
 
   public static final int LARGE_BODY_MEMORY = 16 << 20;

@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Asks the API server which pod a token was made for. Verdicts may be kept for minutes, because
- * each call also has to come from a pod that still exists.
+ * Asks the API server which pod a token was made for. Results may be kept for minutes, because each
+ * call also has to come from a pod that still exists.
  */
 public final class PodAuthenticator {
   private static final Logger LOG = LoggerFactory.getLogger(PodAuthenticator.class);

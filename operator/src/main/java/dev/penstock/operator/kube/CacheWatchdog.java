@@ -11,7 +11,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Notices that the leader has gone deaf. Its copy then looks like a cluster in which nothing
+ * Notices that the leader's cache has gone stale. It then looks like a cluster in which nothing
  * changes: edits are ignored while status says Ready.
  *
  * <p>An informer that knows that it has no watch is given time to get one. One whose watch is alive

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.dsl.Informable;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.fabric8.kubernetes.client.informers.cache.Indexer;
 import java.util.HashMap;
@@ -14,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A live copy of one kind of object, in some namespaces or in all. */
+/**
+ * An informer cache of one kind of object, in some namespaces or in all. The Operator SDK's
+ * informer source would share one trimming store among namespaces, and each would evict the others.
+ */
 public final class ResourceCache<T extends HasMetadata> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceCache.class);
 
@@ -35,8 +39,17 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
                 source
                     .withLimit(PagedList.SIZE)
                     .runnableInformer(0)
-                    .itemStore(new TrimmingStore<>(trim))
+                    .itemStore(trimmingStore())
                     .exceptionHandler(ResourceCache::retryIfStarted)));
+  }
+
+  private BasicItemStore<T> trimmingStore() {
+    return new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
+      @Override
+      public T put(String key, T object) {
+        return super.put(key, trim.apply(object));
+      }
+    };
   }
 
   /** An informer's answer to a failure: once it has started, it never gives up. */

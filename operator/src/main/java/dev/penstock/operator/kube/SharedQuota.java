@@ -29,7 +29,7 @@ public final class SharedQuota {
     return byUser.containsKey(user);
   }
 
-  /** Records what a user has, whether there was room or not. */
+  /** Records what a user has, even past the quota. */
   public synchronized void set(String user, long amount) {
     add(user, amount - byUser.getOrDefault(user, 0L));
   }

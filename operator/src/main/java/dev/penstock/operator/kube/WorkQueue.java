@@ -1,9 +1,11 @@
 package dev.penstock.operator.kube;
 
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -11,88 +13,79 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs a job for a key soon after each request, never twice at once, and again if it throws.
- * Requests that arrive while the job waits or runs are merged into one.
+ * Requests that arrive meanwhile are merged. Each key with work has a virtual thread.
+ *
+ * <p>It serves keys that have no object, such as a namespace before its first ConfigMap. The
+ * Operator SDK drops events for those.
  */
 public final class WorkQueue implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
-  private static final Duration FIRST_RETRY = Duration.ofMillis(250);
-  private static final int MAX_DOUBLINGS = 7;
-
-  private enum State {
-    WAITING,
-    RUNNING,
-    RUNNING_AND_WANTED
-  }
+  private static final long FIRST_RETRY_MILLIS = 250;
+  private static final long LONGEST_RETRY_MILLIS = 32_000;
 
   private final String job;
   private final Consumer<String> work;
-  private final ScheduledThreadPoolExecutor threads;
-  private final Map<String, State> states = new HashMap<>();
-  private final Map<String, Integer> failures = new HashMap<>();
-  private final Map<String, Runnable> retryCancellers = new HashMap<>();
-  private boolean started;
+  private final CountDownLatch started = new CountDownLatch(1);
+  private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
 
-  public WorkQueue(String job, int threadCount, Consumer<String> work) {
+  /** A permit for each request since the key's job last started. Guarded by this. */
+  private final Map<String, Semaphore> requestsByKey = new HashMap<>();
+
+  public WorkQueue(String job, Consumer<String> work) {
     this.job = job;
     this.work = work;
-    this.threads = new ScheduledThreadPoolExecutor(threadCount, (task, pool) -> {});
-    threads.setRemoveOnCancelPolicy(true);
   }
 
-  /** Until now requests were only remembered. */
-  public synchronized void start() {
-    started = true;
-    states.keySet().forEach(key -> threads.execute(() -> run(key)));
+  /** Requests wait until this is called. */
+  public void start() {
+    started.countDown();
   }
 
   public synchronized void request(String key) {
-    State state = states.putIfAbsent(key, State.WAITING);
-    if (state == State.RUNNING) {
-      states.put(key, State.RUNNING_AND_WANTED);
-    } else if (state == null && started) {
-      threads.execute(() -> run(key));
+    var fresh = new Semaphore(0);
+    Semaphore requests = requestsByKey.putIfAbsent(key, fresh);
+    if (requests != null) {
+      requests.release();
+    } else if (!threads.isShutdown()) {
+      threads.execute(() -> run(key, fresh));
     }
   }
 
-  private void run(String key) {
-    begin(key);
-    boolean failed = false;
+  private void run(String key, Semaphore requests) {
+    try {
+      started.await();
+      do {
+        for (long delay = FIRST_RETRY_MILLIS;
+            !attempt(key, requests);
+            delay = Math.min(2 * delay, LONGEST_RETRY_MILLIS)) {
+          // A new request ends the wait early.
+          var _ = requests.tryAcquire(delay, TimeUnit.MILLISECONDS);
+        }
+      } while (!removeIfIdle(key, requests));
+    } catch (InterruptedException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean attempt(String key, Semaphore requests) {
+    requests.drainPermits();
     try {
       work.accept(key);
+      return true;
     } catch (RuntimeException | Error e) {
-      // The pool would swallow an Error, and the key would silently never be tried again.
-      failed = true;
+      // After an uncaught Error the key would never run again.
       LOG.warn("Will try again to {} {}: {}", job, key, ApiErrors.describe(e));
       LOG.debug("The failure in full", e);
-    } finally {
-      end(key, failed);
+      return false;
     }
   }
 
-  private synchronized void begin(String key) {
-    states.put(key, State.RUNNING);
-    Runnable cancelRetry = retryCancellers.remove(key);
-    if (cancelRetry != null) {
-      cancelRetry.run();
-    }
-  }
-
-  private synchronized void end(String key, boolean failed) {
-    if (failed) {
-      int doublings = Math.min(failures.merge(key, 1, Integer::sum) - 1, MAX_DOUBLINGS);
-      long delay = FIRST_RETRY.toMillis() << doublings;
-      var retry = threads.schedule(() -> request(key), delay, TimeUnit.MILLISECONDS);
-      retryCancellers.put(key, () -> retry.cancel(false));
-    } else {
-      failures.remove(key);
-    }
-    if (states.remove(key) == State.RUNNING_AND_WANTED) {
-      request(key);
-    }
+  private synchronized boolean removeIfIdle(String key, Semaphore requests) {
+    return requests.availablePermits() == 0 && requestsByKey.remove(key, requests);
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     threads.shutdownNow();
   }
 }

@@ -1,6 +1,7 @@
 package dev.penstock.operator.policies;
 
 import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.ManagedMetadata;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
@@ -14,6 +15,7 @@ import dev.penstock.policy.Rate;
 import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.HashMap;
 import java.util.List;
@@ -24,11 +26,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings a namespace's ConfigMap in line with its policies. It always works from the whole truth
- * and never from an event, so one pass covers edits, deletions, drift and all that was missed.
+ * Brings a namespace's ConfigMap in line with its policies. It always works from the full state and
+ * never from an event, so one pass covers edits, deletions, drift and all that was missed.
  */
 public final class ConfigMapPublisher {
-  /** Follows each namespace's verdicts. */
+  /** Receives each namespace's results. */
   public interface Listener {
     /** Called before pods can know, so that their first report finds the operator prepared. */
     void onResolved(
@@ -49,7 +51,7 @@ public final class ConfigMapPublisher {
   private final PoolLedger ledger;
   private final Supplier<NamespaceConfig.Operator> operator;
   private final Listener listener;
-  private final OperatorMetrics metrics;
+  private final ApiWriter writer;
   private final Map<String, Map<String, ResolvedPolicy>> resolvedByNamespace =
       new ConcurrentHashMap<>();
 
@@ -60,14 +62,14 @@ public final class ConfigMapPublisher {
       PoolLedger ledger,
       Supplier<NamespaceConfig.Operator> operator,
       Listener listener,
-      OperatorMetrics metrics) {
+      ApiWriter writer) {
     this.client = client;
     this.configMaps = configMaps;
     this.podRegistry = podRegistry;
     this.ledger = ledger;
     this.operator = operator;
     this.listener = listener;
-    this.metrics = metrics;
+    this.writer = writer;
   }
 
   /**
@@ -146,8 +148,7 @@ public final class ConfigMapPublisher {
     Map<String, String> data = wanted.encode();
     try {
       // A conflict means that our copy is behind; catching up causes another pass.
-      if ((stored != null && data.equals(stored.getData()))
-          || ApiErrors.succeedsUnless(ApiErrors.CONFLICT, () -> store(namespace, stored, data))) {
+      if ((stored != null && data.equals(stored.getData())) || store(namespace, stored, data)) {
         listener.onPublishAttempt(namespace, wanted.policies(), null);
       }
     } catch (RuntimeException e) {
@@ -156,18 +157,17 @@ public final class ConfigMapPublisher {
     }
   }
 
-  private void store(String namespace, @Nullable ConfigMap stored, Map<String, String> data) {
-    if (stored == null) {
-      var fresh =
-          new ConfigMapBuilder()
-              .withMetadata(ManagedMetadata.of(namespace, NamespaceConfig.CONFIG_MAP))
-              .withData(data);
-      client.resource(fresh.build()).create();
-    } else {
-      var changed = new ConfigMapBuilder().withMetadata(stored.getMetadata()).withData(data);
-      client.resource(changed.build()).update();
-    }
-    metrics.wrote(OperatorMetrics.Write.CONFIGMAP);
+  private boolean store(String namespace, @Nullable ConfigMap stored, Map<String, String> data) {
+    ObjectMeta metadata =
+        stored == null
+            ? ManagedMetadata.of(namespace, NamespaceConfig.CONFIG_MAP)
+            : stored.getMetadata();
+    var target =
+        client.resource(new ConfigMapBuilder().withMetadata(metadata).withData(data).build());
+    Supplier<ConfigMap> call = stored == null ? target::create : target::update;
+    return writer
+        .writeUnless(ApiErrors.CONFLICT, OperatorMetrics.Write.CONFIGMAP, namespace, call)
+        .isPresent();
   }
 
   private static NamespaceConfig read(@Nullable ConfigMap stored) {

@@ -1,6 +1,7 @@
 package dev.penstock.operator.policies;
 
 import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.ManagedMetadata;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
@@ -10,6 +11,7 @@ import io.fabric8.kubernetes.api.model.rbac.RoleRef;
 import io.fabric8.kubernetes.api.model.rbac.Subject;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Lets a namespace's pods watch its ConfigMap. The binding names all of its ServiceAccounts, so
@@ -19,7 +21,7 @@ public record EnforcerRoleBinding(
     KubernetesClient client,
     ResourceCache<RoleBinding> bindings,
     String clusterRole,
-    OperatorMetrics metrics) {
+    ApiWriter writer) {
   public static final String BINDING = "penstock-enforcer";
 
   private static final String RBAC = "rbac.authorization.k8s.io";
@@ -34,18 +36,17 @@ public record EnforcerRoleBinding(
               .withMetadata(ManagedMetadata.of(namespace, BINDING))
               .withRoleRef(role)
               .withSubjects(subjects);
-      write(() -> client.resource(fresh.build()).create());
+      write(namespace, () -> client.resource(fresh.build()).create());
     } else if (!role.equals(stored.getRoleRef())) {
       // A binding's role cannot change. Its deletion causes another pass, which makes it anew.
-      write(() -> client.resource(stored).delete());
+      write(namespace, () -> client.resource(stored).delete());
     } else if (!subjects.equals(stored.getSubjects())) {
-      write(() -> client.resource(stored.edit().withSubjects(subjects).build()).update());
+      write(
+          namespace, () -> client.resource(stored.edit().withSubjects(subjects).build()).update());
     }
   }
 
-  private void write(Runnable call) {
-    if (ApiErrors.succeedsUnless(ApiErrors.CONFLICT, call)) {
-      metrics.wrote(OperatorMetrics.Write.ROLEBINDING);
-    }
+  private void write(String namespace, Supplier<?> call) {
+    writer.writeUnless(ApiErrors.CONFLICT, OperatorMetrics.Write.ROLEBINDING, namespace, call);
   }
 }

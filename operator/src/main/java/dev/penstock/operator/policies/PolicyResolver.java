@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Decides which version of each policy goes into a namespace's ConfigMap. Pure. */
 public final class PolicyResolver {
-  /** A ConfigMap's 1 MiB, less room for the operator's address and authorities. */
+  /** A ConfigMap's 1 MiB, less space for the operator's address and authorities. */
   static final int MAX_BYTES = (1 << 20) - (8 << 10);
 
   /** Covers the punctuation and field names around one mention of a policy or a pool. */
@@ -33,9 +33,9 @@ public final class PolicyResolver {
   private PolicyResolver() {}
 
   /**
-   * A verdict for each resource, by name. A version in force never loses its place to another.
+   * The result for each resource, by name. A version in force never loses its place to another.
    *
-   * @param previous this leader's last verdicts, which are trusted over the ConfigMap
+   * @param previous this leader's last results, which are trusted over the ConfigMap
    * @param published the ConfigMap's entries, which hold the last good versions of earlier leaders
    */
   public static Map<String, ResolvedPolicy> resolve(
@@ -49,7 +49,7 @@ public final class PolicyResolver {
     }
     long used =
         resolvedByName.values().stream().mapToLong(resolved -> bytes(resolved.inForce())).sum();
-    // Those that make room go first, and then those that need least.
+    // Those that free space go first, and then those that need least.
     var changes =
         resolvedByName.entrySet().stream()
             .filter(entry -> entry.getValue().isTooLarge())
@@ -75,7 +75,7 @@ public final class PolicyResolver {
     return resolvedByName;
   }
 
-  /** The resource's verdict if its latest generation is given no room. */
+  /** The result if the latest generation does not fit. */
   private static ResolvedPolicy read(
       ThrottlePolicy resource, @Nullable ResolvedPolicy previous, @Nullable String published) {
     ObjectMeta metadata = resource.getMetadata();
@@ -133,7 +133,7 @@ public final class PolicyResolver {
     return json.toString();
   }
 
-  /** Room is kept for every pool to be listed as paused, so that pausing can never fail. */
+  /** Space is reserved for every pool to be listed as paused, so that pausing can never fail. */
   private static Version version(String json, Reading.Valid valid) {
     Policy policy = valid.policy();
     int mention = policy.name().length() + OVERHEAD;

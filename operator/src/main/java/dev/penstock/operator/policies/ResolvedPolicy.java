@@ -25,7 +25,7 @@ public record ResolvedPolicy(
   /**
    * A valid generation.
    *
-   * @param bytes the room that it takes in the ConfigMap
+   * @param bytes the space that it takes in the ConfigMap
    */
   public record Version(
       String json, String digest, int bytes, Policy policy, List<Problem> warnings) {}

@@ -4,6 +4,7 @@ import dev.penstock.engine.pool.CancellableFutures;
 import dev.penstock.engine.pool.Ledger;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
+import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
@@ -64,7 +65,7 @@ public final class ClusterPools implements PoolLedger {
     var alarms = new ScheduledThreadPoolExecutor(1, Ledger::newThread);
     alarms.setRemoveOnCancelPolicy(true);
     Clock clock = new SystemClock(alarms);
-    Executor workers = Executors.newCachedThreadPool(Ledger::newThread);
+    Executor workers = Executors.newVirtualThreadPerTaskExecutor();
 
     var holdMemory = new SharedQuota(HeapShare.HOLDS.bytes());
     var waitingMemory = new SharedQuota(HeapShare.WAITING_CALLS.bytes());
@@ -197,8 +198,7 @@ public final class ClusterPools implements PoolLedger {
     waitingMemory.add(namespace.name, BYTES_PER_WAITING_CALL);
     CompletableFuture<PoolAnswer> answer = namespace.ledger.call(call);
     var _ =
-        answer.whenComplete(
-            (told, left) -> waitingMemory.add(namespace.name, -BYTES_PER_WAITING_CALL));
+        answer.whenComplete((_, _) -> waitingMemory.add(namespace.name, -BYTES_PER_WAITING_CALL));
     return answer;
   }
 

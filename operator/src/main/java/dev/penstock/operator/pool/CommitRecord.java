@@ -32,14 +32,14 @@ record CommitRecord(long settled, List<Range> voided, Set<LimitId> paused) {
 
   /**
    * For a namespace without one. Numbers start from the time, so that holds which are restored from
-   * a backup later on do not fall among this fence's void batches.
+   * a backup later on do not fall among this record's void batches.
    */
   static CommitRecord first(long epochMillis, long highestBatchSeen) {
     return new CommitRecord(Math.max(epochMillis, highestBatchSeen), List.of(), Set.of());
   }
 
   CommitRecord takenOver(long highestBatchSeen) {
-    // Holds further ahead than one batch mean that this fence was restored from an older backup
+    // Holds further ahead than one batch mean that this record was restored from an older backup
     // than they were. They may all have been acknowledged.
     long unconfirmed = (highestBatchSeen > nextBatch() ? highestBatchSeen : settled) + 1;
     List<Range> ranges = new ArrayList<>(voided);

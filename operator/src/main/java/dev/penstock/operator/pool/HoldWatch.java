@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** Tells what others do to a namespace's holds from the echoes of the ledger's own writes. */
+/** Tells what others do to a namespace's holds from the events of the ledger's own writes. */
 final class HoldWatch implements HoldApi.WatchListener {
   /** A watch on a dead connection reports no error. It only falls silent. */
   private static final Duration LONGEST_SILENCE = Duration.ofMinutes(5);
@@ -38,16 +38,18 @@ final class HoldWatch implements HoldApi.WatchListener {
     expectedVersions.add(written.version());
   }
 
-  /** To be called with no write under way, as an echo may outrun the answer to its write. */
+  /**
+   * To be called with no write under way, as an event may arrive before the response to its write.
+   */
   List<Event> takeOutsideEvents() {
-    List<Event> news = new ArrayList<>();
+    List<Event> outside = new ArrayList<>();
     for (Event event = events.poll(); event != null; event = events.poll()) {
       lastEventNanos = clock.nanos();
       if (event.deleted() || !expectedVersions.remove(event.hold().version())) {
-        news.add(event);
+        outside.add(event);
       }
     }
-    return news;
+    return outside;
   }
 
   boolean mayMissChanges() {

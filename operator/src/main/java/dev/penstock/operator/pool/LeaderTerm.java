@@ -34,8 +34,8 @@ import org.slf4j.LoggerFactory;
  * each kind of write is made harmless when late:
  *
  * <ul>
- *   <li>A confirmation is conditional on the fence, which the successor has rewritten. It fails, so
- *       no caller is told of the batch.
+ *   <li>A confirmation is conditional on the commit record, which the successor has rewritten. It
+ *       fails, so no caller is told of the batch.
  *   <li>A creation or an update carries its batch, which is void, and what it replaced. Whoever
  *       sees it undoes it, and never counts it. That covers a crash before the confirmation too.
  *   <li>A deletion is conditional on the hold, and every put rewrites its hold. It can only take a
@@ -67,7 +67,8 @@ final class LeaderTerm {
 
   static LeaderTerm take(HoldApi api, Clock clock, Executor writers, Runnable onOutsideChange)
       throws IOException {
-    // If the fence is unchanged from before the listing until after it, no batch was confirmed
+    // If the commit record is unchanged from before the listing until after it, no batch was
+    // confirmed
     // meanwhile, so the listing has every confirmed one.
     ConfigMap found = api.readCommitRecord();
     HoldApi.Listing listing = api.list(Map.of());

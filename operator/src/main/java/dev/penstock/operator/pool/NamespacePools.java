@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One namespace's ledger, and what the rest of the operator hears of it. */
+/** One namespace's ledger, and what the rest of the operator knows of it. */
 final class NamespacePools implements Ledger.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(NamespacePools.class);
 

@@ -3,55 +3,41 @@ package dev.penstock.operator.pool;
 import dev.penstock.engine.pool.PoolMetric;
 import dev.penstock.engine.pool.PoolState;
 import dev.penstock.policy.LimitId;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.HashMap;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import java.util.EnumMap;
 import java.util.Map;
 
 /** One namespace's pools as gauges, which come and go with the pools. One caller at a time. */
 final class PoolGauges {
-  private record Series(LimitId pool, PoolMetric metric) {}
-
-  private final MeterRegistry registry;
-  private final String namespace;
-  private final Map<Series, Gauge> gauges = new HashMap<>();
+  private final Map<PoolMetric, MultiGauge> gauges = new EnumMap<>(PoolMetric.class);
   private volatile Map<LimitId, PoolState> states = Map.of();
 
   PoolGauges(MeterRegistry registry, String namespace) {
-    this.registry = registry;
-    this.namespace = namespace;
+    for (PoolMetric metric : PoolMetric.values()) {
+      var gauge = MultiGauge.builder(metric.metricName()).description(metric.help());
+      gauges.put(metric, gauge.tag("namespace", namespace).register(registry));
+    }
   }
 
   void show(Map<LimitId, PoolState> latest) {
     states = latest;
-    for (var entries = gauges.entrySet().iterator(); entries.hasNext(); ) {
-      Map.Entry<Series, Gauge> entry = entries.next();
-      if (Double.isNaN(valueOf(entry.getKey()))) {
-        registry.remove(entry.getValue());
-        entries.remove();
-      }
-    }
-    for (LimitId pool : latest.keySet()) {
-      for (PoolMetric metric : PoolMetric.values()) {
-        var series = new Series(pool, metric);
-        if (!Double.isNaN(valueOf(series))) {
-          gauges.computeIfAbsent(series, this::register);
-        }
-      }
-    }
+    gauges.forEach(
+        (metric, gauge) ->
+            gauge.register(
+                latest.keySet().stream()
+                    .filter(pool -> !Double.isNaN(valueOf(metric, pool)))
+                    .map(
+                        pool ->
+                            MultiGauge.Row.of(
+                                Tags.of("policy", pool.policy(), "limit", pool.limit()),
+                                () -> valueOf(metric, pool)))
+                    .toList()));
   }
 
-  private Gauge register(Series series) {
-    return Gauge.builder(series.metric().metricName(), () -> valueOf(series))
-        .description(series.metric().help())
-        .tag("namespace", namespace)
-        .tag("policy", series.pool().policy())
-        .tag("limit", series.pool().limit())
-        .register(registry);
-  }
-
-  private double valueOf(Series series) {
-    PoolState state = states.get(series.pool());
-    return state == null ? Double.NaN : series.metric().of(state);
+  private double valueOf(PoolMetric metric, LimitId pool) {
+    PoolState state = states.get(pool);
+    return state == null ? Double.NaN : metric.of(state);
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one pod last said of one policy, apart from counts.
+ * What one pod last reported about one policy, apart from counts.
  *
  * @param digest of the entry that it runs; null from an older enforcer
  * @param revisions those of the limits that it runs, as far as the policy in force had them too.
@@ -81,7 +81,7 @@ public record AppliedPolicy(
                 name -> one.getOrDefault(name, NOTHING).and(other.getOrDefault(name, NOTHING))));
   }
 
-  /** Enforces only what both do, and has the troubles of either. */
+  /** Enforces only what both do, and has the problems of either. */
   private AppliedPolicy and(AppliedPolicy other) {
     var bothSharing = new HashMap<>(sharing);
     other.sharing.forEach(

@@ -12,7 +12,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Which pods there are, and what each has said. Thread-safe. */
+/** Which pods there are, and what each has reported. Thread-safe. */
 public final class PodRegistry {
   /** Long enough for a new leader to get every pod's heartbeat. */
   public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
@@ -33,7 +33,7 @@ public final class PodRegistry {
     this.usesLibrary = usesLibrary;
   }
 
-  /** This pod was there before this leader, so its silence means nothing yet. */
+  /** This pod was there before this leader, so it may not have had time to report. */
   public void await(Pod pod) {
     if (hasEnforcer(pod)) {
       inherited.add(uid(pod));

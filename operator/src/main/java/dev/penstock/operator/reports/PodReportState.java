@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What this leader has heard from one pod. Lock it to take a report as a whole. */
+/** What this leader knows from one pod's reports. Lock it to take a report as a whole. */
 final class PodReportState {
   enum Arrival {
     /** Nobody has counted it. */
@@ -30,7 +30,7 @@ final class PodReportState {
 
   private Instant paidUntil = Instant.MIN;
 
-  /** The one heard longest ago is first. */
+  /** The one that reported longest ago is first. */
   private final Map<String, Instance> instances = new LinkedHashMap<>();
 
   private volatile Map<String, AppliedPolicy> applied = Map.of();
@@ -59,7 +59,7 @@ final class PodReportState {
   }
 
   /**
-   * Notes a report that is not old, and what it says of each policy.
+   * Records a report that is not old, and what it says of each policy.
    *
    * @param hasSiblings whether other enforcers may run in the pod. Nothing but silence then tells
    *     one that has ended from one that lags.

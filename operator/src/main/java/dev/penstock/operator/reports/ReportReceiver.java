@@ -84,7 +84,7 @@ public final class ReportReceiver {
     return HttpReply.NO_CONTENT;
   }
 
-  /** Once this returns the totals stand still, and pods keep their news for the next leader. */
+  /** Once this returns the totals stand still, and pods keep their counts for the next leader. */
   public void close() {
     closeLock.writeLock().lock();
     try {

@@ -1,6 +1,6 @@
 package dev.penstock.operator.reports;
 
-/** Makes what a pod says safe to store and to print. */
+/** Makes what a pod reports safe to store and to print. */
 public final class UntrustedInput {
   private UntrustedInput() {}
 

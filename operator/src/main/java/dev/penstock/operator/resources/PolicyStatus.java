@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,10 @@ public record PolicyStatus(
     @JsonSetter(nulls = Nulls.AS_EMPTY) List<LimitStatus> limits) {
   public static final PolicyStatus NONE =
       new PolicyStatus(-1, null, null, null, 0, 0, List.of(), List.of());
+
+  public static PolicyStatus of(ThrottlePolicy policy) {
+    return Objects.requireNonNullElse(policy.getStatus(), NONE);
+  }
 
   public PolicyStatus withCountsOf(PolicyStatus newer) {
     return new PolicyStatus(

@@ -1,6 +1,7 @@
 package dev.penstock.operator.resources;
 
 import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -19,11 +20,12 @@ public final class ThrottlePolicy extends CustomResource<JsonNode, PolicyStatus>
    * Drops what the operator never reads. Managed fields and annotations can be larger than the
    * spec.
    */
-  public ThrottlePolicy trimmed() {
-    getMetadata().setManagedFields(List.of());
-    getMetadata().setAnnotations(Map.of());
-    // A policy is in force until it is gone, but the SDK reconciles none that bears this mark.
-    getMetadata().setDeletionTimestamp(null);
-    return this;
+  @Override
+  public void setMetadata(ObjectMeta metadata) {
+    metadata.setManagedFields(List.of());
+    metadata.setAnnotations(Map.of());
+    // A policy is in force until it is gone, but the SDK skips one that is marked for deletion.
+    metadata.setDeletionTimestamp(null);
+    super.setMetadata(metadata);
   }
 }

@@ -1,21 +1,30 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.policy.Mode;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Clock;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Posts Events on policies, within the write budget. Nothing waits for one. */
+/** Posts Events on policies through the {@link WriteScheduler}. Nothing waits for one. */
 public record EventRecorder(
-    KubernetesClient client, Clock clock, WriteScheduler budget, OperatorMetrics meters) {
-  private static final Logger LOG = LoggerFactory.getLogger(EventRecorder.class);
+    KubernetesClient client, Clock clock, WriteScheduler scheduler, ApiWriter writer) {
+
+  void postRefusalStart(ThrottlePolicy policy, PolicyTotals.RefusalStart start) {
+    boolean dryRun = start.mode() == Mode.DRY_RUN;
+    String message =
+        "Limit %s %s requests%s"
+            .formatted(
+                start.limit(),
+                dryRun ? "would refuse" : "is refusing",
+                start.worstKey() == null ? "" : "; worst key: " + start.worstKey());
+    post(policy, start.limit(), !dryRun, dryRun ? "WouldRefuse" : "Refusing", message);
+  }
 
   /** Of Events that wait with the same policy, limit and reason, only the newest is posted. */
   void post(ThrottlePolicy policy, String limit, boolean warning, String reason, String message) {
@@ -43,19 +52,9 @@ public record EventRecorder(
             .withLastTimestamp(now)
             .build();
     var key = List.of(policy.getMetadata().getName(), limit, reason);
-    budget.queue(namespace, key, () -> create(event));
-  }
-
-  private int create(Event event) {
-    try {
-      client.resource(event).create();
-      meters.wrote(OperatorMetrics.Write.EVENT);
-    } catch (RuntimeException e) {
-      LOG.warn(
-          "Cannot post an Event in {}: {}",
-          event.getMetadata().getNamespace(),
-          ApiErrors.describe(e));
-    }
-    return 1;
+    scheduler.queue(
+        namespace,
+        key,
+        () -> writer.write(OperatorMetrics.Write.EVENT, namespace, client.resource(event)::create));
   }
 }

@@ -18,13 +18,9 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Every policy's {@link PolicyState}: where verdicts and reports meet, and status work is asked
- * for.
- */
+/** Holds every {@link PolicyState}, and decides which policies an event makes the SDK reconcile. */
 public final class PolicyStates implements ConfigMapPublisher.Listener, ReportReceiver.Listener {
   private final Clock clock;
   private final ViolationWriter violations;
@@ -37,8 +33,8 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   /**
    * Starts with no namespace open.
    *
-   * @param reconcile asks for a policy's status to be looked at, by namespace and name
-   * @param republish asks for a namespace's ConfigMap to be looked at
+   * @param reconcile requests a reconciliation, by namespace and name
+   * @param republish requests an update of a namespace's ConfigMap
    */
   public PolicyStates(
       Clock clock,
@@ -60,8 +56,8 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
     for (ThrottlePolicy resource : resources) {
       String name = resource.getMetadata().getName();
       ResolvedPolicy resolved = Objects.requireNonNull(resolvedByName.get(name));
-      PolicyState state = get(namespace, name);
-      if (state == null || !state.publication.resolved().uid().equals(resolved.uid())) {
+      PolicyState state = of(resource);
+      if (state == null) {
         state = start(resource, resolved);
       } else if (!state.publication.resolved().equals(resolved)) {
         synchronized (state.totals) {
@@ -75,12 +71,12 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   }
 
   private PolicyState start(ThrottlePolicy resource, ResolvedPolicy resolved) {
-    PolicyStatus status = Objects.requireNonNullElse(resource.getStatus(), PolicyStatus.NONE);
+    PolicyStatus status = PolicyStatus.of(resource);
     var inherited = violations.takeInherited(resolved.uid());
     var totals = new PolicyTotals(resource.getMetadata().getName());
     follow(totals, resolved);
     totals.inherit(status, inherited.values(), clock.instant());
-    return new PolicyState(totals, resolved, status, inherited);
+    return new PolicyState(totals, resolved, status.observedGeneration(), inherited);
   }
 
   private void follow(PolicyTotals totals, ResolvedPolicy resolved) {
@@ -165,21 +161,23 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   }
 
   public void servicesChanged(String namespace) {
-    reconcileIf(namespace, policy -> true);
+    in(namespace).keySet().forEach(name -> reconcile.accept(namespace, name));
   }
 
   public void reconcileAll() {
     byNamespace.keySet().forEach(republish.andThen(this::servicesChanged));
   }
 
-  public long count(boolean ready) {
-    return byNamespace.values().stream()
-        .flatMap(states -> states.values().stream())
-        .filter(state -> StatusRateLimiter.isReady(state.written) == ready)
-        .count();
+  /** Null until the publisher has seen this policy. An earlier one of its name does not count. */
+  @Nullable PolicyState of(ThrottlePolicy resource) {
+    var metadata = resource.getMetadata();
+    PolicyState state = get(metadata.getNamespace(), metadata.getName());
+    return state != null && state.publication.resolved().uid().equals(metadata.getUid())
+        ? state
+        : null;
   }
 
-  @Nullable PolicyState get(String namespace, String policy) {
+  private @Nullable PolicyState get(String namespace, String policy) {
     return in(namespace).get(policy);
   }
 
@@ -189,14 +187,10 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   }
 
   private void reconcileSelecting(Pod pod) {
-    var metadata = pod.getMetadata();
-    reconcileIf(metadata.getNamespace(), policy -> policy.selector().selects(metadata.getLabels()));
-  }
-
-  private void reconcileIf(String namespace, Predicate<Policy> affected) {
+    String namespace = pod.getMetadata().getNamespace();
     for (PolicyState state : in(namespace).values()) {
       Policy policy = state.publication.resolved().policy();
-      if (policy != null && affected.test(policy)) {
+      if (policy != null && policy.selector().selects(pod.getMetadata().getLabels())) {
         reconcile.accept(namespace, policy.name());
       }
     }

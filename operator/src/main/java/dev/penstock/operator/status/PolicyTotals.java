@@ -156,7 +156,7 @@ final class PolicyTotals {
     return entries.values().stream().anyMatch(entry -> entry.refusalStart);
   }
 
-  /** Each outbreak is returned once. */
+  /** Each one is returned once. */
   synchronized List<RefusalStart> takeRefusalStarts(Instant now) {
     var refusalStarts = new ArrayList<RefusalStart>();
     entries.forEach(

@@ -3,6 +3,7 @@ package dev.penstock.operator.status;
 import dev.penstock.operator.policies.ResolvedPolicy;
 import dev.penstock.operator.policies.ResolvedPolicy.Version;
 import dev.penstock.operator.reports.AppliedPolicy;
+import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.status.ConditionDraft.Reason;
 import dev.penstock.operator.status.StatusInputs.PodView;
 import dev.penstock.wire.NamespaceConfig;
@@ -14,7 +15,8 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
- * Whether a policy's latest generation is enforced everywhere, and if not, why. Pure.
+ * Decides Ready: whether a policy's latest generation is enforced everywhere, and if not, why.
+ * Pure.
  *
  * @param enforcing the pods that enforce the latest generation on all of their traffic
  */
@@ -22,6 +24,10 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
   static final String READY = "Ready";
   static final String RECONCILING = "Reconciling";
   static final String STALLED = "Stalled";
+
+  static boolean isTrue(PolicyStatus status) {
+    return status.condition(READY).filter(PolicyStatus.Condition::holds).isPresent();
+  }
 
   static ReadyCondition of(StatusInputs inputs) {
     ResolvedPolicy resolved = inputs.resolved();

@@ -23,8 +23,8 @@ final class StatusCalculator {
   /**
    * The status to write.
    *
-   * @param inheritedGeneration the one that an earlier leader had observed. Its findings about pods
-   *     stand until they have had time to report to this one.
+   * @param inheritedGeneration the one that an earlier leader had observed. Its conditions stand
+   *     until they have had time to report to this one.
    */
   static PolicyStatus of(
       StatusInputs inputs, PolicyStatus previous, long inheritedGeneration, Instant now) {

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Gathers an {@link StatusInputs}, all from memory.
+ * Gathers {@link StatusInputs}, all from memory.
  *
  * @param bypassOf how a Service reaches a pod's application without passing its enforcer
  */

@@ -1,7 +1,6 @@
 package dev.penstock.operator.status;
 
 import dev.penstock.operator.resources.PolicyStatus;
-import dev.penstock.operator.resources.PolicyStatus.Condition;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -31,7 +30,7 @@ final class StatusRateLimiter {
       writtenAtOnce = 0;
     }
     int allowed =
-        isReady(before) != isReady(after)
+        ReadyCondition.isTrue(before) != ReadyCondition.isTrue(after)
             ? FOR_READINESS
             : details(before).equals(details(after)) ? 0 : FOR_DETAILS;
     if (writtenAtOnce >= allowed) {
@@ -48,10 +47,6 @@ final class StatusRateLimiter {
 
   void startRound(Instant now) {
     nextRound = now.plus(BETWEEN_ROUNDS);
-  }
-
-  static boolean isReady(PolicyStatus status) {
-    return status.condition(ReadyCondition.READY).filter(Condition::holds).isPresent();
   }
 
   /** All but the numbers that traffic moves. */

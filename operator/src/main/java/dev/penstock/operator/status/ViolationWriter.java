@@ -1,6 +1,7 @@
 package dev.penstock.operator.status;
 
 import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.ManagedMetadata;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.PagedList;
@@ -15,13 +16,14 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -35,14 +37,14 @@ public final class ViolationWriter {
   private static final int MAX_LABEL_LENGTH = 63;
 
   private final KubernetesClient client;
-  private final OperatorMetrics meters;
+  private final ApiWriter writer;
 
   /** By the policy's UID, and then by object name. */
   private final Map<String, Map<String, Spec>> inherited = new ConcurrentHashMap<>();
 
-  public ViolationWriter(KubernetesClient client, OperatorMetrics meters) {
+  public ViolationWriter(KubernetesClient client, ApiWriter writer) {
     this.client = client;
-    this.meters = meters;
+    this.writer = writer;
   }
 
   /** Reads what earlier leaders left. */
@@ -77,35 +79,29 @@ public final class ViolationWriter {
     return named;
   }
 
-  static int countWrites(Map<String, Spec> stored, Map<String, Spec> wanted) {
-    return changedNames(stored, wanted).size();
-  }
-
-  /** Makes {@code stored} equal to {@code wanted}, one write at a time while {@code goOn} holds. */
-  void write(
-      ThrottlePolicy policy,
-      Map<String, Spec> stored,
-      Map<String, Spec> wanted,
-      BooleanSupplier goOn) {
-    for (String name : changedNames(stored, wanted)) {
-      if (!goOn.getAsBoolean()) {
-        return;
-      }
-      Spec row = wanted.get(name);
-      if (row == null) {
-        String namespace = policy.getMetadata().getNamespace();
-        client.resources(ThrottleViolation.class).inNamespace(namespace).withName(name).delete();
+  /** Creates, updates or deletes one object, so that it shows what is current. */
+  void write(ThrottlePolicy policy, PolicyState state, String name, Instant now) {
+    String namespace = policy.getMetadata().getNamespace();
+    Map<String, Spec> stored = state.storedViolations;
+    synchronized (stored) {
+      Spec row = state.wantedViolations(now).get(name);
+      boolean exists = stored.containsKey(name);
+      if (row == null && exists) {
+        var target =
+            client.resources(ThrottleViolation.class).inNamespace(namespace).withName(name);
+        writer.write(OperatorMetrics.Write.VIOLATION, namespace, target::delete);
         stored.remove(name);
-      } else {
-        put(object(policy, name, row), stored.containsKey(name));
+      } else if (row != null
+          && !row.equals(stored.get(name))
+          && (exists || stored.size() < PolicyTotals.MAX_VIOLATIONS)) {
+        put(object(policy, name, row), exists);
         stored.put(name, row);
       }
-      meters.wrote(OperatorMetrics.Write.VIOLATION);
     }
   }
 
   /** Deletions come first, so that there are never more objects than allowed. */
-  private static List<String> changedNames(Map<String, Spec> stored, Map<String, Spec> wanted) {
+  static List<String> changedNames(Map<String, Spec> stored, Map<String, Spec> wanted) {
     return Stream.concat(
             stored.keySet().stream().filter(name -> !wanted.containsKey(name)),
             wanted.keySet().stream()
@@ -117,10 +113,16 @@ public final class ViolationWriter {
   private void put(ThrottleViolation violation, boolean shouldExist) {
     Resource<ThrottleViolation> resource = client.resource(violation);
     String json = client.getKubernetesSerialization().asJson(violation);
-    Runnable patch = () -> resource.patch(PatchContext.of(PatchType.JSON_MERGE), json);
-    if (!(shouldExist && ApiErrors.succeedsUnless(ApiErrors.NOT_FOUND, patch))
-        && !ApiErrors.succeedsUnless(ApiErrors.CONFLICT, resource::create)) {
-      patch.run();
+    String namespace = violation.getMetadata().getNamespace();
+    var kind = OperatorMetrics.Write.VIOLATION;
+    Supplier<ThrottleViolation> patch =
+        () -> resource.patch(PatchContext.of(PatchType.JSON_MERGE), json);
+    if (shouldExist
+        && writer.writeUnless(ApiErrors.NOT_FOUND, kind, namespace, patch).isPresent()) {
+      return;
+    }
+    if (writer.writeUnless(ApiErrors.CONFLICT, kind, namespace, resource::create).isEmpty()) {
+      writer.write(kind, namespace, patch);
     }
   }
 

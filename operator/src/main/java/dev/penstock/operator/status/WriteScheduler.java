@@ -1,81 +1,102 @@
 package dev.penstock.operator.status;
 
 import dev.penstock.engine.time.Clock;
-import java.util.Comparator;
+import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.OperatorMetrics;
+import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.IntSupplier;
+import java.util.Queue;
+import java.util.SequencedMap;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Runs the writes that traffic causes, one job at a time and at a bounded rate.
- *
- * <p>A job is paid for once it has run, since only then is its size known. The namespace that has
- * written least goes next (start-time fair queueing), so a busy one delays only itself.
+ * Starts the writes that traffic causes at a bounded rate. Namespaces take turns, and one with a
+ * write in flight is skipped, so a busy, slow or failing namespace delays only itself.
  */
 public final class WriteScheduler {
   static final int WRITES_PER_SECOND = 50;
+
+  private static final Logger LOG = LoggerFactory.getLogger(WriteScheduler.class);
   private static final long NANOS_PER_WRITE = 1_000_000_000 / WRITES_PER_SECOND;
 
-  private static final class Line {
-    final Map<Object, IntSupplier> jobs = new LinkedHashMap<>();
-    long written;
+  private static final class NamespaceQueue {
+    final String namespace;
+    final SequencedMap<Object, Runnable> writes = new LinkedHashMap<>();
+    boolean failing;
+
+    NamespaceQueue(String namespace) {
+      this.namespace = namespace;
+    }
   }
 
   private final Clock clock;
+  private final Executor writers;
+  private final OperatorMetrics metrics;
 
-  // Guarded by this. An empty line stays until the others have caught up with it.
-  private final Map<String, Line> lines = new LinkedHashMap<>();
-  private long level;
-  private boolean busy;
+  // Guarded by this. Each queue is either ready or has one write in flight.
+  private final Map<String, NamespaceQueue> queues = new HashMap<>();
+  private final Queue<NamespaceQueue> ready = new ArrayDeque<>();
+  private boolean timerSet;
 
-  /** Jobs run as the clock's alarms, and block them. */
-  public WriteScheduler(Clock clock) {
+  public WriteScheduler(Clock clock, Executor writers, OperatorMetrics metrics) {
     this.clock = clock;
+    this.writers = writers;
+    this.metrics = metrics;
   }
 
   /**
-   * Queues a job, which returns how many writes it tried and must not throw. It takes the place of
-   * one with the same key that is still waiting.
+   * Queues one write. It replaces a waiting write with the same key, and keeps that one's place.
    */
-  synchronized void queue(String namespace, Object key, IntSupplier job) {
-    Line line = lines.computeIfAbsent(namespace, name -> new Line());
-    line.written = Math.max(line.written, level);
-    line.jobs.put(key, job);
-    if (!busy) {
-      busy = true;
-      clock.after(0, this::runNext);
+  synchronized void queue(String namespace, Object key, Runnable write) {
+    queues
+        .computeIfAbsent(namespace, _ -> markReady(new NamespaceQueue(namespace)))
+        .writes
+        .put(key, write);
+  }
+
+  private NamespaceQueue markReady(NamespaceQueue queue) {
+    ready.add(queue);
+    if (!timerSet) {
+      timerSet = true;
+      clock.after(0, this::startNext);
+    }
+    return queue;
+  }
+
+  private synchronized void startNext() {
+    NamespaceQueue queue = ready.poll();
+    timerSet = queue != null;
+    if (queue != null) {
+      clock.after(NANOS_PER_WRITE, this::startNext);
+      Runnable write = queue.writes.pollFirstEntry().getValue();
+      writers.execute(() -> run(queue, write));
     }
   }
 
-  private void runNext() {
-    Line line;
-    IntSupplier job;
-    synchronized (this) {
-      line =
-          lines.values().stream()
-              .filter(each -> !each.jobs.isEmpty())
-              .min(Comparator.comparingLong(each -> each.written))
-              .orElse(null);
-      if (line == null) {
-        lines.clear();
-        busy = false;
-        return;
-      }
-      level = line.written;
-      lines.values().removeIf(each -> each.jobs.isEmpty() && each.written <= level);
-      var oldest = line.jobs.values().iterator();
-      job = oldest.next();
-      oldest.remove();
-    }
-    long start = clock.nanos();
-    int writes = 1;
+  private void run(NamespaceQueue queue, Runnable write) {
     try {
-      writes = job.getAsInt();
-    } finally {
-      synchronized (this) {
-        line.written += writes;
+      write.run();
+      queue.failing = false;
+    } catch (RuntimeException e) {
+      metrics.reconcileFailed();
+      if (!queue.failing) {
+        LOG.warn("Cannot write in {}: {}", queue.namespace, ApiErrors.describe(e));
       }
-      clock.after(Math.max(0, start + writes * NANOS_PER_WRITE - clock.nanos()), this::runNext);
+      queue.failing = true;
+    } finally {
+      finish(queue);
+    }
+  }
+
+  private synchronized void finish(NamespaceQueue queue) {
+    if (queue.writes.isEmpty()) {
+      queues.remove(queue.namespace);
+    } else {
+      markReady(queue);
     }
   }
 }

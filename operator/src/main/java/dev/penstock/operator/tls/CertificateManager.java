@@ -113,7 +113,6 @@ public final class CertificateManager implements AutoCloseable {
     var queue =
         new WorkQueue(
             "renew",
-            1,
             ignored -> {
               Current fresh = refresh();
               listener.accept(fresh);

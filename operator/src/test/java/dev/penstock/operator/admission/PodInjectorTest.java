@@ -103,6 +103,64 @@ class PodInjectorTest {
     assertThat(response.at("/status/message").asString("")).contains(message);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          livenessProbe: {httpGet: {port: http}}                                       | /probes/web-liveness
+          livenessProbe: {httpGet: {port: declared-nowhere, path: /own}}               | /own
+          livenessProbe: {httpGet: {port: 8080, path: null, host: null, scheme: null}} | /probes/web-liveness
+          livenessProbe: {grpc: {port: 8080, service: null}, timeoutSeconds: null}     | /probes/web-liveness
+          livenessProbe: null, lifecycle: {preStop: {httpGet: {port: admin}}}          | ''
+          env: null, volumeMounts: null, resources: {limits: {cpu: 0.5, memory: 1e9}}  | ''
+          """)
+  void admitsAnOddButLegalContainer(String fields, String probePath) throws IOException {
+    var pod =
+        podWith(
+            "{spec: {containers: [{name: web, ports: [{name: http, containerPort: 8080}], %s}]}}"
+                .formatted(fields));
+
+    var injected = Reviews.patched(pod, Reviews.inject(pod, Map.of()));
+
+    assertThat(injected.at("/spec/containers/0/livenessProbe/httpGet/path").asString(""))
+        .isEqualTo(probePath);
+    assertThat(injected.at("/spec/containers/0/resources"))
+        .isEqualTo(pod.at("/spec/containers/0/resources"));
+  }
+
+  @Test
+  void takesNullForAbsentAndANumberForAQuantity() throws IOException {
+    var pod =
+        podWith(
+            """
+            metadata: {annotations: null}
+            spec:
+              initContainers: null
+              volumes: null
+              hostNetwork: null
+              os: null
+              securityContext: {runAsUser: null}
+              resources: {requests: {cpu: 0.5, memory: null}, limits: {cpu: 2, memory: 1073741824}}
+              containers:
+              - name: web
+                ports:
+                - {name: http, containerPort: 8080, protocol: null, hostPort: null}
+                - {name: null, containerPort: 8080}
+            """);
+
+    var injected =
+        Reviews.patched(pod, Reviews.inject(pod, Map.of(), "--enforcer-capture=port-name"));
+
+    assertThat(injected.at("/metadata/annotations").path(PodAnnotations.TAKEN_PORTS).asString())
+        .isEqualTo("http=8080");
+    assertThat(injected.at("/spec/initContainers/0/securityContext").has("runAsUser")).isFalse();
+    assertThat(injected.at("/spec/resources"))
+        .isEqualTo(
+            YAML.readTree(
+                "{requests: {cpu: 550m, memory: null}, limits: {cpu: 3000m, memory: 1280Mi}}"));
+  }
+
   @Test
   void doesNotRepeatAStoreUrlGivenInPlaceOfASecret() throws IOException {
     var pod = podWith("{metadata: {annotations: {penstock.dev/store-secret: 'redis://:pw1@db'}}}");

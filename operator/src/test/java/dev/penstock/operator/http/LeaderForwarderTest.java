@@ -15,9 +15,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** A follower's relay and the leader's server, over real TLS. */
+/** A follower's forwarder and the leader's server, over real TLS. */
 class LeaderForwarderTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final int MAX_BODY = 1 << 20;
 
   private final Vertx vertx = Vertx.vertx();
@@ -58,7 +58,7 @@ class LeaderForwarderTest {
   }
 
   @Test
-  void largeBodiesAreBoundedAndGiveTheirRoomBack() {
+  void largeBodiesAreBoundedAndReleaseTheirMemory() {
     for (int i = 0; i < 20; i++) {
       assertThat(status(relay, "/echo/", MAX_BODY + 1)).isEqualTo(413);
       assertThat(status(relay, "/echo/", MAX_BODY)).isEqualTo(201);
@@ -86,17 +86,17 @@ class LeaderForwarderTest {
   @Test
   void aCallerThatHangsUpCancelsTheLeadersWait() {
     CompletableFuture<HttpReply> call = pass(relay, call("/wait", 0));
-    await().atMost(PATIENCE).untilTrue(arrived);
+    await().atMost(TIMEOUT).untilTrue(arrived);
 
     call.cancel(true);
 
-    await().atMost(PATIENCE).until(waiting::isCancelled);
+    await().atMost(TIMEOUT).until(waiting::isCancelled);
   }
 
   @Test
-  void aLeaderThatDiesMidCallLeavesItsFateInDoubt() {
+  void aLeaderThatDiesMidCallLeavesTheOutcomeUnknown() {
     CompletableFuture<HttpReply> call = pass(relay, call("/wait", 0));
-    await().atMost(PATIENCE).untilTrue(arrived);
+    await().atMost(TIMEOUT).untilTrue(arrived);
 
     server.close();
 

@@ -51,7 +51,7 @@ class OperatorServerTest {
   }
 
   @Test
-  void unfinishedBodiesAreBoundedInSumAndGiveTheirRoomBack() throws IOException {
+  void unfinishedBodiesAreBoundedInSumAndReleaseTheirMemory() throws IOException {
     int size = 32_000;
     var posts = new HttpEndpoint("/", size, Runnable::run, route.handler());
     int port =

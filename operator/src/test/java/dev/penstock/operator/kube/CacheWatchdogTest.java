@@ -17,7 +17,7 @@ class CacheWatchdogTest {
       new CacheWatchdog(() -> watching, () -> stored.get(), () -> cache);
 
   @Test
-  void anEditThatHasNotArrivedAfterAPeriodIsTrouble() {
+  void anEditThatHasNotArrivedAfterAPeriodMeansAStaleCache() {
     cache = at(1);
     stored = () -> at(2);
     assertThat(watchdog.check()).isEmpty();

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class WorkQueueTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final AtomicInteger runs = new AtomicInteger();
 
@@ -20,7 +20,6 @@ class WorkQueueTest {
     try (var queue =
         new WorkQueue(
             "test",
-            4,
             key -> {
               if (key.equals("slow")) {
                 runs.incrementAndGet();
@@ -31,17 +30,17 @@ class WorkQueueTest {
             })) {
       queue.request("slow");
       queue.start();
-      await().atMost(PATIENCE).until(gate::hasQueuedThreads);
+      await().atMost(TIMEOUT).until(gate::hasQueuedThreads);
       for (int i = 0; i < 10; i++) {
         queue.request("slow");
       }
       queue.request("other");
-      await().atMost(PATIENCE).until(() -> others.get() == 1);
+      await().atMost(TIMEOUT).until(() -> others.get() == 1);
       assertThat(runs).hasValue(1);
 
       gate.release(10);
 
-      await().atMost(PATIENCE).until(() -> gate.availablePermits() == 8);
+      await().atMost(TIMEOUT).until(() -> gate.availablePermits() == 8);
       assertThat(runs).hasValue(2);
     }
   }
@@ -51,7 +50,6 @@ class WorkQueueTest {
     try (var queue =
         new WorkQueue(
             "test",
-            1,
             key -> {
               if (runs.incrementAndGet() == 1) {
                 throw new IllegalStateException("the first time");
@@ -60,7 +58,7 @@ class WorkQueueTest {
       queue.start();
       queue.request("key");
 
-      await().atMost(PATIENCE).until(() -> runs.get() == 2);
+      await().atMost(TIMEOUT).until(() -> runs.get() == 2);
     }
   }
 }

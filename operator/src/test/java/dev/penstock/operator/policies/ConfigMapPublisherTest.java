@@ -2,9 +2,11 @@ package dev.penstock.operator.policies;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.kube.ApiClientFactory;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WatchScope;
@@ -34,10 +36,10 @@ class ConfigMapPublisherTest {
   void aNamespaceThatIsGoneIsForgottenByAll() throws IOException {
     try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         KubernetesClient client = clientOf(silent)) {
-      var metrics = new OperatorMetrics(new SimpleMeterRegistry());
+      var writer = new ApiWriter(() -> true, new OperatorMetrics(new SimpleMeterRegistry()));
       var trackers =
           new PolicyStates(
-              Clock.systemUTC(), new ViolationWriter(client, metrics), (ns, name) -> {}, ns -> {});
+              Clock.systemUTC(), new ViolationWriter(client, writer), (ns, name) -> {}, ns -> {});
       var ledger = new RecordingLedger();
       var publisher =
           new ConfigMapPublisher(
@@ -48,7 +50,7 @@ class ConfigMapPublisherTest {
               ledger,
               () -> new NamespaceConfig.Operator("", ""),
               trackers,
-              metrics);
+              writer);
 
       assertThat(publisher.publish("ns", List.of())).isFalse();
 

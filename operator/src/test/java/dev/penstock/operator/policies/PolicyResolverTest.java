@@ -106,7 +106,7 @@ class PolicyResolverTest {
   }
 
   @Test
-  void whatDoesNotFitWaitsUntilThereIsRoomAndDisplacesNothing() {
+  void whatDoesNotFitWaitsUntilThereIsSpaceAndDisplacesNothing() {
     var first =
         PolicyResolver.resolve(List.of(large("b", 1, 6000), large("c", 1, 10)), Map.of(), Map.of());
     var all = List.of(large("a", 1, 5000), large("b", 1, 6000), large("c", 2, 5000), GOOD);

@@ -48,7 +48,7 @@ class ClusterPoolsTest {
   }
 
   @Test
-  void aCallerWhoHangsUpLeavesTheLine() {
+  void aCallerWhoHangsUpLeavesTheQueue() {
     leader.put("a", 100);
     var waiting = new PoolCall.Put(POOL, "b", 1, null, false, Duration.ofMinutes(1));
 
@@ -132,7 +132,7 @@ class ClusterPoolsTest {
   }
 
   @Test
-  void deletingTheObjectFreesItsRoomAndShowsInStatusMetricsAndEvents() {
+  void deletingTheObjectFreesItsCapacityAndShowsInStatusMetricsAndEvents() {
     leader.put("stuck", 100);
     assertThat(leader.pools.paused(NAMESPACE)).containsExactly(POOL);
     assertThat(leader.pools.usage(NAMESPACE, "pipeline"))
@@ -153,7 +153,7 @@ class ClusterPoolsTest {
   }
 
   @Test
-  void theEchoOfAnOldDeletionDoesNotTakeTheHoldThatFollowedIt() {
+  void theLateEventOfAnOldDeletionDoesNotTakeTheHoldThatFollowedIt() {
     leader.put("a", 1);
     leader.delete("a");
     leader.put("a", 2);
@@ -227,7 +227,7 @@ class ClusterPoolsTest {
   }
 
   @Test
-  void aDamagedFenceIsReportedAndLeftAlone() {
+  void aDamagedCommitRecordIsReportedAndLeftAlone() {
     api.commits.setData(Map.of("version", "1", "settled", "many"));
 
     assertThatIllegalStateException()

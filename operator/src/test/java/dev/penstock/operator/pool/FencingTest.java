@@ -31,7 +31,7 @@ class FencingTest {
   private final TestLeader old = leading(api);
 
   @Test
-  void aFrozenLeadersGrantIsNeitherToldNorCounted() {
+  void aFrozenLeadersGrantIsNeitherAcknowledgedNorCounted() {
     whileFrozen(() -> assertThat(leading(api).put("new", 100)).isInstanceOf(Held.class));
 
     assertUnavailable(old.put("stale", 100));
@@ -68,7 +68,7 @@ class FencingTest {
   }
 
   @Test
-  void aDeposedLeaderDoesNotAcknowledgeDeletingWhatItNeverSaw() {
+  void aFormerLeaderDoesNotAcknowledgeDeletingWhatItNeverSaw() {
     leading(api).put("a", 10);
 
     assertUnavailable(old.delete("a"));
@@ -97,7 +97,7 @@ class FencingTest {
   }
 
   @Test
-  void aReplicaThatKnowsItIsDeposedLeavesTheFenceAlone() {
+  void aReplicaThatKnowsItLostTheLeaseLeavesTheCommitRecordAlone() {
     TestLeader next = leading(api);
     old.believesItLeads = false;
     assertUnavailable(old.delete("a"));
@@ -107,7 +107,7 @@ class FencingTest {
   }
 
   @Test
-  void holdsOutliveAFenceThatIsLostOrRestoredFromAnOlderBackup() {
+  void holdsOutliveACommitRecordThatIsLostOrRestoredFromAnOlderBackup() {
     ConfigMap backup = api.commits;
     old.put("a", 1);
     old.put("b", 2);

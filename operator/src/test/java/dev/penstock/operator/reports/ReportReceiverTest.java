@@ -122,7 +122,7 @@ class ReportReceiverTest {
   }
 
   @Test
-  void aPodSpeaksOnlyOfPoliciesThatSelectItAndOnlyOnce() {
+  void aPodReportsOnlyOnPoliciesThatSelectItAndOnlyOnce() {
     leader.take(STRANGER, new PodReport("a", 1, false, totals(5)));
     assertThat(counted).isZero();
     assertThat(leader.podRegistry.applied(STRANGER, "shop")).isNull();
@@ -184,7 +184,7 @@ class ReportReceiverTest {
   }
 
   @Test
-  void aSidecarsSuccessorSpeaksAloneAtOnceAndALibrarysAfterASilence() {
+  void aSidecarsSuccessorReplacesItAtOnceAndALibrarysAfterATimeout() {
     for (Pod pod : List.of(POD, LIBRARY)) {
       leader.take(pod, new PodReport("ended", 1, false, new Report(List.of())));
       leader.take(pod, new PodReport("next", 1, false, totals(0)));
@@ -230,7 +230,7 @@ class ReportReceiverTest {
   }
 
   @Test
-  void nonsenseAndLateReportsCountNothing() {
+  void malformedAndLateReportsCountNothing() {
     assertThat(leader.intake.receive(POD, "{".getBytes(UTF_8)).status()).isEqualTo(400);
     leader.intake.close();
     assertThat(leader.take(POD, new PodReport("a", 1, false, totals(5)))).isEqualTo(503);
@@ -238,7 +238,7 @@ class ReportReceiverTest {
   }
 
   @Test
-  void sharesGoByThePodsWithAnEnforcerWhetherOrNotThisLeaderHasHeardThem() {
+  void sharesGoByThePodsWithAnEnforcerWhetherOrNotThisLeaderHasTheirReports() {
     Pod plain = readyPod("shop-2", "shop");
     var podRegistry =
         new PodRegistry(

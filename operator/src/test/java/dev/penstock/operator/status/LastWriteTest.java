@@ -10,7 +10,8 @@ import static dev.penstock.operator.Fixtures.resource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.operator.FakeApiServer;
+import dev.penstock.operator.MockApiServer;
+import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.operator.pool.ClusterPools;
@@ -29,10 +30,11 @@ import org.junit.jupiter.api.Test;
 
 /** What a leader writes as it stops, when an edit has come after the counts. */
 class LastWriteTest {
-  private static final ThrottlePolicy FIRST = resource("shop", 1, API, rate("login", "5"));
-  private static final ThrottlePolicy EDITED = resource("shop", 2, API, rate("login", "6"));
-
-  private final FakeApiServer api = new FakeApiServer();
+  private final MockApiServer api = new MockApiServer();
+  private final ThrottlePolicy first =
+      api.client.resource(resource("shop", 1, API, rate("login", "5"))).create();
+  private final ThrottlePolicy edited = resource("shop", 2, API, rate("login", "6"));
+  private boolean holdsLease = true;
   private final PolicyEventSource policies = new PolicyEventSource(namespace -> {});
   private PolicyStates states;
   private PoolLedger ledger;
@@ -43,37 +45,41 @@ class LastWriteTest {
   void countUnderTheFirstGeneration() {
     var clock = Clock.fixed(NOW, ZoneOffset.UTC);
     var registry = new SimpleMeterRegistry();
-    var meters = new OperatorMetrics(registry);
-    var budget = new WriteScheduler(new SimulatedClock(NOW));
-    var violations = new ViolationWriter(api.client, meters);
-    var events = new EventRecorder(api.client, clock, budget, meters);
+    var metrics = new OperatorMetrics(registry);
+    var scheduler = new WriteScheduler(new SimulatedClock(NOW), Runnable::run, metrics);
+    var writer = new ApiWriter(() -> holdsLease, metrics);
+    var violations = new ViolationWriter(api.client, writer);
+    var events = new EventRecorder(api.client, clock, scheduler, writer);
     states = new PolicyStates(clock, violations, (namespace, name) -> {}, namespace -> {});
     ledger =
         ClusterPools.start(
             api.client, () -> true, registry, new PoolEventHandler(policies, states, events));
     var podRegistry = new PodRegistry(namespace -> List.of(), pod -> false, pod -> false);
-    var observer = new StatusInputsReader(podRegistry, ledger, pod -> Optional.empty());
-    var writer =
-        new StatusWriter(api.client, clock, () -> true, observer, violations, events, meters);
-    reconciler = new PolicyReconciler(policies, states, writer, budget, meters);
+    var inputs = new StatusInputsReader(podRegistry, ledger, pod -> Optional.empty());
+    var statuses = new StatusWriter(api.client, writer, inputs, events);
+    reconciler =
+        new PolicyReconciler(
+            policies, states, statuses, violations, events, scheduler, clock, metrics);
 
-    decide(FIRST);
-    states.onPublishAttempt("ns", Map.of("shop", resolve(FIRST).entry()), null);
-    reconciler.flush(FIRST, false);
+    decide(first);
+    states.onPublishAttempt("ns", Map.of("shop", resolve(first).entry()), null);
+    reconciler.flush(first);
     before = api.statuses.remove();
-    states.add("ns", reportOf(resolve(FIRST).policy(), 7, key("acme", 7)));
+    edited.getMetadata().setUid(first.getMetadata().getUid());
+    edited.setStatus(before);
+    states.add("ns", reportOf(resolve(first).policy(), 7, key("acme", 7)));
   }
 
   @AfterEach
   void stop() {
     ledger.close();
-    policies.close();
+
     api.close();
   }
 
   @Test
   void anEditThatThePublisherHasNotSeenLosesNoCount() {
-    reconciler.flush(EDITED, true);
+    reconciler.flush(edited);
 
     assertThat(api.statuses).hasSize(1);
     PolicyStatus last = api.statuses.remove();
@@ -84,8 +90,8 @@ class LastWriteTest {
 
   @Test
   void anEditOnItsWayToTheConfigMapLosesNoCountAndIsNotCalledReady() {
-    decide(EDITED);
-    reconciler.flush(EDITED, true);
+    decide(edited);
+    reconciler.flush(edited);
 
     assertThat(api.statuses).hasSize(1);
     PolicyStatus last = api.statuses.remove();
@@ -101,7 +107,17 @@ class LastWriteTest {
     ThrottlePolicy anew = resource("shop", 1, API);
     anew.getMetadata().setUid("another");
 
-    reconciler.flush(anew, true);
+    reconciler.flush(anew);
+
+    assertThat(api.statuses).isEmpty();
+    assertThat(api.violations).isEmpty();
+  }
+
+  @Test
+  void aLeaderWhoseLeaseHasExpiredWritesNothing() {
+    holdsLease = false;
+
+    reconciler.flush(edited);
 
     assertThat(api.statuses).isEmpty();
     assertThat(api.violations).isEmpty();

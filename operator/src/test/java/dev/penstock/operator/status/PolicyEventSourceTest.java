@@ -13,21 +13,19 @@ class PolicyEventSourceTest {
   @Test
   void everyChangeButOneOfStatusIsPublished() {
     List<String> published = new ArrayList<>();
-    try (var policies = new PolicyEventSource(published::add)) {
-      var events = policies.attachTo(null);
-      ThrottlePolicy first = resource("shop", 1, API);
-      ThrottlePolicy madeAnew = resource("shop", 1, API);
-      madeAnew.getMetadata().setUid("another");
+    var events = new PolicyEventSource(published::add);
+    ThrottlePolicy first = resource("shop", 1, API);
+    ThrottlePolicy madeAnew = resource("shop", 1, API);
+    madeAnew.getMetadata().setUid("another");
 
-      events.onResourceUpdated(resource("shop", 1, API), first);
-      assertThat(published).isEmpty();
+    events.onResourceUpdated(resource("shop", 1, API), first);
+    assertThat(published).isEmpty();
 
-      events.onResourceCreated(first);
-      events.onResourceUpdated(resource("shop", 2, API), first);
-      // As a new list shows a deletion and a creation that the watch missed.
-      events.onResourceUpdated(madeAnew, first);
-      events.onResourceDeleted(madeAnew);
-      assertThat(published).containsExactly("ns", "ns", "ns", "ns");
-    }
+    events.onResourceCreated(first);
+    events.onResourceUpdated(resource("shop", 2, API), first);
+    // As a new list shows a deletion and a creation that the watch missed.
+    events.onResourceUpdated(madeAnew, first);
+    events.onResourceDeleted(madeAnew);
+    assertThat(published).containsExactly("ns", "ns", "ns", "ns");
   }
 }

@@ -129,7 +129,7 @@ class PolicyTotalsTest {
   }
 
   @Test
-  void onlyTheFirstViolationInAWhileIsAnOutbreak() {
+  void onlyTheFirstViolationInAWhileCausesAnEvent() {
     PolicyTotals totals = tallyOf(ONE);
     assertThat(totals.add(reportOf(ONE, 0), NOW)).isFalse();
     totals.add(reportOf(ONE, 1, key("acme", 1)), NOW);

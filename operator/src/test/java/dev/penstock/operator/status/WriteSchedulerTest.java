@@ -5,16 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.operator.kube.OperatorMetrics;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class WriteSchedulerTest {
   private static final int ROUND = 23;
+  private static final OperatorMetrics METRICS = new OperatorMetrics(new SimpleMeterRegistry());
 
   private final SimulatedClock clock = new SimulatedClock(NOW);
-  private final WriteScheduler budget = new WriteScheduler(clock);
+  private final WriteScheduler scheduler = new WriteScheduler(clock, Runnable::run, METRICS);
   private final Map<String, Integer> written = new HashMap<>();
 
   @Test
@@ -43,7 +47,7 @@ class WriteSchedulerTest {
   }
 
   @Test
-  void aBusyNamespaceDelaysAnotherByOneJobAtMost() {
+  void aBusyNamespaceDelaysAnotherByOneRoundAtMost() {
     for (int job = 0; job < 1000; job++) {
       queue("busy", job, ROUND);
     }
@@ -63,13 +67,26 @@ class WriteSchedulerTest {
     assertThat(written).containsEntry("ns", 12);
   }
 
-  private void queue(String namespace, int key, int writes) {
-    budget.queue(
-        namespace,
-        key,
+  @Test
+  void aFailedWriteDoesNotStopItsNamespaceOrAnyOther() {
+    scheduler.queue(
+        "ns",
+        "broken",
         () -> {
-          written.merge(namespace, writes, Integer::sum);
-          return writes;
+          throw new IllegalStateException("exceeded quota");
         });
+    queue("ns", 0, 1);
+    queue("other", 0, 1);
+
+    clock.advance(Duration.ofSeconds(1));
+
+    assertThat(written).isEqualTo(Map.of("ns", 1, "other", 1));
+  }
+
+  private void queue(String namespace, int key, int writes) {
+    for (int write = 0; write < writes; write++) {
+      scheduler.queue(
+          namespace, List.of(key, write), () -> written.merge(namespace, 1, Integer::sum));
+    }
   }
 }

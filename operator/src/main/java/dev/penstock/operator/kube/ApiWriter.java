@@ -1,0 +1,63 @@
+package dev.penstock.operator.kube;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.penstock.operator.kube.OperatorMetrics.Write;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * Makes the leader's writes: checks the Lease before each, counts it, and bounds how many are in
+ * flight. The bound for a namespace keeps one whose writes hang from taking every slot.
+ */
+public final class ApiWriter {
+  private static final int MAX_IN_FLIGHT = 64;
+  private static final int MAX_IN_FLIGHT_PER_NAMESPACE_AND_KIND = 4;
+
+  private final BooleanSupplier holdsLease;
+  private final OperatorMetrics metrics;
+  private final Semaphore slots = new Semaphore(MAX_IN_FLIGHT, true);
+  private final LoadingCache<List<?>, Semaphore> slotsByNamespaceAndKind =
+      Caffeine.newBuilder()
+          .weakValues()
+          .build(_ -> new Semaphore(MAX_IN_FLIGHT_PER_NAMESPACE_AND_KIND, true));
+
+  public ApiWriter(BooleanSupplier holdsLease, OperatorMetrics metrics) {
+    this.holdsLease = holdsLease;
+    this.metrics = metrics;
+  }
+
+  /** Returns what the call returns, or nothing if the API server answers with {@code status}. */
+  public <T> Optional<T> writeUnless(int status, Write kind, String namespace, Supplier<T> call) {
+    try {
+      return Optional.ofNullable(write(kind, namespace, call));
+    } catch (KubernetesClientException e) {
+      if (e.getCode() != status) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  public <T> T write(Write kind, String namespace, Supplier<T> call) {
+    Semaphore ownSlots = slotsByNamespaceAndKind.get(List.of(namespace, kind));
+    ownSlots.acquireUninterruptibly();
+    slots.acquireUninterruptibly();
+    try {
+      if (!holdsLease.getAsBoolean()) {
+        // A process that was frozen would otherwise overwrite the next leader's work.
+        throw new IllegalStateException("the Lease has expired");
+      }
+      T result = call.get();
+      metrics.wrote(kind);
+      return result;
+    } finally {
+      slots.release();
+      ownSlots.release();
+    }
+  }
+}
