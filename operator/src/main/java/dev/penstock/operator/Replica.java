@@ -50,6 +50,7 @@ final class Replica implements AutoCloseable {
 
   private static final long MAX_ADMIN_CONNECTIONS = 256;
 
+  private final Vertx vertx;
   private final KubernetesClient client;
   private final Clock clock;
   private final OperatorOptions options;
@@ -76,7 +77,7 @@ final class Replica implements AutoCloseable {
         new CertificateManager(
             client, clock, options.namespace, options.hosts(), options.webhookConfiguration);
     tls = certificates.refresh();
-    forwarder = new LeaderForwarder(tls.bundle());
+
     election =
         new LeaderElection(
             client,
@@ -86,8 +87,8 @@ final class Replica implements AutoCloseable {
             () -> Thread.startVirtualThread(this::lead),
             () -> fail(new IllegalStateException("this replica has lost the Lease")));
     var noFiles = new FileSystemOptions().setClassPathResolvingEnabled(false);
-    Vertx vertx =
-        Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
+    vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(2).setFileSystemOptions(noFiles));
+    forwarder = new LeaderForwarder(vertx, tls.bundle());
     https = new OperatorServer(vertx, options.listen, tls.server(), endpoints(), MAX_CONNECTIONS);
     certificates.keepCurrent(this::use);
     new JvmMemoryMetrics().bindTo(registry);
@@ -188,7 +189,7 @@ final class Replica implements AutoCloseable {
     }
     tls = fresh;
     if (!fresh.bundle().equals(before.bundle())) {
-      forwarder = new LeaderForwarder(fresh.bundle());
+      forwarder = new LeaderForwarder(vertx, fresh.bundle());
       Optional.ofNullable(leader).ifPresent(Leader::onAuthoritiesChanged);
     }
   }

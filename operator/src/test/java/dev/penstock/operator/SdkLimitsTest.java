@@ -93,6 +93,7 @@ class SdkLimitsTest {
     var won = new AtomicBoolean();
     var config =
         new LeaderElectionConfigBuilder()
+            .withName("penstock")
             .withLock(new LeaseLock("ns", "penstock", "this"))
             .withLeaseDuration(Duration.ofHours(1))
             .withRenewDeadline(Duration.ofMinutes(40))

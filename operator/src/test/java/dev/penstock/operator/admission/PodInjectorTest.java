@@ -238,8 +238,10 @@ class PodInjectorTest {
   @CsvSource({"Always, 2", "Never, 1", "OnFailure, 1", "null, 1"})
   void onlyAnInitContainerThatAlwaysRestartsHasPortsToThrottle(String restartPolicy, int ports)
       throws IOException {
-    String init = "{name: a, restartPolicy: %s, ports: [{name: http-a, containerPort: 9000}]}";
-    JsonNode pod = injected("{spec: {initContainers: [" + init.formatted(restartPolicy) + "]}}");
+    String init =
+        "{name: a, restartPolicy: %s, ports: [{name: http-a, containerPort: 9000}]}"
+            .formatted(restartPolicy);
+    JsonNode pod = injected("{spec: {initContainers: [" + init + "]}}");
 
     assertThat(pod.at("/spec/initContainers/0/args")).hasSize(ports);
   }
@@ -270,10 +272,11 @@ class PodInjectorTest {
           containers:
           - {name: web, ports: [{name: http, containerPort: 8080}]}
           - {name: exporter, ports: [{name: http, containerPort: 9113}]}
-        """;
+        """
+            .formatted(ports);
 
     for (String ports : List.of("http", "8080", "9113", "8080,9113")) {
-      assertThat(rejection(pod.formatted(ports))).as(ports).contains("a port named http");
+      assertThat(rejection(pod)).as(ports).contains("a port named http");
     }
   }
 

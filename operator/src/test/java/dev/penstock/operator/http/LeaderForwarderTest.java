@@ -39,7 +39,7 @@ class LeaderForwarderTest {
                   Runnable::run,
                   call -> CompletableFuture.failedFuture(new IllegalStateException("secret")))),
           100);
-  private final LeaderForwarder relay = new LeaderForwarder(tls.bundle());
+  private final LeaderForwarder forwarder = new LeaderForwarder(vertx, tls.bundle());
 
   @AfterEach
   void stop() {
@@ -49,7 +49,7 @@ class LeaderForwarderTest {
   @Test
   void aCallAndItsAnswerPassUnchanged() {
     HttpReply answer =
-        pass(relay, new HttpCall("PUT", "/echo/a%2Fb", "wait=1s", "Bearer t", bytes(3))).join();
+        pass(forwarder, new HttpCall("PUT", "/echo/a%2Fb", "wait=1s", "Bearer t", bytes(3))).join();
 
     assertThat(answer.status()).isEqualTo(201);
     assertThat(answer.headers()).containsEntry("Content-Type", "text/plain");
@@ -60,15 +60,15 @@ class LeaderForwarderTest {
   @Test
   void largeBodiesAreBoundedAndReleaseTheirMemory() {
     for (int i = 0; i < 20; i++) {
-      assertThat(status(relay, "/echo/", MAX_BODY + 1)).isEqualTo(413);
-      assertThat(status(relay, "/echo/", MAX_BODY)).isEqualTo(201);
+      assertThat(status(forwarder, "/echo/", MAX_BODY + 1)).isEqualTo(413);
+      assertThat(status(forwarder, "/echo/", MAX_BODY)).isEqualTo(201);
     }
-    assertThat(status(relay, "/nothing", 0)).isEqualTo(404);
+    assertThat(status(forwarder, "/nothing", 0)).isEqualTo(404);
   }
 
   @Test
   void aFailureSaysNothingOfItsCause() {
-    HttpReply answer = pass(relay, call("/fail", 0)).join();
+    HttpReply answer = pass(forwarder, call("/fail", 0)).join();
 
     assertThat(answer.status()).isEqualTo(500);
     assertThat(new String(answer.body(), UTF_8)).doesNotContain("secret");
@@ -77,15 +77,15 @@ class LeaderForwarderTest {
   @Test
   void aTokenGoesOnlyToAServerOfOurOwnAuthority() {
     CertificateManager.Current other = TestCertificates.forLoopback();
-    assertThat(status(new LeaderForwarder(other.bundle()), "/echo/", 0)).isEqualTo(503);
+    assertThat(status(new LeaderForwarder(vertx, other.bundle()), "/echo/", 0)).isEqualTo(503);
 
     server.use(other.server());
-    assertThat(status(new LeaderForwarder(other.bundle()), "/echo/", 0)).isEqualTo(201);
+    assertThat(status(new LeaderForwarder(vertx, other.bundle()), "/echo/", 0)).isEqualTo(201);
   }
 
   @Test
   void aCallerThatHangsUpCancelsTheLeadersWait() {
-    CompletableFuture<HttpReply> call = pass(relay, call("/wait", 0));
+    CompletableFuture<HttpReply> call = pass(forwarder, call("/wait", 0));
     await().atMost(TIMEOUT).untilTrue(arrived);
 
     call.cancel(true);
@@ -95,7 +95,7 @@ class LeaderForwarderTest {
 
   @Test
   void aLeaderThatDiesMidCallLeavesTheOutcomeUnknown() {
-    CompletableFuture<HttpReply> call = pass(relay, call("/wait", 0));
+    CompletableFuture<HttpReply> call = pass(forwarder, call("/wait", 0));
     await().atMost(TIMEOUT).untilTrue(arrived);
 
     server.close();
