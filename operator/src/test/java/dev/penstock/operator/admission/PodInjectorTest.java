@@ -265,17 +265,17 @@ class PodInjectorTest {
 
   @Test
   void aTakenNameMayNotStayOnAnotherPortWhereServicesWouldFindItFirst() throws IOException {
-    String pod =
-        """
+    for (String ports : List.of("http", "8080", "9113", "8080,9113")) {
+      String pod =
+          """
         metadata: {annotations: {penstock.dev/capture: port-name, penstock.dev/ports: "%s"}}
         spec:
           containers:
           - {name: web, ports: [{name: http, containerPort: 8080}]}
           - {name: exporter, ports: [{name: http, containerPort: 9113}]}
         """
-            .formatted(ports);
+              .formatted(ports);
 
-    for (String ports : List.of("http", "8080", "9113", "8080,9113")) {
       assertThat(rejection(pod)).as(ports).contains("a port named http");
     }
   }
