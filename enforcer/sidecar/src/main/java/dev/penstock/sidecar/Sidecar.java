@@ -1,20 +1,18 @@
 package dev.penstock.sidecar;
 
-import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
 import dev.penstock.runtime.settings.StartException;
 import dev.penstock.sidecar.admin.AdminPort;
-import dev.penstock.sidecar.admin.FaultCounters;
 import dev.penstock.sidecar.admin.MetricsPage;
+import dev.penstock.sidecar.admin.ProxyEvents;
 import dev.penstock.sidecar.api.LocalApi;
 import dev.penstock.sidecar.api.RequestIds;
-import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.Proxy;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
-import dev.penstock.sidecar.proxy.context.ProxyObserver;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -23,6 +21,7 @@ import io.vertx.core.file.FileSystemOptions;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.SocketAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -51,19 +50,13 @@ public final class Sidecar implements AutoCloseable {
     this.vertx = vertx;
     this.enforcer = enforcer;
     RequestIds ids = new RequestIds(enforcer.clock());
-    FaultCounters faults = new FaultCounters();
-    proxy =
-        await(
-            Proxy.start(
-                vertx,
-                enforcer.engine(),
-                enforcer.clock(),
-                settings.routes(),
-                settings.limits(),
-                new ProxyEvents(ids, faults)));
-    MetricsPage metrics = new MetricsPage(enforcer, proxy, ids, faults);
+    var events = new ProxyEvents(ids);
+    var shared =
+        new ProxyContext(vertx, enforcer.engine(), enforcer.clock(), settings.limits(), events);
+    proxy = await(Proxy.start(shared, settings.routes()));
+    MetricsPage metrics = new MetricsPage(enforcer, shared, events);
     enforcer.addListener(metrics);
-    LocalApi api = new LocalApi(vertx, enforcer, ids, () -> faults.count(ProxyFault.BAD_COST));
+    LocalApi api = new LocalApi(enforcer, ids, () -> events.faulted(ProxyFault.BAD_COST));
     apiAddress = listen(settings.api(), new HttpServerOptions(), api);
     if (settings.enforcer().origin() instanceof FromPod pod) {
       PreStopWatcher.watch(pod.environment(), enforcer.controlThread(), proxy::retireConnections);
@@ -146,7 +139,7 @@ public final class Sidecar implements AutoCloseable {
         vertx
             .createHttpServer(options)
             .requestHandler(handler)
-            .listen(SocketAddresses.toVertx(address));
+            .listen(SocketAddress.inetSocketAddress(address));
     HttpServer server =
         await(listening.recover(e -> Future.failedFuture(SocketErrors.cannotListen(address, e))));
     return new InetSocketAddress(address.getAddress(), server.actualPort());
@@ -175,22 +168,5 @@ public final class Sidecar implements AutoCloseable {
                 new FileSystemOptions()
                     .setClassPathResolvingEnabled(false)
                     .setFileCachingEnabled(false)));
-  }
-
-  private record ProxyEvents(RequestIds ids, FaultCounters faults) implements ProxyObserver {
-    @Override
-    public String requestBegan(RequestCharges bill) {
-      return ids.open(bill);
-    }
-
-    @Override
-    public void requestEnded(String id) {
-      ids.end(id);
-    }
-
-    @Override
-    public void faulted(ProxyFault fault) {
-      faults.count(fault);
-    }
   }
 }

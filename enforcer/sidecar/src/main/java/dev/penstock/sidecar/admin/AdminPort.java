@@ -5,6 +5,7 @@ import dev.penstock.sidecar.api.Replies;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.HashMap;
@@ -12,13 +13,13 @@ import java.util.Map;
 
 /** The port that the kubelet and Prometheus call. It changes nothing and shows no key. */
 public final class AdminPort implements Handler<HttpServerRequest> {
-  private final Vertx vertx;
+
   private final MetricsPage metrics;
   private final Map<String, ProbeRunner> probers = new HashMap<>();
   private volatile boolean draining;
 
   public AdminPort(Vertx vertx, MetricsPage metrics, Map<String, Probe> probes) {
-    this.vertx = vertx;
+
     this.metrics = metrics;
     probes.forEach((name, probe) -> probers.put("/probes/" + name, new ProbeRunner(vertx, probe)));
   }
@@ -42,8 +43,8 @@ public final class AdminPort implements Handler<HttpServerRequest> {
   }
 
   private void scrape(HttpServerRequest request) {
-    Future.fromCompletionStage(metrics.render(), vertx.getOrCreateContext())
-        .onSuccess(page -> request.response().putHeader("content-type", MetricsPage.TYPE).end(page))
+    Future.fromCompletionStage(metrics.render(), Vertx.currentContext())
+        .onSuccess(page -> Replies.send(request, 200, MetricsPage.TYPE, page))
         .onFailure(cause -> Replies.failed(request, cause));
   }
 
@@ -60,10 +61,6 @@ public final class AdminPort implements Handler<HttpServerRequest> {
   }
 
   private static void sendHealth(HttpServerRequest request, boolean passed, String text) {
-    request
-        .response()
-        .setStatusCode(passed ? 200 : 503)
-        .putHeader("content-type", "text/plain")
-        .end(text + "\n");
+    Replies.send(request, passed ? 200 : 503, "text/plain", Buffer.buffer(text + "\n"));
   }
 }

@@ -2,8 +2,7 @@ package dev.penstock.sidecar.admin;
 
 import dev.penstock.policy.LimitId;
 import dev.penstock.runtime.Enforcer;
-import dev.penstock.sidecar.api.RequestIds;
-import dev.penstock.sidecar.proxy.Proxy;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
 import io.vertx.core.buffer.Buffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -22,9 +21,9 @@ public final class MetricsPage implements Enforcer.Listener {
   private volatile @Nullable SidecarMeters meters;
   private CompletableFuture<Buffer> latest = CompletableFuture.completedFuture(Buffer.buffer());
 
-  public MetricsPage(Enforcer enforcer, Proxy proxy, RequestIds ids, FaultCounters faults) {
+  public MetricsPage(Enforcer enforcer, ProxyContext proxy, ProxyEvents events) {
     this.enforcer = enforcer;
-    this.loader = () -> new SidecarMeters(enforcer, proxy, ids, faults);
+    this.loader = () -> new SidecarMeters(enforcer, proxy, events);
   }
 
   /** Scrapes that overlap share one page, so that a flood of them cannot delay a policy change. */
@@ -39,7 +38,7 @@ public final class MetricsPage implements Enforcer.Listener {
   public void changed() {
     SidecarMeters loaded = meters;
     if (loaded != null) {
-      loaded.limits().changed();
+      loaded.limits.changed();
     }
   }
 
@@ -47,18 +46,16 @@ public final class MetricsPage implements Enforcer.Listener {
   public void waited(LimitId limit, long nanos) {
     SidecarMeters loaded = meters;
     if (loaded != null) {
-      loaded.limits().waited(limit, nanos);
+      loaded.limits.waited(limit, nanos);
     } else {
-      enforcer.controlThread().execute(() -> loaded().limits().waited(limit, nanos));
+      enforcer.controlThread().execute(() -> loaded().limits.waited(limit, nanos));
     }
   }
 
   private SidecarMeters loaded() {
-    SidecarMeters loaded = meters;
-    if (loaded == null) {
-      loaded = loader.get();
-      meters = loaded;
+    if (meters == null) {
+      meters = loader.get();
     }
-    return loaded;
+    return meters;
   }
 }

@@ -18,6 +18,7 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.ConnectOptions;
 import io.vertx.core.net.NetClient;
+import io.vertx.core.net.SocketAddress;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.Set;
@@ -79,7 +80,7 @@ final class ProbeRunner {
     }
     return tcp.connect(
             new ConnectOptions()
-                .setRemoteAddress(SocketAddresses.toVertx(probe.address()))
+                .setRemoteAddress(SocketAddress.inetSocketAddress(probe.address()))
                 .setTimeout(timeoutMillis()))
         .compose(socket -> socket.close());
   }
@@ -107,7 +108,7 @@ final class ProbeRunner {
     Future<HttpClientConnection> connecting =
         http.connect(
             new HttpConnectOptions()
-                .setServer(SocketAddresses.toVertx(address))
+                .setServer(SocketAddress.inetSocketAddress(address))
                 .setSsl(tls)
                 .setConnectTimeout(left));
     return connecting

@@ -3,7 +3,7 @@ package dev.penstock.sidecar.admin;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
-import dev.penstock.sidecar.proxy.Proxy;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -16,30 +16,27 @@ import java.util.Locale;
 final class SidecarMeters {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private final EnforcerMeters limits;
+  final EnforcerMeters limits;
 
-  SidecarMeters(Enforcer enforcer, Proxy proxy, RequestIds ids, FaultCounters faults) {
+  SidecarMeters(Enforcer enforcer, ProxyContext proxy, ProxyEvents events) {
     limits = new EnforcerMeters(enforcer, registry);
     for (ProxyFault fault : ProxyFault.values()) {
-      FunctionCounter.builder("penstock.proxy.faults", faults, counts -> counts.of(fault))
+      FunctionCounter.builder(
+              "penstock.proxy.faults", events.faults, all -> all.get(fault.ordinal()))
           .description("Requests and connections that went wrong through no limit's doing")
           .tag("cause", fault.name().toLowerCase(Locale.ROOT))
           .register(registry);
     }
-    Gauge.builder("penstock.proxy.connections", proxy, Proxy::openConnections)
+    Gauge.builder("penstock.proxy.connections", proxy, ProxyContext::connections)
         .description("Clients' open connections")
         .register(registry);
-    Gauge.builder("penstock.proxy.held", proxy, Proxy::heldBytes)
+    Gauge.builder("penstock.proxy.held", proxy, ProxyContext::heldBytes)
         .description("Memory held for unfinished heads, waiting requests and stalled bodies")
         .baseUnit("bytes")
         .register(registry);
-    FunctionCounter.builder("penstock.request.ids.dropped", ids, RequestIds::droppedEarly)
+    FunctionCounter.builder("penstock.request.ids.dropped", events.ids, RequestIds::droppedEarly)
         .description("Ids of ended requests that were forgotten early, for want of memory")
         .register(registry);
-  }
-
-  EnforcerMeters limits() {
-    return limits;
   }
 
   Buffer scrape() {

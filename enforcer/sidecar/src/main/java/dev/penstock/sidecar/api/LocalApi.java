@@ -4,7 +4,6 @@ import dev.penstock.engine.Refusal;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.wire.ReportJson;
 import io.vertx.core.Handler;
-import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
@@ -23,9 +22,9 @@ public final class LocalApi implements Handler<HttpServerRequest> {
   private final PoolRoutes pools;
 
   /** Its server must run on one event loop, since the routes are not thread-safe. */
-  public LocalApi(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
+  public LocalApi(Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
     this.enforcer = enforcer;
-    this.requests = new RequestRoutes(vertx, enforcer, ids, onBadCost);
+    this.requests = new RequestRoutes(enforcer, ids, onBadCost);
     this.pools = new PoolRoutes(enforcer.pools());
   }
 
@@ -88,8 +87,7 @@ public final class LocalApi implements Handler<HttpServerRequest> {
 
   private static void sendOpenApi(HttpServerRequest request) {
     try (InputStream document = LocalApi.class.getResourceAsStream("openapi.yaml")) {
-      Buffer yaml = Buffer.buffer(document.readAllBytes());
-      request.response().putHeader("content-type", "application/yaml").end(yaml);
+      Replies.send(request, 200, "application/yaml", Buffer.buffer(document.readAllBytes()));
     } catch (IOException e) {
       Replies.failed(request, e);
     }

@@ -119,14 +119,11 @@ final class PoolRoutes {
   private void reply(HttpServerRequest request, PoolCall call, PoolAnswer answer) {
     switch (answer) {
       case PoolAnswer.Held held -> Replies.empty(request, held.created() ? 201 : 200);
-      case PoolAnswer.Usage usage ->
-          Replies.json(
-              request,
-              200,
-              new JsonObject()
-                  .put("state", usage.paused() ? "Paused" : "Open")
-                  .put("items", usage.items())
-                  .put("size", usage.size()));
+      case PoolAnswer.Usage usage -> {
+        String state = usage.paused() ? "Paused" : "Open";
+        var body = JsonObject.of("state", state, "items", usage.items(), "size", usage.size());
+        Replies.json(request, 200, body.toBuffer());
+      }
       case PoolAnswer.Refused refused -> Replies.refuse(request, pools.refusal(call, refused));
       case PoolAnswer.Released _ -> Replies.empty(request, 204);
     }

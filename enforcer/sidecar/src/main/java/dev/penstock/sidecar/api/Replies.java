@@ -4,23 +4,18 @@ import dev.penstock.engine.Refusal;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.json.JsonObject;
 import java.lang.System.Logger.Level;
 
 /** Writes the responses of the local API and the admin port. Every error is a problem document. */
 public final class Replies {
   private Replies() {}
 
-  static void json(HttpServerRequest request, int status, JsonObject body) {
-    json(request, status, body.toBuffer());
+  public static void send(HttpServerRequest request, int status, String type, Buffer body) {
+    request.response().setStatusCode(status).putHeader("content-type", type).end(body);
   }
 
   static void json(HttpServerRequest request, int status, Buffer body) {
-    request
-        .response()
-        .setStatusCode(status)
-        .putHeader("content-type", "application/json")
-        .end(body.appendString("\n"));
+    send(request, status, "application/json", body.appendString("\n"));
   }
 
   static void empty(HttpServerRequest request, int status) {

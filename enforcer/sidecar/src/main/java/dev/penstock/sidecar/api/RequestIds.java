@@ -35,12 +35,8 @@ public final class RequestIds {
     this.ended = new EndedRequests(clock, bytesOfEnded);
   }
 
-  /** Names a request that passes the proxy. */
-  public String open(RequestCharges charges) {
-    return open(charges, false);
-  }
-
-  synchronized String open(RequestCharges charges, boolean isWork) {
+  /** Names a piece of work, or else a request that passes the proxy. */
+  public synchronized String open(RequestCharges charges, boolean isWork) {
     String id = newId(isWork);
     running.put(id, charges);
     return id;

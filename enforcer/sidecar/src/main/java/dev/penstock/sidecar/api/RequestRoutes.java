@@ -25,7 +25,6 @@ final class RequestRoutes {
   /** Keeps an application that never ends its work from filling the heap. */
   static final int MAX_OPEN_WORK = 10_000;
 
-  private final Vertx vertx;
   private final Enforcer enforcer;
   private final Clock clock;
   private final RequestIds ids;
@@ -33,8 +32,8 @@ final class RequestRoutes {
   private final Map<String, OpenWork> running = new HashMap<>();
   private int waiting;
 
-  RequestRoutes(Vertx vertx, Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
-    this.vertx = vertx;
+  RequestRoutes(Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
+
     this.enforcer = enforcer;
     this.clock = enforcer.clock();
     this.ids = ids;
@@ -107,7 +106,7 @@ final class RequestRoutes {
 
   /** Work that does not pass the proxy, from its arrival to its end. */
   private final class OpenWork {
-    private final Context eventLoop = vertx.getOrCreateContext();
+    private final Context eventLoop = Vertx.currentContext();
     private final Ticket ticket = enforcer.engine().newTicket();
     private final long timeoutNanos;
 
@@ -146,7 +145,7 @@ final class RequestRoutes {
       checkTimeout();
       ticket.addHeaders(call.response()::putHeader);
       call.response().putHeader("location", "/v1/requests/" + id);
-      Replies.json(call, 201, new JsonObject().put("id", id));
+      Replies.json(call, 201, JsonObject.of("id", id).toBuffer());
     }
 
     /** Under Pace, the answer comes when the bytes may go. */

@@ -1,7 +1,6 @@
 package dev.penstock.sidecar.net;
 
 import io.netty.util.NetUtil;
-import io.vertx.core.net.SocketAddress;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,9 +37,5 @@ public final class SocketAddresses {
 
   public static String format(InetSocketAddress address) {
     return NetUtil.toSocketAddressString(address);
-  }
-
-  public static SocketAddress toVertx(InetSocketAddress address) {
-    return SocketAddress.inetSocketAddress(address);
   }
 }

@@ -16,7 +16,6 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /** Handles a new downstream connection until its first bytes show HTTP/1 or HTTP/2. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
@@ -30,18 +29,14 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ProxyWorker
   private final ProxyWorker worker;
   private final RemotePeer peer;
   private final long openedNanos;
-  private @Nullable Channel channel;
+  private final Channel channel;
 
-  ProtocolDetector(Http1Pool pool, RemotePeer peer) {
+  ProtocolDetector(Channel channel, Http1Pool pool, RemotePeer peer) {
+    this.channel = channel;
     this.pool = pool;
-    this.worker = pool.connector.worker();
+    this.worker = pool.worker;
     this.peer = peer;
     this.openedNanos = worker.nanos();
-  }
-
-  @Override
-  public void handlerAdded(ChannelHandlerContext ctx) {
-    channel = ctx.channel();
     worker.add(this);
   }
 
@@ -56,9 +51,8 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ProxyWorker
     if (!ByteBufUtil.equals(in, in.readerIndex(), Unpooled.wrappedBuffer(HTTP2_START), 0, known)) {
       ctx.pipeline().addLast(new Http1Downstream(pool, peer)).remove(this);
     } else if (known == HTTP2_START.length) {
-      ctx.pipeline()
-          .addLast(new Http2DownstreamConnection(pool.connector, peer).handler())
-          .remove(this);
+      var connection = new Http2DownstreamConnection(worker, pool.address, peer);
+      ctx.pipeline().addLast(connection.handler).remove(this);
     }
   }
 
@@ -78,8 +72,6 @@ final class ProtocolDetector extends ByteToMessageDecoder implements ProxyWorker
 
   @Override
   public void close() {
-    if (channel != null) {
-      channel.close();
-    }
+    channel.close();
   }
 }

@@ -2,17 +2,11 @@ package dev.penstock.sidecar.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.penstock.engine.Engine;
-import dev.penstock.engine.time.Clock;
 import dev.penstock.sidecar.net.RemotePeer;
 import dev.penstock.sidecar.net.SocketErrors;
-import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
-import dev.penstock.sidecar.proxy.context.ProxyLimits;
-import dev.penstock.sidecar.proxy.context.ProxyObserver;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
-import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
 import dev.penstock.sidecar.proxy.http1.Http1Pool;
 import dev.penstock.sidecar.proxy.http1.Http1Refusals;
 import io.netty.channel.Channel;
@@ -25,7 +19,6 @@ import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpUtil;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,29 +34,18 @@ public final class Proxy {
   private static final int OVER_LIMIT_CONNECTIONS = 1024;
 
   private final ProxyContext shared;
-  private final Sockets sockets;
+
   private final List<ProxyWorker> workers = new ArrayList<>();
   private final List<Channel> listeners = new CopyOnWriteArrayList<>();
 
-  private Proxy(Vertx vertx, ProxyContext shared) {
+  private Proxy(ProxyContext shared) {
     this.shared = shared;
-    this.sockets = new Sockets(vertx, shared.clock, shared.stalled);
-    sockets.loops().forEach(loop -> workers.add(new ProxyWorker(shared, (EventLoop) loop)));
+    shared.sockets.loops().forEach(loop -> workers.add(new ProxyWorker(shared, (EventLoop) loop)));
   }
 
-  /**
-   * Listens on every route, or fails and listens on none.
-   *
-   * @param clock the engine's
-   */
-  public static Future<Proxy> start(
-      Vertx vertx,
-      Engine engine,
-      Clock clock,
-      List<ProxyRoute> routes,
-      ProxyLimits limits,
-      ProxyObserver observer) {
-    Proxy proxy = new Proxy(vertx, new ProxyContext(engine, clock, limits, observer));
+  /** Listens on every route, or fails and listens on none. */
+  public static Future<Proxy> start(ProxyContext shared, List<ProxyRoute> routes) {
+    Proxy proxy = new Proxy(shared);
     return Future.join(routes.stream().map(proxy::listen).toList())
         .map(proxy)
         .recover(failure -> proxy.close().transform(_ -> Future.failedFuture(failure)));
@@ -72,11 +54,10 @@ public final class Proxy {
   private Future<Void> listen(ProxyRoute route) {
     Map<EventLoop, Http1Pool> pools = new HashMap<>();
     for (ProxyWorker worker : workers) {
-      pools.put(
-          worker.loop, new Http1Pool(new UpstreamConnector(worker, sockets, route.upstream())));
+      pools.put(worker.loop, new Http1Pool(worker, route.upstream()));
     }
     ChannelFuture bound =
-        sockets.listen(
+        shared.sockets.listen(
             route.listen(),
             channel -> accept(channel, requireNonNull(pools.get(channel.eventLoop()))));
     listeners.add(bound.channel());
@@ -97,28 +78,14 @@ public final class Proxy {
       channel.pipeline().addLast(new HttpResponseEncoder());
       channel.writeAndFlush(refusal).addListener(ChannelFutureListener.CLOSE);
     } else {
-      channel
-          .pipeline()
-          .addLast(new ProtocolDetector(pool, RemotePeer.of(remote.getAddress(), excess > 0)));
+      var peer = RemotePeer.of(remote.getAddress(), excess > 0);
+      channel.pipeline().addLast(new ProtocolDetector(channel, pool, peer));
     }
   }
 
   /** Where it listens, in the order of the routes. */
   public List<InetSocketAddress> addresses() {
     return listeners.stream().map(channel -> (InetSocketAddress) channel.localAddress()).toList();
-  }
-
-  public int openConnections() {
-    return shared.connections();
-  }
-
-  /** The memory held or promised for unfinished heads, waiting requests, refusals and bodies. */
-  public long heldBytes() {
-    return shared.unfinishedHeads.claimed()
-        + shared.waiting.claimed()
-        + shared.unreadRefusals.claimed()
-        + shared.stalled.claimed()
-        + shared.wideWindows.claimed();
   }
 
   /**
@@ -151,11 +118,9 @@ public final class Proxy {
 
   private Future<Void> stopListening() {
     return Future.join(listeners.stream().map(listener -> toVertx(listener.close())).toList())
-        .transform(
-            _ -> {
-              shared.advanceTo(ProxyContext.Stage.CLOSING);
-              return Future.succeededFuture();
-            });
+        .andThen(_ -> shared.advanceTo(ProxyContext.Stage.CLOSING))
+        .otherwiseEmpty()
+        .mapEmpty();
   }
 
   private Future<Void> onEveryWorker(Consumer<ProxyWorker> task) {

@@ -144,7 +144,7 @@ class RequestIdsTest {
 
   private String serve(String tenant) {
     assertThat(admit(tenant)).isEqualTo(Ticket.State.ADMITTED);
-    String id = ids.open(ticket.keepCharges());
+    String id = ids.open(ticket.keepCharges(), false);
     ticket.finish(Ticket.Ending.SERVED);
     ids.end(id);
     return id;

@@ -60,7 +60,7 @@ class BadClientsTest {
   @Test
   void aSlowHeadTimesOut() throws IOException {
     RawConnection client = rig.start().connect().send("GET / HTTP/1.1\n");
-    ProxyRig.until(() -> rig.proxy.heldBytes() > 0);
+    ProxyRig.until(() -> rig.shared.heldBytes() > 0);
     for (int second = 0; second < 31; second++) {
       client.send("A: b\n");
       rig.pass(1);
@@ -87,7 +87,7 @@ class BadClientsTest {
     rig.accept().answer("");
     used.message();
     rig.pass(Duration.ofMinutes(59));
-    assertThat(rig.proxy.openConnections()).isEqualTo(2);
+    assertThat(rig.shared.connections()).isEqualTo(2);
     rig.pass(Duration.ofMinutes(1));
     assertThat(silent.rest() + used.rest()).isEmpty();
   }
@@ -100,7 +100,7 @@ class BadClientsTest {
             usual.headerBytes(), usual.headerTimeout(), usual.idleTimeout(), 2, 1, 1, 1, 0);
     rig.start().connect();
     rig.connect();
-    ProxyRig.until(() -> rig.proxy.openConnections() == 2);
+    ProxyRig.until(() -> rig.shared.connections() == 2);
     assertThat(rig.connect().get("/").rest())
         .startsWith("HTTP/1.1 503")
         .contains("Too many connections");

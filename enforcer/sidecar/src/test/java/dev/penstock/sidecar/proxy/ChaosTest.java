@@ -69,9 +69,9 @@ class ChaosTest {
         .untilAsserted(
             () -> {
               rig.pass(1);
-              assertThat(List.of(rig.proxy.openConnections(), rig.inFlight(), rig.queued()))
+              assertThat(List.of(rig.shared.connections(), rig.inFlight(), rig.queued()))
                   .containsOnly(0);
-              assertThat(rig.proxy.heldBytes()).isZero();
+              assertThat(rig.shared.heldBytes()).isZero();
             });
     assertThat(mostInFlight.get()).isBetween(1, SLOTS);
   }

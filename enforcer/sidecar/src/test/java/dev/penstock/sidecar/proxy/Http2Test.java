@@ -172,12 +172,12 @@ class Http2Test {
     // 8 MiB is room for 174 of these.
     for (int i = 0; i < 175; i++) {
       assertThat(rig.faults).isEmpty();
-      long held = rig.proxy.heldBytes();
+      long held = rig.shared.heldBytes();
       RawHttp2Connection client =
           RawHttp2Connection.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
-      while (rig.proxy.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
+      while (rig.shared.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
         rig.settle();
       }
     }
@@ -350,7 +350,7 @@ class Http2Test {
     assertThat(client.next(HEADERS).status()).isEqualTo("204");
     app.headers(FIRST, true, ":status", "200");
     assertThat(client.next(HEADERS).status()).isEqualTo("200");
-    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.shared.connections() == 0);
   }
 
   @Test
@@ -366,6 +366,6 @@ class Http2Test {
     app.next(HEADERS);
     app.headers(FIRST, true, ":status", "204");
     assertThat(client.next(HEADERS).status()).isEqualTo("204");
-    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.shared.connections() == 0);
   }
 }

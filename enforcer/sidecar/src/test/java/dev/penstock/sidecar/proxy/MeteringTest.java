@@ -134,7 +134,7 @@ class MeteringTest {
     RawConnection app = rig.accept();
     app.head();
     client.reset();
-    ProxyRig.until(() -> rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.shared.connections() == 0);
     rig.settle();
     app.send("HTTP/1.1 200 OK\nPenstock-Cost: rows=7\nContent-Length: 5000\n\n");
     ProxyRig.until(() -> rig.inFlight() == 0);

@@ -11,6 +11,7 @@ import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.net.Sockets;
+import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.sidecar.proxy.context.ProxyObserver;
@@ -63,6 +64,7 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
   final List<ProxyFault> faults = new CopyOnWriteArrayList<>();
   final Map<String, RequestCharges> openBills = new ConcurrentHashMap<>();
   ProxyLimits limits = ProxyLimits.DEFAULTS;
+  ProxyContext shared;
   Proxy proxy;
 
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
@@ -115,7 +117,8 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
 
   ProxyRig start(List<ProxyRoute> routes) {
     log.setFilter(entry -> unexpected.add(entry.getThrown()));
-    proxy = join(Proxy.start(vertx, engine, clock, routes, limits, this));
+    shared = new ProxyContext(vertx, engine, clock, limits, this);
+    proxy = join(Proxy.start(shared, routes));
     return this;
   }
 
@@ -242,8 +245,8 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
                 assertThat(inFlight() + queued()).as("slots and waiters").isZero();
                 assertThat(openBills).isEmpty();
                 assertThat(unexpected).as("logged errors").isEmpty();
-                assertThat(proxy.heldBytes()).as("claimed bytes").isZero();
-                assertThat(proxy.openConnections()).as("connections").isZero();
+                assertThat(shared.heldBytes()).as("claimed bytes").isZero();
+                assertThat(shared.connections()).as("connections").isZero();
                 assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).as("buffers").isZero();
               });
     }

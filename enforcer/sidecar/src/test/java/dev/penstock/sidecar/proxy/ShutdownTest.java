@@ -102,7 +102,7 @@ class ShutdownTest {
   @Test
   void retiringKeepsNoConnectionButGoesOnServing() throws IOException {
     RawConnection idle = rig.start().connect();
-    ProxyRig.until(() -> rig.proxy.openConnections() == 1);
+    ProxyRig.until(() -> rig.shared.connections() == 1);
     ProxyRig.join(rig.proxy.retireConnections());
     rig.pass(2);
     assertThat(idle.rest()).isEmpty();

@@ -54,7 +54,7 @@ class SlotsTest {
     rig.pass(2);
     assertThat(rig.queued()).isEqualTo(1);
     assertThat(waiter.available()).as("no 100 yet").isZero();
-    assertThat(rig.proxy.heldBytes()).as("its body is not buffered").isLessThan(8 << 10);
+    assertThat(rig.shared.heldBytes()).as("its body is not buffered").isLessThan(8 << 10);
 
     app.send("k");
     assertThat(app.head()).startsWith("PUT");
@@ -103,7 +103,7 @@ class SlotsTest {
         .as("still open")
         .isInstanceOf(SocketTimeoutException.class);
     app.send("HTTP/1.1 200 OK\nContent-Length: 2\n\nok");
-    ProxyRig.until(() -> rig.inFlight() == 0 && rig.proxy.openConnections() == 0);
+    ProxyRig.until(() -> rig.inFlight() == 0 && rig.shared.connections() == 0);
   }
 
   @ParameterizedTest

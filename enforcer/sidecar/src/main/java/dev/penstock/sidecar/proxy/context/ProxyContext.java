@@ -4,9 +4,12 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.sidecar.net.MemoryBudget;
+import dev.penstock.sidecar.net.Sockets;
 import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** What the workers of one proxy share. Thread-safe. */
 public final class ProxyContext {
@@ -28,6 +31,7 @@ public final class ProxyContext {
     CLOSING
   }
 
+  public final Sockets sockets;
   public final Engine engine;
   public final Clock clock;
   public final ProxyLimits limits;
@@ -55,7 +59,9 @@ public final class ProxyContext {
   private final AtomicInteger connections = new AtomicInteger();
   private volatile Stage stage = Stage.SERVING;
 
-  public ProxyContext(Engine engine, Clock clock, ProxyLimits limits, ProxyObserver observer) {
+  public ProxyContext(
+      Vertx vertx, Engine engine, Clock clock, ProxyLimits limits, ProxyObserver observer) {
+    this.sockets = new Sockets(vertx, clock, stalled);
     this.engine = engine;
     this.clock = clock;
     this.limits = limits;
@@ -66,12 +72,19 @@ public final class ProxyContext {
   /** Counts a fault, and returns what to tell the client. */
   public Refusal refusalFor(ProxyFault fault) {
     observer.faulted(fault);
-    return fault.refusal();
+    return Refusal.of(fault.status, fault.summary + ".");
   }
 
   public Refusal refusalFor(ProxyFault fault, String cause) {
     observer.faulted(fault);
-    return fault.refusal(cause);
+    return Refusal.of(fault.status, fault.summary + ": " + cause);
+  }
+
+  /** The memory held or promised for unfinished heads, waiting requests, refusals and bodies. */
+  public long heldBytes() {
+    return Stream.of(unfinishedHeads, waiting, unreadRefusals, stalled, wideWindows)
+        .mapToLong(MemoryBudget::claimed)
+        .sum();
   }
 
   public void requestBegan() {

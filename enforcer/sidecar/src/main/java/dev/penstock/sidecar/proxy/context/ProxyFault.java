@@ -1,6 +1,5 @@
 package dev.penstock.sidecar.proxy.context;
 
-import dev.penstock.engine.Refusal;
 
 /** A failure of a request that no policy caused. The names are metric labels. */
 public enum ProxyFault {
@@ -15,19 +14,11 @@ public enum ProxyFault {
   /** Only counted: the response goes on. */
   BAD_COST(502, "The application reported a malformed cost");
 
-  private final int status;
-  private final String summary;
+  final int status;
+  final String summary;
 
   ProxyFault(int status, String summary) {
     this.status = status;
     this.summary = summary;
-  }
-
-  Refusal refusal() {
-    return Refusal.of(status, summary + ".");
-  }
-
-  Refusal refusal(String cause) {
-    return Refusal.of(status, summary + ": " + cause);
   }
 }

@@ -28,10 +28,14 @@ public interface Endpoint<H extends MessageHead> {
   default void onForwarded(int bytes) {}
 
   /** The memory taken by what it has read and not handed over. */
-  long unreadBytes();
+  default long unreadBytes() {
+    return 0;
+  }
 
   /** What it has been given to send and the network has not taken. */
-  long unsentBytes();
+  default long unsentBytes() {
+    return 0;
+  }
 
   /** The exchange has ended with a complete response. */
   void release();

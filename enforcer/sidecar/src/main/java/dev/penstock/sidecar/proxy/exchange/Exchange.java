@@ -42,11 +42,8 @@ public final class Exchange<H extends MessageHead> {
   private boolean retried;
 
   public Exchange(
-      ProxyWorker worker,
-      ProxiedRequest<H> request,
-      Endpoint.Downstream<H> downstream,
-      UpstreamPool<H> pool) {
-    this.worker = worker;
+      ProxiedRequest<H> request, Endpoint.Downstream<H> downstream, UpstreamPool<H> pool) {
+    this.worker = pool.worker;
     this.request = request;
     this.downstream = downstream;
     this.pool = pool;

@@ -13,7 +13,6 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpRequestEncoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
@@ -21,7 +20,6 @@ import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpUtil;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Netty's HTTP/1 codecs, with every check on for requests. A connection calls them itself, outside
@@ -31,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Http1Codecs {
   private Http1Codecs() {}
 
-  private static HttpDecoderConfig config(int headerBytes) {
+  static HttpDecoderConfig config(int headerBytes) {
     return new HttpDecoderConfig()
         .setMaxInitialLineLength(headerBytes)
         .setMaxHeaderSize(headerBytes)
@@ -51,36 +49,6 @@ public final class Http1Codecs {
   /** Whether only the end of the connection ends this response's body. */
   static boolean endsWithConnection(HttpResponse response) {
     return !HttpUtil.isContentLengthSet(response) && !HttpUtil.isTransferEncodingChunked(response);
-  }
-
-  static final class RequestDecoder extends HttpRequestDecoder {
-    private @Nullable HttpRequest unfinished;
-
-    RequestDecoder(int headerBytes) {
-      super(config(headerBytes));
-    }
-
-    @Override
-    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out)
-        throws Exception {
-      super.decode(ctx, in, out);
-      if (!out.isEmpty()) {
-        unfinished = null;
-      }
-    }
-
-    @Override
-    protected HttpMessage createMessage(String[] initialLine) throws Exception {
-      unfinished = (HttpRequest) super.createMessage(initialLine);
-      return unfinished;
-    }
-
-    /** The memory taken by a head that has been decoded in part, or 0 if there is none. */
-    long unfinishedBytes() {
-      return unfinished == null
-          ? 0
-          : unfinished.uri().length() + new Http1Head(unfinished).memoryBytes();
-    }
   }
 
   static final class ResponseDecoder extends HttpResponseDecoder {

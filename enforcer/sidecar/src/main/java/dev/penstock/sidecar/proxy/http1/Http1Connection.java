@@ -40,6 +40,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   boolean tunnel;
   boolean inputEnded;
 
+  private final Http1Codecs.Encoder encoder;
   private final List<Object> decoded = new ArrayList<>(2);
   private final Runnable flushAndRead = this::flushAndRead;
   private @Nullable ByteBuf unread;
@@ -48,13 +49,12 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   private boolean awaitsWritable;
   private boolean flushAndReadScheduled;
 
-  Http1Connection(ProxyWorker worker) {
+  Http1Connection(ProxyWorker worker, Http1Codecs.Encoder encoder) {
     this.worker = worker;
+    this.encoder = encoder;
   }
 
   abstract void decode(ByteBuf in, List<Object> out) throws Exception;
-
-  abstract Http1Codecs.Encoder encoder();
 
   /** Whether the next piece is wanted now, back-pressure aside. */
   abstract boolean wantsInput();
@@ -62,7 +62,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   abstract void onHead(HttpMessage message, boolean last);
 
   /** A body has ended, and its last piece is about to be forwarded. */
-  abstract void onBodyEnd();
+  void onBodyEnd() {}
 
   abstract void onMalformed(Throwable cause);
 
@@ -73,7 +73,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   public void handlerAdded(ChannelHandlerContext context) {
     ctx = context;
     Sockets.allowHalfClose(ctx.channel());
-    output = new Http1Output(ctx, encoder());
+    output = new Http1Output(ctx, encoder);
   }
 
   @Override

@@ -28,9 +28,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones wait undecoded. */
-@SuppressWarnings("FutureReturnValueIgnored")
-public // Netty reports a failed write or close as an event.
-final class Http1Downstream extends Http1Connection
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+public final class Http1Downstream extends Http1Connection
     implements Endpoint.Downstream<Http1Head>, ProxyWorker.Sweepable {
   private enum State {
     IDLE,
@@ -46,7 +45,7 @@ final class Http1Downstream extends Http1Connection
   private final RemotePeer peer;
   private final ProxyContext shared;
   private final KeepAlive keepAlive;
-  private final Http1Codecs.ResponseEncoder encoder = new Http1Codecs.ResponseEncoder();
+  private final Http1Codecs.ResponseEncoder encoder;
   private final Http1RequestReader reader;
 
   private State state = State.IDLE;
@@ -61,7 +60,9 @@ final class Http1Downstream extends Http1Connection
   private boolean responseEndsWithConnection;
 
   public Http1Downstream(Http1Pool pool, RemotePeer peer) {
-    super(pool.connector.worker());
+    var encoder = new Http1Codecs.ResponseEncoder();
+    super(pool.worker, encoder);
+    this.encoder = encoder;
     this.pool = pool;
     this.peer = peer;
     this.shared = worker.shared;
@@ -94,7 +95,7 @@ final class Http1Downstream extends Http1Connection
   @Override
   void onHead(HttpMessage message, boolean last) {
     HttpRequest head = (HttpRequest) message;
-    reader.onHead(head);
+
     state = last ? State.REQUEST_READ : State.BODY;
     encoder.method = head.method();
     keepAlive.onRequest(head, last);
@@ -109,7 +110,7 @@ final class Http1Downstream extends Http1Connection
       onMalformed(malformed);
       return;
     }
-    exchange = new Exchange<>(worker, request, this, pool);
+    exchange = new Exchange<>(request, this, pool);
     exchange.start();
     if (inputEnded && exchange != null) {
       exchange.onClientHungUp(false);
@@ -329,10 +330,5 @@ final class Http1Downstream extends Http1Connection
   @Override
   void decode(ByteBuf in, List<Object> out) throws Exception {
     reader.decode(ctx, in, out);
-  }
-
-  @Override
-  Http1Codecs.Encoder encoder() {
-    return encoder;
   }
 }

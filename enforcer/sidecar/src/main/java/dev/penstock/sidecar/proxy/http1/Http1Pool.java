@@ -2,8 +2,8 @@ package dev.penstock.sidecar.proxy.http1;
 
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
-import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
 import dev.penstock.sidecar.proxy.exchange.UpstreamPool;
+import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
 
@@ -16,16 +16,13 @@ import java.util.concurrent.TimeUnit;
  * connection that has been idle for less than the safe idle time, far below any usual keep-alive
  * timeout.
  */
-@SuppressWarnings("FutureReturnValueIgnored")
-public // Netty reports a failed write or close as an event.
-final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable {
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+public final class Http1Pool extends UpstreamPool<Http1Head> implements ProxyWorker.Sweepable {
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final long SAFE_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final long SAFE_IDLE_RESET_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-  public final UpstreamConnector connector;
   final Http1Refusals refusals = new Http1Refusals();
-  private final ProxyWorker worker;
 
   /** The last one used comes first. */
   private final ArrayDeque<Http1Upstream> idleConnections = new ArrayDeque<>();
@@ -36,9 +33,8 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
   private long safeIdleNanos = SAFE_IDLE_NANOS;
   private long loweredAtNanos;
 
-  public Http1Pool(UpstreamConnector connector) {
-    this.connector = connector;
-    this.worker = connector.worker();
+  public Http1Pool(ProxyWorker worker, InetSocketAddress address) {
+    super(worker, address);
   }
 
   @Override
@@ -54,7 +50,7 @@ final class Http1Pool implements UpstreamPool<Http1Head>, ProxyWorker.Sweepable 
       newest.ctx.close();
     }
     Http1Upstream connection = new Http1Upstream(this);
-    connector.connect(
+    open(
         connection,
         connected -> {
           if (!connected) {

@@ -26,7 +26,7 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   private static final Pattern KEEP_ALIVE_TIMEOUT = Pattern.compile("(?i)timeout=(\\d{1,9})");
 
   private final Http1Pool pool;
-  private final Http1Codecs.RequestEncoder encoder = new Http1Codecs.RequestEncoder();
+
   private final Http1Codecs.ResponseDecoder decoder = new Http1Codecs.ResponseDecoder();
 
   /** When it last entered the pool. */
@@ -49,7 +49,7 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   private boolean responseEndsWithConnection;
 
   Http1Upstream(Http1Pool pool) {
-    super(pool.connector.worker());
+    super(pool.worker, new Http1Codecs.RequestEncoder());
     this.pool = pool;
   }
 
@@ -164,9 +164,6 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   }
 
   @Override
-  void onBodyEnd() {}
-
-  @Override
   void onMalformed(Throwable cause) {
     failExchange();
   }
@@ -261,10 +258,5 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   @Override
   void decode(ByteBuf in, List<Object> out) throws Exception {
     decoder.decode(ctx, in, out);
-  }
-
-  @Override
-  Http1Codecs.Encoder encoder() {
-    return encoder;
   }
 }

@@ -3,8 +3,8 @@ package dev.penstock.sidecar.proxy.http2;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.http2.AbstractHttp2ConnectionHandlerBuilder;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Connection;
@@ -24,9 +24,8 @@ import org.jspecify.annotations.Nullable;
  * The base of downstream and upstream HTTP/2 connections: Netty's codec, with each frame dispatched
  * to the {@link Http2Endpoint} of its stream.
  */
-@SuppressWarnings("FutureReturnValueIgnored")
-public // Netty reports a failed write or close as an event.
-abstract class AbstractHttp2Connection extends Http2EventAdapter {
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+public abstract class AbstractHttp2Connection extends Http2EventAdapter {
   /**
    * Memory is bounded by the streams' windows and the byte budgets. The connection's window is far
    * above those, so that streams which are not being read cannot starve the others.
@@ -46,8 +45,10 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
   }
 
   final ProxyWorker worker;
-  private final Handler handler;
-  private final Http2Connection.PropertyKey endKey;
+  public final Http2ConnectionHandler handler;
+  final Http2Connection connection;
+  final Http2ConnectionEncoder encoder;
+  final Http2Connection.PropertyKey endKey;
   private final Runnable flush = this::flushNow;
   private boolean flushScheduled;
   private int unflushedBytes;
@@ -59,9 +60,11 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
   AbstractHttp2Connection(ProxyWorker worker, boolean server, Http2Settings settings) {
     this.worker = worker;
     this.handler = new Builder().build(server, settings);
-    this.endKey = connection().newKey();
-    connection().addListener(this);
-    encoder().flowController().listener(this::onWritabilityChanged);
+    this.connection = handler.connection();
+    this.encoder = handler.encoder();
+    this.endKey = connection.newKey();
+    connection.addListener(this);
+    encoder.flowController().listener(this::onWritabilityChanged);
   }
 
   abstract void onClosed();
@@ -71,20 +74,8 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
     return true;
   }
 
-  public final ChannelHandler handler() {
-    return handler;
-  }
-
-  final Http2Connection connection() {
-    return handler.connection();
-  }
-
-  final Http2ConnectionEncoder encoder() {
-    return handler.encoder();
-  }
-
-  final void attach(Http2Stream stream, Http2Endpoint end) {
-    stream.setProperty(endKey, end);
+  final ChannelPromise promise() {
+    return ctx.newPromise();
   }
 
   final @Nullable Http2Endpoint endOf(@Nullable Http2Stream stream) {
@@ -93,8 +84,8 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
 
   /** Before this, the connection's window is that of a single stream. */
   final void widenWindow() throws Http2Exception {
-    Http2LocalFlowController flow = connection().local().flowController();
-    Http2Stream whole = connection().connectionStream();
+    Http2LocalFlowController flow = connection.local().flowController();
+    Http2Stream whole = connection.connectionStream();
     flow.incrementWindowSize(whole, CONNECTION_WINDOW - flow.initialWindowSize(whole));
   }
 
@@ -118,7 +109,7 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
       Http2Headers headers,
       int padding,
       boolean last) {
-    Http2Endpoint end = endOf(connection().stream(streamId));
+    Http2Endpoint end = endOf(connection.stream(streamId));
     if (end != null) {
       end.onHeaders(new Http2Head(headers), last);
     }
@@ -129,13 +120,13 @@ abstract class AbstractHttp2Connection extends Http2EventAdapter {
   public final int onDataRead(
       ChannelHandlerContext context, int streamId, ByteBuf data, int padding, boolean last) {
     int bytes = data.readableBytes();
-    Http2Endpoint end = endOf(connection().stream(streamId));
+    Http2Endpoint end = endOf(connection.stream(streamId));
     return end != null && end.onData(data, last) ? padding : bytes + padding;
   }
 
   @Override
   public final void onRstStreamRead(ChannelHandlerContext context, int streamId, long errorCode) {
-    Http2Endpoint end = endOf(connection().stream(streamId));
+    Http2Endpoint end = endOf(connection.stream(streamId));
     if (end != null) {
       end.onReset(errorCode);
     }

@@ -5,13 +5,11 @@ import dev.penstock.sidecar.net.RemotePeer;
 import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
-import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.GracefulClose;
 import dev.penstock.sidecar.proxy.exchange.ProxiedRequest;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import dev.penstock.sidecar.proxy.exchange.SlowClientTimer;
-import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
@@ -21,14 +19,14 @@ import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/2 connection. */
-@SuppressWarnings("FutureReturnValueIgnored")
-public // Netty reports a failed write or close as an event.
-final class Http2DownstreamConnection extends AbstractHttp2Connection
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
+public final class Http2DownstreamConnection extends AbstractHttp2Connection
     implements ProxyWorker.Sweepable {
   private static final long GO_AWAY_PING = 0x70656e73746f636bL;
 
@@ -50,20 +48,19 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   /** Set once the last frame is written. */
   private @Nullable GracefulClose gracefulClose;
 
-  public Http2DownstreamConnection(UpstreamConnector connector, RemotePeer peer) {
-    super(connector.worker(), true, settings(connector.worker().shared.limits));
+  public Http2DownstreamConnection(
+      ProxyWorker worker, InetSocketAddress upstream, RemotePeer peer) {
+    var settings =
+        new Http2Settings()
+            .maxConcurrentStreams(worker.shared.limits.streams())
+            .maxHeaderListSize(worker.shared.limits.headerBytes());
+    super(worker, true, settings);
     this.shared = worker.shared;
     this.claim = shared.unfinishedHeads.newClaim();
     this.peer = peer;
-    this.pool = new Http2Pool(connector, this::retire);
+    this.pool = new Http2Pool(worker, upstream, this::retire);
     this.idleSinceNanos = worker.nanos();
     worker.add(this);
-  }
-
-  private static Http2Settings settings(ProxyLimits limits) {
-    return new Http2Settings()
-        .maxConcurrentStreams(limits.streams())
-        .maxHeaderListSize(limits.headerBytes());
   }
 
   @Override
@@ -89,7 +86,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   void closeWithFault(ProxyFault fault) {
     if (ctx.channel().isActive()) {
       shared.observer.faulted(fault);
-      goAway(connection().remote().lastStreamCreated(), Http2Error.ENHANCE_YOUR_CALM);
+      goAway(connection.remote().lastStreamCreated(), Http2Error.ENHANCE_YOUR_CALM);
       flushNow();
       close();
     }
@@ -111,16 +108,14 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
       Http2Headers headers,
       int padding,
       boolean last) {
-    Http2Stream stream = connection().stream(streamId);
+    Http2Stream stream = connection.stream(streamId);
     if (endOf(stream) != null) {
       super.onHeadersRead(context, streamId, headers, padding, last);
       return;
     }
     Http2DownstreamStream end = new Http2DownstreamStream(this, stream, headers);
-    attach(stream, end);
-    if (last) {
-      end.onLastHeaders();
-    }
+
+    end.receivedAll = last;
     serve(end, headers, last);
     // Not before its first request, or a client could reconnect for ever and get nowhere.
     if (shared.isRetiring() || peer.overLimit()) {
@@ -141,14 +136,14 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
           shared.refusalFor(ProxyFault.MALFORMED_REQUEST, String.valueOf(malformed.getMessage())));
       return;
     }
-    end.exchange = new Exchange<>(worker, request, end, pool);
+    end.exchange = new Exchange<>(request, end, pool);
     end.exchange.start();
   }
 
   @Override
   public void onStreamClosed(Http2Stream stream) {
     super.onStreamClosed(stream);
-    if (connection().numActiveStreams() == 0) {
+    if (connection.numActiveStreams() == 0) {
       idleSinceNanos = worker.nanos();
       if (finalGoAwaySent) {
         worker.defer(this::closeIfDone);
@@ -165,7 +160,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
     if (!goAwaySent && ctx.channel().isActive()) {
       goAwaySent = true;
       goAway(Integer.MAX_VALUE, Http2Error.NO_ERROR);
-      encoder().writePing(ctx, false, GO_AWAY_PING, ctx.newPromise());
+      encoder.writePing(ctx, false, GO_AWAY_PING, promise());
       wrote(0);
     }
   }
@@ -181,7 +176,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
     if (!finalGoAwaySent) {
       goAwaySent = true;
       finalGoAwaySent = true;
-      goAway(connection().remote().lastStreamCreated(), Http2Error.NO_ERROR);
+      goAway(connection.remote().lastStreamCreated(), Http2Error.NO_ERROR);
       wrote(0);
       worker.defer(this::closeIfDone);
     }
@@ -192,7 +187,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
    * which costs the client what it has not read yet, so ours lingers.
    */
   private void closeIfDone() {
-    if (gracefulClose != null || connection().numActiveStreams() > 0) {
+    if (gracefulClose != null || connection.numActiveStreams() > 0) {
       return;
     }
     GracefulClose last = new GracefulClose(worker);
@@ -211,7 +206,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   }
 
   private void goAway(int lastStream, Http2Error error) {
-    encoder().writeGoAway(ctx, lastStream, error.code(), Unpooled.EMPTY_BUFFER, ctx.newPromise());
+    encoder.writeGoAway(ctx, lastStream, error.code(), Unpooled.EMPTY_BUFFER, promise());
   }
 
   @Override
@@ -226,7 +221,7 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
     } else if (blocks.unfinishedBytes() > 0
         && nowNanos - unfinishedSinceNanos >= shared.headerTimeoutNanos()) {
       closeWithFault(ProxyFault.HEADER_TIMEOUT);
-    } else if (connection().numActiveStreams() > 0) {
+    } else if (connection.numActiveStreams() > 0) {
       exchanges().forEach(exchange -> exchange.sweep(nowNanos));
     } else if (nowNanos - idleSinceNanos >= (peer.overLimit() ? 0 : shared.idleTimeoutNanos())) {
       sendFinalGoAway();
@@ -236,15 +231,14 @@ final class Http2DownstreamConnection extends AbstractHttp2Connection
   private List<Exchange<Http2Head>> exchanges() {
     List<Exchange<Http2Head>> found = new ArrayList<>();
     try {
-      connection()
-          .forEachActiveStream(
-              stream -> {
-                Http2Endpoint end = endOf(stream);
-                if (end != null && end.exchange != null) {
-                  found.add(end.exchange);
-                }
-                return true;
-              });
+      connection.forEachActiveStream(
+          stream -> {
+            Http2Endpoint end = endOf(stream);
+            if (end != null && end.exchange != null) {
+              found.add(end.exchange);
+            }
+            return true;
+          });
     } catch (Http2Exception e) {
       throw new AssertionError("only the visitor could throw this", e);
     }

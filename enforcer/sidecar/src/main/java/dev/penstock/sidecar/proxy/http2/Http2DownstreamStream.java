@@ -33,7 +33,7 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
 
   @Override
   void onHeaders(Http2Head trailers, boolean last) {
-    onLastHeaders();
+    receivedAll = true;
     if (exchange != null) {
       exchange.upload.onTrailers(trailers);
     }

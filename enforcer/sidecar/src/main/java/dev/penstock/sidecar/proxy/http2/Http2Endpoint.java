@@ -4,7 +4,6 @@ import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2LocalFlowController;
@@ -30,7 +29,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
   @Nullable Exchange<Http2Head> exchange;
 
   @Nullable ChannelFuture lastWrite;
-  private boolean receivedAll;
+  boolean receivedAll;
   private boolean awaitsWritable;
   private long bytesForwarded;
   private boolean widened;
@@ -38,6 +37,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
   Http2Endpoint(AbstractHttp2Connection parent, Http2Stream stream) {
     this.parent = parent;
     this.stream = stream;
+    stream.setProperty(parent.endKey, this);
   }
 
   abstract void onHeaders(Http2Head head, boolean last);
@@ -69,18 +69,16 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     }
   }
 
-  final boolean canSend() {
+  private boolean canSend() {
     return stream.state().localSideOpen() && !stream.isResetSent();
   }
 
   @Override
   public void sendHead(Http2Head head, boolean last) {
     if (canSend()) {
-      ChannelHandlerContext ctx = parent.ctx;
       lastWrite =
-          parent
-              .encoder()
-              .writeHeaders(ctx, stream.id(), head.headers(), 0, last, ctx.newPromise());
+          parent.encoder.writeHeaders(
+              parent.ctx, stream.id(), head.headers(), 0, last, parent.promise());
       parent.wrote(0);
     }
   }
@@ -90,9 +88,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     if (canSend()) {
       int bytes = data.readableBytes();
       lastWrite =
-          parent
-              .encoder()
-              .writeData(parent.ctx, stream.id(), data, 0, last, parent.ctx.newPromise());
+          parent.encoder.writeData(parent.ctx, stream.id(), data, 0, last, parent.promise());
       parent.wrote(bytes);
     } else {
       data.release();
@@ -106,7 +102,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
 
   @Override
   public final int writableBytes() {
-    Http2RemoteFlowController flow = parent.encoder().flowController();
+    Http2RemoteFlowController flow = parent.encoder.flowController();
     if (canSend() && flow.isWritable(stream)) {
       return flow.windowSize(stream);
     }
@@ -119,7 +115,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     if (exchange == null || receivedAll || !stream.state().remoteSideOpen()) {
       return;
     }
-    Http2LocalFlowController flow = parent.connection().local().flowController();
+    Http2LocalFlowController flow = parent.connection.local().flowController();
     bytesForwarded += bytes;
     try {
       boolean updated = flow.consumeBytes(stream, bytes);
@@ -136,16 +132,6 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     } catch (Http2Exception e) {
       parent.worker.defer(() -> parent.ctx.pipeline().fireExceptionCaught(e));
     }
-  }
-
-  @Override
-  public final long unreadBytes() {
-    return 0;
-  }
-
-  @Override
-  public final long unsentBytes() {
-    return 0;
   }
 
   /** Once the last frame is out, tells a peer that is still sending to stop (RFC 9113, 8.1). */
@@ -171,10 +157,6 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     }
   }
 
-  final void onLastHeaders() {
-    receivedAll = true;
-  }
-
   @Override
   public final void abort(long errorCode) {
     detach();
@@ -188,9 +170,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
           () -> {
             parent.flushNow();
             if (stream.state() != Http2Stream.State.CLOSED) {
-              parent
-                  .encoder()
-                  .writeRstStream(parent.ctx, stream.id(), errorCode, parent.ctx.newPromise());
+              parent.encoder.writeRstStream(parent.ctx, stream.id(), errorCode, parent.promise());
               parent.wrote(0);
             }
           });

@@ -2,13 +2,14 @@ package dev.penstock.sidecar.proxy.http2;
 
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
-import dev.penstock.sidecar.proxy.exchange.UpstreamConnector;
+import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import dev.penstock.sidecar.proxy.exchange.UpstreamPool;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2Stream;
+import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,20 +21,19 @@ import org.jspecify.annotations.Nullable;
  * are opened when the application takes fewer streams than the client sends.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
-final class Http2Pool implements UpstreamPool<Http2Head> {
+final class Http2Pool extends UpstreamPool<Http2Head> {
   /**
    * Bounds what a slow client makes the proxy buffer. It is enough, since the application is local.
    */
   private static final int FIRST_WINDOW = 16 << 10;
 
-  private final UpstreamConnector connector;
   private final Runnable retireClient;
   private final List<Connection> open = new ArrayList<>(1);
   private final ArrayDeque<Exchange<Http2Head>> pending = new ArrayDeque<>(1);
   private @Nullable Connection opening;
 
-  Http2Pool(UpstreamConnector connector, Runnable retireClient) {
-    this.connector = connector;
+  Http2Pool(ProxyWorker worker, InetSocketAddress address, Runnable retireClient) {
+    super(worker, address);
     this.retireClient = retireClient;
   }
 
@@ -55,8 +55,8 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
     if (opening == null) {
       Connection connection = new Connection();
       opening = connection;
-      connector.connect(
-          connection.handler(),
+      open(
+          connection.handler,
           connected -> {
             if (!connected) {
               connection.failPending();
@@ -75,7 +75,7 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
   private final class Connection extends AbstractHttp2Connection {
     Connection() {
       super(
-          connector.worker(),
+          Http2Pool.this.worker,
           false,
           new Http2Settings()
               .pushEnabled(false)
@@ -91,7 +91,7 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
         return;
       }
       widenWindow();
-      if (!connection().local().canOpenStream()) {
+      if (!connection.local().canOpenStream()) {
         closeWhenDone();
         return;
       }
@@ -106,9 +106,9 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
     }
 
     boolean serve(Exchange<Http2Head> exchange) {
-      var local = connection().local();
-      if (connection().goAwayReceived()
-          || connection().goAwaySent()
+      var local = connection.local();
+      if (connection.goAwayReceived()
+          || connection.goAwaySent()
           || !ctx.channel().isActive()
           || !local.canOpenStream()) {
         return false;
@@ -121,7 +121,6 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
         return false;
       }
       Http2UpstreamStream end = new Http2UpstreamStream(this, stream);
-      attach(stream, end);
       end.exchange = exchange;
       exchange.onConnected(end);
       return true;
@@ -140,9 +139,8 @@ final class Http2Pool implements UpstreamPool<Http2Head> {
     void onClosed() {
       open.remove(this);
       if (opening == this && !pending.stream().allMatch(Exchange::isEnded)) {
-        connector
-            .sockets()
-            .warnUnreachable("a client speaks HTTP/2, and the application does not answer in it");
+        worker.shared.sockets.warnUnreachable(
+            "a client speaks HTTP/2, and the application does not answer in it");
       }
       failPending();
     }

@@ -14,9 +14,7 @@ final class Http2UpstreamStream extends Http2Endpoint implements Endpoint.Upstre
 
   @Override
   void onHeaders(Http2Head head, boolean last) {
-    if (last) {
-      onLastHeaders();
-    }
+    receivedAll |= last;
     if (exchange == null) {
       return;
     }
@@ -44,7 +42,7 @@ final class Http2UpstreamStream extends Http2Endpoint implements Endpoint.Upstre
   @Override
   void onClosed() {
     Exchange<Http2Head> current = exchange;
-    Http2Connection connection = parent.connection();
+    Http2Connection connection = parent.connection;
     if (connection.goAwayReceived() && stream.id() > connection.local().lastStreamKnownByPeer()) {
       onReset(Http2Error.REFUSED_STREAM.code());
     } else if (current != null) {
