@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * leader that knew this instance can tell by the sequence whether it has counted it, and a new
  * leader leaves its counts out.
  *
- * <p>Not thread-safe. Follow each {@link #next} with one of {@link #answered}, {@link #notSent} or
- * {@link #unanswered}.
+ * <p>Not thread-safe. Follow each {@link #next} with {@link #answered} or {@link #unanswered},
+ * unless no connection was made.
  */
 public final class ReportOutbox {
   /** Keeps a report well within {@link PodReport#MAX_BYTES}; other keys wait for the next. */
@@ -83,13 +83,6 @@ public final class ReportOutbox {
     // With 4xx and 503 the operator promises that it has counted nothing.
     outcomeUnknown |= status / 100 != 4 && status != 503;
     return false;
-  }
-
-  /** No connection was made, so nobody has seen this copy. */
-  public void notSent() {
-    if (!outcomeUnknown) {
-      pending = null;
-    }
   }
 
   /** The report may have left, but no answer came. */

@@ -31,7 +31,7 @@ class ReportOutboxTest {
   @Test
   void whatWasClearlyNotTakenGoesWithTheNext() {
     outbox.next(totals(START, 10));
-    outbox.notSent();
+    // No connection is made.
     outbox.next(totals(START, 20));
     assertThat(outbox.answered(503)).isFalse();
 
@@ -46,7 +46,7 @@ class ReportOutboxTest {
     PodReport first = outbox.next(totals(START, 10));
     outbox.answered(502);
     outbox.next(totals(START, 20));
-    outbox.notSent();
+    // No connection is made.
     outbox.next(totals(START, 30));
     outbox.answered(503);
 

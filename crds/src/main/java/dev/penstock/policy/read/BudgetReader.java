@@ -10,12 +10,12 @@ import dev.penstock.policy.value.Names;
 import dev.penstock.policy.value.Spelling;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads a {@code budget}. */
 final class BudgetReader {
@@ -47,7 +47,7 @@ final class BudgetReader {
     var reader = new BucketsReader(Amounts::parseBudgetLimit);
     Buckets buckets = reader.read(budget, keys);
     Cost cost = cost(budget.get("cost"), whenSpent);
-    if (whenSpent == WhenSpent.PACE && all(buckets).stream().anyMatch(b -> b.limit() == 0)) {
+    if (whenSpent == WhenSpent.PACE && all(buckets).anyMatch(b -> b.limit() == 0)) {
       budget.get("whenSpent").error("cannot be Pace with a limit of 0: a body would never end");
     }
     Field maxDebt = budget.get("maxDebt");
@@ -65,7 +65,7 @@ final class BudgetReader {
     if (!takesDeposit && upfront > 0) {
       field.error("nothing is taken upfront with freePerRequest or with whenSpent: Pace");
     }
-    if (upfront > 1 && all(buckets).stream().anyMatch(b -> b.limit() > 0 && b.burst() < upfront)) {
+    if (upfront > 1 && all(buckets).anyMatch(b -> b.limit() > 0 && b.burst() < upfront)) {
       field.warn("is more than a bucket holds, so every request puts that bucket in debt");
     }
     return upfront;
@@ -117,15 +117,9 @@ final class BudgetReader {
         Spelling.quote(text) + " is not a weight: a number from 0 to 10^12 with up to 9 decimals");
   }
 
-  private static List<Bucket> all(Buckets buckets) {
-    List<Bucket> all = new ArrayList<>();
-    if (buckets.perKey() != null) {
-      all.add(buckets.perKey());
-    }
-    if (buckets.total() != null) {
-      all.add(buckets.total());
-    }
-    buckets.overrides().forEach(override -> all.add(override.bucket()));
-    return all;
+  private static Stream<Bucket> all(Buckets buckets) {
+    Stream<Bucket> own = buckets.overrides().stream().map(Buckets.KeyOverride::bucket);
+    return Stream.concat(
+        Stream.of(buckets.perKey(), buckets.total()).filter(Objects::nonNull), own);
   }
 }

@@ -1,5 +1,7 @@
 package dev.penstock.policy.read;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.penstock.policy.document.Node;
 import dev.penstock.policy.document.Node.Entry;
 import dev.penstock.policy.document.Node.Mapping;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,12 +133,7 @@ final class Field {
 
   /** Which one of {@code names} is set; null unless exactly one is. */
   @Nullable String oneOf(String... names) {
-    List<String> set = new ArrayList<>();
-    for (String name : names) {
-      if (get(name).isSet()) {
-        set.add(name);
-      }
-    }
+    List<String> set = Stream.of(names).filter(name -> get(name).isSet()).toList();
     if (set.size() == 1) {
       return set.get(0);
     }
@@ -199,13 +197,13 @@ final class Field {
   }
 
   <T> T text(Function<String, T> parser, T otherwise) {
-    return orElse(text(parser), otherwise);
+    return requireNonNullElse(text(parser), otherwise);
   }
 
   /** As {@link #text}, but an integer will do if it reaches the cluster as it was written. */
   <T> T textOrInteger(Function<String, T> parser, T otherwise) {
     return node instanceof Scalar scalar && scalar.text().matches("0|[1-9]\\d{0,14}")
-        ? orElse(parse(scalar.text(), parser), otherwise)
+        ? requireNonNullElse(parse(scalar.text(), parser), otherwise)
         : text(parser, otherwise);
   }
 
@@ -213,10 +211,10 @@ final class Field {
   <T> T quantity(Function<String, T> parser, T otherwise) {
     if (node instanceof Scalar scalar) {
       if (scalar.type() != Node.Type.NUMBER) {
-        return orElse(parse(scalar.text(), parser), otherwise);
+        return requireNonNullElse(parse(scalar.text(), parser), otherwise);
       }
       if (YamlScalars.isDecimal(scalar)) {
-        return orElse(parse(YamlScalars.normalized(scalar), parser), otherwise);
+        return requireNonNullElse(parse(YamlScalars.normalized(scalar), parser), otherwise);
       }
       error(Spelling.quote(scalar.text()) + " must be a decimal number without leading zeros");
     }
@@ -266,10 +264,6 @@ final class Field {
       error(String.valueOf(e.getMessage()));
       return null;
     }
-  }
-
-  private static <T> T orElse(@Nullable T value, T otherwise) {
-    return value != null ? value : otherwise;
   }
 
   private boolean fits(int size, int max) {

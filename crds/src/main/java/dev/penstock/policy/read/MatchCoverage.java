@@ -11,12 +11,8 @@ final class MatchCoverage {
   private MatchCoverage() {}
 
   static boolean covers(List<Match> wide, List<Match> narrow) {
-    for (Match match : narrow) {
-      if (wide.isEmpty() || wide.stream().noneMatch(candidate -> covers(candidate, match))) {
-        return false;
-      }
-    }
-    return !narrow.isEmpty();
+    return !narrow.isEmpty()
+        && narrow.stream().allMatch(match -> wide.stream().anyMatch(one -> covers(one, match)));
   }
 
   private static boolean covers(Match wide, Match narrow) {

@@ -11,6 +11,7 @@ import dev.penstock.policy.value.Spelling;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
 /** Reads the lists of matches of one policy, wherever they stand. */
@@ -40,14 +41,10 @@ final class MatchReader {
   }
 
   static List<IpRange> ranges(Field list) {
-    List<IpRange> ranges = new ArrayList<>();
-    for (Field item : list.items(MAX_RANGES)) {
-      IpRange range = item.text(IpRanges::range);
-      if (range != null) {
-        ranges.add(range);
-      }
-    }
-    return List.copyOf(ranges);
+    return list.items(MAX_RANGES).stream()
+        .map(item -> item.text(IpRanges::range))
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   static String headerName(Field field) {

@@ -7,6 +7,7 @@ import dev.penstock.policy.value.Names;
 import dev.penstock.policy.value.Spelling;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Reads the pools of one policy, and then checks how they nest. */
 final class PoolReader {
@@ -18,9 +19,7 @@ final class PoolReader {
 
   PoolSpec read(String name, Field field, MatchReader matches) {
     field.withFields("within", "maxItems", "maxSize", "resumeAt", "refuseWhilePaused");
-    if (!field.get("maxItems").isSet()
-        && !field.get("maxSize").isSet()
-        && !field.get("within").isSet()) {
+    if (Stream.of("maxItems", "maxSize", "within").map(field::get).noneMatch(Field::isSet)) {
       field.error("needs at least one of maxItems, maxSize, within");
     }
     var pool =

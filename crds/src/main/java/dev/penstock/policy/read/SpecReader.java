@@ -146,11 +146,8 @@ final class SpecReader {
               + " none");
     }
     List<IpRange> ranges = MatchReader.ranges(field);
-    for (IpRange range : ranges) {
-      if (IpRanges.isEveryAddress(range)) {
-        field.warn("trusts every peer, so any client can choose its own address");
-        break;
-      }
+    if (ranges.stream().anyMatch(IpRanges::isEveryAddress)) {
+      field.warn("trusts every peer, so any client can choose its own address");
     }
     return ranges;
   }

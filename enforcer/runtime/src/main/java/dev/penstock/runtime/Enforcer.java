@@ -21,15 +21,12 @@ import dev.penstock.runtime.source.ActivePolicies;
 import dev.penstock.runtime.source.FileSource;
 import dev.penstock.runtime.source.PodSource;
 import dev.penstock.runtime.source.PolicySource;
-import dev.penstock.runtime.store.StoreAddress;
 import dev.penstock.runtime.store.ValkeyStore;
 import io.vertx.core.Vertx;
-import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.net.URI;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -73,8 +70,7 @@ public final class Enforcer implements AutoCloseable {
     engine = new Engine(clock, new Events(), keyMemory);
     switch (settings.origin()) {
       case FromFiles files -> {
-        pools =
-            files.state() == null ? Pools.none(engine) : localPools(engine, clock, files.state());
+        pools = Pools.local(engine, clock, files.state());
         source = new FileSource(files, settings.store() != null, controlThread, this::apply);
         operator = null;
         reporter = null;
@@ -82,29 +78,19 @@ public final class Enforcer implements AutoCloseable {
       case FromPod(PodEnvironment pod) -> {
         source = new PodSource(pod, vertx.get(), controlThread, clock, this::apply);
         operator = new OperatorClient(vertx.get(), pod.operatorToken());
-        reporter = new ReportSender(operator, controlThread, this::reportForOperator);
+        reporter =
+            new ReportSender(operator, controlThread, () -> report(activePolicies.digests()));
         pools = Pools.remote(engine, clock, operator);
       }
     }
-    store = settings.store() == null ? null : connectStore(settings.store(), settings, vertx.get());
-  }
-
-  private static Pools localPools(Engine engine, Clock clock, Path state) {
-    try {
-      return Pools.local(engine, clock, state);
-    } catch (IOException e) {
-      throw new StartException(String.valueOf(e.getMessage()), e);
+    if (settings.store() == null) {
+      store = null;
+    } else {
+      String namespace = settings.origin() instanceof FromPod(var pod) ? pod.namespace() : "";
+      String ca = System.getenv("PENSTOCK_STORE_CA");
+      store = new ValkeyStore(vertx.get(), clock, settings.store(), namespace, ca);
+      engine.useStore(store);
     }
-  }
-
-  private ValkeyStore connectStore(URI url, EnforcerSettings settings, Vertx vertx) {
-    String namespace =
-        settings.origin() instanceof FromPod pod ? pod.environment().namespace() : "";
-    ValkeyStore shared =
-        new ValkeyStore(
-            vertx, clock, StoreAddress.of(url), namespace, System.getenv("PENSTOCK_STORE_CA"));
-    engine.useStore(shared);
-    return shared;
   }
 
   /**
@@ -112,13 +98,9 @@ public final class Enforcer implements AutoCloseable {
    * else is needed to serve has started.
    *
    * @param vertx asked only if the settings need a network; always gives the same instance
+   * @param clock null for the system's
    * @throws StartException if the policies or the surroundings are unusable
    */
-  public static Enforcer load(EnforcerSettings settings, Supplier<Vertx> vertx) {
-    return load(settings, vertx, null);
-  }
-
-  /** The same, with the engine on a given clock. */
   public static Enforcer load(
       EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock clock) {
     Enforcer enforcer = new Enforcer(settings, vertx, clock);
@@ -180,25 +162,22 @@ public final class Enforcer implements AutoCloseable {
 
   /** The engine's counts, and for each policy why its newest version is not in force. */
   public Report report() {
+    return report(Map.of());
+  }
+
+  /** With digests, only on the control thread: no change may come between them and the counts. */
+  private Report report(Map<String, String> digests) {
     Map<String, String> errors = activePolicies.errors();
     Map<String, PolicyReport> byName = new TreeMap<>();
     errors.forEach((name, error) -> byName.put(name, new PolicyReport(name, 0, error, List.of())));
     for (PolicyReport policy : engine.report().policies()) {
       String name = policy.name();
       byName.put(
-          name, new PolicyReport(name, policy.generation(), errors.get(name), policy.limits()));
+          name,
+          new PolicyReport(
+              name, policy.generation(), errors.get(name), policy.limits(), digests.get(name)));
     }
     return new Report(List.copyOf(byName.values()));
-  }
-
-  /**
-   * Runs on the control thread, so no change of policies comes between the counts and the digests.
-   */
-  private Report reportForOperator() {
-    return new Report(
-        report().policies().stream()
-            .map(policy -> policy.withDigest(activePolicies.digests().get(policy.name())))
-            .toList());
   }
 
   /** Sends a last report, for which it waits a few seconds at most. Not for an event loop. */
@@ -233,7 +212,8 @@ public final class Enforcer implements AutoCloseable {
     activePolicies = next;
     if (operator != null && reporter != null) {
       engine.setPaused(next.pausedPools());
-      boolean moved = operator.pointAt(next.operator());
+      operator.pointAt(next.operator());
+      boolean moved = !Objects.equals(next.operator(), last.operator());
       if (moved || !next.digests().equals(last.digests()) || !next.errors().equals(last.errors())) {
         reporter.sendNow();
       }
@@ -253,17 +233,14 @@ public final class Enforcer implements AutoCloseable {
     @Override
     public void violated(LimitId limit, Mode mode, String shownKey, long sinceLastSample) {
       // Writing may block, which the thread of a request must not.
-      controlThread.execute(
-          () ->
-              LOG.log(
-                  Level.INFO,
-                  "%s policy=%s limit=%s count=%s key=\"%s\""
-                      .formatted(
-                          mode == Mode.DRY_RUN ? "Would refuse" : "Refused",
-                          limit.policy(),
-                          limit.limit(),
-                          sinceLastSample,
-                          shownKey.replace("\\", "\\\\").replace("\"", "\\\""))));
+      controlThread.execute(() -> log(limit, mode, shownKey, sinceLastSample));
+    }
+
+    private static void log(LimitId limit, Mode mode, String key, long count) {
+      String verb = mode == Mode.DRY_RUN ? "Would refuse" : "Refused";
+      String quoted = key.replace("\\", "\\\\").replace("\"", "\\\"");
+      String format = "%s policy=%s limit=%s count=%s key=\"%s\"";
+      LOG.log(Level.INFO, format.formatted(verb, limit.policy(), limit.limit(), count, quoted));
     }
   }
 }

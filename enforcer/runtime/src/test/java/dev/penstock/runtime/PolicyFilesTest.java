@@ -222,7 +222,8 @@ class PolicyFilesTest {
 
   @Test
   void aBadStoreUrlIsRefusedWithoutItsPassword() {
-    assertThat(EnforcerSettings.parseStore("rediss://:pw@valkey:6379\n")).hasHost("valkey");
+    assertThat(EnforcerSettings.parseStore("rediss://:pw@valkey:6379\n"))
+        .hasToString("rediss://valkey:6379");
     assertThat(EnforcerSettings.parseStore("")).isNull();
     for (String url : List.of("http://:hunter2@valkey", "redis://:hunter2 @valkey", "hunter2")) {
       assertThatThrownBy(() -> EnforcerSettings.parseStore(url))

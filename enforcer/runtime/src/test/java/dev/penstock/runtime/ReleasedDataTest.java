@@ -15,12 +15,12 @@ import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
 import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.runtime.store.StoreAddress;
 import dev.penstock.testkit.Project;
 import dev.penstock.testkit.Valkey;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -83,7 +83,7 @@ class ReleasedDataTest {
         new EnforcerSettings(new FromPod(new PodEnvironment(folder, "127.0.0.1", 0)), null);
 
     // It does not start watching, so it calls neither the API server nor the operator.
-    try (Enforcer enforcer = Enforcer.load(settings, () -> vertx)) {
+    try (Enforcer enforcer = Enforcer.load(settings, () -> vertx, null)) {
       var active = enforcer.activePolicies();
       assertThat(Policies.policyStates(enforcer)).containsExactly("shop@4");
       assertThat(active.digests()).isEqualTo(Map.of("shop", "sha256:07bfe28c56441f2a"));
@@ -111,7 +111,7 @@ class ReleasedDataTest {
       }
 
       try (Enforcer enforcer =
-          standalone(URI.create(store.url() + "?timeout=10s"), BEFORE_THE_TTL)) {
+          standalone(StoreAddress.parse(store.url() + "?timeout=10s"), BEFORE_THE_TTL)) {
         Policies.eventually(
             () ->
                 assertThat(enforcer.report().policies().getFirst().limits().getLast().sharing())
@@ -124,7 +124,7 @@ class ReleasedDataTest {
     }
   }
 
-  private Enforcer standalone(URI store, Instant now) {
+  private Enforcer standalone(StoreAddress store, Instant now) {
     var files = new FromFiles(RELEASED.resolve("policy.yaml"), 1, folder);
     return Enforcer.load(new EnforcerSettings(files, store), () -> vertx, new SimulatedClock(now));
   }

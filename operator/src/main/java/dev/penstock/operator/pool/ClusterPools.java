@@ -1,7 +1,6 @@
 package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.CancellableFutures;
-import dev.penstock.engine.pool.Ledger;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolAnswer.Usage;
@@ -62,7 +61,9 @@ public final class ClusterPools implements PoolLedger {
       BooleanSupplier isLeader,
       MeterRegistry registry,
       PoolListener listener) {
-    var alarms = new ScheduledThreadPoolExecutor(1, Ledger::newThread);
+    var alarms =
+        new ScheduledThreadPoolExecutor(
+            1, Thread.ofPlatform().name("penstock-ledger").daemon().factory());
     alarms.setRemoveOnCancelPolicy(true);
     Clock clock = new SystemClock(alarms);
     Executor workers = Executors.newVirtualThreadPerTaskExecutor();

@@ -93,7 +93,7 @@ class ReportReceiverTest {
       refused += random.nextInt(100);
       PodReport report = outbox.next(totals(refused));
       switch (random.nextInt(6)) {
-        case 0 -> outbox.notSent();
+        case 0 -> {} // No connection is made.
         case 1 -> outbox.answered(503);
         case 2 -> {
           delayed = report;

@@ -80,13 +80,6 @@ public final class Ledger {
     callers = new PendingCalls(clock);
   }
 
-  /** A thread factory for a ledger's executor. Its threads never keep the process alive. */
-  public static Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "penstock-ledger");
-    thread.setDaemon(true);
-    return thread;
-  }
-
   /** Replaces the policies, for all later calls. No hold is lost by it. */
   public void apply(List<Policy> all) {
     policies = List.copyOf(all);

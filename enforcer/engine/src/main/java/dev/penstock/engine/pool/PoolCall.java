@@ -15,7 +15,13 @@ public sealed interface PoolCall {
   Duration patience();
 
   /** The same call, to be answered at once. */
-  PoolCall impatient();
+  default PoolCall impatient() {
+    return switch (this) {
+      case Put put -> new Put(put.pool, put.id, put.size, put.ttl, put.force, Duration.ZERO);
+      case Get get -> new Get(get.pool, Duration.ZERO);
+      case Delete delete -> delete;
+    };
+  }
 
   /**
    * An item enters, or changes its size.
@@ -34,11 +40,6 @@ public sealed interface PoolCall {
         throw new IllegalArgumentException("ttl: must be from 1ms to 3650d");
       }
     }
-
-    @Override
-    public Put impatient() {
-      return new Put(pool, id, size, ttl, force, Duration.ZERO);
-    }
   }
 
   /** An item leaves. */
@@ -51,22 +52,12 @@ public sealed interface PoolCall {
     public Duration patience() {
       return Duration.ZERO;
     }
-
-    @Override
-    public Delete impatient() {
-      return this;
-    }
   }
 
   /** Reads a pool's usage: as soon as it is open, or when patience ends. */
   record Get(LimitId pool, Duration patience) implements PoolCall {
     public Get {
       checkPatience(patience);
-    }
-
-    @Override
-    public Get impatient() {
-      return new Get(pool, Duration.ZERO);
     }
   }
 

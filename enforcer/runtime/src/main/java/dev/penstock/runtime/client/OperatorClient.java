@@ -4,7 +4,6 @@ import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
@@ -12,7 +11,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 public final class OperatorClient implements AutoCloseable {
   /** A call that waits for room in a pool has a connection to itself, and must hold up no other. */
   private static final int MAX_CONNECTIONS = 16_384;
-
-  /** Longer than any call may wait. */
-  private static final Duration SHUTDOWN_GRACE = Duration.ofMinutes(10);
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   public record Answer(int status, byte[] body) {}
@@ -38,36 +33,26 @@ public final class OperatorClient implements AutoCloseable {
   }
 
   private final Vertx vertx;
-  private final Path token;
-  private volatile Runnable onDisconnect = () -> {};
-  private NamespaceConfig.@Nullable Operator operator;
-  private @Nullable HttpClient client;
+  private final ClusterHttps https;
+  private volatile NamespaceConfig.@Nullable Operator operator;
 
   public OperatorClient(Vertx vertx, Path token) {
     this.vertx = vertx;
-    this.token = token;
+    https = new ClusterHttps(vertx, token, MAX_CONNECTIONS, Duration.ZERO);
   }
 
-  /** Calls that have begun go on where they are. Returns whether this is a change. */
-  public synchronized boolean pointAt(NamespaceConfig.@Nullable Operator next) {
-    if (Objects.equals(next, operator)) {
-      return false;
-    }
-    if (client != null) {
-      client.shutdown(SHUTDOWN_GRACE.toSeconds(), TimeUnit.SECONDS);
-      client = null;
-    }
+  /** Calls that have begun go on where they are. */
+  public void pointAt(NamespaceConfig.@Nullable Operator next) {
     operator = next;
-    return true;
   }
 
-  synchronized boolean knowsOperator() {
+  boolean knowsOperator() {
     return operator != null;
   }
 
   /** The task runs on an event loop whenever a connection to the operator closes. */
   void onDisconnect(Runnable task) {
-    onDisconnect = task;
+    https.onDisconnect(task);
   }
 
   /**
@@ -78,7 +63,8 @@ public final class OperatorClient implements AutoCloseable {
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     vertx.runOnContext(
         _ ->
-            open(path)
+            Future.succeededFuture(path)
+                .compose(this::open)
                 .onSuccess(request -> exchange(request, json, timeout, answer))
                 .onFailure(
                     cause ->
@@ -88,38 +74,23 @@ public final class OperatorClient implements AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
+  public void close() {
     operator = null;
-    if (client != null) {
-      client.close();
-      client = null;
-    }
+    https.close();
   }
 
-  private synchronized Future<HttpClientRequest> open(String path) {
-    if (operator == null) {
+  private Future<HttpClientRequest> open(String path) {
+    NamespaceConfig.Operator target = operator;
+    if (target == null) {
       return Future.failedFuture("the ConfigMap names no operator");
     }
-    try {
-      URI url = URI.create(operator.url());
-      if (url.getHost() == null) {
-        return Future.failedFuture("the operator's URL has no host: " + url);
-      }
-      int port = url.getPort() < 0 ? 443 : url.getPort();
-      // The token is on a tmpfs, so reading it does not hold up the event loop.
-      RequestOptions options = ClusterHttps.request(url.getHost(), port, path, token);
-      if (client == null) {
-        client =
-            ClusterHttps.client(
-                vertx,
-                ClusterHttps.trusting(operator.caPem()),
-                MAX_CONNECTIONS,
-                () -> onDisconnect.run());
-      }
-      return client.request(options.setMethod(HttpMethod.POST));
-    } catch (IOException | RuntimeException e) {
-      return Future.failedFuture(e.toString());
+    URI url = URI.create(target.url());
+    if (url.getHost() == null) {
+      return Future.failedFuture("the operator's URL has no host: " + url);
     }
+    var request = new RequestOptions().setMethod(HttpMethod.POST).setURI(path);
+    request.setHost(url.getHost()).setPort(url.getPort() < 0 ? 443 : url.getPort());
+    return https.open(request, target.caPem());
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")

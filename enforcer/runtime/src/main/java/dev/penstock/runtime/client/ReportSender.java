@@ -109,11 +109,10 @@ public final class ReportSender {
 
   private void onAnswer(Answer answer, @Nullable Throwable failure) {
     inFlight = false;
-    if (failure instanceof NotSentException) {
-      outbox.notSent();
-      retry(ClusterHttps.why(failure));
-    } else if (failure != null) {
-      outbox.unanswered();
+    if (failure != null) {
+      if (!(failure instanceof NotSentException)) {
+        outbox.unanswered();
+      }
       retry(ClusterHttps.why(failure));
     } else if (!outbox.answered(answer.status())) {
       retry("it answered " + answer.status());

@@ -16,12 +16,14 @@ import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.RefusalStyle;
 import dev.penstock.runtime.client.OperatorClient;
+import dev.penstock.runtime.settings.StartException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Makes an enforcer's pool calls, on its own ledger or on the operator's. Thread-safe. */
 public final class Pools implements AutoCloseable {
@@ -37,22 +39,26 @@ public final class Pools implements AutoCloseable {
   /**
    * With a ledger of this process's own, which also tells the engine of pauses.
    *
-   * @throws IOException with a message for the user, if the folder is damaged or in use
+   * @param folder null for no ledger, in an enforcer that therefore accepts no policy with a pool
+   * @throws StartException if the folder is damaged or in use
    */
-  public static Pools local(Engine engine, Clock clock, Path folder) throws IOException {
-    return new Pools(engine, new LocalLedger(StateFolder.claim(folder), clock, engine::setPaused));
+  public static Pools local(Engine engine, Clock clock, @Nullable Path folder) {
+    if (folder == null) {
+      return new Pools(
+          engine, call -> CompletableFuture.completedFuture(Refused.unknown(call.pool())));
+    }
+    try {
+      return new Pools(
+          engine, new LocalLedger(StateFolder.claim(folder), clock, engine::setPaused));
+    } catch (IOException e) {
+      throw new StartException(String.valueOf(e.getMessage()), e);
+    }
   }
 
   /** With the operator's ledger. Pauses reach the engine through the ConfigMap. */
   public static Pools remote(Engine engine, Clock clock, OperatorClient operator) {
     OperatorLedger.Post post = (json, timeout) -> operator.post(PoolWire.PATH, json, timeout);
     return new Pools(engine, new OperatorLedger(post, clock));
-  }
-
-  /** With no ledger, for an enforcer that therefore accepts no policy with a pool. */
-  public static Pools none(Engine engine) {
-    return new Pools(
-        engine, call -> CompletableFuture.completedFuture(Refused.unknown(call.pool())));
   }
 
   /** Takes the engine's new policies. Blocks until a ledger of our own has taken them too. */

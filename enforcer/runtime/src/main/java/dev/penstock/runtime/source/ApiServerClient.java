@@ -3,12 +3,14 @@ package dev.penstock.runtime.source;
 import dev.penstock.runtime.client.ClusterHttps;
 import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.runtime.settings.PodEnvironment;
+import dev.penstock.wire.Json;
+import io.vertx.core.AsyncResult;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.RequestOptions;
@@ -16,9 +18,7 @@ import io.vertx.core.parsetools.RecordParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,116 +36,71 @@ final class ApiServerClient {
   private final PodEnvironment pod;
   private final Vertx vertx;
   private final SerialExecutor controlThread;
-  private @Nullable HttpClient client;
-  private String trusted = "";
+  private final ClusterHttps https;
 
   ApiServerClient(PodEnvironment pod, Vertx vertx, SerialExecutor controlThread) {
     this.pod = pod;
     this.vertx = vertx;
     this.controlThread = controlThread;
+    https = new ClusterHttps(vertx, pod.apiToken(), 1, IDLE_TIMEOUT);
   }
 
-  /** If {@code reader} throws, the request has failed. */
-  void getWhole(String uri, Consumer<Buffer> reader, Consumer<@Nullable String> onEnd) {
-    get(uri, response -> response.body().compose(body -> onControlThread(reader, body)), onEnd);
-  }
-
-  /** Reads no further than {@code reader} has come. If it throws, the request has failed. */
-  void getLines(String uri, Consumer<Buffer> reader, Consumer<@Nullable String> onEnd) {
-    get(
-        uri,
-        response -> {
-          Promise<Void> end = Promise.promise();
-          RecordParser lines =
-              RecordParser.newDelimited("\n", response).maxRecordSize(MAX_LINE_BYTES);
-          lines.exceptionHandler(end::tryFail);
-          lines.endHandler(end::tryComplete);
-          lines.handler(
-              line -> {
-                lines.pause();
-                onControlThread(reader, line)
-                    .onSuccess(read -> lines.resume())
-                    .onFailure(end::tryFail);
-              });
-          return end.future();
-        },
-        onEnd);
+  /**
+   * Gives {@code reader} each object of the answer, which has one to a line, and reads no further
+   * than it has come. If it throws, the request has failed.
+   */
+  void get(String uri, Consumer<Json> reader, Consumer<@Nullable String> onEnd) {
+    var request = new RequestOptions().setHost(pod.apiHost()).setPort(pod.apiPort()).setURI(uri);
+    request.setIdleTimeout(IDLE_TIMEOUT.toMillis());
+    Handler<AsyncResult<Void>> end =
+        done ->
+            controlThread.execute(
+                () -> onEnd.accept(done.failed() ? ClusterHttps.why(done.cause()) : null));
+    try {
+      String ca = Files.readString(pod.apiCa());
+      vertx.runOnContext(
+          _ -> https.open(request, ca).compose(open -> exchange(open, reader)).onComplete(end));
+    } catch (IOException e) {
+      onEnd.accept(e.toString());
+    }
   }
 
   void close() {
-    if (client != null) {
-      client.close();
-    }
+    https.close();
   }
 
-  private void get(
-      String uri,
-      Function<HttpClientResponse, Future<Void>> reader,
-      Consumer<@Nullable String> onEnd) {
-    HttpClient http;
-    RequestOptions options;
-    try {
-      http = clientTrusting(Files.readString(pod.apiCa()));
-      options =
-          ClusterHttps.request(pod.apiHost(), pod.apiPort(), uri, pod.apiToken())
-              .setIdleTimeout(IDLE_TIMEOUT.toMillis());
-    } catch (IOException | IllegalArgumentException e) {
-      onEnd.accept(e.toString());
-      return;
-    }
-    vertx.runOnContext(
-        _ ->
-            Future.succeededFuture(options)
-                .compose(http::request)
-                .compose(request -> exchange(request, reader))
-                .onComplete(
-                    done ->
-                        controlThread.execute(
-                            () ->
-                                onEnd.accept(
-                                    done.failed() ? ClusterHttps.why(done.cause()) : null))));
-  }
-
-  private static Future<Void> exchange(
-      HttpClientRequest request, Function<HttpClientResponse, Future<Void>> reader) {
+  private Future<Void> exchange(HttpClientRequest request, Consumer<Json> reader) {
     return request
         .send()
-        .compose(
-            response ->
-                response.statusCode() == 200
-                    ? reader.apply(response)
-                    : Future.failedFuture(
-                        "the API server answered "
-                            + response.statusCode()
-                            + " "
-                            + response.statusMessage()))
-        .onFailure(cause -> request.connection().close());
+        .compose(response -> read(response, reader))
+        .onFailure(_ -> request.connection().close());
   }
 
-  private HttpClient clientTrusting(String ca) {
-    if (client == null || !ca.equals(trusted)) {
-      close();
-      client =
-          ClusterHttps.client(
-              vertx,
-              ClusterHttps.trusting(ca)
-                  .setReadIdleTimeout((int) IDLE_TIMEOUT.toSeconds())
-                  .setIdleTimeoutUnit(TimeUnit.SECONDS),
-              1,
-              () -> {});
-      trusted = ca;
+  private Future<Void> read(HttpClientResponse response, Consumer<Json> reader) {
+    if (response.statusCode() != 200) {
+      return Future.failedFuture(
+          "the API server answered " + response.statusCode() + " " + response.statusMessage());
     }
-    return client;
+    Promise<Void> end = Promise.promise();
+    RecordParser lines = RecordParser.newDelimited("\n", response).maxRecordSize(MAX_LINE_BYTES);
+    lines.exceptionHandler(end::tryFail);
+    lines.endHandler(end::tryComplete);
+    lines.handler(
+        line -> {
+          lines.pause();
+          onControlThread(reader, line).onSuccess(_ -> lines.resume()).onFailure(end::tryFail);
+        });
+    return end.future();
   }
 
   /** Completes on the event loop that asked. */
-  private Future<Void> onControlThread(Consumer<Buffer> reader, Buffer bytes) {
+  private Future<Void> onControlThread(Consumer<Json> reader, Buffer line) {
     Context eventLoop = vertx.getOrCreateContext();
     Promise<Void> read = Promise.promise();
     controlThread.execute(
         () -> {
           try {
-            reader.accept(bytes);
+            reader.accept(Json.parse(line.getBytes()));
             eventLoop.runOnContext(read::complete);
           } catch (RuntimeException e) {
             eventLoop.runOnContext(_ -> read.fail(e));

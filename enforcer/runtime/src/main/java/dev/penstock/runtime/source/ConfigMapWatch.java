@@ -8,7 +8,6 @@ import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.wire.Json;
 import dev.penstock.wire.NamespaceConfig;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import java.lang.System.Logger.Level;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -84,12 +83,11 @@ final class ConfigMapWatch {
 
   private void list() {
     if (!closed) {
-      api.getWhole(path, this::onList, failure -> then(failure, this::watch));
+      api.get(path, this::onList, failure -> then(failure, this::watch));
     }
   }
 
-  private void onList(Buffer body) {
-    Json list = Json.parse(body.getBytes());
+  private void onList(Json list) {
     resourceVersion = versionOf(list);
     connected = true;
     onActivity.run();
@@ -105,7 +103,7 @@ final class ConfigMapWatch {
             + seconds
             + "&resourceVersion="
             + URLEncoder.encode(resourceVersion, UTF_8);
-    api.getLines(
+    api.get(
         path + query,
         this::onEvent,
         failure -> {
@@ -119,8 +117,7 @@ final class ConfigMapWatch {
         });
   }
 
-  private void onEvent(Buffer line) {
-    Json event = Json.parse(line.getBytes());
+  private void onEvent(Json event) {
     Json object = event.child("object");
     String type = event.text("type");
     if (type.equals("ERROR")) {

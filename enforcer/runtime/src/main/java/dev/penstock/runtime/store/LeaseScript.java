@@ -14,18 +14,12 @@ import java.util.HexFormat;
 import java.util.Objects;
 
 /** Turns a lease request into a call of the store's script, and reads the answer. */
-final class LeaseScript {
+record LeaseScript(String namespace) {
   /** The 1 is the version of the keys and of what they hold. */
   private static final String PREFIX = "penstock:1:";
 
   /** Sent whole each time, so that a store that restarts or fails over needs no preparation. */
   private static final String SCRIPT = script();
-
-  private final String namespace;
-
-  LeaseScript(String namespace) {
-    this.namespace = namespace;
-  }
 
   Request call(BucketStore.LeaseRequest request) {
     return Request.cmd(Command.EVAL)

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.policy.value.Durations;
 import dev.penstock.policy.value.Spelling;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URLDecoder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,11 +32,23 @@ public record StoreAddress(
       Pattern.compile("([-.A-Za-z0-9]+|\\[[0-9A-Fa-f:.]+])(:[0-9]{1,5})?");
 
   /**
-   * Reads the options of a URL whose scheme and host are sound.
+   * Reads a URL and its options.
    *
    * @throws IllegalArgumentException which never repeats the password
    */
-  public static StoreAddress of(URI url) {
+  public static StoreAddress parse(String text) {
+    String expected = "the store's URL must be redis://HOST:PORT or rediss://HOST:PORT";
+    URI url;
+    try {
+      // A Secret that was made with `echo` ends in a newline.
+      url = new URI(text.strip());
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException(expected + ": " + e.getReason());
+    }
+    boolean tls = "rediss".equals(url.getScheme());
+    if (!(tls || "redis".equals(url.getScheme())) || url.getHost() == null) {
+      throw new IllegalArgumentException(expected);
+    }
     if (!DATABASE.matcher(url.getRawPath()).matches()) {
       throw new IllegalArgumentException("the path of the store's URL must be a database's number");
     }
@@ -72,7 +85,7 @@ public record StoreAddress(
         nodes.stream()
             .map(node -> url.getScheme() + "://" + credentials + node + url.getRawPath())
             .toList();
-    return new StoreAddress(endpoints, url.getScheme().equals("rediss"), cluster, master, timeout);
+    return new StoreAddress(endpoints, tls, cluster, master, timeout);
   }
 
   private static Duration timeoutOf(String text) {

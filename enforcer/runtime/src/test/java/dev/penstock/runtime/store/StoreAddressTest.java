@@ -13,9 +13,8 @@ class StoreAddressTest {
   @Test
   void everyNodeGetsTheCredentialsAndNoLogLineDoes() {
     StoreAddress address =
-        StoreAddress.of(
-            EnforcerSettings.parseStore(
-                "rediss://ann:s%40cret@a:1/2?sentinel=main&node=b:2&timeout=1s\n"));
+        EnforcerSettings.parseStore(
+            "rediss://ann:s%40cret@a:1/2?sentinel=main&node=b:2&timeout=1s\n");
 
     assertThat(address.endpoints())
         .containsExactly("rediss://ann:s%40cret@a:1/2", "rediss://ann:s%40cret@b:2/2");

@@ -18,7 +18,6 @@ import dev.penstock.testkit.Ports;
 import dev.penstock.testkit.Programs;
 import dev.penstock.testkit.Valkey;
 import io.vertx.core.Vertx;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -58,7 +57,7 @@ class ValkeyStoreTest {
 
   private ValkeyStore open(String url, String namespace, String trustedPem) {
     ValkeyStore store =
-        new ValkeyStore(vertx, clock, StoreAddress.of(URI.create(url)), namespace, trustedPem);
+        new ValkeyStore(vertx, clock, StoreAddress.parse(url), namespace, trustedPem);
     store.firstAttempt().join();
     return store;
   }
