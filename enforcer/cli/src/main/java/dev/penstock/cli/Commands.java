@@ -67,7 +67,6 @@ final class Commands {
     return switch (name) {
       case "run" -> new SidecarCommandSpec(SidecarCommand.RUN).spec();
       case "pod" -> new SidecarCommandSpec(SidecarCommand.POD).spec();
-
       case "check" -> new CheckCommand();
       case "explain" -> new ExplainCommand();
       case "replay" -> new ReplayCommand();

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.cli.common.CommandException;
 import dev.penstock.cli.run.SidecarCommand;
 import dev.penstock.cli.run.SidecarOptions;
+import dev.penstock.cli.run.SidecarProcess;
 import dev.penstock.cli.run.TrainCommand;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 
@@ -19,26 +21,22 @@ import java.util.List;
 public final class Main {
   private Main() {}
 
-  public static void main(String[] args) {
-    System.exit(
-        execute(
-            new PrintWriter(System.out, true, UTF_8),
-            new PrintWriter(System.err, true, UTF_8),
-            args));
+  public static void main(String[] args) throws IOException {
+    if (List.of(args).equals(List.of("train"))) {
+      TrainCommand.run();
+      System.exit(0);
+    }
+    var out = new PrintWriter(System.out, true, UTF_8);
+    var err = new PrintWriter(System.err, true, UTF_8);
+    System.exit(execute(out, err, args));
   }
 
   static int execute(PrintWriter out, PrintWriter err, String... args) {
-    String name = args.length > 0 ? args[0] : "";
-    if (name.equals("train")) {
-      return TrainCommand.run();
-    }
-    SidecarCommand sidecar = SidecarCommand.named(name);
+    SidecarCommand sidecar = args.length > 0 ? SidecarCommand.named(args[0]) : null;
     SidecarOptions options =
         sidecar == null ? null : sidecar.parse(List.of(args).subList(1, args.length));
     try {
-      return sidecar != null && options != null
-          ? sidecar.run(options)
-          : Commands.execute(out, err, args);
+      return options != null ? SidecarProcess.run(options) : Commands.execute(out, err, args);
     } catch (CommandException e) {
       return e.report(err);
     } finally {

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.function.Consumer;
 import java.util.zip.ZipException;
 
@@ -29,9 +30,8 @@ public final class AccessLogs implements Closeable {
   private final ByteBuffer record = ByteBuffer.allocate(LoggedRequest.MAX_BYTES);
   private final List<FieldCoverage> logs = new ArrayList<>();
   private final List<String> errors = new ArrayList<>();
+  private final LongSummaryStatistics arrivals = new LongSummaryStatistics();
   private long skipped;
-  private long first = Long.MAX_VALUE;
-  private long last;
   private boolean hasWholeSeconds;
 
   /**
@@ -97,8 +97,7 @@ public final class AccessLogs implements Closeable {
     LoggedRequest.write(request, line, mapping, logs.size(), record.clear());
     sorter.add(record);
     coverage.count(line, request);
-    first = Math.min(first, request.arrival);
-    last = Math.max(last, request.arrival);
+    arrivals.accept(request.arrival);
     hasWholeSeconds |= request.wholeSeconds;
   }
 
@@ -131,7 +130,7 @@ public final class AccessLogs implements Closeable {
   }
 
   public long requests() {
-    return logs.stream().mapToLong(FieldCoverage::requests).sum();
+    return arrivals.getCount();
   }
 
   public long skipped() {
@@ -145,12 +144,12 @@ public final class AccessLogs implements Closeable {
 
   /** The earliest arrival, in nanoseconds since 1970. */
   public long first() {
-    return first;
+    return arrivals.getMin();
   }
 
   /** The latest arrival, before any spreading. */
   public long last() {
-    return last;
+    return arrivals.getMax();
   }
 
   public boolean hasWholeSeconds() {

@@ -37,7 +37,9 @@ public enum Column {
       "body_bytes_sent response_bytes bytes_out downstreamcontentsize http.response.body.bytes"
           + " bytes_sent bytes size response_size httprequest.responsesize");
 
-  private final String spelling;
+  /** The name that {@code --map} knows it by. */
+  final String spelling;
+
   private final String usualNames;
 
   Column(String spelling, String usualNames) {
@@ -48,11 +50,5 @@ public enum Column {
   /** Each may end in a colon and the unit that a field of this name is known to have. */
   List<String> usualNames() {
     return List.of(usualNames.split(" "));
-  }
-
-  /** The name that {@code --map} knows it by. */
-  @Override
-  public String toString() {
-    return spelling;
   }
 }

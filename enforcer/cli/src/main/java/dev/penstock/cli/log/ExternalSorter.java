@@ -4,10 +4,12 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -109,15 +111,12 @@ final class ExternalSorter implements Closeable {
     long start = file.position();
     int[] order = orderOfBatch();
     offsets.addInt(batch.position());
-    ByteBuffer block = ByteBuffer.allocate(BLOCK_BYTES);
+    var out = new BufferedOutputStream(Channels.newOutputStream(file), BLOCK_BYTES);
     for (int index : order) {
-      int length = offsets.getInt(index + 1) - offsets.getInt(index);
-      if (block.remaining() < length) {
-        write(block);
-      }
-      block.put(batch.array(), batch.arrayOffset() + offsets.getInt(index), length);
+      int offset = offsets.getInt(index);
+      out.write(batch.array(), batch.arrayOffset() + offset, offsets.getInt(index + 1) - offset);
     }
-    write(block);
+    out.flush();
     runs.add(new Run(start, file.position()));
     offsets.clear();
     batch.clear();
@@ -131,16 +130,7 @@ final class ExternalSorter implements Closeable {
     Arrays.sort(sorted);
     Arrays.setAll(keys, index -> ((long) Arrays.binarySearch(sorted, keys[index]) << 32) | index);
     Arrays.sort(keys);
-    int[] order = new int[keys.length];
-    Arrays.setAll(order, position -> (int) keys[position]);
-    return order;
-  }
-
-  private void write(ByteBuffer block) throws IOException {
-    for (block.flip(); block.hasRemaining(); ) {
-      file.write(block);
-    }
-    block.clear();
+    return Arrays.stream(keys).mapToInt(key -> (int) key).toArray();
   }
 
   @Override

@@ -9,7 +9,6 @@ public final class FieldCoverage {
   private final String name;
   private final FieldMapping mapping;
   private final List<List<IpRange>> proxyLists;
-  private final int forwardedForSlot;
   private final long[] logging;
   private final long[] hiddenByProxies;
   private long requests;
@@ -21,7 +20,6 @@ public final class FieldCoverage {
     this.name = name;
     this.mapping = mapping;
     this.proxyLists = proxyLists;
-    this.forwardedForSlot = mapping.slotOfHeader(FieldMapping.FORWARDED_FOR);
     this.logging = new long[mapping.slots()];
     this.hiddenByProxies = new long[proxyLists.size()];
   }
@@ -29,14 +27,16 @@ public final class FieldCoverage {
   void count(LineFields line, RequestDecoder request) {
     requests++;
     for (int slot = 0; slot < logging.length; slot++) {
-      logging[slot] += line.logs(slot) || request.header(line, slot) != null ? 1 : 0;
+      logging[slot] += line.logs(slot) ? 1 : 0;
     }
     withDuration += request.durationNanos >= 0 ? 1 : 0;
     hasQueries = hasQueries || request.target.find('?', 0) < request.target.length();
     IpAddress peer = request.peer;
     if (peer != null) {
       withPeer++;
-      for (int i = 0; i < hiddenByProxies.length && !line.logs(forwardedForSlot); i++) {
+      for (int i = 0;
+          i < hiddenByProxies.length && !line.logs(FieldMapping.FORWARDED_FOR_SLOT);
+          i++) {
         hiddenByProxies[i] += isAmong(proxyLists.get(i), peer) ? 1 : 0;
       }
     }

@@ -6,7 +6,9 @@ import dev.penstock.cli.common.CommandException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -19,12 +21,13 @@ import java.util.Set;
  */
 @SuppressWarnings("EnumOrdinal")
 public final class FieldMapping {
-  static final String HOST = "host";
-  static final String FORWARDED_FOR = "x-forwarded-for";
+  static final int HOST_SLOT = Column.values().length;
+  static final int FORWARDED_FOR_SLOT = HOST_SLOT + 1;
 
+  private static final String HOST = "host";
+  private static final String FORWARDED_FOR = "x-forwarded-for";
   private static final String HEADER_PREFIX = "header.";
   private static final String COST_PREFIX = "cost.";
-  private static final int COLUMNS = Column.values().length;
   private static final Binding[] NONE = {};
   private static final List<String> HEADER_PLACES =
       List.of(
@@ -48,30 +51,25 @@ public final class FieldMapping {
           "x-request-id",
           "request_id req_id");
 
-  /** Says that a field fills a slot, unless the line also has one of a lower rank. */
-  static final class Binding {
+  /**
+   * Says that a field fills a slot, unless the line also has one of a lower rank.
+   *
+   * @param unitNanos of a duration; 0 if the name does not tell
+   */
+  record Binding(int slot, int rank, long unitNanos) {
     /** The rank of a field that the user chose. */
     static final int CHOSEN = -1;
-
-    final int slot;
-    final int rank;
-
-    /** Of a duration; 0 if the name does not tell. */
-    final long unitNanos;
-
-    boolean seen;
-
-    Binding(int slot, int rank, long unitNanos) {
-      this.slot = slot;
-      this.rank = rank;
-      this.unitNanos = unitNanos;
-    }
   }
 
   private final List<String> headers;
   private final List<String> costs;
   private final Map<String, Binding[]> bindings = new HashMap<>();
-  private final Map<String, Binding> chosen = new HashMap<>();
+
+  /** The name that {@code --map} knows each slot by. */
+  private final List<String> slots = new ArrayList<>();
+
+  /** The fields that the user chose, and that no line has had yet. */
+  private final Map<Binding, String> unseen = new IdentityHashMap<>();
 
   /**
    * Takes the columns, these headers (in lower case) and these reported costs.
@@ -85,10 +83,10 @@ public final class FieldMapping {
     this.headers = List.copyOf(allHeaders);
     this.costs = List.copyOf(costs);
     for (Column column : Column.values()) {
-      bindAll(slotOf(column), column.usualNames());
+      addSlot(column.spelling, column.usualNames());
     }
-    this.headers.forEach(header -> bindAll(slotOfHeader(header), usualNamesOf(header)));
-    this.costs.forEach(cost -> bindAll(slotOfCost(cost), List.of(cost, COST_PREFIX + cost)));
+    this.headers.forEach(header -> addSlot(HEADER_PREFIX + header, usualNamesOf(header)));
+    costs.forEach(cost -> addSlot(COST_PREFIX + cost, List.of(cost, COST_PREFIX + cost)));
     userMapping.forEach(this::choose);
   }
 
@@ -97,15 +95,15 @@ public final class FieldMapping {
   }
 
   int slotOfHeader(String name) {
-    return COLUMNS + headers.indexOf(name);
+    return slots.indexOf(HEADER_PREFIX + name);
   }
 
   int slotOfCost(String name) {
-    return COLUMNS + headers.size() + costs.indexOf(name);
+    return slots.indexOf(COST_PREFIX + name);
   }
 
   int slots() {
-    return COLUMNS + headers.size() + costs.size();
+    return slots.size();
   }
 
   List<String> headers() {
@@ -125,14 +123,16 @@ public final class FieldMapping {
     return bindings.keySet().stream().anyMatch(name -> name.startsWith(prefix));
   }
 
+  void markSeen(Binding chosen) {
+    unseen.remove(chosen);
+  }
+
   /** A misspelt {@code --map} would otherwise fall back to the usual names, unnoticed. */
   void requireChosenFieldsSeen() {
-    chosen.forEach(
-        (field, binding) -> {
-          if (!binding.seen) {
-            throw new CommandException("--map: no line has a field named " + quote(field));
-          }
-        });
+    if (!unseen.isEmpty()) {
+      String field = Collections.min(unseen.values());
+      throw new CommandException("--map: no line has a field named " + quote(field));
+    }
   }
 
   static String normalized(String field) {
@@ -150,37 +150,27 @@ public final class FieldMapping {
   }
 
   private void choose(String target, String field) {
-    int slot;
-    if (target.startsWith(HEADER_PREFIX)) {
-      String header = target.substring(HEADER_PREFIX.length()).toLowerCase(Locale.ROOT);
-      slot = headers.contains(header) ? slotOfHeader(header) : -1;
-    } else if (target.startsWith(COST_PREFIX)) {
-      String cost = target.substring(COST_PREFIX.length());
-      slot = costs.contains(cost) ? slotOfCost(cost) : -1;
-    } else {
-      slot = slotOf(columnNamed(target));
-    }
-    // One set of flags may serve many policies, so what these do not use is no error.
-    if (slot >= 0) {
-      chosen.put(field, bind(slot, Binding.CHOSEN, field));
-    }
-  }
-
-  private static Column columnNamed(String name) {
-    for (Column column : Column.values()) {
-      if (column.toString().equalsIgnoreCase(name)) {
-        return column;
+    // Only a cost's name is case-sensitive.
+    boolean isCost = target.startsWith(COST_PREFIX);
+    for (int slot = 0; slot < slots.size(); slot++) {
+      if (isCost ? slots.get(slot).equals(target) : slots.get(slot).equalsIgnoreCase(target)) {
+        unseen.put(bind(slot, Binding.CHOSEN, field), field);
+        return;
       }
     }
-    String columns = Arrays.toString(Column.values()).replaceAll("[\\[\\]]", "");
-    throw new CommandException(
-        "--map: " + quote(name) + " is none of " + columns + ", header.NAME, cost.NAME");
+    // One set of flags may serve many policies, so what these do not use is no error.
+    if (!isCost && !target.startsWith(HEADER_PREFIX)) {
+      String columns = String.join(", ", slots.subList(0, HOST_SLOT));
+      throw new CommandException(
+          "--map: " + quote(target) + " is none of " + columns + ", header.NAME, cost.NAME");
+    }
   }
 
-  private void bindAll(int slot, List<String> fields) {
+  private void addSlot(String name, List<String> fields) {
     for (int rank = 0; rank < fields.size(); rank++) {
-      bind(slot, rank, fields.get(rank));
+      bind(slots.size(), rank, fields.get(rank));
     }
+    slots.add(name);
   }
 
   private Binding bind(int slot, int rank, String field) {

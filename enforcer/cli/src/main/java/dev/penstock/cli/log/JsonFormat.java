@@ -1,7 +1,7 @@
 package dev.penstock.cli.log;
 
 import dev.penstock.cli.log.FieldMapping.Binding;
-import java.io.InputStream;
+import java.io.ByteArrayInputStream;
 import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;
@@ -62,20 +62,15 @@ final class JsonFormat {
   }
 
   /** Gives the parser one line, which is all there is until the next is set. */
-  private static final class Feed extends InputStream {
-    final ByteSlice rest = new ByteSlice();
-
-    @Override
-    public int read() {
-      return rest.isEmpty() ? -1 : rest.bytes[rest.from++] & 0xff;
+  private static final class Feed extends ByteArrayInputStream {
+    Feed() {
+      super(new byte[0]);
     }
 
-    @Override
-    public int read(byte[] into, int offset, int most) {
-      int length = Math.min(most, rest.length());
-      System.arraycopy(rest.bytes, rest.from, into, offset, length);
-      rest.from += length;
-      return length == 0 ? -1 : length;
+    void set(ByteSlice line) {
+      buf = line.bytes;
+      pos = line.from;
+      count = line.to;
     }
   }
 
@@ -94,14 +89,14 @@ final class JsonFormat {
   }
 
   void read(ByteSlice text, LineFields line) throws UnreadableLineException {
-    feed.rest.set(text, 0, text.length());
+    feed.set(text);
     JsonParser parser = betweenLines;
     betweenLines = null;
     try {
       parser = parser != null ? parser : json.createParser(ObjectReadContext.empty(), feed);
       parser.nextToken();
       readObject(parser, root, line);
-      if (parser.releaseBuffered(NOWHERE) > 0 || !feed.rest.isEmpty()) {
+      if (parser.releaseBuffered(NOWHERE) > 0 || feed.available() > 0) {
         throw new UnreadableLineException("it goes on after its JSON object");
       }
       betweenLines = parser;

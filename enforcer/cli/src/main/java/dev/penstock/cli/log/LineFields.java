@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields that a format found in one line, by slot. Reused from line to line. */
 final class LineFields {
+  private final FieldMapping mapping;
   private final ByteSlice[] values;
   private final @Nullable Binding[] filledBy;
   private final boolean[] logged;
@@ -14,6 +15,7 @@ final class LineFields {
   long durationUnitNanos;
 
   LineFields(FieldMapping mapping) {
+    this.mapping = mapping;
     values = new ByteSlice[mapping.slots()];
     Arrays.setAll(values, slot -> new ByteSlice());
     filledBy = new Binding[values.length];
@@ -29,15 +31,16 @@ final class LineFields {
   /** Takes a field. Its bytes must stay as they are until the line is cleared. */
   void offer(Binding[] bindings, ByteSlice value) {
     for (Binding binding : bindings) {
-      binding.seen = true;
-      logged[binding.slot] = true;
-      Binding present = filledBy[binding.slot];
-      if (present == null || binding.rank < present.rank) {
-        // A blank field gives way to any other, unless the user chose it.
-        if (!value.isBlank() || binding.rank == Binding.CHOSEN) {
-          filledBy[binding.slot] = binding;
-          values[binding.slot].set(value, 0, value.length());
-        }
+      boolean chosen = binding.rank() == Binding.CHOSEN;
+      if (chosen) {
+        mapping.markSeen(binding);
+      }
+      logged[binding.slot()] = true;
+      Binding present = filledBy[binding.slot()];
+      // A blank field gives way to any other, unless the user chose it.
+      if ((present == null || binding.rank() < present.rank()) && (chosen || !value.isBlank())) {
+        filledBy[binding.slot()] = binding;
+        values[binding.slot()].set(value, 0, value.length());
       }
     }
   }
@@ -57,12 +60,12 @@ final class LineFields {
 
   boolean isChosen(Column column) {
     Binding binding = filledBy[FieldMapping.slotOf(column)];
-    return binding != null && binding.rank == Binding.CHOSEN;
+    return binding != null && binding.rank() == Binding.CHOSEN;
   }
 
   /** 0 if neither the field's name nor the format tells. */
   long unitOfDuration() {
     Binding binding = filledBy[FieldMapping.slotOf(Column.DURATION)];
-    return binding != null && binding.unitNanos != 0 ? binding.unitNanos : durationUnitNanos;
+    return binding != null && binding.unitNanos() != 0 ? binding.unitNanos() : durationUnitNanos;
   }
 }

@@ -51,9 +51,8 @@ public final class LoggedRequest implements Request {
       }
       write(request.method, out);
       write(request.target, out);
-      int first = mapping.slotOfHeader(FieldMapping.HOST);
       for (int i = 0; i < mapping.headers().size(); i++) {
-        write(request.header(line, first + i), out);
+        write(line.value(FieldMapping.HOST_SLOT + i), out);
       }
     } catch (BufferOverflowException e) {
       throw new UnreadableLineException("its request is larger than 60 KiB");
@@ -130,7 +129,7 @@ public final class LoggedRequest implements Request {
 
   @Override
   public @Nullable String host() {
-    return header(FieldMapping.HOST, 0);
+    return header("host", 0);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.penstock.cli.log;
 
 import static dev.penstock.cli.log.NumberParser.SECOND;
 
+import dev.penstock.cli.log.FieldMapping.Binding;
 import dev.penstock.engine.cost.Costs;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.value.Spelling;
@@ -11,10 +12,11 @@ import org.jspecify.annotations.Nullable;
 /** Makes a request of a line's fields. What it holds is good until the next line is read. */
 final class RequestDecoder {
   private static final long LONGEST_REQUEST_NANOS = Duration.ofDays(365).toNanos();
+  private static final Binding[] HOST_OF_URL = {
+    new Binding(FieldMapping.HOST_SLOT, Integer.MAX_VALUE, 0)
+  };
 
   private final TimestampParser timestamps = new TimestampParser();
-  private final int hostSlot;
-  private final int forwardedForSlot;
   private final int firstCostSlot;
 
   final ByteSlice method = new ByteSlice();
@@ -29,12 +31,7 @@ final class RequestDecoder {
   /** Negative if the line does not tell. */
   long durationNanos;
 
-  /** The host of a target that was logged as a whole URL. */
-  private @Nullable ByteSlice hostOfTarget;
-
   RequestDecoder(FieldMapping mapping) {
-    hostSlot = mapping.slotOfHeader(FieldMapping.HOST);
-    forwardedForSlot = mapping.slotOfHeader(FieldMapping.FORWARDED_FOR);
     costs = new long[mapping.costs().size()];
     firstCostSlot = mapping.slots() - costs.length;
   }
@@ -50,13 +47,8 @@ final class RequestDecoder {
     }
     // Envoy logs no peer, but has added it to X-Forwarded-For.
     ByteSlice client = line.value(Column.CLIENT);
-    client = client != null ? client : line.value(forwardedForSlot);
+    client = client != null ? client : line.value(FieldMapping.FORWARDED_FOR_SLOT);
     peer = client == null ? null : lastAddressOf(client);
-  }
-
-  @Nullable ByteSlice header(LineFields line, int slot) {
-    ByteSlice value = line.value(slot);
-    return value == null && slot == hostSlot ? hostOfTarget : value;
   }
 
   static @Nullable IpAddress lastAddressOf(ByteSlice hops) {
@@ -110,19 +102,19 @@ final class RequestDecoder {
     if (!isMethod(method)) {
       throw notA("method", method);
     }
-    hostOfTarget = null;
     if (target.peek(0) != '/' && !target.hasAt(0, "*")) {
-      dropOrigin();
+      dropOrigin(line);
     }
   }
 
-  private void dropOrigin() throws UnreadableLineException {
+  /** A target that was logged as a whole URL gives the host, if no field does. */
+  private void dropOrigin(LineFields line) throws UnreadableLineException {
     int colon = target.find(':', 0);
     if (!target.hasAt(colon, "://")) {
       throw notA("path", target);
     }
     int end = Math.min(target.find('/', colon + 3), target.find('?', colon + 3));
-    hostOfTarget = target.subSequence(colon + 3, end);
+    line.offer(HOST_OF_URL, target.subSequence(colon + 3, end));
     target.set(target, end, target.length());
     if (target.peek(0) != '/') {
       target.set("/" + target);

@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
 import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.report.Report.Violation;
@@ -96,11 +95,11 @@ final class HtmlReport {
     html.add("</table></section>");
   }
 
-  private void addChanged(String title, ChangedRequests changed) {
+  private void addChanged(String title, RefusalsByKey changed) {
     html.add("<div><h3>%s: %s</h3>", title, result.share(changed.total()));
     if (changed.total() > 0) {
       html.add("<table><tr><th>Key<th>Limit<th class=n>Requests");
-      for (ChangedRequests.Caller caller : changed.worst(KEYS_SHOWN)) {
+      for (RefusalsByKey.Caller caller : changed.worst(KEYS_SHOWN)) {
         html.add(
             "<tr><td><code>%s</code><td>%s<td class=n>%s",
             caller.key(), caller.limit(), number(caller.count()));

@@ -1,6 +1,5 @@
 package dev.penstock.cli.replay;
 
-import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
 import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
 import dev.penstock.wire.Json;
@@ -55,14 +54,14 @@ final class JsonReport {
     json.writeNumberProperty("refused", worst.refused());
   }
 
-  private static void writeChanged(String name, ChangedRequests changed, JsonGenerator json) {
+  private static void writeChanged(String name, RefusalsByKey changed, JsonGenerator json) {
     json.writeObjectPropertyStart(name);
     json.writeNumberProperty("requests", changed.total());
     Json.writeObjects(json, "keys", changed.worst(CALLERS_LISTED), caller -> write(caller, json));
     json.writeEndObject();
   }
 
-  private static void write(ChangedRequests.Caller caller, JsonGenerator json) {
+  private static void write(RefusalsByKey.Caller caller, JsonGenerator json) {
     Json.writeLimitId(json, caller.limit());
     json.writeStringProperty("key", caller.key());
     json.writeNumberProperty("count", caller.count());

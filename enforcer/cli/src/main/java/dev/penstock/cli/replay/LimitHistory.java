@@ -17,8 +17,7 @@ final class LimitHistory {
   private final long[] admitted;
   private long minute;
   private long refusedInMinute;
-  private long worstMinute;
-  private long refusedInWorstMinute;
+  private Minute worstMinute = new Minute(Instant.EPOCH, 0);
 
   LimitHistory(Timeline timeline) {
     this.timeline = timeline;
@@ -49,9 +48,8 @@ final class LimitHistory {
     long current = (timeline.start() + now) / MINUTE;
     refusedInMinute = current == minute ? refusedInMinute + 1 : 1;
     minute = current;
-    if (refusedInMinute > refusedInWorstMinute) {
-      refusedInWorstMinute = refusedInMinute;
-      worstMinute = minute;
+    if (refusedInMinute > worstMinute.refused()) {
+      worstMinute = new Minute(Instant.EPOCH.plusNanos(minute * MINUTE), refusedInMinute);
     }
   }
 
@@ -69,6 +67,6 @@ final class LimitHistory {
 
   /** The first of the minutes with the most refusals. */
   Minute worstMinute() {
-    return new Minute(Instant.EPOCH.plusNanos(worstMinute * MINUTE), refusedInWorstMinute);
+    return worstMinute;
   }
 }

@@ -6,34 +6,57 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.Violation;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Refusals by limit and key, over all pods. Adding up each pod's worst few would miss the rest of
  * their refusals.
  */
 final class RefusalsByKey {
+  /** A limit that refused a request, and the key that it refused. */
+  record RefusedKey(LimitId limit, Key key, Instant time) {}
+
+  record Caller(LimitId limit, String key, long count) {}
+
+  private static final Comparator<Caller> WORST_FIRST =
+      Comparator.comparingLong(Caller::count)
+          .reversed()
+          .thenComparing(caller -> caller.limit().toString())
+          .thenComparing(Caller::key);
   private static final int COUNTERS_OF_ALL_LIMITS = 100_000;
   private static final int MIN_COUNTERS = 1024;
   private static final int LISTED = 100;
 
   private final Map<LimitId, WorstKeys> byLimit = new HashMap<>();
   private final int counters;
+  private long total;
 
   RefusalsByKey(List<Policy> policies) {
     int limits = policies.stream().mapToInt(policy -> policy.limits().size()).sum();
     counters = Math.max(MIN_COUNTERS, COUNTERS_OF_ALL_LIMITS / Math.max(1, limits));
   }
 
-  void add(LimitId limit, Key key, Instant now) {
-    byLimit.computeIfAbsent(limit, _ -> new WorstKeys(counters, LISTED)).add(key, now);
+  void add(RefusedKey refused) {
+    total++;
+    byLimit
+        .computeIfAbsent(refused.limit(), _ -> new WorstKeys(counters, LISTED))
+        .add(refused.key(), refused.time());
   }
 
-  Set<LimitId> limits() {
-    return byLimit.keySet();
+  long total() {
+    return total;
+  }
+
+  /** The worst keys of all limits together. */
+  List<Caller> worst(int most) {
+    return byLimit.keySet().stream()
+        .flatMap(limit -> worstOf(limit).stream().map(v -> new Caller(limit, v.key(), v.count())))
+        .sorted(WORST_FIRST)
+        .limit(most)
+        .toList();
   }
 
   List<Violation> worstOf(LimitId limit) {

@@ -28,7 +28,6 @@ final class Replay {
   private final Timeline timeline;
   private final SimulatedClock clock;
   private final MissingFieldCheck fieldCheck;
-  private final ReplayPlan plan;
   private final SimulatedPods simulation;
   private final List<String> notes = new ArrayList<>();
   private @Nullable PolicyComparison comparison;
@@ -39,20 +38,21 @@ final class Replay {
     timeline = Timeline.of(traffic.first(), traffic.last());
     clock = new SimulatedClock(timeline.startOf(0));
     fieldCheck = new MissingFieldCheck(traffic.logs());
-    plan = ReplayPlan.of(policies, fieldCheck, timeline, settings.enforce());
-    simulation = new SimulatedPods(plan.policies(), settings.pods(), clock, timeline);
+    simulation = simulate(policies);
+  }
+
+  private SimulatedPods simulate(List<Policy> policies) {
+    ReplayPlan plan = ReplayPlan.of(policies, fieldCheck, timeline, settings.enforce());
+    return new SimulatedPods(plan, settings.pods(), clock, timeline);
   }
 
   void compareWith(List<Policy> old) {
-    ReplayPlan oldPlan = ReplayPlan.of(old, fieldCheck, timeline, settings.enforce());
-    comparison =
-        new PolicyComparison(
-            new SimulatedPods(oldPlan.policies(), settings.pods(), clock, timeline), simulation);
-    oldPlan.notJudged().stream()
-        .filter(limit -> limit.mayRefuse() && !plan.notJudged().contains(limit))
-        .forEach(
-            limit ->
-                notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + "."));
+    comparison = new PolicyComparison(simulate(old), simulation);
+    for (ReplayPlan.NotJudged limit : comparison.old.plan.notJudged()) {
+      if (limit.mayRefuse() && !simulation.plan.notJudged().contains(limit)) {
+        notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + ".");
+      }
+    }
   }
 
   ReplayResult run(ProgressBar progress) throws IOException {
@@ -89,6 +89,7 @@ final class Replay {
   }
 
   private ReplayResult result() {
+    ReplayPlan plan = simulation.plan;
     Report report = simulation.report();
     List<Judged> judged = new ArrayList<>();
     for (int p = 0; p < plan.policies().size(); p++) {
@@ -96,9 +97,8 @@ final class Replay {
       for (int l = 0; l < policy.limits().size(); l++) {
         Report.LimitReport counts = report.policies().get(p).limits().get(l);
         var id = new LimitId(policy.name(), counts.name());
-        judged.add(
-            new Judged(
-                id, !policy.limits().get(l).key().isEmpty(), counts, simulation.historyOf(id)));
+        boolean keyed = !policy.limits().get(l).key().isEmpty();
+        judged.add(new Judged(id, keyed, counts, simulation.historyOf(id)));
         if (counts.keysOverflowed()) {
           notes.add(id + " ran out of room for keys, so some of them shared buckets.");
         }

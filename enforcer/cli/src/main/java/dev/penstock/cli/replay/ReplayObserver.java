@@ -1,5 +1,6 @@
 package dev.penstock.cli.replay;
 
+import dev.penstock.cli.replay.RefusalsByKey.RefusedKey;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.stats.Outcome;
@@ -17,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class ReplayObserver implements EngineObserver {
   private static final long NOT_CHARGING = -1;
 
-  /** A limit that refused a request, and the key that it refused. */
-  record RefusedKey(LimitId limit, Key key, Instant time) {}
-
   private final Clock clock;
   private final Timeline timeline;
   private final RefusalsByKey keys;
@@ -34,12 +32,7 @@ final class ReplayObserver implements EngineObserver {
   }
 
   LimitHistory historyOf(LimitId limit) {
-    LimitHistory history = histories.get(limit);
-    if (history == null) {
-      history = new LimitHistory(timeline);
-      histories.put(limit, history);
-    }
-    return history;
+    return histories.computeIfAbsent(limit, _ -> new LimitHistory(timeline));
   }
 
   /** Until {@link #endCharging}, outcomes are the second ones of a request that is running. */
@@ -80,7 +73,7 @@ final class ReplayObserver implements EngineObserver {
   @Override
   public void refusedKey(LimitId limit, Mode mode, Key key) {
     Instant now = clock.instant();
-    keys.add(limit, key, now);
+    keys.add(new RefusedKey(limit, key, now));
     if (mode == Mode.ENFORCE && refusedKey == null) {
       refusedKey = new RefusedKey(limit, key.copy(), now);
     }

@@ -30,7 +30,8 @@ record ReplayPlan(List<Policy> policies, List<NotJudged> notJudged) {
     for (Policy policy : written) {
       List<Limit> judged = new ArrayList<>();
       for (Limit limit : policy.limits()) {
-        Mode mode = tried(policy.modeOf(limit, timeline.startOf(0)), enforce);
+        Mode own = policy.modeOf(limit, timeline.startOf(0));
+        Mode mode = enforce && own == Mode.DRY_RUN ? Mode.ENFORCE : own;
         String reason = mode == Mode.DISABLED ? null : fieldCheck.whyNotJudged(policy, limit);
         if (reason == null) {
           judged.add(withMode(limit, mode));
@@ -55,10 +56,6 @@ record ReplayPlan(List<Policy> policies, List<NotJudged> notJudged) {
               judged));
     }
     return new ReplayPlan(policies, notJudged);
-  }
-
-  private static Mode tried(Mode mode, boolean enforce) {
-    return enforce && mode == Mode.DRY_RUN ? Mode.ENFORCE : mode;
   }
 
   private static Limit withMode(Limit limit, Mode mode) {

@@ -1,21 +1,18 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.replay.ReplayObserver.RefusedKey;
-import dev.penstock.engine.Engine;
+import dev.penstock.cli.replay.RefusalsByKey.RefusedKey;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.Clock;
 import java.util.Objects;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Does for one logged request at a time what the proxy does for a live one: it waits to be
- * admitted, sends its body, takes as long as the log says, and gets its answer.
+ * Does for a logged request what the proxy does for a live one: it waits to be admitted, sends its
+ * body, takes as long as the log says, and gets its answer.
  */
-@SuppressWarnings("NullAway.Init")
 final class ReplayedRequest {
   /** About what the proxy reads at a time, and so how far past its budget a body can get. */
   private static final long CHUNK_BYTES = 16 * 1024;
@@ -32,34 +29,27 @@ final class ReplayedRequest {
   private final Clock clock;
   private final ReplayObserver observer;
   private final Ticket ticket;
-  private final BiConsumer<ReplayedRequest, @Nullable RefusedKey> onFinished;
-
-  private LoggedRequest request;
-  private Consumer<@Nullable RefusedKey> onResult;
+  private final LoggedRequest request;
+  private final Consumer<@Nullable RefusedKey> onResult;
   private long admittedAt;
-  private Stage stage = Stage.DONE;
+  private Stage stage = Stage.REQUEST_BODY;
   private long bytesSent;
 
-  /**
-   * Replays requests through one pod.
-   *
-   * @param onFinished hears when a request is over, and this object is free for another
-   */
+  /** Tells {@code onResult}, sooner or later, who refused the request; null if it was served. */
   ReplayedRequest(
-      Engine engine,
       Clock clock,
       ReplayObserver observer,
-      BiConsumer<ReplayedRequest, @Nullable RefusedKey> onFinished) {
+      Ticket ticket,
+      LoggedRequest request,
+      Consumer<@Nullable RefusedKey> onResult) {
     this.clock = clock;
     this.observer = observer;
-    this.onFinished = onFinished;
-    this.ticket = engine.newTicket();
-  }
-
-  /** Tells {@code onResult}, sooner or later, who refused the request; null if it was served. */
-  void start(LoggedRequest request, Consumer<@Nullable RefusedKey> onResult) {
+    this.ticket = ticket;
     this.request = request;
     this.onResult = onResult;
+  }
+
+  void start() {
     proceed(ticket.admit(request));
   }
 
@@ -70,7 +60,6 @@ final class ReplayedRequest {
       refused();
     } else if (ticket.needsFinish()) {
       admittedAt = clock.nanos();
-      enter(Stage.REQUEST_BODY);
       run();
     } else {
       finish(Ticket.Ending.SERVED, null);
@@ -78,7 +67,6 @@ final class ReplayedRequest {
   }
 
   private void run() {
-
     while (stage != Stage.DONE) {
       observer.beginCharging(admittedAt);
       long pause = step(ticket.charges());
@@ -99,7 +87,6 @@ final class ReplayedRequest {
   private long step(RequestCharges charges) {
     if (stage == Stage.WORK) {
       enter(Stage.RESPONSE_BODY);
-
       return charges.wantsReports() && charges.report(request.costs()) != null ? -1 : 0;
     }
     boolean upload = stage == Stage.REQUEST_BODY;
@@ -127,6 +114,5 @@ final class ReplayedRequest {
   private void finish(Ticket.Ending ending, @Nullable RefusedKey refusedKey) {
     ticket.finish(ending);
     onResult.accept(refusedKey);
-    onFinished.accept(this, refusedKey);
   }
 }

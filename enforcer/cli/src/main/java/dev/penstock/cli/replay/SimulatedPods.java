@@ -1,11 +1,11 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.log.LoggedRequest;
-import dev.penstock.cli.replay.ReplayObserver.RefusedKey;
+import dev.penstock.cli.replay.RefusalsByKey.RefusedKey;
 import dev.penstock.engine.Engine;
+import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Policy;
 import dev.penstock.report.Report;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,28 +19,9 @@ final class SimulatedPods {
   /** Leaves room for the old policies' pods, and for sorting. */
   private static final int HEAP_SHARES = 4;
 
-  private final class Pod {
-    final Engine engine;
-    final Deque<ReplayedRequest> idle = new ArrayDeque<>();
+  private record Pod(Engine engine, Deque<Ticket> idle) {}
 
-    Pod(Engine engine) {
-      this.engine = engine;
-    }
-
-    ReplayedRequest idleRequest() {
-      return idle.isEmpty()
-          ? new ReplayedRequest(engine, clock, observer, this::onFinished)
-          : idle.pop();
-    }
-
-    private void onFinished(ReplayedRequest request, @Nullable RefusedKey refusedKey) {
-      idle.push(request);
-      open--;
-      refused += refusedKey == null ? 0 : 1;
-    }
-  }
-
-  final List<Policy> policies;
+  final ReplayPlan plan;
 
   private final Clock clock;
   private final RefusalsByKey keys;
@@ -50,24 +31,33 @@ final class SimulatedPods {
   private long open;
   private long refused;
 
-  SimulatedPods(List<Policy> policies, int podCount, Clock clock, Timeline timeline) {
+  SimulatedPods(ReplayPlan plan, int podCount, Clock clock, Timeline timeline) {
     this.clock = clock;
-    this.policies = policies;
-    this.keys = new RefusalsByKey(policies);
+    this.plan = plan;
+    this.keys = new RefusalsByKey(plan.policies());
     this.observer = new ReplayObserver(clock, timeline, keys);
     for (int i = 0; i < podCount; i++) {
       var engine =
           new Engine(clock, observer, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
       engine.setPods(policy -> podCount);
-      engine.apply(policies);
-      pods.add(new Pod(engine));
+      engine.apply(plan.policies());
+      pods.add(new Pod(engine, new ArrayDeque<>()));
     }
   }
 
   void offer(LoggedRequest request, Consumer<@Nullable RefusedKey> onResult) {
-    open++;
-    pods.get(turn).idleRequest().start(request, onResult);
+    Pod pod = pods.get(turn);
     turn = turn + 1 == pods.size() ? 0 : turn + 1;
+    Ticket ticket = pod.idle.isEmpty() ? pod.engine.newTicket() : pod.idle.pop();
+    Consumer<@Nullable RefusedKey> onFinished =
+        refusedKey -> {
+          pod.idle.push(ticket);
+          open--;
+          refused += refusedKey == null ? 0 : 1;
+          onResult.accept(refusedKey);
+        };
+    open++;
+    new ReplayedRequest(clock, observer, ticket, request, onFinished).start();
   }
 
   /** How many requests wait or run. */

@@ -3,7 +3,6 @@ package dev.penstock.cli.replay;
 import static dev.penstock.cli.common.NumberText.count;
 import static dev.penstock.cli.common.NumberText.number;
 
-import dev.penstock.cli.replay.PolicyComparison.ChangedRequests;
 import dev.penstock.cli.replay.ReplayPlan.NotJudged;
 import dev.penstock.cli.replay.ReplayResult.Judged;
 import java.io.PrintWriter;
@@ -67,7 +66,7 @@ final class TextReport {
   }
 
   private static void writeChanged(
-      String title, ChangedRequests changed, ReplayResult result, PrintWriter out) {
+      String title, RefusalsByKey changed, ReplayResult result, PrintWriter out) {
     out.println(title + result.share(changed.total()));
     table(
         " rll",

@@ -1,6 +1,5 @@
 package dev.penstock.cli.run;
 
-import dev.penstock.runtime.settings.PodEnvironment;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -61,17 +60,6 @@ public enum SidecarCommand {
     }
     boolean complete =
         options().stream().filter(SidecarOption::isRequired).allMatch(given::containsKey);
-    return complete ? new SidecarOptions(given) : null;
-  }
-
-  /** Runs the sidecar until the process ends. */
-  public int run(SidecarOptions options) {
-    return SidecarProcess.run(
-        options,
-        () ->
-            switch (this) {
-              case RUN -> options.runSettings();
-              case POD -> options.podSettings(PodEnvironment.of(System.getenv()));
-            });
+    return complete ? new SidecarOptions(this, given) : null;
   }
 }

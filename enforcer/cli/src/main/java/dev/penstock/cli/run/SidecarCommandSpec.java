@@ -48,11 +48,11 @@ public final class SidecarCommandSpec implements Callable<Integer> {
         given.put(option, values);
       }
     }
-    return new SidecarOptions(given);
+    return new SidecarOptions(command, given);
   }
 
   @Override
   public Integer call() {
-    return command.run(options());
+    return SidecarProcess.run(options());
   }
 }

@@ -23,11 +23,11 @@ import java.util.function.Function;
  * The options of one call of {@code run} or {@code pod}, and the settings that they stand for. A
  * bad value is an {@link IllegalArgumentException} that names its option.
  */
-public final class SidecarOptions {
-  final Map<SidecarOption, List<String>> given;
-
-  SidecarOptions(Map<SidecarOption, List<String>> given) {
-    this.given = given;
+public record SidecarOptions(SidecarCommand command, Map<SidecarOption, List<String>> given) {
+  SidecarSettings settings() {
+    return command == SidecarCommand.RUN
+        ? runSettings()
+        : podSettings(PodEnvironment.of(System.getenv()));
   }
 
   SidecarSettings runSettings() {
@@ -46,8 +46,7 @@ public final class SidecarOptions {
   SidecarSettings podSettings(PodEnvironment pod) {
     Map<String, Probe> probes = new HashMap<>();
     for (var probe : values(SidecarOption.PROBE, text -> split(text, '='))) {
-      String name = probe.getKey();
-      probes.put(name, probe(name, probe.getValue()));
+      probes.put(probe.getKey(), probe(probe.getKey(), probe.getValue()));
     }
     return settings(new FromPod(pod), values(SidecarOption.ROUTE, SidecarOptions::route), probes);
   }

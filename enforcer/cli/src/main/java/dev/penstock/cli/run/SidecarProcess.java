@@ -3,25 +3,23 @@ package dev.penstock.cli.run;
 import dev.penstock.cli.common.CommandException;
 import dev.penstock.runtime.settings.StartException;
 import dev.penstock.sidecar.Sidecar;
-import dev.penstock.sidecar.SidecarSettings;
 import dev.penstock.sidecar.net.SocketAddresses;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** A sidecar as the whole of a process: it runs until SIGTERM, drains, reports and exits. */
-final class SidecarProcess {
+public final class SidecarProcess {
   private SidecarProcess() {}
 
   /** Runs until the process ends. Throws {@link CommandException} if the sidecar cannot start. */
-  static int run(SidecarOptions options, Supplier<SidecarSettings> settings) {
+  public static int run(SidecarOptions options) {
     logOneLineEach();
     Duration drainTimeout;
     Sidecar sidecar;
     try {
       drainTimeout = options.drainTimeout();
-      sidecar = Sidecar.start(settings.get());
+      sidecar = Sidecar.start(options.settings());
     } catch (IllegalArgumentException | StartException e) {
       throw new CommandException(String.valueOf(e.getMessage()));
     }

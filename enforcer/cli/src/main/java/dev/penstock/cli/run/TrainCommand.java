@@ -8,7 +8,6 @@ import dev.penstock.sidecar.net.SocketAddresses;
 import dev.penstock.wire.NamespaceConfig;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -51,16 +50,7 @@ public final class TrainCommand {
 
   private TrainCommand() {}
 
-  public static int run() {
-    try {
-      train();
-      return 0;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static void train() throws IOException {
+  public static void run() throws IOException {
     SidecarProcess.logOneLineEach();
     Path folder = Files.createTempDirectory("penstock-train");
     try (Sidecar pod = startPod(folder);

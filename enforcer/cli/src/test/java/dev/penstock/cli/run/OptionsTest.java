@@ -131,7 +131,7 @@ class OptionsTest {
         .setExpandAtFiles(false)
         .parseArgs(arguments.toArray(String[]::new));
 
-    assertThat(command.parse(arguments).given).isEqualTo(picocli.options().given);
+    assertThat(command.parse(arguments).given()).isEqualTo(picocli.options().given());
   }
 
   private static String get(InetSocketAddress from, String path) throws IOException {
