@@ -22,9 +22,11 @@ import dev.penstock.report.Report;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.function.ToIntFunction;
@@ -45,6 +47,7 @@ public final class Engine {
   private Map<LimitId, Limiter> limiters = Map.of();
   private ToIntFunction<String> pods = policy -> 1;
   private Set<LimitId> pausedPools = Set.of();
+  private Instant appliedAt = Instant.MIN;
   private Clock.@Nullable Alarm expiry;
 
   /** An engine with no policy, whose keys may take half of the heap. */
@@ -99,9 +102,10 @@ public final class Engine {
         now -> {
           leaving.values().forEach(Limiter::retire);
           changes.forEach(change -> change.accept(now));
-          context.policies().set(next);
+          context.current().set(next);
         });
-    watchExpiry(today);
+    appliedAt = today;
+    watchExpiry();
   }
 
   /** Says how many pods each policy, by name, selects. Limits of Cluster scope share by that. */
@@ -181,7 +185,7 @@ public final class Engine {
   }
 
   CompiledPolicies compiled() {
-    return context.policies().get();
+    return context.policies();
   }
 
   /** Makes a change, then brings every limit and every waiter up to date, as one step. */
@@ -206,34 +210,25 @@ public final class Engine {
     }
   }
 
-  private void watchExpiry(Instant appliedAt) {
+  /** Applies the policies again once one that was in force at {@code appliedAt} has expired. */
+  private synchronized void watchExpiry() {
     if (expiry != null) {
       expiry.cancel();
     }
-    expiry =
+
+    Optional<Instant> due =
         compiled().policies.stream()
             .map(Policy::expiresAt)
             .filter(time -> time != null && time.isAfter(appliedAt))
-            .min(Instant::compareTo)
-            .map(this::alarmFor)
-            .orElse(null);
-  }
-
-  private Clock.Alarm alarmFor(Instant due) {
-    Duration left = Duration.between(context.clock().instant(), due);
-    Duration delay = left.compareTo(EXPIRY_CHECK) < 0 ? left : EXPIRY_CHECK;
-    CompiledPolicies watched = compiled();
-    return context.clock().after(delay.toNanos(), () -> checkExpiry(watched, due));
-  }
-
-  private synchronized void checkExpiry(CompiledPolicies watched, Instant due) {
-    if (!watched.equals(compiled())) {
-      return;
-    }
-    if (context.clock().instant().isBefore(due)) {
-      expiry = alarmFor(due);
-    } else {
-      apply(compiled().policies);
+            .min(Instant::compareTo);
+    if (due.isPresent()) {
+      Duration left = Duration.between(context.clock().instant(), due.get());
+      if (left.isPositive()) {
+        long delay = Collections.min(List.of(left, EXPIRY_CHECK)).toNanos();
+        expiry = context.clock().after(delay, this::watchExpiry);
+      } else {
+        apply(compiled().policies);
+      }
     }
   }
 }

@@ -243,7 +243,7 @@ public final class RequestCharges {
         }
       }
       for (String name : costs.keySet()) {
-        if (!context.policies().get().knownCosts.contains(name)) {
+        if (!context.policies().knownCosts.contains(name)) {
           context.unknownCosts().increment();
           budgets
               .subList(0, size)

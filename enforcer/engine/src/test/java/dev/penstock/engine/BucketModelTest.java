@@ -101,25 +101,25 @@ class BucketModelTest {
     long scale = random.nextBoolean() ? 1 : 1_000_000_000_007L;
     Limit rate = new Limit(random, 1);
     Limit budget = new Limit(random, scale);
-    Rig rig = new Rig(rate.yaml("rate"), budget.yaml("budget"));
+    EngineFixture fixture = new EngineFixture(rate.yaml("rate"), budget.yaml("budget"));
 
     for (int step = 0; step < 400; step++) {
       if (random.nextInt(3) == 0) {
         long nanos = (long) Math.pow(10, 3 + random.nextDouble() * 8);
-        rig.clock.advance(Duration.ofNanos(nanos));
+        fixture.clock.advance(Duration.ofNanos(nanos));
         rate.refill(nanos);
         budget.refill(nanos);
       }
       if (random.nextInt(40) == 0) {
         rate.change(random, 1);
         budget.change(random, scale);
-        rig.apply(rate.yaml("rate"), budget.yaml("budget"));
+        fixture.apply(rate.yaml("rate"), budget.yaml("budget"));
       }
       String key = "k" + random.nextInt(4);
       List<Bucket> all = new ArrayList<>(rate.bucketsOf(key));
       all.addAll(budget.bucketsOf(key));
 
-      Rig.Call call = rig.send(Rig.tenant(key));
+      EngineFixture.Call call = fixture.send(EngineFixture.tenant(key));
 
       assertThat(call.admitted())
           .as("step %d", step)
@@ -143,16 +143,17 @@ class BucketModelTest {
         "name: api, key: [{header: X-Tenant, show: true}], rate: {scope: Pod, perKey: %s, total: %s, maxDelay: %dms}"
             .formatted(
                 Terms.any(random, 1).yaml(), Terms.any(random, 1).yaml(), random.nextInt(2) * 200);
-    Rig enforced = new Rig(limit);
-    Rig dry = new Rig(limit + ", mode: DryRun", other);
-    Rig without = new Rig(other);
-    Rig dryAlone = new Rig(limit + ", mode: DryRun");
+    EngineFixture enforced = new EngineFixture(limit);
+    EngineFixture dry = new EngineFixture(limit + ", mode: DryRun", other);
+    EngineFixture without = new EngineFixture(other);
+    EngineFixture dryAlone = new EngineFixture(limit + ", mode: DryRun");
 
     for (int step = 0; step < 500; step++) {
       long millis = random.nextInt(100);
       Request request =
-          Rig.request(random.nextBoolean() ? "/a" : "/b", "x-tenant", "k" + random.nextInt(4));
-      List.of(enforced, dry, without, dryAlone).forEach(rig -> rig.advance(millis));
+          EngineFixture.request(
+              random.nextBoolean() ? "/a" : "/b", "x-tenant", "k" + random.nextInt(4));
+      List.of(enforced, dry, without, dryAlone).forEach(fixture -> fixture.advance(millis));
       enforced.send(request);
       assertThat(dryAlone.send(request).admitted()).isTrue();
       assertThat(dry.send(request).state).isEqualTo(without.send(request).state);

@@ -1,6 +1,6 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ClusterScopeTest {
   private static final Request ACME = tenant("acme");
 
-  private final SimulatedClock clock = new SimulatedClock(Rig.START);
+  private final SimulatedClock clock = new SimulatedClock(EngineFixture.START);
   private final MemoryStore store = new MemoryStore(clock);
   private final Random random = new Random(9);
 
@@ -27,21 +27,23 @@ class ClusterScopeTest {
     return "name: api, key: [{header: X-Tenant}], " + kind + ": {scope: Cluster, " + fields + "}";
   }
 
-  private List<Rig> pods(int count, String limit) {
-    List<Rig> pods = Stream.generate(() -> new Rig(clock, limit)).limit(count).toList();
+  private List<EngineFixture> pods(int count, String limit) {
+    List<EngineFixture> pods =
+        Stream.generate(() -> new EngineFixture(clock, limit)).limit(count).toList();
     pods.forEach(pod -> pod.engine.setPods(policy -> count));
     return pods;
   }
 
-  private List<Rig> podsWithStore(int count, String limit) {
-    List<Rig> pods = pods(count, limit);
+  private List<EngineFixture> podsWithStore(int count, String limit) {
+    List<EngineFixture> pods = pods(count, limit);
     pods.forEach(pod -> pod.engine.useStore(store));
     return pods;
   }
 
   /** Poisson arrivals, split 90/5/5 over three pods. */
-  private List<Rig.Call> skewedLoad(List<Rig> pods, int perSecond, int seconds) {
-    List<Rig.Call> calls = new ArrayList<>();
+  private List<EngineFixture.Call> skewedLoad(
+      List<EngineFixture> pods, int perSecond, int seconds) {
+    List<EngineFixture.Call> calls = new ArrayList<>();
     for (long end = clock.nanos() + seconds * 1_000_000_000L; clock.nanos() < end; ) {
       int dice = random.nextInt(100);
       calls.add(pods.get(dice < 90 ? 0 : dice < 95 ? 1 : 2).send(ACME, Duration.ZERO));
@@ -50,17 +52,18 @@ class ClusterScopeTest {
     return calls;
   }
 
-  private static long admitted(List<Rig.Call> calls) {
-    return calls.stream().filter(Rig.Call::admitted).count();
+  private static long admitted(List<EngineFixture.Call> calls) {
+    return calls.stream().filter(EngineFixture.Call::admitted).count();
   }
 
   @ParameterizedTest
   @CsvSource({"200K, 50000", "20000*reject*100, 5000", "'20000*delay*100,20000*reject*100', 5000"})
   void pegasusDividesATablesLimitAmongFourPartitions(String amount, int each) {
-    Rig pod = pods(4, limit("budget", "perKey: {limit: '" + amount + "', per: 1s}")).get(0);
+    EngineFixture pod =
+        pods(4, limit("budget", "perKey: {limit: '" + amount + "', per: 1s}")).get(0);
 
     int bytes = 0;
-    for (Rig.Call call = pod.send(ACME); call.admitted(); call = pod.send(ACME)) {
+    for (EngineFixture.Call call = pod.send(ACME); call.admitted(); call = pod.send(ACME)) {
       call.charges().responseBytes(100);
       bytes += 100;
     }
@@ -69,7 +72,7 @@ class ClusterScopeTest {
 
   @Test
   void aShareSmallerThanOneTokenNeitherBecomesZeroNorAddsUp() {
-    List<Rig> pods = pods(6, limit("rate", "perKey: {limit: 5, per: 1m}"));
+    List<EngineFixture> pods = pods(6, limit("rate", "perKey: {limit: 5, per: 1m}"));
 
     int admitted = 0;
     for (int second = 0; second < 3600; second++) {
@@ -81,7 +84,7 @@ class ClusterScopeTest {
 
   @Test
   void balancesScaleWithTheShare() {
-    Rig pod = pods(2, limit("rate", "perKey: {limit: 100, per: 1h}")).get(0);
+    EngineFixture pod = pods(2, limit("rate", "perKey: {limit: 100, per: 1h}")).get(0);
     pod.admitted(25, ACME);
 
     pod.engine.setPods(policy -> 10);
@@ -92,7 +95,7 @@ class ClusterScopeTest {
 
   @Test
   void whatCanNeverFitIsJudgedAgainstTheUndividedBurst() {
-    Rig pod =
+    EngineFixture pod =
         pods(
                 4,
                 limit(
@@ -109,9 +112,9 @@ class ClusterScopeTest {
   @ParameterizedTest
   @CsvSource({"perKey", "total"})
   void unevenTrafficGetsTheWholeLimitFromAStore(String bucket) {
-    List<Rig> pods = podsWithStore(3, limit("rate", bucket + ": {limit: 1000, per: 1s}"));
+    List<EngineFixture> pods = podsWithStore(3, limit("rate", bucket + ": {limit: 1000, per: 1s}"));
 
-    List<Rig.Call> calls = skewedLoad(pods, 3000, 20);
+    List<EngineFixture.Call> calls = skewedLoad(pods, 3000, 20);
 
     assertThat(admitted(calls)).isBetween(21_000L * 98 / 100, 21_000L);
     assertThat(store.trades).isLessThan(calls.size() / 100);
@@ -120,11 +123,11 @@ class ClusterScopeTest {
 
   @Test
   void aBusyKeyWithinItsLimitHardlyEverWaitsAndIsNeverRefused() {
-    List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 3000, per: 1s}"));
+    List<EngineFixture> pods = podsWithStore(3, limit("rate", "perKey: {limit: 3000, per: 1s}"));
 
-    List<Rig.Call> calls = skewedLoad(pods, 2000, 20);
+    List<EngineFixture.Call> calls = skewedLoad(pods, 2000, 20);
 
-    assertThat(calls).noneMatch(Rig.Call::refused);
+    assertThat(calls).noneMatch(EngineFixture.Call::refused);
     assertThat(calls)
         .filteredOn(call -> call.decidedAt != call.sentAt)
         .hasSizeLessThan(calls.size() / 500);
@@ -134,9 +137,9 @@ class ClusterScopeTest {
   @ParameterizedTest
   @CsvSource({"0", "1", "700"})
   void fiveAnHourIsExactlyFiveWhicheverPodsAreCalled(int gapMillis) {
-    List<Rig.Call> calls = new ArrayList<>();
+    List<EngineFixture.Call> calls = new ArrayList<>();
     for (int restart = 0; restart < 3; restart++) {
-      List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 5, per: 1h}"));
+      List<EngineFixture> pods = podsWithStore(3, limit("rate", "perKey: {limit: 5, per: 1h}"));
       for (int i = 0; i < (restart == 0 ? 3 : 20); i++) {
         calls.add(pods.get(random.nextInt(3)).send(ACME, Duration.ZERO));
         clock.advance(Duration.ofMillis(gapMillis));
@@ -145,44 +148,44 @@ class ClusterScopeTest {
     }
 
     assertThat(admitted(calls)).isEqualTo(5);
-    assertThat(calls).noneMatch(Rig.Call::waiting);
+    assertThat(calls).noneMatch(EngineFixture.Call::waiting);
   }
 
   @Test
   void debtsReachTheStoreAndUnusedTokensGoBack() {
-    List<Rig> pods =
+    List<EngineFixture> pods =
         podsWithStore(2, limit("budget", "upfront: 50, perKey: {limit: 100, per: 1h}"));
-    Rig.Call cheap = pods.get(0).send(ACME);
+    EngineFixture.Call cheap = pods.get(0).send(ACME);
     clock.advance(Duration.ofMillis(10));
     cheap.finish();
     clock.advance(Duration.ofSeconds(3));
 
-    Rig.Call heavy = pods.get(1).send(ACME);
+    EngineFixture.Call heavy = pods.get(1).send(ACME);
     clock.advance(Duration.ofMillis(10));
     heavy.charges().responseBytes(99);
     heavy.finish();
     clock.advance(Duration.ofSeconds(3));
 
-    List<Rig.Call> last = new ArrayList<>();
+    List<EngineFixture.Call> last = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
       last.add(pods.get(i).send(ACME));
       clock.advance(Duration.ofMillis(10));
     }
-    assertThat(last).extracting(Rig.Call::status).containsExactly(0, 429);
+    assertThat(last).extracting(EngineFixture.Call::status).containsExactly(0, 429);
   }
 
   @Test
   void withoutTheStorePodsKeepToEvenSharesAndComeBack() {
-    List<Rig> pods = podsWithStore(3, limit("rate", "perKey: {limit: 300, per: 1s}"));
+    List<EngineFixture> pods = podsWithStore(3, limit("rate", "perKey: {limit: 300, per: 1s}"));
     skewedLoad(pods, 3000, 5);
 
     store.disconnect();
-    List<Rig.Call> alone = skewedLoad(pods, 3000, 10);
+    List<EngineFixture.Call> alone = skewedLoad(pods, 3000, 10);
     store.reconnect();
     skewedLoad(pods, 3000, 2);
-    List<Rig.Call> back = skewedLoad(pods, 3000, 10);
+    List<EngineFixture.Call> back = skewedLoad(pods, 3000, 10);
 
-    assertThat(alone).noneMatch(Rig.Call::waiting);
+    assertThat(alone).noneMatch(EngineFixture.Call::waiting);
     assertThat(admitted(alone)).isCloseTo(3000, withinPercentage(7));
     assertThat(admitted(back)).isCloseTo(3000, withinPercentage(3));
   }
@@ -190,9 +193,10 @@ class ClusterScopeTest {
   @ParameterizedTest
   @CsvSource({"perKey, 3", "perKey, 30", "total, 12"})
   void outagesOfTheStoreHandOutNoFreshBurst(String bucket, int outageSeconds) {
-    List<Rig> pods = podsWithStore(3, limit("rate", bucket + ": {limit: 30, per: 1s, burst: 300}"));
+    List<EngineFixture> pods =
+        podsWithStore(3, limit("rate", bucket + ": {limit: 30, per: 1s, burst: 300}"));
 
-    List<Rig.Call> calls = new ArrayList<>();
+    List<EngineFixture.Call> calls = new ArrayList<>();
     for (int outage = 0; outage < 5; outage++) {
       calls.addAll(skewedLoad(pods, 600, 10));
       store.disconnect();
@@ -207,14 +211,15 @@ class ClusterScopeTest {
 
   @Test
   void whatAPodSpentAloneReachesTheStoreThoughItsKeyHasGoneQuiet() {
-    List<Rig> pods = podsWithStore(2, limit("rate", "perKey: {limit: 10, per: 1h}"));
+    List<EngineFixture> pods = podsWithStore(2, limit("rate", "perKey: {limit: 10, per: 1h}"));
     store.disconnect();
     assertThat(pods.get(0).admitted(10, ACME)).isEqualTo(5);
     clock.advance(Duration.ofMinutes(1));
 
     store.reconnect();
     clock.advance(Duration.ofSeconds(2));
-    List<Rig.Call> calls = Stream.generate(() -> pods.get(1).send(ACME)).limit(10).toList();
+    List<EngineFixture.Call> calls =
+        Stream.generate(() -> pods.get(1).send(ACME)).limit(10).toList();
     clock.advance(Duration.ofSeconds(1));
 
     assertThat(admitted(calls)).isEqualTo(5);
@@ -224,7 +229,7 @@ class ClusterScopeTest {
   @ParameterizedTest
   @CsvSource({"50000", "100000", "300000"})
   void aThousandPodsKeepToTheLimit(int offered) {
-    List<Rig> pods = podsWithStore(1000, limit("rate", "perKey: {limit: 100K, per: 1s}"));
+    List<EngineFixture> pods = podsWithStore(1000, limit("rate", "perKey: {limit: 100K, per: 1s}"));
     long[] admitted = {0};
     long before = 0;
     for (int second = 0; second < 8; second++) {
@@ -234,8 +239,8 @@ class ClusterScopeTest {
       }
       for (int i = 0; i < offered; i++) {
         // The busiest tenth of the pods gets a third of the traffic.
-        Rig pod = pods.get((int) (Math.pow(random.nextDouble(), 2) * pods.size()));
-        Rig.Call call = pod.send(ACME);
+        EngineFixture pod = pods.get((int) (Math.pow(random.nextDouble(), 2) * pods.size()));
+        EngineFixture.Call call = pod.send(ACME);
         clock.after(10_000_000, () -> admitted[0] += call.admitted() ? 1 : 0);
         clock.advance(Duration.ofNanos(1_000_000_000 / offered));
       }
@@ -250,10 +255,10 @@ class ClusterScopeTest {
 
   @Test
   void aDryRunNeverWaitsForTheStore() {
-    List<Rig> pods =
+    List<EngineFixture> pods =
         podsWithStore(3, limit("rate", "perKey: {limit: 1000, per: 1s}") + ", mode: DryRun");
 
-    List<Rig.Call> calls = skewedLoad(pods, 3000, 10);
+    List<EngineFixture.Call> calls = skewedLoad(pods, 3000, 10);
 
     assertThat(calls).allMatch(call -> call.admitted() && call.decidedAt == call.sentAt);
     long wouldRefuse = pods.stream().mapToLong(pod -> pod.report("api").wouldRefuse()).sum();

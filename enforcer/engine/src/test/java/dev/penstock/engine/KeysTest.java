@@ -1,7 +1,7 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.request;
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.request;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.stats.EngineObserver;
@@ -18,9 +18,9 @@ class KeysTest {
   private static final String BY_TENANT = "name: a, key: [{header: X-Tenant, show: true}], ";
 
   private static String keyOf(String fields, Request request) {
-    Rig rig = new Rig();
-    rig.applyWith("trustedProxies: [10.0.0.0/8]", "name: a, " + fields + ", " + ONE_AN_HOUR);
-    return rig.engine.explain(request).get(0).key();
+    EngineFixture fixture = new EngineFixture();
+    fixture.applyWith("trustedProxies: [10.0.0.0/8]", "name: a, " + fields + ", " + ONE_AN_HOUR);
+    return fixture.engine.explain(request).get(0).key();
   }
 
   @Test
@@ -30,9 +30,10 @@ class KeysTest {
     assertThat(keyOf(key, request("/", "x-tenant", "a", "x-tenant", "a "))).isEqualTo("a");
     assertThat(keyOf(key, tenant("  "))).isEqualTo("(none)");
 
-    Rig rig =
-        new Rig(BY_TENANT + "match: [{headers: [{name: X-Tenant, value: a}]}], " + ONE_AN_HOUR);
-    assertThat(rig.admitted(3, tenant("a "))).isEqualTo(1);
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT + "match: [{headers: [{name: X-Tenant, value: a}]}], " + ONE_AN_HOUR);
+    assertThat(fixture.admitted(3, tenant("a "))).isEqualTo(1);
   }
 
   @Test
@@ -40,11 +41,11 @@ class KeysTest {
     Request split = request("/", "cookie", "a=1", "cookie", "staff=1");
     assertThat(keyOf("key: [{header: Cookie, show: true}]", split)).isEqualTo("a=1; staff=1");
 
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             "name: a, except: [{headers: [{name: Cookie, regex: '.*staff=1.*'}]}],"
                 + " rate: {scope: Pod, total: {limit: 0, per: 1h}}");
-    Ticket ticket = rig.engine.newTicket(() -> {});
+    Ticket ticket = fixture.engine.newTicket(() -> {});
     assertThat(ticket.admit(split)).isEqualTo(Ticket.State.ADMITTED);
     ticket.finish(Ticket.Ending.SERVED);
     assertThat(ticket.admit(request("/", "cookie", "a=1", "cookie", "b=2")))
@@ -59,8 +60,8 @@ class KeysTest {
     assertThat(keyOf(key, request("/", "x-tenant", "a", "x-tenant", "b"))).isEqualTo("(none)");
     assertThat(keyOf(key, tenant(""))).isEqualTo("(none)");
 
-    Rig rig = new Rig(BY_TENANT + ONE_AN_HOUR);
-    assertThat(rig.admitted(1, request("/")) + rig.admitted(1, tenant(""))).isEqualTo(1);
+    EngineFixture fixture = new EngineFixture(BY_TENANT + ONE_AN_HOUR);
+    assertThat(fixture.admitted(1, request("/")) + fixture.admitted(1, tenant(""))).isEqualTo(1);
   }
 
   @ParameterizedTest
@@ -70,8 +71,9 @@ class KeysTest {
     assertThat(keyOf(key, request("/", "host", host))).isEqualTo("a.example");
 
     String override = "overrides: [{keys: ['%s'], limit: 2, per: 1h}]".formatted(host);
-    Rig rig = new Rig("name: a, " + key + ", rate: {scope: Pod, " + override + "}");
-    assertThat(rig.admitted(5, request("/", "host", "a.example"))).isEqualTo(2);
+    EngineFixture fixture =
+        new EngineFixture("name: a, " + key + ", rate: {scope: Pod, " + override + "}");
+    assertThat(fixture.admitted(5, request("/", "host", "a.example"))).isEqualTo(2);
   }
 
   @ParameterizedTest
@@ -154,21 +156,22 @@ class KeysTest {
 
   @Test
   void partsDoNotRunIntoEachOther() {
-    Rig rig = new Rig("name: a, key: [{header: A}, {header: B}], " + ONE_AN_HOUR);
+    EngineFixture fixture =
+        new EngineFixture("name: a, key: [{header: A}, {header: B}], " + ONE_AN_HOUR);
 
-    assertThat(rig.admitted(2, request("/", "a", "xy", "b", "z"))).isEqualTo(1);
-    assertThat(rig.admitted(2, request("/", "a", "x", "b", "yz"))).isEqualTo(1);
+    assertThat(fixture.admitted(2, request("/", "a", "xy", "b", "z"))).isEqualTo(1);
+    assertThat(fixture.admitted(2, request("/", "a", "x", "b", "yz"))).isEqualTo(1);
   }
 
   @Test
   void keysThatDifferInAnyByteOrInLengthHaveBucketsOfTheirOwn() {
-    Rig rig = new Rig(BY_TENANT + ONE_AN_HOUR);
+    EngineFixture fixture = new EngineFixture(BY_TENANT + ONE_AN_HOUR);
     for (int length = 1; length <= 22; length++) {
       for (int at = 0; at < length; at++) {
         for (char odd : "\1a\u0100\u0161\uff00".toCharArray()) {
           char[] key = new char[length];
           key[at] = odd;
-          assertThat(rig.admitted(2, Rig.tenant(new String(key)))).isOne();
+          assertThat(fixture.admitted(2, EngineFixture.tenant(new String(key)))).isOne();
         }
       }
     }
@@ -176,92 +179,98 @@ class KeysTest {
 
   @Test
   void overridesNameKeysPlainOrHashedAndEachHasItsOwnBucket() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             BY_TENANT
                 + "rate: {scope: Pod, perKey: {limit: 1, per: 1h}, overrides: [{keys: [acme, '%s', (none)], limit: 3}]}"
                     .formatted(TEST_HASH));
 
-    assertThat(rig.admitted(9, tenant("acme"))).isEqualTo(3);
-    assertThat(rig.admitted(9, tenant("test"))).isEqualTo(3);
-    assertThat(rig.admitted(9, request("/"))).isEqualTo(3);
-    assertThat(rig.admitted(9, tenant("other"))).isEqualTo(1);
-    assertThat(rig.admitted(9, tenant(TEST_HASH)))
+    assertThat(fixture.admitted(9, tenant("acme"))).isEqualTo(3);
+    assertThat(fixture.admitted(9, tenant("test"))).isEqualTo(3);
+    assertThat(fixture.admitted(9, request("/"))).isEqualTo(3);
+    assertThat(fixture.admitted(9, tenant("other"))).isEqualTo(1);
+    assertThat(fixture.admitted(9, tenant(TEST_HASH)))
         .as("knowing the hash is not having the key")
         .isOne();
-    assertThat(rig.engine.explain(tenant("test")).get(0).override()).isZero();
+    assertThat(fixture.engine.explain(tenant("test")).get(0).override()).isZero();
   }
 
   @Test
   void anOverrideAloneThrottlesOneOffender() {
-    Rig rig =
-        new Rig(BY_TENANT + "rate: {scope: Pod, overrides: [{keys: [acme], limit: 2, per: 1h}]}");
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT + "rate: {scope: Pod, overrides: [{keys: [acme], limit: 2, per: 1h}]}");
 
-    assertThat(rig.admitted(9, tenant("acme"))).isEqualTo(2);
-    assertThat(rig.admitted(9, tenant("other"))).isEqualTo(9);
+    assertThat(fixture.admitted(9, tenant("acme"))).isEqualTo(2);
+    assertThat(fixture.admitted(9, tenant("other"))).isEqualTo(9);
   }
 
   @Test
   void madeUpKeysResetNobodyAndShareOverflowBuckets() {
-    Rig rig = new Rig(BY_TENANT + "maxKeys: 100, " + ONE_AN_HOUR);
-    rig.admitted(1, tenant("acme"));
+    EngineFixture fixture = new EngineFixture(BY_TENANT + "maxKeys: 100, " + ONE_AN_HOUR);
+    fixture.admitted(1, tenant("acme"));
 
     int admitted = 0;
     for (int i = 0; i < 20_000; i++) {
-      admitted += rig.admitted(1, tenant("made-up-" + i));
+      admitted += fixture.admitted(1, tenant("made-up-" + i));
     }
 
     assertThat(admitted).isEqualTo(99 + 64);
-    assertThat(rig.admitted(1, tenant("acme"))).isZero();
-    assertThat(rig.stats("a").keys()).isEqualTo(100);
-    assertThat(rig.report("a").keysOverflowed()).isTrue();
+    assertThat(fixture.admitted(1, tenant("acme"))).isZero();
+    assertThat(fixture.stats("a").keys()).isEqualTo(100);
+    assertThat(fixture.report("a").keysOverflowed()).isTrue();
 
-    rig.advance(3_620_000);
-    assertThat(rig.stats("a").keys()).isZero();
-    assertThat(rig.report("a").keysOverflowed()).isFalse();
+    fixture.advance(3_620_000);
+    assertThat(fixture.stats("a").keys()).isZero();
+    assertThat(fixture.report("a").keysOverflowed()).isFalse();
   }
 
   @Test
   void aKeyWhoseBucketIsFullMakesRoomAtOnce() {
-    Rig rig = new Rig(BY_TENANT + "maxKeys: 2, rate: {scope: Pod, perKey: {limit: 1, per: 1s}}");
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT + "maxKeys: 2, rate: {scope: Pod, perKey: {limit: 1, per: 1s}}");
 
     for (int i = 0; i < 50; i++) {
-      assertThat(rig.admitted(2, tenant("a" + i)) + rig.admitted(2, tenant("b" + i))).isEqualTo(2);
-      rig.advance(1000);
+      assertThat(fixture.admitted(2, tenant("a" + i)) + fixture.admitted(2, tenant("b" + i)))
+          .isEqualTo(2);
+      fixture.advance(1000);
     }
-    assertThat(rig.report("a").keysOverflowed()).isFalse();
+    assertThat(fixture.report("a").keysOverflowed()).isFalse();
   }
 
   @Test
   void aFloodOfKeysStaysWithinItsMemoryAndLeavesRoomForOtherLimits() {
-    SimulatedClock clock = new SimulatedClock(Rig.START);
-    Rig rig = new Rig(clock, new Engine(clock, EngineObserver.NONE, 2_000_000));
-    rig.apply(
+    SimulatedClock clock = new SimulatedClock(EngineFixture.START);
+    EngineFixture fixture =
+        new EngineFixture(clock, new Engine(clock, EngineObserver.NONE, 2_000_000));
+    fixture.apply(
         BY_TENANT + "match: [{path: /}], " + ONE_AN_HOUR,
         "name: b, match: [{path: /b}], key: [{header: X-Tenant}], " + ONE_AN_HOUR);
-    rig.admitted(1, tenant("acme"));
+    fixture.admitted(1, tenant("acme"));
 
     for (int i = 0; i < 200_000; i++) {
-      rig.admitted(1, tenant("made-up-" + i));
+      fixture.admitted(1, tenant("made-up-" + i));
     }
     for (int i = 0; i < 2000; i++) {
-      assertThat(rig.admitted(2, request("/b", "x-tenant", "user-" + i))).isOne();
+      assertThat(fixture.admitted(2, request("/b", "x-tenant", "user-" + i))).isOne();
     }
 
-    assertThat(rig.stats("a").keys()).isBetween(2_000_000 / 48, 2_000_000 / 24);
-    assertThat(rig.admitted(1, tenant("acme"))).isZero();
+    assertThat(fixture.stats("a").keys()).isBetween(2_000_000 / 48, 2_000_000 / 24);
+    assertThat(fixture.admitted(1, tenant("acme"))).isZero();
   }
 
   @Test
   void oneOffKeysAloneStillFillAReport() {
-    Rig rig = new Rig(BY_TENANT + "rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
+    EngineFixture fixture =
+        new EngineFixture(BY_TENANT + "rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
 
     for (int i = 0; i < 5000; i++) {
-      rig.admitted(1, tenant("once-" + i));
+      fixture.admitted(1, tenant("once-" + i));
     }
-    rig.admitted(2, tenant("twice"));
+    fixture.admitted(2, tenant("twice"));
 
-    assertThat(rig.report("a").violations())
+    assertThat(fixture.report("a").violations())
         .hasSize(32)
         .first()
         .extracting(Violation::key)
@@ -270,16 +279,18 @@ class KeysTest {
 
   @Test
   void heavyCallersStandOutAmongOneOffKeys() {
-    Rig rig = new Rig(BY_TENANT + "mode: DryRun, rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT + "mode: DryRun, rate: {scope: Pod, perKey: {limit: 0, per: 1s}}");
 
     for (int i = 0; i < 100_000; i++) {
-      rig.admitted(1, tenant("once-" + i));
-      rig.admitted(i % 50 == 0 ? 1 : 0, tenant("acme"));
-      rig.admitted(i % 100 == 0 ? 1 : 0, tenant("globex"));
-      rig.admitted(i % 200 == 0 ? 1 : 0, tenant("initech"));
+      fixture.admitted(1, tenant("once-" + i));
+      fixture.admitted(i % 50 == 0 ? 1 : 0, tenant("acme"));
+      fixture.admitted(i % 100 == 0 ? 1 : 0, tenant("globex"));
+      fixture.admitted(i % 200 == 0 ? 1 : 0, tenant("initech"));
     }
 
-    List<Violation> worst = rig.report("a").violations().subList(0, 3);
+    List<Violation> worst = fixture.report("a").violations().subList(0, 3);
     assertThat(worst).extracting(Violation::key).containsExactly("acme", "globex", "initech");
     assertThat(worst).extracting(Violation::count).containsExactly(2000L, 1000L, 500L);
   }

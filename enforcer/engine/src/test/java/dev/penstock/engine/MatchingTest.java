@@ -1,6 +1,6 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.request;
+import static dev.penstock.engine.EngineFixture.request;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,7 +18,7 @@ class MatchingTest {
   private static final String CLOSED = "rate: {scope: Pod, total: {limit: 0, per: 1s}}";
 
   private static boolean limits(String fields, Request request) {
-    return new Rig("name: a, " + fields + ", " + CLOSED).send(request).refused();
+    return new EngineFixture("name: a, " + fields + ", " + CLOSED).send(request).refused();
   }
 
   @ParameterizedTest
@@ -83,9 +83,9 @@ class MatchingTest {
   void aFavourNeedsEveryReading(String target, boolean limited) {
     assertThat(limits("except: [{path: /public/*}]", request(target))).isEqualTo(limited);
 
-    Rig rig = new Rig();
-    rig.applyWith("exempt: [{path: /public/*}]", "name: a, " + CLOSED);
-    assertThat(rig.send(request(target)).refused()).isEqualTo(limited);
+    EngineFixture fixture = new EngineFixture();
+    fixture.applyWith("exempt: [{path: /public/*}]", "name: a, " + CLOSED);
+    assertThat(fixture.send(request(target)).refused()).isEqualTo(limited);
   }
 
   @ParameterizedTest
@@ -162,7 +162,7 @@ class MatchingTest {
                       "name: l%d, match: [%s, %s], %s"
                           .formatted(i, entry(random), entry(random), CLOSED))
               .toArray(String[]::new);
-      Rig rig = new Rig(limits);
+      EngineFixture fixture = new EngineFixture(limits);
       for (int i = 0; i < 100; i++) {
         StringBuilder path = new StringBuilder("/");
         for (int parts = random.nextInt(5); parts > 0; parts--) {
@@ -175,8 +175,8 @@ class MatchingTest {
                 path.toString(),
                 List.of(
                     "host", pick(random, "x.io", "a.x.io", "y.io"), "h", pick(random, "1", "2")));
-        List<Explanation> explanations = rig.engine.explain(request);
-        Rig.Call call = rig.send(request);
+        List<Explanation> explanations = fixture.engine.explain(request);
+        EngineFixture.Call call = fixture.send(request);
         String body = call.refused() ? new String(call.ticket.refusal().body(), UTF_8) : "";
 
         for (Explanation explanation : explanations) {
@@ -199,8 +199,8 @@ class MatchingTest {
             "{path: /p%d/*, methods: [GET]}",
             "{host: h%d.example, methods: [GET]}",
             "{headers: [{name: X-App, value: v%d}], methods: [GET]}");
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             IntStream.range(0, limits)
                 .mapToObj(
                     i ->
@@ -241,7 +241,7 @@ class MatchingTest {
             return read().header(name, index);
           }
         };
-    assertThat(rig.send(counting).admitted()).isTrue();
+    assertThat(fixture.send(counting).admitted()).isTrue();
     return reads[0];
   }
 

@@ -1,6 +1,6 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Open-loop traffic on a simulated clock. */
 class OverloadTest {
   private final Random random = new Random(5);
-  private final Rig rig = new Rig();
+  private final EngineFixture fixture = new EngineFixture();
 
   /**
    * One tenant's Poisson arrivals. Its requests take as long as the supplier says at their start.
@@ -38,19 +38,19 @@ class OverloadTest {
     }
 
     private void arrive() {
-      rig.clock.after((long) (random.nextExponential() * 1e9 / perSecond), this::arrive);
-      long sentAt = rig.clock.nanos();
+      fixture.clock.after((long) (random.nextExponential() * 1e9 / perSecond), this::arrive);
+      long sentAt = fixture.clock.nanos();
       Ticket[] ticket = new Ticket[1];
-      ticket[0] = rig.engine.newTicket(() -> onAnswer(ticket[0], ticket[0].poll(), sentAt));
+      ticket[0] = fixture.engine.newTicket(() -> onAnswer(ticket[0], ticket[0].poll(), sentAt));
       onAnswer(ticket[0], ticket[0].admit(request), sentAt);
     }
 
     private void onAnswer(Ticket ticket, Ticket.State state, long sentAt) {
       refused += state == Ticket.State.REFUSED ? 1 : 0;
       if (state == Ticket.State.ADMITTED) {
-        waitsMillis.add((rig.clock.nanos() - sentAt) / 1e6);
+        waitsMillis.add((fixture.clock.nanos() - sentAt) / 1e6);
         double millis = workMillis.getAsDouble();
-        rig.clock.after(
+        fixture.clock.after(
             (long) (millis * 1e6),
             () -> {
               served++;
@@ -74,14 +74,14 @@ class OverloadTest {
   }
 
   private void run(int seconds) {
-    rig.clock.advance(Duration.ofSeconds(seconds));
+    fixture.clock.advance(Duration.ofSeconds(seconds));
   }
 
   @ParameterizedTest
   @CsvSource({"false", "true"})
   void aFloodHurtsOnlyItsSender(boolean behindAKeylessLimitToo) {
     String limit = slots("total: {limit: 10}");
-    rig.apply(
+    fixture.apply(
         behindAKeylessLimitToo
             ? new String[] {"name: all, concurrency: {total: {limit: 10}}", limit}
             : new String[] {limit});
@@ -100,7 +100,7 @@ class OverloadTest {
   @ParameterizedTest
   @CsvSource({"10, 1", "1, 1", "10, 3"})
   void keysShareSlotTimeByWeightHoweverLongTheirRequestsTake(int limit, int weight) {
-    rig.apply(
+    fixture.apply(
         slots(
             "total: {limit: %d}, overrides: [{keys: [quick], weight: %d}]"
                 .formatted(limit, weight)));
@@ -114,7 +114,7 @@ class OverloadTest {
 
   @Test
   void aKeyThatHadTheSlotsToItselfIsNotPunishedForIt() {
-    rig.apply(slots("total: {limit: 10}"));
+    fixture.apply(slots("total: {limit: 10}"));
     Tenant first = new Tenant(tenant("first"), 1000, around(20));
     run(30);
     double alone = first.slotMillis;
@@ -139,13 +139,13 @@ class OverloadTest {
   })
   void adaptiveFollowsAnApplicationWhoseCapacityHalvesAndReturns(
       int fullCapacity, double millis, double steepness, double noise) {
-    rig.apply(slots("total: {limit: 200, adaptive: {min: 2}}"));
+    fixture.apply(slots("total: {limit: 200, adaptive: {min: 2}}"));
     int[] capacity = {fullCapacity};
     DoubleSupplier work =
         () ->
             millis
                 * Math.pow(
-                    Math.max(1, (double) rig.stats("db").inFlight() / capacity[0]), steepness)
+                    Math.max(1, (double) fixture.stats("db").inFlight() / capacity[0]), steepness)
                 * (1 + noise * (random.nextDouble() - 0.5));
     Tenant tenant = new Tenant(tenant("a"), 2000.0 * fullCapacity / millis, work);
     run(30);
@@ -158,14 +158,14 @@ class OverloadTest {
       assertThat((tenant.served - before) / 3.0)
           .as("at %d", next)
           .isGreaterThan(0.9 * next * 1000 / millis);
-      assertThat(rig.stats("db").slots()).isLessThan(2 * next);
+      assertThat(fixture.stats("db").slots()).isLessThan(2 * next);
       run(10);
     }
   }
 
   @Test
   void adaptiveLeavesAHealthyApplicationAlone() {
-    rig.apply(slots("total: {limit: 200, adaptive: {min: 2}}"));
+    fixture.apply(slots("total: {limit: 200, adaptive: {min: 2}}"));
     Tenant tenant = new Tenant(tenant("a"), 500, () -> 20 * random.nextExponential());
 
     run(60);

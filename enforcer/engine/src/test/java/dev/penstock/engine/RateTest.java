@@ -1,7 +1,7 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.request;
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.request;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
@@ -24,21 +24,21 @@ class RateTest {
 
   @Test
   void refillLosesNoFractionHoweverOftenItIsAsked() {
-    Rig rig = new Rig(total("limit: 7, per: 3s, burst: 2"));
+    EngineFixture fixture = new EngineFixture(total("limit: 7, per: 3s, burst: 2"));
 
     int admitted = 0;
     for (int i = 0; i <= 30_000; i++) {
-      admitted += rig.admitted(1, ANY);
-      rig.advance(1);
+      admitted += fixture.admitted(1, ANY);
+      fixture.advance(1);
     }
     assertThat(admitted).isEqualTo(2 + 70);
   }
 
   @Test
   void aRefusalSaysWhenALoneRetryPasses() {
-    Rig rig = new Rig(total("limit: 2, per: 5s, burst: 1"));
-    rig.send();
-    Refusal refusal = rig.send().ticket.refusal();
+    EngineFixture fixture = new EngineFixture(total("limit: 2, per: 5s, burst: 1"));
+    fixture.send();
+    Refusal refusal = fixture.send().ticket.refusal();
 
     assertThat(refusal.status()).isEqualTo(429);
     assertThat(refusal.headers())
@@ -57,15 +57,15 @@ class RateTest {
     assertThat(refusal.grpcHeaders())
         .contains(entry("grpc-status", "8"), entry("grpc-retry-pushback-ms", "2500"));
 
-    rig.clock.advance(Duration.ofMillis(2500).minusNanos(1));
-    assertThat(rig.send().refused()).isTrue();
-    rig.clock.advance(Duration.ofNanos(1));
-    assertThat(rig.send().admitted()).isTrue();
+    fixture.clock.advance(Duration.ofMillis(2500).minusNanos(1));
+    assertThat(fixture.send().refused()).isTrue();
+    fixture.clock.advance(Duration.ofNanos(1));
+    assertThat(fixture.send().admitted()).isTrue();
   }
 
   @Test
   void whereWaitingCannotHelpNoRetryIsOffered() {
-    Refusal refusal = new Rig(total("limit: 0, per: 1s")).send().ticket.refusal();
+    Refusal refusal = new EngineFixture(total("limit: 0, per: 1s")).send().ticket.refusal();
 
     assertThat(refusal.headers()).doesNotContainKey("retry-after");
     assertThat(refusal.grpcHeaders()).doesNotContainKey("grpc-retry-pushback-ms");
@@ -73,11 +73,11 @@ class RateTest {
 
   @Test
   void aLimitStylesItsRefusals() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             total("limit: 0, per: 1s")
                 + ", refusal: {status: 503, type: 'urn:x:slow', headers: {Access-Control-Allow-Origin: '*'}}");
-    Refusal refusal = rig.send().ticket.refusal();
+    Refusal refusal = fixture.send().ticket.refusal();
 
     assertThat(refusal.status()).isEqualTo(503);
     assertThat(refusal.headers()).containsEntry("access-control-allow-origin", "*");
@@ -87,14 +87,14 @@ class RateTest {
 
   @Test
   void aRefusalBySeveralLimitsHasTheHeadersOfAll() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             "name: a, rate: {scope: Pod, total: {limit: 1, per: 1h}},"
                 + " refusal: {headers: {X-Limit: hour}}",
             "name: b, rate: {scope: Pod, total: {limit: 1, per: 1s}}, refusal: {status: 503,"
                 + " headers: {Access-Control-Allow-Origin: '*', x-limit: second}}");
-    rig.send().finish();
-    Refusal refusal = rig.send().ticket.refusal();
+    fixture.send().finish();
+    Refusal refusal = fixture.send().ticket.refusal();
 
     assertThat(refusal.status()).isEqualTo(429);
     assertThat(refusal.headers())
@@ -104,14 +104,14 @@ class RateTest {
 
   @Test
   void admittedResponsesCarryQuotasIfAsked() {
-    Rig rig = new Rig();
-    rig.applyWith(
+    EngineFixture fixture = new EngineFixture();
+    fixture.applyWith(
         "rateLimitHeaders: true",
         total("limit: 5, per: 250ms"),
         "name: dry, mode: DryRun, rate: {scope: Pod, total: {limit: 9, per: 1s}}");
     Map<String, String> headers = new HashMap<>();
 
-    rig.send().ticket.addHeaders(headers::put);
+    fixture.send().ticket.addHeaders(headers::put);
 
     assertThat(headers)
         .containsOnly(
@@ -121,58 +121,62 @@ class RateTest {
 
   @Test
   void requestsWaitForTokensInArrivalOrderUpToMaxDelay() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             "name: api, rate: {scope: Pod, total: {limit: 10, per: 1s, burst: 1}, maxDelay: 300ms}");
 
-    List<Rig.Call> calls = rig.sendMany(5, ANY, Duration.ZERO);
-    rig.advance(1000);
+    List<EngineFixture.Call> calls = fixture.sendMany(5, ANY, Duration.ZERO);
+    fixture.advance(1000);
 
-    assertThat(calls).extracting(Rig.Call::waitedMillis).containsExactly(0L, 100L, 200L, 300L, 0L);
-    assertThat(calls).extracting(Rig.Call::status).containsExactly(0, 0, 0, 0, 429);
-    assertThat(rig.report("api"))
+    assertThat(calls)
+        .extracting(EngineFixture.Call::waitedMillis)
+        .containsExactly(0L, 100L, 200L, 300L, 0L);
+    assertThat(calls).extracting(EngineFixture.Call::status).containsExactly(0, 0, 0, 0, 429);
+    assertThat(fixture.report("api"))
         .extracting("matched", "delayed", "refused")
         .containsExactly(5L, 3L, 1L);
   }
 
   @Test
   void aRequestDoesNotWaitForTokensPastItsOwnDeadline() {
-    Rig rig = new Rig("name: api, rate: {scope: Pod, total: {limit: 1, per: 1s}, maxDelay: 5s}");
-    rig.send();
+    EngineFixture fixture =
+        new EngineFixture(
+            "name: api, rate: {scope: Pod, total: {limit: 1, per: 1s}, maxDelay: 5s}");
+    fixture.send();
 
-    assertThat(rig.send(request("/", "grpc-timeout", "999m")).refused()).isTrue();
-    assertThat(rig.send(request("/", "grpc-timeout", "2S")).waiting()).isTrue();
+    assertThat(fixture.send(request("/", "grpc-timeout", "999m")).refused()).isTrue();
+    assertThat(fixture.send(request("/", "grpc-timeout", "2S")).waiting()).isTrue();
   }
 
   @Test
   void aRequestThatIsNotServedCostsNoLimitAnything() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             total("limit: 3, per: 1d"),
             "name: closed, match: [{path: /closed}], rate: {scope: Pod, total: {limit: 0, per: 1s}}",
             "name: slots, match: [{path: /slow}], concurrency: {total: {limit: 1}, queue: {size: 1}}");
-    rig.send(request("/slow"));
+    fixture.send(request("/slow"));
 
-    assertThat(rig.admitted(10, request("/closed"))).isZero();
-    rig.send(request("/slow")).hangUp();
-    Rig.Call timesOut = rig.send(request("/slow"));
-    assertThat(rig.send(request("/slow")).status()).as("the queue is full").isEqualTo(503);
-    rig.advance(5000);
+    assertThat(fixture.admitted(10, request("/closed"))).isZero();
+    fixture.send(request("/slow")).hangUp();
+    EngineFixture.Call timesOut = fixture.send(request("/slow"));
+    assertThat(fixture.send(request("/slow")).status()).as("the queue is full").isEqualTo(503);
+    fixture.advance(5000);
     assertThat(timesOut.status()).isEqualTo(503);
-    rig.send().hangUp();
+    fixture.send().hangUp();
 
-    assertThat(rig.admitted(10, ANY)).isEqualTo(2);
+    assertThat(fixture.admitted(10, ANY)).isEqualTo(2);
   }
 
   @Test
   void everyPolicyThatRefusesIsNamedAndTheLongestWaitIsGiven() {
-    Rig rig = new Rig();
-    rig.engine.apply(
+    EngineFixture fixture = new EngineFixture();
+    fixture.engine.apply(
         List.of(
-            Rig.policy("a", "mode: Enforce", total("limit: 1, per: 2s")),
-            Rig.policy("b", "mode: Enforce", total("limit: 1, per: 1m"))));
-    rig.send();
-    Refusal refusal = rig.send().ticket.refusal();
+            EngineFixture.policy("a", "mode: Enforce", total("limit: 1, per: 2s")),
+            EngineFixture.policy("b", "mode: Enforce", total("limit: 1, per: 1m"))));
+    fixture.send();
+    Refusal refusal = fixture.send().ticket.refusal();
 
     assertThat(new String(refusal.body(), UTF_8)).contains("[\"a/api\",\"b/api\"]");
     assertThat(refusal.headers())
@@ -183,35 +187,36 @@ class RateTest {
 
   @Test
   void aPolicyUndoesItselfWhenItExpires() {
-    Rig rig = new Rig();
-    rig.applyWith("expiresAt: '2027-01-02T12:01:00Z'", total("limit: 0, per: 1s"));
+    EngineFixture fixture = new EngineFixture();
+    fixture.applyWith("expiresAt: '2027-01-02T12:01:00Z'", total("limit: 0, per: 1s"));
 
-    rig.advance(59_999);
-    assertThat(rig.send().refused()).isTrue();
-    rig.advance(1);
-    assertThat(rig.send().admitted()).isTrue();
-    assertThat(rig.report("api").mode()).isEqualTo(Mode.DISABLED);
-    assertThat(rig.engine.explain(ANY).get(0).whyNot()).contains("expired");
+    fixture.advance(59_999);
+    assertThat(fixture.send().refused()).isTrue();
+    fixture.advance(1);
+    assertThat(fixture.send().admitted()).isTrue();
+    assertThat(fixture.report("api").mode()).isEqualTo(Mode.DISABLED);
+    assertThat(fixture.engine.explain(ANY).get(0).whyNot()).contains("expired");
   }
 
   @Test
   void aPausedPoolRefusesOnlyWhatItNames() {
-    Rig rig = new Rig("name: in, pool: {maxItems: 1, refuseWhilePaused: [{path: /assets}]}");
-    assertThat(rig.send(request("/assets")).admitted()).isTrue();
+    EngineFixture fixture =
+        new EngineFixture("name: in, pool: {maxItems: 1, refuseWhilePaused: [{path: /assets}]}");
+    assertThat(fixture.send(request("/assets")).admitted()).isTrue();
 
-    rig.engine.setPaused(Set.of(new LimitId("shop", "in")));
+    fixture.engine.setPaused(Set.of(new LimitId("shop", "in")));
 
-    assertThat(rig.send(request("/assets")).status()).isEqualTo(503);
-    assertThat(rig.send(request("/metadata")).admitted()).isTrue();
+    assertThat(fixture.send(request("/assets")).status()).isEqualTo(503);
+    assertThat(fixture.send(request("/metadata")).admitted()).isTrue();
   }
 
   @Test
   void aKeyThatIsRefusedDoesNotDrainTheTotal() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             "name: api, key: [{header: X-Tenant}], rate: {scope: Pod, perKey: {limit: 2, per: 1h}, total: {limit: 3, per: 1h}}");
 
-    assertThat(rig.admitted(100, tenant("flood"))).isEqualTo(2);
-    assertThat(rig.admitted(100, tenant("quiet"))).isOne();
+    assertThat(fixture.admitted(100, tenant("flood"))).isEqualTo(2);
+    assertThat(fixture.admitted(100, tenant("quiet"))).isOne();
   }
 }

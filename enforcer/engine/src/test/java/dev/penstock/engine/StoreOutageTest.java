@@ -1,6 +1,6 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.SimulatedClock;
@@ -19,16 +19,16 @@ class StoreOutageTest {
   private static final int BURST = 20;
   private static final int TICK_MILLIS = 25;
 
-  private final SimulatedClock clock = new SimulatedClock(Rig.START);
+  private final SimulatedClock clock = new SimulatedClock(EngineFixture.START);
   private final MemoryStore first = new MemoryStore(clock);
   private final MemoryStore second = first.anotherConnection();
-  private final List<Rig> pods = Stream.of(first, second).map(this::podOf).toList();
-  private final List<Rig.Call> calls = new ArrayList<>();
+  private final List<EngineFixture> pods = Stream.of(first, second).map(this::podOf).toList();
+  private final List<EngineFixture.Call> calls = new ArrayList<>();
   private final Random random = new Random(12);
   private int edits;
 
-  private Rig podOf(MemoryStore store) {
-    Rig pod = new Rig(clock, limit());
+  private EngineFixture podOf(MemoryStore store) {
+    EngineFixture pod = new EngineFixture(clock, limit());
     pod.engine.setPods(policy -> 2);
     pod.engine.useStore(store);
     return pod;
@@ -59,7 +59,11 @@ class StoreOutageTest {
     double worst = 0;
     long last = 0;
     for (long at :
-        calls.stream().filter(Rig.Call::admitted).map(c -> c.decidedAt).sorted().toList()) {
+        calls.stream()
+            .filter(EngineFixture.Call::admitted)
+            .map(c -> c.decidedAt)
+            .sorted()
+            .toList()) {
       excess = Math.max(0, excess - PER_SECOND * (at - last) / 1e9) + 1;
       worst = Math.max(worst, excess);
       last = at;
@@ -68,7 +72,7 @@ class StoreOutageTest {
   }
 
   private double shareOfLimitAdmitted() {
-    return calls.stream().filter(Rig.Call::admitted).count()
+    return calls.stream().filter(EngineFixture.Call::admitted).count()
         / (BURST + PER_SECOND * clock.nanos() / 1e9);
   }
 

@@ -1,7 +1,7 @@
 package dev.penstock.engine;
 
-import static dev.penstock.engine.Rig.request;
-import static dev.penstock.engine.Rig.tenant;
+import static dev.penstock.engine.EngineFixture.request;
+import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
@@ -44,7 +44,7 @@ class ThreadsTest {
     String keyed = "name: a, " + KEY + ", rate: {scope: Pod, perKey: {limit: 5, per: 1h}%s}";
     String closed =
         "name: b, match: [{path: /closed}], rate: {scope: Pod, total: {limit: 0, per: 1s}}";
-    Rig rig = new Rig(keyed.formatted(""), closed);
+    EngineFixture fixture = new EngineFixture(keyed.formatted(""), closed);
 
     int admitted =
         sumOver(
@@ -52,10 +52,10 @@ class ThreadsTest {
             thread -> {
               int count = 0;
               for (int key = 0; key < 3000; key++) {
-                count += rig.admitted(1, request("/closed", "x-tenant", "k" + key));
-                count += rig.admitted(2, tenant("k" + key));
+                count += fixture.admitted(1, request("/closed", "x-tenant", "k" + key));
+                count += fixture.admitted(2, tenant("k" + key));
                 if (thread == 0 && key % 100 == 0) {
-                  rig.apply(
+                  fixture.apply(
                       keyed.formatted(key % 200 == 0 ? ", total: {limit: 1M, per: 1s}" : ""),
                       closed);
                 }
@@ -68,19 +68,20 @@ class ThreadsTest {
 
   @Test
   void hangUpsTimeoutsAndEditsNeverPassALimitAndLeaveNothingInFlight() throws Exception {
-    Rig rig = new Rig(limits(new Random(0)));
+    EngineFixture fixture = new EngineFixture(limits(new Random(0)));
     AtomicInteger running = new AtomicInteger();
     AtomicInteger runningOfOneKey = new AtomicInteger();
 
     int admitted =
-        sumOver(4, thread -> churn(rig, new Random(thread), thread == 0, running, runningOfOneKey));
-    rig.advance(3_600_000);
+        sumOver(
+            4, thread -> churn(fixture, new Random(thread), thread == 0, running, runningOfOneKey));
+    fixture.advance(3_600_000);
 
     assertThat(admitted).isPositive();
-    assertThat(rig.engine.stats())
+    assertThat(fixture.engine.stats())
         .allSatisfy(stats -> assertThat(stats.inFlight() + stats.queued()).isZero());
-    assertThat(rig.stats("all").count(Outcome.DELAYED)).isPositive();
-    assertThat(rig.stats("all").count(Outcome.REFUSED)).isPositive();
+    assertThat(fixture.stats("all").count(Outcome.DELAYED)).isPositive();
+    assertThat(fixture.stats("all").count(Outcome.REFUSED)).isPositive();
   }
 
   private static String[] limits(Random random) {
@@ -97,9 +98,13 @@ class ThreadsTest {
 
   /** Works eight tickets at random. One thread also moves the clock and edits the policy. */
   private static int churn(
-      Rig rig, Random random, boolean leads, AtomicInteger running, AtomicInteger runningOfOneKey) {
+      EngineFixture fixture,
+      Random random,
+      boolean leads,
+      AtomicInteger running,
+      AtomicInteger runningOfOneKey) {
     List<Ticket> tickets = new ArrayList<>();
-    IntStream.range(0, 8).forEach(i -> tickets.add(rig.engine.newTicket(() -> {})));
+    IntStream.range(0, 8).forEach(i -> tickets.add(fixture.engine.newTicket(() -> {})));
     Ticket.State[] states = new Ticket.State[8];
     int[] tenants = new int[8];
     int admitted = 0;
@@ -128,10 +133,10 @@ class ThreadsTest {
         assertThat(runningOfOneKey.addAndGet(tenants[i] == 0 ? 1 : 0)).isLessThanOrEqualTo(3);
       }
       if (leads) {
-        rig.advance(random.nextInt(2));
+        fixture.advance(random.nextInt(2));
       }
       if (leads && step % 200 == 0) {
-        rig.apply(limits(random));
+        fixture.apply(limits(random));
       }
     }
     return admitted;
@@ -139,8 +144,8 @@ class ThreadsTest {
 
   @Test
   void admittingAllocatesNothing() {
-    Rig rig =
-        new Rig(
+    EngineFixture fixture =
+        new EngineFixture(
             "name: rate, match: [{path: '/t/{table}/*'}], key: [{pathParam: table}, {query: u}, {clientIP: true}], rate: {scope: Pod, perKey: {limit: 1M, per: 1s}, total: {limit: 1M, per: 1s}}",
             "name: work, "
                 + KEY
@@ -148,7 +153,7 @@ class ThreadsTest {
             "name: slots, " + KEY + ", concurrency: {total: {limit: 5}}",
             "name: dry, mode: DryRun, key: [{cookie: sid}], concurrency: {perKey: {limit: 5}}");
     Request request = request("/t/orders/rows/?u=ann", "x-tenant", "acme", "cookie", "a=1; sid=7");
-    Ticket ticket = rig.engine.newTicket(() -> {});
+    Ticket ticket = fixture.engine.newTicket(() -> {});
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     long least = Long.MAX_VALUE;
@@ -162,7 +167,7 @@ class ThreadsTest {
       least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
     }
 
-    assertThat(rig.stats("rate").count(Outcome.ADMITTED)).isEqualTo(5000);
+    assertThat(fixture.stats("rate").count(Outcome.ADMITTED)).isEqualTo(5000);
     assertThat(least).isZero();
   }
 }

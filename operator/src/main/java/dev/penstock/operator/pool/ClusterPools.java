@@ -193,8 +193,8 @@ public final class ClusterPools implements PoolLedger {
   }
 
   private CompletableFuture<PoolAnswer> call(NamespacePools namespace, PoolCall call) {
-    if (call.patience().isZero() || !waitingMemory.hasCapacityFor(namespace.name)) {
-      return namespace.ledger.call(call.impatient());
+    if (call.maxWait().isZero() || !waitingMemory.hasCapacityFor(namespace.name)) {
+      return namespace.ledger.call(call.withoutWait());
     }
     waitingMemory.add(namespace.name, BYTES_PER_WAITING_CALL);
     CompletableFuture<PoolAnswer> answer = namespace.ledger.call(call);

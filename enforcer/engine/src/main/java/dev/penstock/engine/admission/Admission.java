@@ -100,7 +100,7 @@ public final class Admission {
 
   private Verdict matchAndDecide() {
     while (true) {
-      CompiledPolicies policies = context.policies().get();
+      CompiledPolicies policies = context.policies();
       checks.collect(policies, parsed);
       if (checks.size() == 0 || admitSingleRate(policies)) {
         return Verdict.ADMITTED;
@@ -109,7 +109,7 @@ public final class Admission {
       locks.lock(held);
       try {
         // New policies need every lock, so they cannot come between this check and the verdict.
-        if (policies.equals(context.policies().get())) {
+        if (policies.equals(context.policies())) {
           return decide(clock.nanos());
         }
       } finally {
@@ -131,7 +131,7 @@ public final class Admission {
     long now = clock.nanos();
     locks.lock(check.locks);
     try {
-      return policies.equals(context.policies().get()) && check.tryTake(now);
+      return policies.equals(context.policies()) && check.tryTake(now);
     } finally {
       locks.unlock(check.locks);
     }

@@ -66,7 +66,7 @@ final class Int128 {
 
   /** 1 if {@code x} is less than {@code y} as an unsigned number, which is a carry; else 0. */
   private static long below(long x, long y) {
-    return x + Long.MIN_VALUE < y + Long.MIN_VALUE ? 1 : 0;
+    return Long.compareUnsigned(x, y) < 0 ? 1 : 0;
   }
 
   private static BigInteger big(long high, long low) {

@@ -8,13 +8,14 @@ import dev.penstock.engine.queue.SlotScheduler;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
  * What all the parts of one engine share.
  *
- * @param policies replaced only under all locks
+ * @param current replaced only under all locks
  * @param podBuckets scratch space for whoever holds the pod lock, so that charges need none
  * @param unknownCosts counts costs that were reported under a name that no budget weighs
  */
@@ -24,7 +25,7 @@ public record EngineContext(
     Locks locks,
     BucketContext bucketContext,
     SlotScheduler scheduler,
-    AtomicReference<CompiledPolicies> policies,
+    AtomicReference<CompiledPolicies> current,
     RequestBuckets podBuckets,
     LongAdder unknownCosts) {
   public EngineContext(Clock clock, EngineObserver observer, Locks locks, KeyMemory keyMemory) {
@@ -37,5 +38,9 @@ public record EngineContext(
         new AtomicReference<>(new CompiledPolicies(List.of(), List.of())),
         new RequestBuckets(),
         new LongAdder());
+  }
+
+  public CompiledPolicies policies() {
+    return Objects.requireNonNull(current.get());
   }
 }

@@ -17,6 +17,6 @@ final class PendingCall {
 
   PendingCall(PoolCall call, long nowNanos) {
     this.call = call;
-    this.deadlineNanos = nowNanos + call.patience().toNanos();
+    this.deadlineNanos = nowNanos + call.maxWait().toNanos();
   }
 }

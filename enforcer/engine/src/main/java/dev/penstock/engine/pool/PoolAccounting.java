@@ -131,7 +131,7 @@ final class PoolAccounting {
   }
 
   /** Records a hold that no enforced pool objects to. */
-  PoolAnswer grant(PoolCall.Put put, HoldId id, List<LimitId> objectors, Instant now) {
+  PoolAnswer grant(PoolCall.Put put, HoldId id, List<LimitId> refusingPools, Instant now) {
     boolean isNew = holds.get(id) == null;
     if (isNew && holds.all().size() >= MAX_HOLDS) {
       String detail = "The ledger has " + MAX_HOLDS + " holds, the most that it can keep.";
@@ -143,7 +143,7 @@ final class PoolAccounting {
     }
     write(new Hold(id, put.size(), put.ttl() == null ? null : now.plus(put.ttl())));
     unsaved.add(id);
-    return new PoolAnswer.Held(isNew, objectors);
+    return new PoolAnswer.Held(isNew, refusingPools);
   }
 
   /** A hold can be deleted even while its pool is away, or it would leak. */

@@ -8,9 +8,9 @@ public sealed interface PoolAnswer {
   /**
    * The hold is durable.
    *
-   * @param objectors pools in dry run that would have refused it
+   * @param refusingPools pools in dry run that would have refused it
    */
-  record Held(boolean created, List<LimitId> objectors) implements PoolAnswer {}
+  record Held(boolean created, List<LimitId> refusingPools) implements PoolAnswer {}
 
   /** The hold is gone for good, or never was. */
   record Released() implements PoolAnswer {}
@@ -25,9 +25,9 @@ public sealed interface PoolAnswer {
   /**
    * The call was not carried out.
    *
-   * @param objectors the pool that refused, if one did, and then others that did or would have
+   * @param refusingPools the pool that refused, if one did, and then others that did or would have
    */
-  record Refused(Cause cause, String detail, List<LimitId> objectors) implements PoolAnswer {
+  record Refused(Cause cause, String detail, List<LimitId> refusingPools) implements PoolAnswer {
     public static Refused unknown(LimitId pool) {
       return new Refused(
           Cause.UNKNOWN_POOL, "No policy that applies here has the pool " + pool + ".", List.of());

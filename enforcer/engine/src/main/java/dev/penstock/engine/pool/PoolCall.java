@@ -6,16 +6,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What a service asks of a pool. Constructors refuse bad input, naming the field and the cause. */
 public sealed interface PoolCall {
-  Duration MAX_PATIENCE = Duration.ofMinutes(5);
+  Duration LONGEST_WAIT = Duration.ofMinutes(5);
   Duration MAX_TTL = Duration.ofDays(3650);
 
   LimitId pool();
 
   /** How long the caller will wait for a better answer. */
-  Duration patience();
+  Duration maxWait();
 
   /** The same call, to be answered at once. */
-  default PoolCall impatient() {
+  default PoolCall withoutWait() {
     return switch (this) {
       case Put put -> new Put(put.pool, put.id, put.size, put.ttl, put.force, Duration.ZERO);
       case Get get -> new Get(get.pool, Duration.ZERO);
@@ -30,12 +30,12 @@ public sealed interface PoolCall {
    * @param force records the item even past a maximum or a pause
    */
   record Put(
-      LimitId pool, String id, long size, @Nullable Duration ttl, boolean force, Duration patience)
+      LimitId pool, String id, long size, @Nullable Duration ttl, boolean force, Duration maxWait)
       implements PoolCall {
     public Put {
       HoldId.check(id);
       Hold.checkSize(size);
-      checkPatience(patience);
+      checkWait(maxWait);
       if (ttl != null && (ttl.compareTo(Duration.ofMillis(1)) < 0 || ttl.compareTo(MAX_TTL) > 0)) {
         throw new IllegalArgumentException("ttl: must be from 1ms to 3650d");
       }
@@ -49,20 +49,20 @@ public sealed interface PoolCall {
     }
 
     @Override
-    public Duration patience() {
+    public Duration maxWait() {
       return Duration.ZERO;
     }
   }
 
-  /** Reads a pool's usage: as soon as it is open, or when patience ends. */
-  record Get(LimitId pool, Duration patience) implements PoolCall {
+  /** Reads a pool's usage: as soon as it is open, or after {@code maxWait}. */
+  record Get(LimitId pool, Duration maxWait) implements PoolCall {
     public Get {
-      checkPatience(patience);
+      checkWait(maxWait);
     }
   }
 
-  private static void checkPatience(Duration patience) {
-    if (patience.isNegative() || patience.compareTo(MAX_PATIENCE) > 0) {
+  private static void checkWait(Duration maxWait) {
+    if (maxWait.isNegative() || maxWait.compareTo(LONGEST_WAIT) > 0) {
       throw new IllegalArgumentException("wait: must be from 0s to 5m");
     }
   }

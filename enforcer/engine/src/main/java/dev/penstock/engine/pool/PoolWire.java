@@ -67,7 +67,7 @@ public final class PoolWire {
 
   private static void writeCall(JsonGenerator out, PoolCall call) {
     Json.writeLimitId(out, call.pool());
-    out.writeNumberProperty("waitMillis", call.patience().toMillis());
+    out.writeNumberProperty("waitMillis", call.maxWait().toMillis());
     switch (call) {
       case PoolCall.Put put -> {
         out.writeStringProperty("call", "put");
@@ -88,14 +88,14 @@ public final class PoolWire {
 
   private static PoolCall readCall(Json json) {
     LimitId pool = json.limitId();
-    Duration patience = Duration.ofMillis(json.count("waitMillis"));
+    Duration maxWait = Duration.ofMillis(json.count("waitMillis"));
     Duration ttl = json.has("ttlMillis") ? Duration.ofMillis(json.count("ttlMillis")) : null;
     return switch (json.text("call")) {
       case "put" ->
           new PoolCall.Put(
-              pool, json.text("id"), json.count("size"), ttl, json.flag("force"), patience);
+              pool, json.text("id"), json.count("size"), ttl, json.flag("force"), maxWait);
       case "delete" -> new PoolCall.Delete(pool, json.text("id"));
-      case "get" -> new PoolCall.Get(pool, patience);
+      case "get" -> new PoolCall.Get(pool, maxWait);
       default -> throw new IllegalArgumentException("call: is not a known value");
     };
   }
@@ -105,7 +105,7 @@ public final class PoolWire {
       case PoolAnswer.Held held -> {
         out.writeStringProperty("answer", "held");
         out.writeBooleanProperty("created", held.created());
-        writeObjectors(out, held.objectors());
+        writeRefusingPools(out, held.refusingPools());
       }
       case PoolAnswer.Usage usage -> {
         out.writeStringProperty("answer", "usage");
@@ -117,16 +117,16 @@ public final class PoolWire {
         out.writeStringProperty("answer", "refused");
         out.writeStringProperty("cause", refused.cause().name());
         out.writeStringProperty("detail", refused.detail());
-        writeObjectors(out, refused.objectors());
+        writeRefusingPools(out, refused.refusingPools());
       }
       case PoolAnswer.Released _ -> out.writeStringProperty("answer", "released");
     }
   }
 
   private static PoolAnswer readAnswer(Json json) {
-    List<LimitId> objectors = json.objects("objectors", Json::limitId);
+    List<LimitId> refusingPools = json.objects("objectors", Json::limitId);
     return switch (json.text("answer")) {
-      case "held" -> new PoolAnswer.Held(json.flag("created"), objectors);
+      case "held" -> new PoolAnswer.Held(json.flag("created"), refusingPools);
       case "released" -> new PoolAnswer.Released();
       case "usage" ->
           new PoolAnswer.Usage(json.flag("paused"), json.count("items"), json.count("size"));
@@ -134,12 +134,12 @@ public final class PoolWire {
           new PoolAnswer.Refused(
               json.choice("cause", PoolAnswer.Cause.values(), Enum::name),
               json.text("detail"),
-              objectors);
+              refusingPools);
       default -> throw new IllegalArgumentException("answer: is not a known value");
     };
   }
 
-  private static void writeObjectors(JsonGenerator out, List<LimitId> pools) {
+  private static void writeRefusingPools(JsonGenerator out, List<LimitId> pools) {
     Json.writeObjects(out, "objectors", pools, pool -> Json.writeLimitId(out, pool));
   }
 }

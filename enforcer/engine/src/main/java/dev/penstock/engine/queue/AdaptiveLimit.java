@@ -22,7 +22,7 @@ final class AdaptiveLimit {
   private static final double WORTHWHILE = 0.35;
 
   /** What the application did with that many slots, all in use. */
-  private record Trial(int slots, double latency) {
+  private record Measurement(int slots, double latency) {
     double throughput() {
       return slots / latency;
     }
@@ -33,13 +33,13 @@ final class AdaptiveLimit {
   private int max;
   private int limit;
   private int peak;
-  private @Nullable Trial last;
+  private @Nullable Measurement last;
 
   /** How many moves in a row went up or, if negative, down. */
   private int streak;
 
   /** About the least latency seen lately. It only tells when an unused limit needs a look. */
-  private double calmLatency = Double.MAX_VALUE;
+  private double lowLatency = Double.MAX_VALUE;
 
   AdaptiveLimit(int min, int max, long now) {
     this.min = min;
@@ -71,23 +71,23 @@ final class AdaptiveLimit {
   }
 
   private long next(double latency, double finestStep) {
-    Trial before = last;
-    calmLatency = Math.min(latency, calmLatency * 1.02);
-    boolean slow = latency >= 2 * calmLatency;
+    Measurement before = last;
+    lowLatency = Math.min(latency, lowLatency * 1.02);
+    boolean slow = latency >= 2 * lowLatency;
     if (peak < limit && (before != null || !slow)) {
       // Demand sets the pace, not the limit, which only has to leave room for it to grow.
       last = null;
       return Math.max(limit, Math.min(2L * peak, limit + 1L + limit / 8));
     }
-    Trial trial = new Trial(Math.min(peak, limit), latency);
-    last = trial;
-    if (before == null || before.slots() == trial.slots()) {
+    Measurement current = new Measurement(Math.min(peak, limit), latency);
+    last = current;
+    if (before == null || before.slots() == current.slots()) {
       // Nothing to compare yet. A first overload is likely a deep one.
       streak = before == null && (slow || limit == max) ? -6 : 0;
-      return move(trial, trial.slots() <= min, finestStep);
+      return move(current, current.slots() <= min, finestStep);
     }
-    Trial low = before.slots() < trial.slots() ? before : trial;
-    Trial high = before.slots() < trial.slots() ? trial : before;
+    Measurement low = before.slots() < current.slots() ? before : current;
+    Measurement high = before.slots() < current.slots() ? current : before;
     double span = Math.log((double) high.slots() / low.slots());
     double gain = Math.log(high.throughput() / low.throughput()) / span;
     boolean wide = span > 2 * finestStep && high.slots() - low.slots() > 2;
@@ -97,7 +97,7 @@ final class AdaptiveLimit {
       return Math.round(high.throughput() * low.latency());
     }
     boolean up = gain > WORTHWHILE;
-    Trial better = up ? high : low;
+    Measurement better = up ? high : low;
     if (better.equals(before) && (up ? streak < 0 : streak > 0)) {
       // The last move was a mistake. Most time should be spent at the best limit known.
       streak = 0;
@@ -106,7 +106,7 @@ final class AdaptiveLimit {
     return move(better, up, finestStep);
   }
 
-  private long move(Trial from, boolean up, double finestStep) {
+  private long move(Measurement from, boolean up, double finestStep) {
     streak = up ? Math.max(streak, 0) + 1 : Math.min(streak, 0) - 1;
     double grown = finestStep * Math.pow(2, Math.max(0, Math.abs(streak) - 2));
     double step = Math.min(up ? MAX_STEP_UP : MAX_STEP_DOWN, grown);
@@ -116,6 +116,6 @@ final class AdaptiveLimit {
   }
 
   private int bounded(long slots) {
-    return (int) Math.max(min, Math.min(max, slots));
+    return Math.clamp(slots, min, max);
   }
 }

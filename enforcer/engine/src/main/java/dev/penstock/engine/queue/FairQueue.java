@@ -201,7 +201,7 @@ public final class FairQueue {
   /**
    * A queue with no key of its own tells a flood from the rest by {@code caller}, another queue's.
    */
-  void enqueue(Seat seat, Key key, Flow caller) {
+  void enqueue(SlotRequest request, Seat seat, Key key, Flow caller) {
     Flow flow = seat.flow;
     if (flow.key == null) {
       flow.key = key.copy();
@@ -214,15 +214,15 @@ public final class FairQueue {
     } else {
       backlogs.remove(backlog);
     }
-    backlog.requests.add(seat.inBacklog);
+    backlog.requests.add(request);
     backlogs.add(backlog);
     queued++;
   }
 
-  void dequeue(Seat seat) {
+  void dequeue(SlotRequest request, Seat seat) {
     FlowBacklog backlog = Objects.requireNonNull(seat.backlog);
     backlogs.remove(backlog);
-    backlog.requests.remove(seat.inBacklog);
+    backlog.requests.remove(request);
     if (backlog.requests.isEmpty()) {
       backlogsByOwner.remove(backlog.owner);
     } else {
@@ -233,7 +233,7 @@ public final class FairQueue {
 
   /** The request to refuse if the queue is too long: the flood's newest. */
   @Nullable SlotRequest requestToShed() {
-    return queued > settings.rule.queueSize() ? backlogs.first().requests.last() : null;
+    return queued > settings.rule.queueSize() ? backlogs.first().requests.getLast() : null;
   }
 
   void take(Seat seat) {

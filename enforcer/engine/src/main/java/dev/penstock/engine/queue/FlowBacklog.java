@@ -1,6 +1,8 @@
 package dev.penstock.engine.queue;
 
 import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 
 /** One caller's waiting requests of one priority at one queue. Never empty while it is in a set. */
 final class FlowBacklog {
@@ -13,11 +15,11 @@ final class FlowBacklog {
         order = order != 0 ? order : Integer.compare(b.requests.size(), a.requests.size());
         return order != 0
             ? order
-            : Long.compare(b.requests.last().arrival, a.requests.last().arrival);
+            : Long.compare(b.requests.getLast().arrival, a.requests.getLast().arrival);
       };
 
   final Owner owner;
-  final WaitList requests = new WaitList();
+  final SequencedSet<SlotRequest> requests = new LinkedHashSet<>();
 
   FlowBacklog(Owner owner) {
     this.owner = owner;

@@ -58,7 +58,7 @@ final class QueueCombination {
     List<Flow> flows = new ArrayList<>(request.size());
     request.seats().forEach(seat -> flows.add(seat.flow));
     WaitGroup group = groups.computeIfAbsent(flows, _ -> new WaitGroup(this, flows));
-    group.requests.add(request.inGroup);
+    group.requests.add(request);
     if (group.requests.size() == 1) {
       makeReady(group);
     }
@@ -66,7 +66,7 @@ final class QueueCombination {
   }
 
   void remove(SlotRequest request, WaitGroup group) {
-    group.requests.remove(request.inGroup);
+    group.requests.remove(request);
     if (!group.requests.isEmpty()) {
       return;
     }
@@ -87,7 +87,7 @@ final class QueueCombination {
     }
     while (!ready.isEmpty()) {
       WaitGroup group = ready.first();
-      SlotRequest head = group.requests.first();
+      SlotRequest head = group.requests.getFirst();
       Flow atLimit = flowAtLimit(head);
       if (atLimit != null) {
         ready.remove(group);
@@ -138,7 +138,7 @@ final class QueueCombination {
   }
 
   private void makeReady(WaitGroup group) {
-    SlotRequest head = group.requests.first();
+    SlotRequest head = group.requests.getFirst();
     group.turn = head.seat(lead).virtualTime();
     group.first = head.arrival;
     ready.add(group);

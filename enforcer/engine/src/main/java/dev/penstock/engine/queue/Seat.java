@@ -21,10 +21,8 @@ public final class Seat {
 
   Block block = Block.NONE;
   @Nullable FlowBacklog backlog;
-  final WaitList.Place inBacklog;
 
-  Seat(SlotRequest request, FairQueue queue, Flow flow, Priority priority) {
-    this.inBacklog = new WaitList.Place(request);
+  Seat(FairQueue queue, Flow flow, Priority priority) {
     this.queue = queue;
     this.flow = flow;
     this.priority = priority;

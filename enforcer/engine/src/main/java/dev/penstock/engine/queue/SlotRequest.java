@@ -24,7 +24,6 @@ public final class SlotRequest {
   /** Runs under the lock when a wait ends by no call of the owner's. */
   final Runnable onSettled;
 
-  final WaitList.Place inGroup = new WaitList.Place(this);
   private final List<Seat> seats = new ArrayList<>(1);
   private final List<Key> keys = new ArrayList<>(1);
   State state = State.IDLE;
@@ -62,7 +61,7 @@ public final class SlotRequest {
   public void add(FairQueue queue, Key key, Priority priority) {
     Flow flow = queue.join(key);
     if (size() == seats.size()) {
-      seats.add(new Seat(this, queue, flow, priority));
+      seats.add(new Seat(queue, flow, priority));
     }
     Seat seat = seats.get(size());
     seat.queue = queue;

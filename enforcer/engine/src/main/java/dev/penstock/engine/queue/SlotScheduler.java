@@ -107,7 +107,10 @@ public final class SlotScheduler {
     QueueCombination combination =
         combinations.computeIfAbsent(QueueCombination.Id.of(request), QueueCombination::new);
     for (int i = 0; i < request.size(); i++) {
-      request.seat(i).queue.enqueue(request.seat(i), request.key(i), combination.callerOf(request));
+      request
+          .seat(i)
+          .queue
+          .enqueue(request, request.seat(i), request.key(i), combination.callerOf(request));
     }
     request.group = combination.add(request);
     return request.group;
@@ -215,7 +218,7 @@ public final class SlotScheduler {
     if (group.combination.isEmpty()) {
       combinations.remove(group.combination.id);
     }
-    request.seats().forEach(seat -> seat.queue.dequeue(seat));
+    request.seats().forEach(seat -> seat.queue.dequeue(request, seat));
     if (request.timeout != null) {
       request.timeout.cancel();
       request.timeout = null;

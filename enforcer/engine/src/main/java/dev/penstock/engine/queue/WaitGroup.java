@@ -1,7 +1,9 @@
 package dev.penstock.engine.queue;
 
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,7 @@ final class WaitGroup {
 
   final QueueCombination combination;
   final List<Flow> flows;
-  final WaitList requests = new WaitList();
+  final SequencedSet<SlotRequest> requests = new LinkedHashSet<>();
   @Nullable Flow parkedAt;
 
   /** Its place among the ready groups: its key's virtual time, and its first request's arrival. */

@@ -2,7 +2,7 @@ package dev.penstock.engine.time;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.PriorityQueue;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,33 +10,18 @@ import org.jspecify.annotations.Nullable;
  * set alarms; one at a time may move it.
  */
 public final class SimulatedClock implements Clock {
-  /** A cancelled alarm loses its task and stays in the heap, which is cheaper than finding it. */
-  private final class Pending implements Alarm, Comparable<Pending> {
-    final long dueNanos;
-    final long sequence = nextSequence++;
-    @Nullable Runnable task;
-
-    Pending(long dueNanos, Runnable task) {
-      this.dueNanos = dueNanos;
-      this.task = task;
-    }
-
+  /** Alarms that are due together run in the order in which they were set. */
+  private record Due(long nanos, long sequence) implements Comparable<Due> {
     @Override
-    public void cancel() {
-      forget(this);
-    }
-
-    @Override
-    public int compareTo(Pending other) {
-      return dueNanos != other.dueNanos
-          ? Long.compare(dueNanos, other.dueNanos)
+    public int compareTo(Due other) {
+      return nanos != other.nanos
+          ? Long.compare(nanos, other.nanos)
           : Long.compare(sequence, other.sequence);
     }
   }
 
   private final Instant start;
-  private final PriorityQueue<Pending> pending = new PriorityQueue<>();
-  private int cancelled;
+  private final TreeMap<Due, Runnable> pending = new TreeMap<>();
   private long nextSequence;
   private volatile long nanos;
 
@@ -56,10 +41,9 @@ public final class SimulatedClock implements Clock {
 
   @Override
   public synchronized Alarm after(long delayNanos, Runnable task) {
-    long dueNanos = nanos + Math.min(Math.max(0, delayNanos), Long.MAX_VALUE - nanos);
-    Pending alarm = new Pending(dueNanos, task);
-    pending.add(alarm);
-    return alarm;
+    Due due = new Due(nanos + Math.clamp(delayNanos, 0, Long.MAX_VALUE - nanos), nextSequence++);
+    pending.put(due, task);
+    return () -> cancel(due);
   }
 
   public void advance(Duration time) {
@@ -74,27 +58,15 @@ public final class SimulatedClock implements Clock {
   }
 
   private synchronized @Nullable Runnable stepToward(long targetNanos) {
-    while (!pending.isEmpty() && pending.element().dueNanos <= targetNanos) {
-      Pending next = pending.remove();
-      Runnable task = next.task;
-      if (task != null) {
-        next.task = null;
-        nanos = next.dueNanos;
-        return task;
-      }
-      cancelled--;
+    if (pending.isEmpty() || pending.firstKey().nanos() > targetNanos) {
+      nanos = Math.max(nanos, targetNanos);
+      return null;
     }
-    nanos = Math.max(nanos, targetNanos);
-    return null;
+    nanos = pending.firstKey().nanos();
+    return pending.pollFirstEntry().getValue();
   }
 
-  private synchronized void forget(Pending alarm) {
-    if (alarm.task != null) {
-      alarm.task = null;
-      if (++cancelled > pending.size() / 2) {
-        pending.removeIf(other -> other.task == null);
-        cancelled = 0;
-      }
-    }
+  private synchronized void cancel(Due due) {
+    pending.remove(due);
   }
 }

@@ -1,6 +1,6 @@
 package dev.penstock.engine.pool;
 
-import static dev.penstock.engine.pool.Rig.pool;
+import static dev.penstock.engine.pool.LedgerFixture.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.pool.PoolAnswer.Usage;
@@ -12,34 +12,35 @@ import org.junit.jupiter.api.Test;
 class AssetPipelineTest {
   private static final long MB = 1_000_000;
 
-  private final Rig rig = new Rig(Rig.read(Project.read("examples/asset-pipeline.yaml")));
+  private final LedgerFixture fixture =
+      new LedgerFixture(LedgerFixture.read(Project.read("examples/asset-pipeline.yaml")));
 
   @Test
   void aDerivativeEntersWhileOriginalsAreFull() {
-    rig.fill("originals", 20, 1_000 * MB);
+    fixture.fill("originals", 20, 1_000 * MB);
 
-    assertThat(rig.put("originals", "next", 1)).isEqualTo(503);
-    assertThat(rig.put("derivatives", "crop", 500 * MB)).isEqualTo(201);
-    assertThat(rig.usage("storage")).isEqualTo(new Usage(false, 21, 20_500 * MB));
+    assertThat(fixture.put("originals", "next", 1)).isEqualTo(503);
+    assertThat(fixture.put("derivatives", "crop", 500 * MB)).isEqualTo(201);
+    assertThat(fixture.usage("storage")).isEqualTo(new Usage(false, 21, 20_500 * MB));
   }
 
   @Test
   void pausedAt30OriginalsItIsStillPausedAt16AndOpenAt15() {
-    rig.fill("originals", 29, MB);
-    assertThat(rig.usage("originals").paused()).isFalse();
-    assertThat(rig.put("originals", "29", MB)).isEqualTo(201);
-    assertThat(rig.usage("originals").paused()).isTrue();
+    fixture.fill("originals", 29, MB);
+    assertThat(fixture.usage("originals").paused()).isFalse();
+    assertThat(fixture.put("originals", "29", MB)).isEqualTo(201);
+    assertThat(fixture.usage("originals").paused()).isTrue();
 
     for (int i = 29; i >= 16; i--) {
-      rig.delete("originals", Integer.toString(i));
+      fixture.delete("originals", Integer.toString(i));
     }
-    assertThat(rig.usage("originals")).isEqualTo(new Usage(true, 16, 16 * MB));
-    assertThat(rig.put("originals", "next", MB)).isEqualTo(503);
+    assertThat(fixture.usage("originals")).isEqualTo(new Usage(true, 16, 16 * MB));
+    assertThat(fixture.put("originals", "next", MB)).isEqualTo(503);
 
-    rig.delete("originals", "15");
-    assertThat(rig.usage("originals")).isEqualTo(new Usage(false, 15, 15 * MB));
-    assertThat(rig.put("originals", "next", MB)).isEqualTo(201);
-    assertThat(rig.pauses)
+    fixture.delete("originals", "15");
+    assertThat(fixture.usage("originals")).isEqualTo(new Usage(false, 15, 15 * MB));
+    assertThat(fixture.put("originals", "next", MB)).isEqualTo(201);
+    assertThat(fixture.pauses)
         .extracting(PauseChange::message)
         .containsExactly(
             "The pool pipeline/originals has paused (items: 30 of 30; size: 30000000 of 20000000000).",
@@ -48,61 +49,61 @@ class AssetPipelineTest {
 
   @Test
   void twelveSyncAtOnceAndPauseNothingElse() {
-    rig.fill("syncing", 12, 0);
+    fixture.fill("syncing", 12, 0);
 
-    assertThat(rig.put("syncing", "next", 0)).isEqualTo(503);
-    assertThat(PoolState.pausedAmong(rig.states)).containsExactly(pool("syncing"));
+    assertThat(fixture.put("syncing", "next", 0)).isEqualTo(503);
+    assertThat(PoolState.pausedAmong(fixture.states)).containsExactly(pool("syncing"));
   }
 
   @Test
   void assetsFromOutsideUseTheBufferAndThenPauseEverything() {
-    rig.fill("originals", 1, 1_000 * MB);
-    assertThat(rig.force("storage", "outside-1", 59_000 * MB)).isEqualTo(201);
-    assertThat(rig.usage("storage").paused()).isFalse();
-    assertThat(rig.put("derivatives", "crop", 1)).isEqualTo(503);
+    fixture.fill("originals", 1, 1_000 * MB);
+    assertThat(fixture.force("storage", "outside-1", 59_000 * MB)).isEqualTo(201);
+    assertThat(fixture.usage("storage").paused()).isFalse();
+    assertThat(fixture.put("derivatives", "crop", 1)).isEqualTo(503);
 
-    assertThat(rig.force("storage", "outside-2", 1)).isEqualTo(201);
-    assertThat(PoolState.pausedAmong(rig.states))
+    assertThat(fixture.force("storage", "outside-2", 1)).isEqualTo(201);
+    assertThat(PoolState.pausedAmong(fixture.states))
         .containsExactlyInAnyOrder(pool("storage"), pool("originals"), pool("derivatives"));
 
-    rig.delete("storage", "outside-2");
-    assertThat(PoolState.pausedAmong(rig.states)).isEmpty();
+    fixture.delete("storage", "outside-2");
+    assertThat(PoolState.pausedAmong(fixture.states)).isEmpty();
   }
 
   @Test
   void aRepeatedCallCountsOnce() {
-    assertThat(rig.put("originals", "a", 612 * MB)).isEqualTo(201);
-    assertThat(rig.put("originals", "a", 612 * MB)).isEqualTo(200);
+    assertThat(fixture.put("originals", "a", 612 * MB)).isEqualTo(201);
+    assertThat(fixture.put("originals", "a", 612 * MB)).isEqualTo(200);
 
-    assertThat(rig.usage("storage")).isEqualTo(new Usage(false, 1, 612 * MB));
+    assertThat(fixture.usage("storage")).isEqualTo(new Usage(false, 1, 612 * MB));
   }
 
   @Test
   void usageNeverGoesBelowZero() {
-    rig.put("originals", "a", MB);
+    fixture.put("originals", "a", MB);
 
-    assertThat(rig.delete("originals", "a")).isEqualTo(204);
-    assertThat(rig.delete("originals", "a")).isEqualTo(204);
-    assertThat(rig.delete("originals", "never-was")).isEqualTo(204);
-    assertThat(rig.usage("storage")).isEqualTo(new Usage(false, 0, 0));
+    assertThat(fixture.delete("originals", "a")).isEqualTo(204);
+    assertThat(fixture.delete("originals", "a")).isEqualTo(204);
+    assertThat(fixture.delete("originals", "never-was")).isEqualTo(204);
+    assertThat(fixture.usage("storage")).isEqualTo(new Usage(false, 0, 0));
   }
 
   @Test
   void aServiceThatDiesLeavesNoDrift() {
-    rig.put("originals", "abandoned", MB, Duration.ofHours(24));
+    fixture.put("originals", "abandoned", MB, Duration.ofHours(24));
 
-    rig.clock.advance(Duration.ofHours(24));
+    fixture.clock.advance(Duration.ofHours(24));
 
-    assertThat(rig.stored).isEmpty();
-    assertThat(rig.usage("storage")).isEqualTo(new Usage(false, 0, 0));
+    assertThat(fixture.stored).isEmpty();
+    assertThat(fixture.usage("storage")).isEqualTo(new Usage(false, 0, 0));
   }
 
   @Test
   void theGateWeighsTheAssetThatAsksToEnter() {
-    rig.fill("originals", 1, 9_000 * MB);
+    fixture.fill("originals", 1, 9_000 * MB);
 
-    assertThat(rig.put("originals", "large", 11_000 * MB + 1)).isEqualTo(503);
-    assertThat(rig.put("originals", "huge", 20_000 * MB + 1)).isEqualTo(422);
-    assertThat(rig.put("originals", "exact", 11_000 * MB)).isEqualTo(201);
+    assertThat(fixture.put("originals", "large", 11_000 * MB + 1)).isEqualTo(503);
+    assertThat(fixture.put("originals", "huge", 20_000 * MB + 1)).isEqualTo(422);
+    assertThat(fixture.put("originals", "exact", 11_000 * MB)).isEqualTo(201);
   }
 }

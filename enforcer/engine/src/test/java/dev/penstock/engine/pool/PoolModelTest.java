@@ -29,7 +29,7 @@ class PoolModelTest {
   private final Set<Integer> paused = new HashSet<>();
   private final List<Rules> rules = new ArrayList<>();
   private Random random;
-  private Rig rig;
+  private LedgerFixture fixture;
   private long second;
 
   static LongStream seeds() {
@@ -40,15 +40,15 @@ class PoolModelTest {
   @MethodSource("seeds")
   void agreesWithTheModel(long seed) {
     random = new Random(seed);
-    rig = Rig.of(inventRules());
+    fixture = LedgerFixture.of(inventRules());
     for (int step = 0; step < 400; step++) {
       act();
       pauseAndResume();
       for (int pool = 0; pool < POOLS; pool++) {
         boolean closed = chain(pool).stream().anyMatch(paused::contains);
-        assertThat(rig.usage("p" + pool)).isEqualTo(new Usage(closed, count(pool), size(pool)));
+        assertThat(fixture.usage("p" + pool)).isEqualTo(new Usage(closed, count(pool), size(pool)));
       }
-      assertThat(rig.stored).hasSameSizeAs(items);
+      assertThat(fixture.stored).hasSameSizeAs(items);
     }
   }
 
@@ -58,23 +58,23 @@ class PoolModelTest {
     int size = random.nextInt(45);
     int dice = random.nextInt(100);
     if (dice < 40) {
-      assertThat(rig.put(pool, key.id(), size)).isEqualTo(put(key, size, Long.MAX_VALUE));
+      assertThat(fixture.put(pool, key.id(), size)).isEqualTo(put(key, size, Long.MAX_VALUE));
     } else if (dice < 50) {
-      assertThat(rig.put(pool, key.id(), size, Duration.ofSeconds(3)))
+      assertThat(fixture.put(pool, key.id(), size, Duration.ofSeconds(3)))
           .isEqualTo(put(key, size, second + 3));
     } else if (dice < 53) {
-      assertThat(rig.force(pool, key.id(), size)).isEqualTo(store(key, size, Long.MAX_VALUE));
+      assertThat(fixture.force(pool, key.id(), size)).isEqualTo(store(key, size, Long.MAX_VALUE));
     } else if (dice < 88) {
-      assertThat(rig.delete(pool, key.id())).isEqualTo(204);
+      assertThat(fixture.delete(pool, key.id())).isEqualTo(204);
       items.remove(key);
     } else if (dice < 95) {
-      rig.clock.advance(Duration.ofSeconds(1));
+      fixture.clock.advance(Duration.ofSeconds(1));
       second++;
       items.values().removeIf(item -> item.endsAtSecond() <= second);
     } else if (dice < 98) {
-      rig.restart();
+      fixture.restart();
     } else {
-      rig.apply(Rig.policy("", inventRules()));
+      fixture.apply(LedgerFixture.policy("", inventRules()));
     }
   }
 

@@ -1,7 +1,7 @@
 package dev.penstock.engine.pool;
 
-import static dev.penstock.engine.pool.Rig.START;
-import static dev.penstock.engine.pool.Rig.pool;
+import static dev.penstock.engine.pool.LedgerFixture.START;
+import static dev.penstock.engine.pool.LedgerFixture.pool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;

@@ -44,7 +44,7 @@ final class OperatorLedger implements LedgerBackend {
 
   private void send(PoolCall call, CompletableFuture<PoolAnswer> result, boolean mayRepeat) {
     var request = new PoolWire.CallMessage(call, clock.instant().plus(skew).plus(TIME_TO_ARRIVE));
-    CompletableFuture<Answer> sent = post.send(request.encode(), TIMEOUT.plus(call.patience()));
+    CompletableFuture<Answer> sent = post.send(request.encode(), TIMEOUT.plus(call.maxWait()));
     CancellableFutures.cancelWith(result, sent);
     var _ =
         sent.whenComplete(

@@ -86,12 +86,12 @@ public final class Pools implements AutoCloseable {
 
   private PoolAnswer counted(LimitId pool, PoolAnswer answer) {
     if (answer instanceof PoolAnswer.Held held) {
-      held.objectors().forEach(objector -> engine.countHold(objector, true));
-      if (!held.objectors().contains(pool)) {
+      held.refusingPools().forEach(objector -> engine.countHold(objector, true));
+      if (!held.refusingPools().contains(pool)) {
         engine.countHold(pool, false);
       }
     } else if (answer instanceof Refused refused) {
-      refused.objectors().forEach(objector -> engine.countHold(objector, true));
+      refused.refusingPools().forEach(objector -> engine.countHold(objector, true));
     }
     return answer;
   }
@@ -101,10 +101,10 @@ public final class Pools implements AutoCloseable {
     if (refused.cause() == Cause.UNKNOWN_POOL) {
       return Refusal.of(404, refused.detail());
     }
-    if (refused.objectors().isEmpty()) {
+    if (refused.refusingPools().isEmpty()) {
       return Refusal.ofPool(call.pool(), RefusalStyle.DEFAULT, false, refused.detail());
     }
-    LimitId pool = refused.objectors().get(0);
+    LimitId pool = refused.refusingPools().get(0);
     RefusalStyle style = styles.getOrDefault(pool, RefusalStyle.DEFAULT);
     return Refusal.ofPool(pool, style, refused.cause() == Cause.NEVER_FITS, refused.detail());
   }

@@ -109,7 +109,7 @@ final class PoolRoutes {
 
   private void callPool(HttpServerRequest request, PoolCall call) {
     CompletableFuture<PoolAnswer> answer = pools.call(call);
-    if (!call.patience().isZero()) {
+    if (!call.maxWait().isZero()) {
       request.response().closeHandler(_ -> answer.cancel(false));
     }
     Future.fromCompletionStage(answer, Vertx.currentContext())

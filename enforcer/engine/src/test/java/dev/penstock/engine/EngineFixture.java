@@ -16,24 +16,24 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** An engine on a simulated clock, with policies in YAML and requests that poll themselves. */
-final class Rig {
+final class EngineFixture {
   static final Instant START = Instant.parse("2027-01-02T12:00:00Z");
 
   final SimulatedClock clock;
   final Engine engine;
 
-  Rig(String... limits) {
+  EngineFixture(String... limits) {
     this(new SimulatedClock(START), limits);
   }
 
-  Rig(SimulatedClock clock, String... limits) {
+  EngineFixture(SimulatedClock clock, String... limits) {
     this(clock, new Engine(clock));
     if (limits.length > 0) {
       apply(limits);
     }
   }
 
-  Rig(SimulatedClock clock, Engine engine) {
+  EngineFixture(SimulatedClock clock, Engine engine) {
     this.clock = clock;
     this.engine = engine;
   }

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** A ledger on the calling thread, with simulated time and storage in memory. */
-final class Rig implements LedgerStorage, Ledger.Listener {
+final class LedgerFixture implements LedgerStorage, Ledger.Listener {
   static final Instant START = Instant.parse("2027-01-02T00:00:00Z");
   static final Duration NO_WAIT = Duration.ZERO;
 
@@ -39,14 +39,14 @@ final class Rig implements LedgerStorage, Ledger.Listener {
   private Changes outside = Changes.NONE;
   private Runnable onOutsideChange;
 
-  Rig(Policy policy) {
+  LedgerFixture(Policy policy) {
     restart();
     apply(policy);
   }
 
   /** Each argument is one limit, as the inside of a YAML flow mapping. */
-  static Rig of(String... limits) {
-    return new Rig(policy("", limits));
+  static LedgerFixture of(String... limits) {
+    return new LedgerFixture(policy("", limits));
   }
 
   static Policy policy(String specFields, String... limits) {
@@ -97,8 +97,8 @@ final class Rig implements LedgerStorage, Ledger.Listener {
     ledger.apply(policies);
   }
 
-  CompletableFuture<PoolAnswer> ask(String pool, String id, long size, Duration patience) {
-    return ledger.call(new PoolCall.Put(pool(pool), id, size, null, false, patience));
+  CompletableFuture<PoolAnswer> ask(String pool, String id, long size, Duration maxWait) {
+    return ledger.call(new PoolCall.Put(pool(pool), id, size, null, false, maxWait));
   }
 
   int put(String pool, String id, long size) {
