@@ -10,7 +10,6 @@ import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,17 +56,16 @@ final class AdmittingListener<I, O> extends ServerCall.Listener<I> {
   }
 
   private synchronized void start(Permit permit) {
-      if (cancelled.isDone()) {
-        permit.end(Ending.NEVER_SERVED);
-        return;
-      }
-      call.admitted(permit);
-      context = context.withValue(PenstockInterceptor.PERMIT, permit);
-      run(() -> service = next.startCall(call, headers));
-      if (service != null) {
-        early.forEach(this::pass);
-      }
-    
+    if (cancelled.isDone()) {
+      permit.end(Ending.NEVER_SERVED);
+      return;
+    }
+    call.admitted(permit);
+    context = context.withValue(PenstockInterceptor.PERMIT, permit);
+    run(() -> service = next.startCall(call, headers));
+    if (service != null) {
+      early.forEach(this::pass);
+    }
   }
 
   @Override
@@ -112,18 +110,16 @@ final class AdmittingListener<I, O> extends ServerCall.Listener<I> {
       pass(ServerCall.Listener::onCancel);
     } finally {
       call.permit().fail();
-      
     }
   }
 
   private synchronized void pass(Consumer<ServerCall.Listener<I>> event) {
-      ServerCall.Listener<I> listener = service;
-      if (listener == null) {
-        early.add(event);
-      } else {
-        run(() -> event.accept(listener));
-      }
-    
+    ServerCall.Listener<I> listener = service;
+    if (listener == null) {
+      early.add(event);
+    } else {
+      run(() -> event.accept(listener));
+    }
   }
 
   private void run(Runnable ofTheService) {

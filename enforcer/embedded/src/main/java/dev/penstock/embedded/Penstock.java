@@ -1,5 +1,4 @@
 package dev.penstock.embedded;
-import java.util.concurrent.ThreadFactory;
 
 import dev.penstock.engine.Request;
 import dev.penstock.engine.time.Clock;
@@ -17,9 +16,7 @@ import java.nio.file.Path;
 import java.util.IdentityHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,7 +51,7 @@ public final class Penstock implements MeterBinder, AutoCloseable {
       vertx.close();
       throw e;
     }
-    permits = new PermitIssuer(enforcer.engine(),  enforcer.timerThread());
+    permits = new PermitIssuer(enforcer.engine(), enforcer.timerThread());
     enforcer.startWatching();
   }
 

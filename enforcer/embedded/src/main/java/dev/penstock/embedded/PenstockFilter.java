@@ -1,7 +1,6 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.Request;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.policy.IpAddress;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -135,7 +134,7 @@ public final class PenstockFilter extends HttpFilter {
 
     @Override
     public List<String> rawValues(String lowerCaseName) {
-return Collections.list(request.getHeaders(lowerCaseName));
+      return Collections.list(request.getHeaders(lowerCaseName));
     }
   }
 }

@@ -1,8 +1,6 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.Request;
-import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.policy.IpAddress;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -157,7 +155,7 @@ public final class PenstockHandler implements PlatformHandler {
 
     @Override
     public List<String> rawValues(String lowerCaseName) {
-return request.headers().getAll(lowerCaseName);
+      return request.headers().getAll(lowerCaseName);
     }
   }
 }

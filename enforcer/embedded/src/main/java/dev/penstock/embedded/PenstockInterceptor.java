@@ -1,7 +1,5 @@
 package dev.penstock.embedded;
-import java.util.stream.StreamSupport;
 
-import dev.penstock.engine.Request;
 import dev.penstock.policy.IpAddress;
 import io.grpc.Context;
 import io.grpc.Grpc;
@@ -11,8 +9,8 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,9 +75,13 @@ public final class PenstockInterceptor implements ServerInterceptor {
 
     @Override
     public List<String> rawValues(String lowerCaseName) {
-Iterable<String> values =
-          MeteredCall.isTextKey(lowerCaseName) ? headers.getAll(MeteredCall.key(lowerCaseName)) : null;
-      return values == null ? List.of() : StreamSupport.stream(values.spliterator(), false).toList();
+      Iterable<String> values =
+          MeteredCall.isTextKey(lowerCaseName)
+              ? headers.getAll(MeteredCall.key(lowerCaseName))
+              : null;
+      return values == null
+          ? List.of()
+          : StreamSupport.stream(values.spliterator(), false).toList();
     }
   }
 }
