@@ -1,8 +1,6 @@
 package dev.penstock.operator;
 
 import dev.penstock.engine.time.SystemClock;
-import dev.penstock.operator.admission.PodInjector;
-import dev.penstock.operator.admission.ServiceBypasses;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.http.PodAuthenticator.Caller;
@@ -18,7 +16,6 @@ import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
 import dev.penstock.operator.policies.ConfigMapPublisher;
 import dev.penstock.operator.policies.EnforcerRoleBinding;
-import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.reports.ReportReceiver;
@@ -28,7 +25,6 @@ import dev.penstock.operator.status.PolicyEventSource;
 import dev.penstock.operator.status.PolicyReconciler;
 import dev.penstock.operator.status.PolicyStates;
 import dev.penstock.operator.status.PoolEventHandler;
-import dev.penstock.operator.status.StatusInputsReader;
 import dev.penstock.operator.status.StatusWriter;
 import dev.penstock.operator.status.ViolationWriter;
 import dev.penstock.operator.status.WriteScheduler;
@@ -45,7 +41,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
@@ -82,7 +77,7 @@ final class Leader implements AutoCloseable {
   private final ViolationWriter violations;
 
   private final PolicyStates states;
-  private final PoolLedger ledger;
+  private final ClusterPools ledger;
   private final ConfigMapPublisher publisher;
   private final EnforcerRoleBinding roleBinding;
   private final ReportReceiver reports;
@@ -107,7 +102,7 @@ final class Leader implements AutoCloseable {
     var writer = new ApiWriter(holdsLease, metrics);
     var scheduler =
         new WriteScheduler(new SystemClock(writeTimer), Thread::startVirtualThread, metrics);
-    podRegistry = new PodRegistry(pods::in, PodInjector::hasEnforcer, PodInjector::usesLibrary);
+    podRegistry = new PodRegistry(pods::in);
     violations = new ViolationWriter(client, writer);
     var events = new EventRecorder(client, clock, scheduler, writer);
     states = new PolicyStates(clock, violations, policies::reconcile, publishing::request);
@@ -119,8 +114,7 @@ final class Leader implements AutoCloseable {
     roleBinding = new EnforcerRoleBinding(client, bindings, options.enforcerRole, writer);
     reports = new ReportReceiver(podRegistry, states, MonotonicTime::now, metrics);
 
-    var inputs = new StatusInputsReader(podRegistry, ledger, this::bypassOf);
-    var statuses = new StatusWriter(client, writer, inputs, events);
+    var statuses = new StatusWriter(client, writer, podRegistry, services, ledger, events);
     reconciler =
         new PolicyReconciler(
             policies, states, statuses, violations, events, scheduler, clock, metrics);
@@ -238,15 +232,12 @@ final class Leader implements AutoCloseable {
       if (after == null || !after.getMetadata().getUid().equals(before.getMetadata().getUid())) {
         podRegistry.forget(before);
       }
-      states.podChanged(before);
+      states.reconcileSelecting(before);
     }
     if (after != null) {
-      states.podChanged(after);
+      states.reconcileSelecting(after);
     }
-  }
-
-  private Optional<String> bypassOf(Pod pod) {
-    return ServiceBypasses.of(pod, services.in(pod.getMetadata().getNamespace()));
+    publishing.request(namespace);
   }
 
   /** Stops taking reports and writes what it has, so that a planned handover loses no count. */

@@ -1,6 +1,7 @@
 package dev.penstock.operator;
 
 import dev.penstock.operator.kube.ApiErrors;
+import dev.penstock.operator.kube.ManagedObjects;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
@@ -117,7 +118,7 @@ final class LeaderElection implements AutoCloseable {
     boolean free = holder.isEmpty() || now - seenAtNanos > TimeUnit.SECONDS.toNanos(seconds);
     if (!holder.equals(identity) && (won || !free)) {
       validUntilNanos = now;
-    } else if (ApiErrors.succeedsUnless(ApiErrors.CONFLICT, () -> write(stored, identity))) {
+    } else if (ApiErrors.unless(ApiErrors.CONFLICT, () -> write(stored, identity)).isPresent()) {
       // It stops leading well before any other replica may start.
       validUntilNanos = now + lease.toNanos() * 2 / 3;
     }
@@ -128,16 +129,12 @@ final class LeaderElection implements AutoCloseable {
   }
 
   /** Fails with a conflict unless the Lease is still as {@code stored}. */
-  private void write(@Nullable Lease stored, String newHolder) {
+  private Lease write(@Nullable Lease stored, String newHolder) {
     var now = ZonedDateTime.now(ZoneOffset.UTC);
     var draft =
         stored != null
             ? stored.edit()
-            : new LeaseBuilder()
-                .withNewMetadata()
-                .withNamespace(namespace)
-                .withName(LEASE)
-                .endMetadata();
+            : new LeaseBuilder().withMetadata(ManagedObjects.metadata(namespace, LEASE));
     var spec =
         draft
             .editOrNewSpec()
@@ -147,12 +144,7 @@ final class LeaderElection implements AutoCloseable {
     if (!newHolder.equals(holder)) {
       spec.withAcquireTime(now);
     }
-    var resource = client.resource(spec.endSpec().build());
-    if (stored == null) {
-      resource.create();
-    } else {
-      resource.update();
-    }
+    return ManagedObjects.save(client, spec.endSpec().build());
   }
 
   /** Gives the Lease up, so that another replica need not wait for it to run out. */

@@ -13,14 +13,12 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Gives a pod its enforcer. A pure function of the pod and its namespace's labels. */
-public final class PodInjector {
-  /** What the installation chose for all pods. */
-  record Settings(
-      String image,
-      String pullPolicy,
-      List<String> pullSecrets,
-      CaptureMode capture,
-      SidecarResources resources) {}
+public record PodInjector(
+    String image,
+    String pullPolicy,
+    List<String> pullSecrets,
+    CaptureMode defaultCapture,
+    SidecarResources resources) {
 
   private static final ObjectNode PARTS =
       new KubernetesSerialization()
@@ -28,12 +26,6 @@ public final class PodInjector {
               requireNonNull(PodInjector.class.getResourceAsStream("pod-parts.yaml")),
               ObjectNode.class);
   private static final int IMAGE_USER = 65_532;
-
-  private final Settings settings;
-
-  PodInjector(Settings settings) {
-    this.settings = settings;
-  }
 
   /** Whether the pod was given a sidecar, or the volumes for the library. */
   public static boolean hasEnforcer(Pod pod) {
@@ -48,7 +40,7 @@ public final class PodInjector {
   /**
    * The pod with its enforcer. One that has it already, such as a restored one, stays as it is.
    *
-   * @throws Rejection if the pod asks for an enforcer that could not work
+   * @throws AdmissionDenied if the pod asks for an enforcer that could not work
    */
   PodDraft apply(ObjectNode original, Map<String, String> namespaceLabels) {
     var pod = new PodDraft(original);
@@ -81,7 +73,7 @@ public final class PodInjector {
     CaptureMode capture =
         pod.annotation(PodAnnotations.CAPTURE)
             .map(text -> CaptureMode.parse(PodAnnotations.CAPTURE, text))
-            .orElse(settings.capture());
+            .orElse(defaultCapture);
 
     ObjectNode sidecar = container("sidecar", pod);
     // Otherwise the user is left to the image, or to a platform that hands out its own.
@@ -200,7 +192,7 @@ public final class PodInjector {
   }
 
   private void addPullSecrets(PodDraft pod) {
-    for (String secret : settings.pullSecrets()) {
+    for (String secret : pullSecrets) {
       if (!PodDraft.hasNamed(pod.spec(), "imagePullSecrets", secret)) {
         pod.spec().withArrayProperty("imagePullSecrets").addObject().put("name", secret);
       }
@@ -209,7 +201,7 @@ public final class PodInjector {
 
   private ObjectNode container(String part, PodDraft pod) {
     ObjectNode container = (ObjectNode) PARTS.get(part).deepCopy();
-    container.put("image", settings.image()).put("imagePullPolicy", settings.pullPolicy());
-    return container.set("resources", settings.resources().forPod(pod));
+    container.put("image", image).put("imagePullPolicy", pullPolicy);
+    return container.set("resources", resources.forPod(pod));
   }
 }

@@ -3,6 +3,7 @@ package dev.penstock.operator.admission;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -16,11 +17,7 @@ final class PortSelector {
   private static final Pattern HTTP_NAME = Pattern.compile("(http|grpc)(-.*)?");
   private static final Pattern SEPARATOR = Pattern.compile("[,\\s]+");
 
-  private final List<ObjectNode> declared;
-
-  private PortSelector(PodDraft pod) {
-    declared = declaredBy(pod.applications());
-  }
+  private PortSelector() {}
 
   static List<ObjectNode> declaredBy(List<ObjectNode> containers) {
     return containers.stream()
@@ -31,9 +28,9 @@ final class PortSelector {
 
   /** Empty for a worker that only uses the local API. */
   static List<ThrottledPort> routesOf(PodDraft pod) {
-    var ports = new PortSelector(pod);
-    return ports.route(
-        pod.annotation(PodAnnotations.PORTS).map(ports::listed).orElseGet(() -> byName(pod)));
+    List<ObjectNode> declared = declaredBy(pod.applications());
+    Optional<String> list = pod.annotation(PodAnnotations.PORTS);
+    return route(list.isPresent() ? listed(list.get(), declared) : byName(pod), declared);
   }
 
   static int number(JsonNode declaration) {
@@ -62,7 +59,7 @@ final class PortSelector {
     return found;
   }
 
-  private List<Integer> listed(String annotation) {
+  private static List<Integer> listed(String annotation, List<ObjectNode> declared) {
     if (annotation.equals("none")) {
       return List.of();
     }
@@ -71,10 +68,10 @@ final class PortSelector {
       throw new AdmissionDenied(
           "%s is empty; list port names or numbers, or write none", PodAnnotations.PORTS);
     }
-    return entries.stream().map(this::resolve).distinct().toList();
+    return entries.stream().map(entry -> resolve(entry, declared)).distinct().toList();
   }
 
-  private int resolve(String entry) {
+  private static int resolve(String entry, List<ObjectNode> declared) {
     if (entry.matches("[1-9][0-9]{0,4}") && Integer.parseInt(entry) <= 65_535) {
       return Integer.parseInt(entry);
     }
@@ -90,7 +87,7 @@ final class PortSelector {
                     PodAnnotations.PORTS, entry));
   }
 
-  private List<ThrottledPort> route(List<Integer> throttled) {
+  private static List<ThrottledPort> route(List<Integer> throttled, List<ObjectNode> declared) {
     Set<Integer> inUse = new HashSet<>(throttled);
     declared.forEach(port -> inUse.add(number(port)));
     for (int own : List.of(ADMIN, LOCAL_API)) {

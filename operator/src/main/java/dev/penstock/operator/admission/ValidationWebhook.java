@@ -9,9 +9,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Refuses a ThrottlePolicy that the reconciler would find invalid. */
-final class ValidationWebhook implements AdmissionHandler.Webhook {
-  @Override
-  public AdmissionHandler.Admitted review(JsonNode request) {
+final class ValidationWebhook {
+  private ValidationWebhook() {}
+
+  static AdmissionHandler.Admitted review(JsonNode request) {
     List<String> warnings = new ArrayList<>();
     // An invalid policy can get in while the operator is away. Its labels and finalizers must stay
     // editable, or it could block a deletion.
@@ -26,7 +27,7 @@ final class ValidationWebhook implements AdmissionHandler.Webhook {
         }
       }
     }
-    return new AdmissionHandler.Admitted(List.of(), warnings);
+    return new AdmissionHandler.Admitted(request.get("object"), warnings);
   }
 
   private static List<String> messages(List<Problem> problems) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The operator's options for injection, and the webhooks that they configure. */
 public final class WebhookOptions {
@@ -54,7 +55,7 @@ public final class WebhookOptions {
    */
   public void check() {
     try {
-      settings().resources().checkAsFlags();
+      injector().resources().checkAsFlags();
     } catch (AdmissionDenied rejection) {
       throw new IllegalArgumentException(rejection.getMessage(), rejection);
     }
@@ -72,19 +73,25 @@ public final class WebhookOptions {
   }
 
   Map<String, HttpCallHandler> handlers(Function<String, Map<String, String>> namespaceLabels) {
-    HttpCallHandler validate = new AdmissionHandler(new ValidationWebhook());
+    HttpCallHandler validate = new AdmissionHandler(ValidationWebhook::review);
     if (image.isEmpty()) {
       return Map.of("/validate", validate);
     }
+    PodInjector injector = injector();
     HttpCallHandler inject =
-        new AdmissionHandler(new InjectionWebhook(new PodInjector(settings()), namespaceLabels));
+        new AdmissionHandler(
+            request -> {
+              var labels = namespaceLabels.apply(request.path("namespace").asString(""));
+              PodDraft pod = injector.apply((ObjectNode) request.get("object"), labels);
+              return new AdmissionHandler.Admitted(pod.json(), pod.warnings());
+            });
     return Map.of("/validate", validate, "/inject", inject);
   }
 
-  private PodInjector.Settings settings() {
+  private PodInjector injector() {
     var resources = new SidecarResources(cpuRequest, cpuLimit, memoryRequest, memoryLimit);
     CaptureMode how = CaptureMode.parse("--enforcer-capture", capture);
-    return new PodInjector.Settings(image, pullPolicy, pullSecrets, how, resources);
+    return new PodInjector(image, pullPolicy, pullSecrets, how, resources);
   }
 
   private static Map<String, String> labelsOf(KubernetesClient client, String name) {

@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -35,16 +36,14 @@ public final class PodAuthenticator {
 
   public record Caller(String namespace, String name, String uid) {}
 
-  private record ReviewResult(Optional<Caller> caller) {}
-
   private final KubernetesClient client;
   private final AtomicBoolean failing = new AtomicBoolean();
 
   /** By the token's digest. */
-  private final Cache<String, ReviewResult> results =
+  private final Cache<String, Optional<Caller>> results =
       Caffeine.newBuilder()
           .maximumSize(50_000)
-          .expireAfter(Expiry.<String, ReviewResult>creating((digest, result) -> lifeOf(result)))
+          .expireAfter(Expiry.<String, Optional<Caller>>creating((_, caller) -> lifeOf(caller)))
           .build();
 
   public PodAuthenticator(KubernetesClient client) {
@@ -61,8 +60,7 @@ public final class PodAuthenticator {
     String digest =
         HexFormat.of().formatHex(KeyHash.sha256().digest(token.getBytes(StandardCharsets.UTF_8)));
     // Not a loading get, which would hold a lock of the cache while the API server is asked.
-    ReviewResult known = results.getIfPresent(digest);
-    return known != null ? known.caller() : review(token, digest);
+    return Objects.requireNonNullElseGet(results.getIfPresent(digest), () -> review(token, digest));
   }
 
   private Optional<Caller> review(String token, String digest) {
@@ -84,7 +82,7 @@ public final class PodAuthenticator {
       throw e;
     }
     failing.set(false);
-    results.put(digest, new ReviewResult(caller));
+    results.put(digest, caller);
     return caller;
   }
 
@@ -109,8 +107,8 @@ public final class PodAuthenticator {
   }
 
   /** With jitter, as all pods first call a new leader within moments of each other. */
-  private static Duration lifeOf(ReviewResult result) {
-    return result.caller().isEmpty()
+  private static Duration lifeOf(Optional<Caller> caller) {
+    return caller.isEmpty()
         ? KEEP_BAD
         : KEEP_GOOD.plusSeconds(ThreadLocalRandom.current().nextLong(KEEP_GOOD.toSeconds()));
   }

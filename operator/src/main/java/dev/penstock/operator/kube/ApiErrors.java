@@ -1,6 +1,8 @@
 package dev.penstock.operator.kube;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Reads what went wrong in a call to the API server. */
 public final class ApiErrors {
@@ -17,16 +19,15 @@ public final class ApiErrors {
     return failure.getCause() == null ? failure.toString() : describe(failure.getCause());
   }
 
-  /** Makes a call, and returns false if the API server answers it with {@code status}. */
-  public static boolean succeedsUnless(int status, Runnable call) {
+  /** Returns what a call returns, or nothing if the API server answers it with {@code status}. */
+  public static <T> Optional<T> unless(int status, Supplier<T> call) {
     try {
-      call.run();
-      return true;
+      return Optional.ofNullable(call.get());
     } catch (KubernetesClientException e) {
       if (e.getCode() != status) {
         throw e;
       }
-      return false;
+      return Optional.empty();
     }
   }
 }

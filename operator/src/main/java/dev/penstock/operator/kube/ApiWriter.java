@@ -3,7 +3,6 @@ package dev.penstock.operator.kube;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.penstock.operator.kube.OperatorMetrics.Write;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -33,14 +32,7 @@ public final class ApiWriter {
 
   /** Returns what the call returns, or nothing if the API server answers with {@code status}. */
   public <T> Optional<T> writeUnless(int status, Write kind, String namespace, Supplier<T> call) {
-    try {
-      return Optional.ofNullable(write(kind, namespace, call));
-    } catch (KubernetesClientException e) {
-      if (e.getCode() != status) {
-        throw e;
-      }
-      return Optional.empty();
-    }
+    return ApiErrors.unless(status, () -> write(kind, namespace, call));
   }
 
   public <T> T write(Write kind, String namespace, Supplier<T> call) {

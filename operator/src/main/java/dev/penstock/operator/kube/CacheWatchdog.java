@@ -61,7 +61,7 @@ public final class CacheWatchdog {
     boolean behind =
         lastSample.keySet().stream()
             .anyMatch(uid -> cached.getOrDefault(uid, 0L) < earlier.getOrDefault(uid, 0L));
-    return behind ? Optional.of("the watch on policies brings no news") : Optional.empty();
+    return behind ? Optional.of("the watch on policies delivers no changes") : Optional.empty();
   }
 
   private static Map<String, Long> generationsByUid(List<? extends HasMetadata> objects) {

@@ -2,11 +2,13 @@ package dev.penstock.operator.kube;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.dsl.Informable;
+import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.fabric8.kubernetes.client.informers.cache.Indexer;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,17 +32,15 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
   private final Map<String, SharedIndexInformer<T>> informers = new HashMap<>();
   private final UnaryOperator<T> trim;
 
-  private ResourceCache(Map<String, ? extends Informable<T>> sources, UnaryOperator<T> trim) {
+  private ResourceCache(
+      Map<String, ? extends Informable<T>> sources, UnaryOperator<T> trim, Duration resync) {
     this.trim = trim;
     sources.forEach(
-        (namespace, source) ->
-            informers.put(
-                namespace,
-                source
-                    .withLimit(PagedList.SIZE)
-                    .runnableInformer(0)
-                    .itemStore(trimmingStore())
-                    .exceptionHandler(ResourceCache::retryIfStarted)));
+        (namespace, source) -> {
+          var informer = source.withLimit(PagedList.SIZE).runnableInformer(resync.toMillis());
+          informer.itemStore(trimmingStore()).exceptionHandler(ResourceCache::retryIfStarted);
+          informers.put(namespace, informer);
+        });
   }
 
   private BasicItemStore<T> trimmingStore() {
@@ -53,7 +53,7 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
   }
 
   /** An informer's answer to a failure: once it has started, it never gives up. */
-  public static boolean retryIfStarted(boolean started, Throwable failure) {
+  private static boolean retryIfStarted(boolean started, Throwable failure) {
     if (started) {
       LOG.warn("Will try again to watch: {}", ApiErrors.describe(failure));
     }
@@ -63,7 +63,7 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
   /** Every object, keeping only what {@code trim} leaves of it. */
   public static <T extends HasMetadata> ResourceCache<T> all(
       WatchScope scope, Class<T> type, UnaryOperator<T> trim) {
-    return new ResourceCache<>(scope.sourcesOf(type), trim);
+    return new ResourceCache<>(scope.sourcesOf(type), trim, Duration.ZERO);
   }
 
   /** The objects of one name, which is all that RBAC needs to allow. */
@@ -73,7 +73,12 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
     scope
         .sourcesOf(type)
         .forEach((key, all) -> sources.put(key, all.withField("metadata.name", name)));
-    return new ResourceCache<>(sources, UnaryOperator.identity());
+    return new ResourceCache<>(sources, UnaryOperator.identity(), Duration.ZERO);
+  }
+
+  /** One object, which is also reported as changed once every {@code resync}. */
+  public static <T extends HasMetadata> ResourceCache<T> of(Resource<T> object, Duration resync) {
+    return new ResourceCache<>(Map.of(WatchScope.ALL, object), UnaryOperator.identity(), resync);
   }
 
   /** Returns once the copy is complete, and throws if it cannot be made. */

@@ -1,38 +1,24 @@
 package dev.penstock.operator.kube;
 
-import dev.penstock.policy.LabelSelector;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.PodStatusBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.readiness.Readiness;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
 /** What the operator needs to know of Pods and Services, which is all that it keeps of them. */
 public final class Workloads {
-  private static final PodStatus READY = new PodStatus();
-
-  static {
-    var condition = new PodCondition();
-    condition.setType("Ready");
-    condition.setStatus("True");
-    READY.setConditions(List.of(condition));
-  }
+  private static final PodStatus READY =
+      new PodStatusBuilder().addNewCondition().withType("Ready").withStatus("True").and().build();
 
   private Workloads() {}
 
   /** Whether a Service sends it new connections: it is ready, and not on its way out. */
   public static boolean isServing(Pod pod) {
     return !pod.isMarkedForDeletion() && Readiness.isPodReady(pod);
-  }
-
-  public static List<Pod> serving(List<Pod> pods, LabelSelector selector) {
-    return pods.stream()
-        .filter(pod -> selector.selects(pod.getMetadata().getLabels()) && isServing(pod))
-        .toList();
   }
 
   /** Whether two trimmed versions of a pod differ in nothing that matters here. */

@@ -2,9 +2,10 @@ package dev.penstock.operator.policies;
 
 import dev.penstock.operator.kube.ApiErrors;
 import dev.penstock.operator.kube.ApiWriter;
-import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
+import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Buckets.Scope;
@@ -21,17 +22,27 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Brings a namespace's ConfigMap in line with its policies. It always works from the full state and
  * never from an event, so one pass covers edits, deletions, drift and all that was missed.
  */
-public final class ConfigMapPublisher {
+public record ConfigMapPublisher(
+    KubernetesClient client,
+    ResourceCache<ConfigMap> configMaps,
+    PodRegistry podRegistry,
+    ClusterPools ledger,
+    Supplier<NamespaceConfig.Operator> operator,
+    Listener listener,
+    ApiWriter writer) {
   /** Receives each namespace's results. */
   public interface Listener {
+    /** What {@link #onResolved} was last given. */
+    Map<String, ResolvedPolicy> lastResolved(String namespace);
+
     /** Called before pods can know, so that their first report finds the operator prepared. */
     void onResolved(
         String namespace,
@@ -45,33 +56,6 @@ public final class ConfigMapPublisher {
     void onNamespaceUnused(String namespace);
   }
 
-  private final KubernetesClient client;
-  private final ResourceCache<ConfigMap> configMaps;
-  private final PodRegistry podRegistry;
-  private final PoolLedger ledger;
-  private final Supplier<NamespaceConfig.Operator> operator;
-  private final Listener listener;
-  private final ApiWriter writer;
-  private final Map<String, Map<String, ResolvedPolicy>> resolvedByNamespace =
-      new ConcurrentHashMap<>();
-
-  public ConfigMapPublisher(
-      KubernetesClient client,
-      ResourceCache<ConfigMap> configMaps,
-      PodRegistry podRegistry,
-      PoolLedger ledger,
-      Supplier<NamespaceConfig.Operator> operator,
-      Listener listener,
-      ApiWriter writer) {
-    this.client = client;
-    this.configMaps = configMaps;
-    this.podRegistry = podRegistry;
-    this.ledger = ledger;
-    this.operator = operator;
-    this.listener = listener;
-    this.writer = writer;
-  }
-
   /**
    * Must not run twice at once for a namespace.
    *
@@ -81,10 +65,8 @@ public final class ConfigMapPublisher {
     ConfigMap stored = configMaps.get(namespace, NamespaceConfig.CONFIG_MAP);
     NamespaceConfig published = read(stored);
     var resolvedByName =
-        PolicyResolver.resolve(
-            resources, resolvedByNamespace.getOrDefault(namespace, Map.of()), published.policies());
-    resolvedByNamespace.compute(
-        namespace, (key, old) -> resolvedByName.isEmpty() ? null : resolvedByName);
+        PolicyResolver.resolve(resources, listener.lastResolved(namespace), published.policies());
+
     listener.onResolved(namespace, resources, resolvedByName);
 
     List<Policy> inForce =
@@ -114,15 +96,9 @@ public final class ConfigMapPublisher {
   }
 
   private static Map<String, String> entries(Map<String, ResolvedPolicy> resolvedByName) {
-    var entries = new HashMap<String, String>();
-    resolvedByName.forEach(
-        (name, resolved) -> {
-          String entry = resolved.entry();
-          if (entry != null) {
-            entries.put(name, entry);
-          }
-        });
-    return entries;
+    return resolvedByName.entrySet().stream()
+        .filter(named -> named.getValue().entry() != null)
+        .collect(Collectors.toMap(Map.Entry::getKey, named -> named.getValue().entry()));
   }
 
   private Map<String, Integer> readyPods(String namespace, List<Policy> inForce) {
@@ -160,11 +136,10 @@ public final class ConfigMapPublisher {
   private boolean store(String namespace, @Nullable ConfigMap stored, Map<String, String> data) {
     ObjectMeta metadata =
         stored == null
-            ? ManagedMetadata.of(namespace, NamespaceConfig.CONFIG_MAP)
+            ? ManagedObjects.metadata(namespace, NamespaceConfig.CONFIG_MAP)
             : stored.getMetadata();
-    var target =
-        client.resource(new ConfigMapBuilder().withMetadata(metadata).withData(data).build());
-    Supplier<ConfigMap> call = stored == null ? target::create : target::update;
+    ConfigMap next = new ConfigMapBuilder().withMetadata(metadata).withData(data).build();
+    Supplier<ConfigMap> call = () -> ManagedObjects.save(client, next);
     return writer
         .writeUnless(ApiErrors.CONFLICT, OperatorMetrics.Write.CONFIGMAP, namespace, call)
         .isPresent();

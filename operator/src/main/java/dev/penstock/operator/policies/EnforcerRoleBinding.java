@@ -2,9 +2,10 @@ package dev.penstock.operator.policies;
 
 import dev.penstock.operator.kube.ApiErrors;
 import dev.penstock.operator.kube.ApiWriter;
-import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.api.model.rbac.RoleBindingBuilder;
 import io.fabric8.kubernetes.api.model.rbac.RoleRef;
@@ -30,19 +31,15 @@ public record EnforcerRoleBinding(
     var role = new RoleRef(RBAC, "ClusterRole", clusterRole);
     var subjects = List.of(new Subject(RBAC, "Group", "system:serviceaccounts:" + namespace, null));
     RoleBinding stored = bindings.get(namespace, BINDING);
-    if (stored == null) {
-      var fresh =
-          new RoleBindingBuilder()
-              .withMetadata(ManagedMetadata.of(namespace, BINDING))
-              .withRoleRef(role)
-              .withSubjects(subjects);
-      write(namespace, () -> client.resource(fresh.build()).create());
-    } else if (!role.equals(stored.getRoleRef())) {
+    if (stored != null && !role.equals(stored.getRoleRef())) {
       // A binding's role cannot change. Its deletion causes another pass, which makes it anew.
       write(namespace, () -> client.resource(stored).delete());
-    } else if (!subjects.equals(stored.getSubjects())) {
-      write(
-          namespace, () -> client.resource(stored.edit().withSubjects(subjects).build()).update());
+    } else if (stored == null || !subjects.equals(stored.getSubjects())) {
+      ObjectMeta metadata =
+          stored == null ? ManagedObjects.metadata(namespace, BINDING) : stored.getMetadata();
+      var next =
+          new RoleBindingBuilder().withMetadata(metadata).withRoleRef(role).withSubjects(subjects);
+      write(namespace, () -> ManagedObjects.save(client, next.build()));
     }
   }
 

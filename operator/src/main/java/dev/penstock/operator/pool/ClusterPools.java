@@ -3,7 +3,6 @@ package dev.penstock.operator.pool;
 import dev.penstock.engine.pool.CancellableFutures;
 import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
-import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.engine.pool.PoolCall;
 import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
@@ -13,14 +12,12 @@ import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.kube.HeapShare;
 import dev.penstock.operator.kube.SharedQuota;
-import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,8 +31,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The leader's ledgers: one for each namespace with pools, so that none can hold up another. */
-public final class ClusterPools implements PoolLedger {
+/**
+ * The leader's ledgers: one for each namespace with pools, so that none can hold up another.
+ * Thread-safe.
+ */
+public final class ClusterPools implements AutoCloseable {
 
   private static final Duration SWEEP = Duration.ofMinutes(1);
 
@@ -92,7 +92,10 @@ public final class ClusterPools implements PoolLedger {
     this.listener = listener;
   }
 
-  @Override
+  /**
+   * Gives the policies now in force in a namespace, before its pods are told of them, and also when
+   * none has changed. May block, and throws if the holds cannot be read.
+   */
   public void setPolicies(String name, List<Policy> inForce) {
     NamespacePools namespace = apply(name, inForce);
     if (namespace != null && hasPools(inForce)) {
@@ -124,35 +127,25 @@ public final class ClusterPools implements PoolLedger {
   }
 
   private static boolean hasPools(List<Policy> policies) {
-    return policies.stream()
-        .flatMap(policy -> policy.limits().stream())
-        .anyMatch(limit -> limit.rule() instanceof PoolSpec);
+    return policies.stream().anyMatch(ClusterPools::hasPool);
   }
 
-  @Override
+  public static boolean hasPool(Policy policy) {
+    return policy.limits().stream().anyMatch(limit -> limit.rule() instanceof PoolSpec);
+  }
+
+  /** Pools that are paused, themselves or from above. Never blocks. */
   public Set<LimitId> paused(String namespace) {
     return PoolState.pausedAmong(statesOf(namespace));
   }
 
-  @Override
-  public Map<String, Usage> usage(String namespace, String policy) {
-    Map<String, Usage> usage = new HashMap<>();
-    statesOf(namespace)
-        .forEach(
-            (pool, state) -> {
-              if (pool.policy().equals(policy)) {
-                usage.put(pool.limit(), new Usage(state.paused(), state.items(), state.size()));
-              }
-            });
-    return usage;
-  }
-
-  private Map<LimitId, PoolState> statesOf(String name) {
+  /** Never blocks. Empty until the holds have been read. */
+  public Map<LimitId, PoolState> statesOf(String name) {
     NamespacePools namespace = namespaces.get(name);
     return namespace == null ? Map.of() : namespace.states();
   }
 
-  @Override
+  /** Answers a call below {@code /v1/pools/} from a pod that has proved who it is. */
   public CompletionStage<HttpReply> handle(
       String namespace, Map<String, String> labels, HttpCall call) {
     if (!call.method().equals("POST") || !call.path().equals(PoolWire.PATH)) {

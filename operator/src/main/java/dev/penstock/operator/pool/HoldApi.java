@@ -1,6 +1,8 @@
 package dev.penstock.operator.pool;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.client.Watch;
+import io.fabric8.kubernetes.client.Watcher;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -12,16 +14,6 @@ import org.jspecify.annotations.Nullable;
  */
 interface HoldApi {
   record Listing(List<ThrottleHold> holds, String version) {}
-
-  /** Told of changes on a thread of the client's. */
-  interface WatchListener {
-    void written(ThrottleHold hold);
-
-    void deleted(ThrottleHold hold);
-
-    /** Changes will be missed from now on. */
-    void lost();
-  }
 
   @Nullable ConfigMap readCommitRecord();
 
@@ -39,6 +31,5 @@ interface HoldApi {
   /** Does nothing if it is gone. */
   void delete(ThrottleHold hold);
 
-  /** Returns what ends the watch. */
-  Runnable watch(String fromVersion, WatchListener observer);
+  Watch watch(String fromVersion, Watcher<ThrottleHold> watcher);
 }

@@ -1,6 +1,8 @@
 package dev.penstock.operator.pool;
 
 import dev.penstock.engine.time.Clock;
+import io.fabric8.kubernetes.client.Watcher;
+import io.fabric8.kubernetes.client.WatcherException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Tells what others do to a namespace's holds from the events of the ledger's own writes. */
-final class HoldWatch implements HoldApi.WatchListener {
+final class HoldWatch implements Watcher<ThrottleHold> {
   /** A watch on a dead connection reports no error. It only falls silent. */
   private static final Duration LONGEST_SILENCE = Duration.ofMinutes(5);
 
@@ -57,19 +59,16 @@ final class HoldWatch implements HoldApi.WatchListener {
   }
 
   @Override
-  public void written(ThrottleHold hold) {
-    events.add(new Event(hold, false));
-    onEvent.run();
+  public void eventReceived(Action action, ThrottleHold hold) {
+    if (action != Action.BOOKMARK && action != Action.ERROR) {
+      events.add(new Event(hold, action == Action.DELETED));
+      onEvent.run();
+    }
   }
 
+  /** Changes will be missed from now on. */
   @Override
-  public void deleted(ThrottleHold hold) {
-    events.add(new Event(hold, true));
-    onEvent.run();
-  }
-
-  @Override
-  public void lost() {
+  public void onClose(WatcherException cause) {
     lost = true;
     onEvent.run();
   }

@@ -7,8 +7,8 @@ import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.RequestConfigBuilder;
+import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
-import io.fabric8.kubernetes.client.WatcherException;
 import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.util.ArrayList;
@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class KubernetesHoldApi implements HoldApi {
   private static final int TIMEOUT_MILLIS = 5_000;
 
-  private final KubernetesClient client;
-  private final String namespace;
+  private final NonNamespaceOperation<ConfigMap, ?, Resource<ConfigMap>> configMaps;
+  private final NonNamespaceOperation<
+          ThrottleHold, KubernetesResourceList<ThrottleHold>, Resource<ThrottleHold>>
+      holds;
 
   KubernetesHoldApi(KubernetesClient shared, String namespace) {
     // If a retry succeeded and was confirmed, the first attempt could still land afterwards, with
@@ -31,18 +33,19 @@ final class KubernetesHoldApi implements HoldApi {
             .withRequestRetryBackoffLimit(0)
             .withRequestTimeout(TIMEOUT_MILLIS)
             .build();
-    this.client = shared.newClient(noRetries).adapt(KubernetesClient.class);
-    this.namespace = namespace;
+    var client = shared.newClient(noRetries).adapt(KubernetesClient.class);
+    configMaps = client.configMaps().inNamespace(namespace);
+    holds = client.resources(ThrottleHold.class).inNamespace(namespace);
   }
 
   @Override
   public @Nullable ConfigMap readCommitRecord() {
-    return client.configMaps().inNamespace(namespace).withName(CommitRecord.CONFIG_MAP).get();
+    return configMaps.withName(CommitRecord.CONFIG_MAP).get();
   }
 
   @Override
   public ConfigMap writeCommitRecord(ConfigMap commits) {
-    return createOrUpdate(client.configMaps().inNamespace(namespace).resource(commits), commits);
+    return createOrUpdate(configMaps.resource(commits), commits);
   }
 
   @Override
@@ -50,7 +53,7 @@ final class KubernetesHoldApi implements HoldApi {
     List<ThrottleHold> all = new ArrayList<>();
     String version =
         PagedList.read(
-            holds(),
+            holds,
             found -> {
               ThrottleHold same = known.getOrDefault(found.name(), found);
               all.add(same.version().equals(found.version()) ? same : found);
@@ -60,50 +63,27 @@ final class KubernetesHoldApi implements HoldApi {
 
   @Override
   public @Nullable ThrottleHold read(String name) {
-    return holds().withName(name).get();
+    return holds.withName(name).get();
   }
 
   @Override
   public ThrottleHold write(ThrottleHold hold) {
-    return createOrUpdate(holds().resource(hold), hold);
+    return createOrUpdate(holds.resource(hold), hold);
   }
 
   @Override
   public void delete(ThrottleHold hold) {
-    holds().withName(hold.name()).lockResourceVersion(hold.version()).delete();
+    holds.withName(hold.name()).lockResourceVersion(hold.version()).delete();
   }
 
   @Override
-  public Runnable watch(String fromVersion, WatchListener observer) {
-    var options = new ListOptionsBuilder().withResourceVersion(fromVersion).build();
-    var watcher =
-        new Watcher<ThrottleHold>() {
-          @Override
-          public void eventReceived(Action action, ThrottleHold hold) {
-            if (action == Action.DELETED) {
-              observer.deleted(hold);
-            } else if (action == Action.ADDED || action == Action.MODIFIED) {
-              observer.written(hold);
-            }
-          }
-
-          @Override
-          public void onClose(WatcherException cause) {
-            observer.lost();
-          }
-        };
-    return holds().watch(options, watcher)::close;
+  public Watch watch(String fromVersion, Watcher<ThrottleHold> watcher) {
+    return holds.watch(new ListOptionsBuilder().withResourceVersion(fromVersion).build(), watcher);
   }
 
   private static <T extends HasMetadata> T createOrUpdate(Resource<T> resource, T object) {
     return object.getMetadata().getResourceVersion() == null
         ? resource.create()
         : resource.update();
-  }
-
-  private NonNamespaceOperation<
-          ThrottleHold, KubernetesResourceList<ThrottleHold>, Resource<ThrottleHold>>
-      holds() {
-    return client.resources(ThrottleHold.class).inNamespace(namespace);
   }
 }

@@ -8,6 +8,7 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.client.Watch;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,7 +50,7 @@ final class LeaderTerm {
   private final HoldApi api;
   private final Executor writers;
   private HoldWatch watch;
-  private Runnable endWatch = () -> {};
+  private Watch subscription = () -> {};
   private CommitRecord commits;
   private ConfigMap commitsConfigMap;
 
@@ -68,8 +69,7 @@ final class LeaderTerm {
   static LeaderTerm take(HoldApi api, Clock clock, Executor writers, Runnable onOutsideChange)
       throws IOException {
     // If the commit record is unchanged from before the listing until after it, no batch was
-    // confirmed
-    // meanwhile, so the listing has every confirmed one.
+    // confirmed meanwhile, so the listing has every confirmed one.
     ConfigMap found = api.readCommitRecord();
     HoldApi.Listing listing = api.list(Map.of());
     long highest = listing.holds().stream().mapToLong(ThrottleHold::batch).max().orElse(0);
@@ -171,7 +171,7 @@ final class LeaderTerm {
       }
     }
     if (watch.mayMissChanges()) {
-      endWatch.run();
+      subscription.close();
       watch = watch.successor();
       follow(api.list(stored.byName()), outcomes);
     }
@@ -192,7 +192,7 @@ final class LeaderTerm {
     for (String name : gone) {
       reconcile(name, null, outcomes);
     }
-    endWatch = api.watch(listing.version(), watch);
+    subscription = api.watch(listing.version(), watch);
   }
 
   /** Notes in {@code outcomes} what has become of a hold, now that its object is {@code found}. */
@@ -243,6 +243,6 @@ final class LeaderTerm {
   }
 
   void end() {
-    endWatch.run();
+    subscription.close();
   }
 }

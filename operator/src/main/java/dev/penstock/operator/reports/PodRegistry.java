@@ -1,5 +1,6 @@
 package dev.penstock.operator.reports;
 
+import dev.penstock.operator.admission.PodInjector;
 import dev.penstock.operator.kube.Workloads;
 import dev.penstock.policy.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -9,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Which pods there are, and what each has reported. Thread-safe. */
@@ -18,24 +18,19 @@ public final class PodRegistry {
   public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
 
   private final Function<String, List<Pod>> podsIn;
-  private final Predicate<Pod> isInjected;
-  private final Predicate<Pod> usesLibrary;
 
   /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
   private final Map<String, PodReportState> reportStates = new ConcurrentHashMap<>();
 
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
-  public PodRegistry(
-      Function<String, List<Pod>> podsIn, Predicate<Pod> isInjected, Predicate<Pod> usesLibrary) {
+  public PodRegistry(Function<String, List<Pod>> podsIn) {
     this.podsIn = podsIn;
-    this.isInjected = isInjected;
-    this.usesLibrary = usesLibrary;
   }
 
   /** This pod was there before this leader, so it may not have had time to report. */
   public void await(Pod pod) {
-    if (hasEnforcer(pod)) {
+    if (PodInjector.hasEnforcer(pod)) {
       inherited.add(uid(pod));
     }
   }
@@ -50,19 +45,18 @@ public final class PodRegistry {
   }
 
   public List<Pod> serving(String namespace, LabelSelector selector) {
-    return Workloads.serving(podsIn.apply(namespace), selector);
+    return podsIn.apply(namespace).stream()
+        .filter(pod -> selector.selects(pod.getMetadata().getLabels()) && Workloads.isServing(pod))
+        .toList();
   }
 
   public boolean hasEnforcers(String namespace) {
-    return podsIn.apply(namespace).stream().anyMatch(isInjected);
-  }
-
-  public boolean hasEnforcer(Pod pod) {
-    return isInjected.test(pod);
+    return podsIn.apply(namespace).stream().anyMatch(PodInjector::hasEnforcer);
   }
 
   public boolean isAwaited(Pod pod) {
-    return inherited.contains(uid(pod)) && !hasReported(pod);
+    PodReportState reportState = reportStates.get(uid(pod));
+    return inherited.contains(uid(pod)) && (reportState == null || !reportState.hasReported());
   }
 
   public @Nullable AppliedPolicy applied(Pod pod, String policy) {
@@ -72,11 +66,7 @@ public final class PodRegistry {
 
   /** How many pods share a policy's limits. */
   public int countEnforcers(String namespace, LabelSelector selector) {
-    return (int) serving(namespace, selector).stream().filter(isInjected).count();
-  }
-
-  boolean usesLibrary(Pod pod) {
-    return usesLibrary.test(pod);
+    return (int) serving(namespace, selector).stream().filter(PodInjector::hasEnforcer).count();
   }
 
   /** Null if the pod is gone. */
@@ -93,11 +83,6 @@ public final class PodRegistry {
     }
     forget(pod);
     return null;
-  }
-
-  private boolean hasReported(Pod pod) {
-    PodReportState reportState = reportStates.get(uid(pod));
-    return reportState != null && reportState.hasReported();
   }
 
   private static String uid(Pod pod) {

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What this leader knows from one pod's reports. Lock it to take a report as a whole. */
+/** What this leader knows from one pod's reports. */
 final class PodReportState {
   enum Arrival {
     /** Nobody has counted it. */
@@ -34,7 +34,6 @@ final class PodReportState {
   private final Map<String, Instance> instances = new LinkedHashMap<>();
 
   private volatile Map<String, AppliedPolicy> applied = Map.of();
-  private volatile boolean reported;
 
   /** Allows 10 reports or 640 KiB a second, after a burst of 50. */
   synchronized boolean mayReport(int bytes, Instant now) {
@@ -83,14 +82,13 @@ final class PodReportState {
             .filter(Objects::nonNull)
             .reduce(AppliedPolicy::merge)
             .orElseThrow();
-    reported = true;
   }
 
   Map<String, AppliedPolicy> applied() {
     return applied;
   }
 
-  boolean hasReported() {
-    return reported;
+  synchronized boolean hasReported() {
+    return !instances.isEmpty();
   }
 }

@@ -1,5 +1,6 @@
 package dev.penstock.operator.reports;
 
+import dev.penstock.operator.admission.PodInjector;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.OperatorMetrics.ReportOutcome;
@@ -13,8 +14,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** Takes pods' reports. Every answer but 204 means that nothing of the report was counted. */
@@ -33,7 +32,7 @@ public final class ReportReceiver {
 
     void appliedChanged(String namespace, String policy);
 
-    void onFirstReport(Pod pod);
+    void reconcileSelecting(Pod pod);
   }
 
   private final PodRegistry podRegistry;
@@ -41,7 +40,7 @@ public final class ReportReceiver {
   private final InstantSource monotonicTime;
   private final OperatorMetrics metrics;
   private final Object largeReports = new Object();
-  private final ReadWriteLock closeLock = new ReentrantReadWriteLock();
+
   private boolean closed;
 
   public ReportReceiver(
@@ -69,29 +68,19 @@ public final class ReportReceiver {
     } catch (IllegalArgumentException e) {
       return refuse(ReportOutcome.MALFORMED, 400, "This is no report: " + e.getMessage());
     }
-    closeLock.readLock().lock();
-    try {
+    synchronized (this) {
       if (closed || !listener.isOpen(pod.getMetadata().getNamespace())) {
         return refuse(ReportOutcome.TOO_EARLY, 503, "The operator is starting or stopping.");
       }
-      synchronized (reportState) {
-        record(pod, reportState, report);
-      }
-    } finally {
-      closeLock.readLock().unlock();
+      record(pod, reportState, report);
     }
     metrics.report(ReportOutcome.ACCEPTED);
     return HttpReply.NO_CONTENT;
   }
 
   /** Once this returns the totals stand still, and pods keep their counts for the next leader. */
-  public void close() {
-    closeLock.writeLock().lock();
-    try {
-      closed = true;
-    } finally {
-      closeLock.writeLock().unlock();
-    }
+  public synchronized void close() {
+    closed = true;
   }
 
   private PodReport decode(byte[] body) {
@@ -123,10 +112,10 @@ public final class ReportReceiver {
     }
     boolean first = !reportState.hasReported();
     Map<String, AppliedPolicy> before = reportState.applied();
-    reportState.record(report, applied, podRegistry.usesLibrary(pod), monotonicTime.instant());
+    reportState.record(report, applied, PodInjector.usesLibrary(pod), monotonicTime.instant());
     Map<String, AppliedPolicy> after = reportState.applied();
     if (first) {
-      listener.onFirstReport(pod);
+      listener.reconcileSelecting(pod);
     }
     var names = new HashSet<>(before.keySet());
     names.addAll(after.keySet());

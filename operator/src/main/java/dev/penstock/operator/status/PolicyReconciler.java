@@ -25,6 +25,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -152,11 +153,7 @@ public record PolicyReconciler(
     Instant resync = now.plus(Duration.ofMinutes(RESYNC_MINUTES));
     return Duration.between(
         now,
-        expiries
-            .filter(now::isBefore)
-            .filter(resync::isAfter)
-            .min(Instant::compareTo)
-            .orElse(resync));
+        expiries.filter(now::isBefore).reduce(resync, BinaryOperator.minBy(Instant::compareTo)));
   }
 
   @Override

@@ -2,12 +2,12 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.policies.ConfigMapPublisher;
 import dev.penstock.operator.policies.ResolvedPolicy;
+import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.ReportReceiver;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.status.PolicyState.Publication;
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.PoolSpec;
 import dev.penstock.report.Report.PolicyReport;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Clock;
@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Holds every {@link PolicyState}, and decides which policies an event makes the SDK reconcile. */
@@ -48,6 +49,13 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   }
 
   @Override
+  public Map<String, ResolvedPolicy> lastResolved(String namespace) {
+    return in(namespace).entrySet().stream()
+        .collect(
+            Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().publication.resolved()));
+  }
+
+  @Override
   public void onResolved(
       String namespace,
       List<ThrottlePolicy> resources,
@@ -62,7 +70,7 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
       } else if (!state.publication.resolved().equals(resolved)) {
         synchronized (state.totals) {
           state.publication = new Publication(resolved, false, null);
-          follow(state.totals, resolved);
+          state.totals.update(resolved.policy(), clock.instant());
         }
       }
       next.put(name, state);
@@ -74,16 +82,9 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
     PolicyStatus status = PolicyStatus.of(resource);
     var inherited = violations.takeInherited(resolved.uid());
     var totals = new PolicyTotals(resource.getMetadata().getName());
-    follow(totals, resolved);
+    totals.update(resolved.policy(), clock.instant());
     totals.inherit(status, inherited.values(), clock.instant());
     return new PolicyState(totals, resolved, status.observedGeneration(), inherited);
-  }
-
-  private void follow(PolicyTotals totals, ResolvedPolicy resolved) {
-    Policy policy = resolved.policy();
-    if (policy != null) {
-      totals.update(policy, clock.instant());
-    }
   }
 
   @Override
@@ -133,16 +134,6 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
     reconcile.accept(namespace, policy);
   }
 
-  @Override
-  public void onFirstReport(Pod pod) {
-    reconcileSelecting(pod);
-  }
-
-  public void podChanged(Pod pod) {
-    republish.accept(pod.getMetadata().getNamespace());
-    reconcileSelecting(pod);
-  }
-
   /**
    * Usage changes with every commit. Pods are not told of it, and status has it with the counts.
    */
@@ -153,8 +144,10 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
     in(namespace)
         .forEach(
             (name, state) -> {
+              Policy policy = state.publication.resolved().policy();
               if ((pauses || !state.roundScheduled)
-                  && hasPool(state.publication.resolved().policy())) {
+                  && policy != null
+                  && ClusterPools.hasPool(policy)) {
                 reconcile.accept(namespace, name);
               }
             });
@@ -181,12 +174,8 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
     return in(namespace).get(policy);
   }
 
-  private static boolean hasPool(@Nullable Policy policy) {
-    return policy != null
-        && policy.limits().stream().anyMatch(limit -> limit.rule() instanceof PoolSpec);
-  }
-
-  private void reconcileSelecting(Pod pod) {
+  @Override
+  public void reconcileSelecting(Pod pod) {
     String namespace = pod.getMetadata().getNamespace();
     for (PolicyState state : in(namespace).values()) {
       Policy policy = state.publication.resolved().policy();

@@ -56,7 +56,10 @@ final class PolicyTotals {
   }
 
   /** Limits that are unchanged keep their counts, and the others start from nothing. */
-  synchronized void update(Policy inForce, Instant now) {
+  synchronized void update(@Nullable Policy inForce, Instant now) {
+    if (inForce == null) {
+      return;
+    }
     var fresh = new LimitTotals(now.truncatedTo(ChronoUnit.SECONDS).toString(), 0, 0, 0, 0);
     var next = new LinkedHashMap<String, Entry>();
     for (Limit limit : inForce.limits()) {

@@ -7,11 +7,10 @@ import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.status.ConditionDraft.Reason;
 import dev.penstock.operator.status.StatusInputs.PodView;
 import dev.penstock.wire.NamespaceConfig;
-import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -53,10 +52,11 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
   }
 
   private static ReadyCondition ofPods(Version inForce, List<PodView> pods) {
-    Map<Reason, List<PodView>> groups = new EnumMap<>(Reason.class);
-    for (PodView pod : pods) {
-      groups.computeIfAbsent(stateOf(pod, inForce), reason -> new ArrayList<>()).add(pod);
-    }
+    Map<Reason, List<PodView>> groups =
+        pods.stream()
+            .collect(
+                Collectors.groupingBy(
+                    pod -> stateOf(pod, inForce), TreeMap::new, Collectors.toList()));
     int enforcing = groups.getOrDefault(Reason.ENFORCED, List.of()).size();
     groups.remove(Reason.ENFORCED);
     var message =
@@ -79,9 +79,7 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
     if (applied != null && applied.enforces(inForce.policy(), inForce.digest())) {
       return Reason.ENFORCED;
     }
-    return applied != null && applied.error() != null
-        ? Reason.REJECTED_BY_PODS
-        : Reason.PODS_LAGGING;
+    return pod.error() != null ? Reason.REJECTED_BY_PODS : Reason.PODS_LAGGING;
   }
 
   private static String describe(Reason reason, List<PodView> pods) {
@@ -89,14 +87,7 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
     return switch (reason) {
       case NO_ENFORCER -> "no enforcer in " + names;
       case BYPASSED -> "bypassed in " + names + example(pods.stream().map(PodView::bypass));
-      case REJECTED_BY_PODS ->
-          "rejected by "
-              + names
-              + example(
-                  pods.stream()
-                      .map(PodView::applied)
-                      .filter(Objects::nonNull)
-                      .map(AppliedPolicy::error));
+      case REJECTED_BY_PODS -> "rejected by " + names + example(pods.stream().map(PodView::error));
       default -> "waiting for " + names;
     };
   }

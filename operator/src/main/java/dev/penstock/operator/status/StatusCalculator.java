@@ -1,6 +1,6 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.engine.pool.PoolState;
 import dev.penstock.operator.reports.UntrustedInput;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.PolicyStatus.Condition;
@@ -8,6 +8,7 @@ import dev.penstock.operator.resources.PolicyStatus.LimitStatus;
 import dev.penstock.operator.resources.PolicyStatus.PoolStatus;
 import dev.penstock.operator.status.StatusInputs.PodView;
 import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
 import java.time.Instant;
@@ -57,7 +58,7 @@ final class StatusCalculator {
                 tooSoonToTell
                     ? before.map(LimitStatus::sharing).orElse(null)
                     : WarningConditions.sharing(limit, inputs),
-                pool(limit, inputs.pools().get(limit.name()), before)));
+                pool(limit, inputs.pools().get(new LimitId(policy.name(), limit.name())), before)));
       }
     }
     List<Condition> conditions =
@@ -75,7 +76,7 @@ final class StatusCalculator {
 
   /** A pool whose holds have not been read yet shows what it last did. */
   private static @Nullable PoolStatus pool(
-      Limit limit, PoolLedger.@Nullable Usage usage, Optional<LimitStatus> before) {
+      Limit limit, @Nullable PoolState usage, Optional<LimitStatus> before) {
     if (!(limit.rule() instanceof PoolSpec)) {
       return null;
     }

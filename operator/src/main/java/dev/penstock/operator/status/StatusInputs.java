@@ -1,8 +1,9 @@
 package dev.penstock.operator.status;
 
-import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.engine.pool.PoolState;
 import dev.penstock.operator.policies.ResolvedPolicy;
 import dev.penstock.operator.reports.AppliedPolicy;
+import dev.penstock.policy.LimitId;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,7 +21,7 @@ record StatusInputs(
     @Nullable String publishFailure,
     List<PodView> pods,
     Map<String, LimitTotals> counts,
-    Map<String, PoolLedger.Usage> pools) {
+    Map<LimitId, PoolState> pools) {
 
   /**
    * One pod.
@@ -33,7 +34,11 @@ record StatusInputs(
       boolean hasEnforcer,
       boolean awaited,
       @Nullable String bypass,
-      @Nullable AppliedPolicy applied) {}
+      @Nullable AppliedPolicy applied) {
+    @Nullable String error() {
+      return applied == null ? null : applied.error();
+    }
+  }
 
   Stream<AppliedPolicy> applied() {
     return pods.stream().map(PodView::applied).filter(Objects::nonNull);

@@ -1,11 +1,19 @@
 package dev.penstock.operator.status;
 
+import dev.penstock.operator.admission.PodInjector;
+import dev.penstock.operator.admission.ServiceBypasses;
 import dev.penstock.operator.kube.ApiErrors;
 import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.kube.ResourceCache;
+import dev.penstock.operator.pool.ClusterPools;
+import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
+import dev.penstock.operator.status.StatusInputs.PodView;
+import dev.penstock.policy.Policy;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -13,10 +21,16 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Calculates a policy's status from the leader's memory, and patches it. */
 public record StatusWriter(
-    KubernetesClient client, ApiWriter writer, StatusInputsReader inputs, EventRecorder events) {
+    KubernetesClient client,
+    ApiWriter writer,
+    PodRegistry pods,
+    ResourceCache<Service> services,
+    ClusterPools pools,
+    EventRecorder events) {
 
   /** While a new generation is on its way to the ConfigMap, only the counts change. */
   PolicyStatus wanted(ThrottlePolicy resource, PolicyState state, Instant now) {
@@ -27,9 +41,33 @@ public record StatusWriter(
       counts = state.totals.counts();
     }
     PolicyStatus stored = PolicyStatus.of(resource);
-    StatusInputs current = inputs.read(resource.getMetadata().getNamespace(), publication, counts);
+    String namespace = resource.getMetadata().getNamespace();
+    var current =
+        new StatusInputs(
+            publication.resolved(),
+            publication.failure(),
+            podsOf(namespace, publication.resolved().policy()),
+            counts,
+            pools.statesOf(namespace));
     PolicyStatus status = StatusCalculator.of(current, stored, state.inheritedGeneration, now);
     return publication.attempted() ? status : stored.withCountsOf(status);
+  }
+
+  private List<PodView> podsOf(String namespace, @Nullable Policy policy) {
+    if (policy == null) {
+      return List.of();
+    }
+    List<Service> all = services.in(namespace);
+    return pods.serving(namespace, policy.selector()).stream()
+        .map(
+            pod ->
+                new PodView(
+                    pod.getMetadata().getName(),
+                    PodInjector.hasEnforcer(pod),
+                    pods.isAwaited(pod),
+                    ServiceBypasses.of(pod, all).orElse(null),
+                    pods.applied(pod, policy.name())))
+        .toList();
   }
 
   /**

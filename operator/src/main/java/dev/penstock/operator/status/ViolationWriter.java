@@ -2,7 +2,7 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.kube.ApiErrors;
 import dev.penstock.operator.kube.ApiWriter;
-import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.PagedList;
 import dev.penstock.operator.kube.WatchScope;
@@ -127,7 +127,7 @@ public final class ViolationWriter {
   }
 
   private static ThrottleViolation object(ThrottlePolicy policy, String name, Spec row) {
-    ObjectMeta metadata = ManagedMetadata.of(policy.getMetadata().getNamespace(), name);
+    ObjectMeta metadata = ManagedObjects.metadata(policy.getMetadata().getNamespace(), name);
     metadata.getLabels().put("penstock.dev/policy", labelOf(row.policy()));
     metadata.getLabels().put("penstock.dev/limit", row.limit());
     metadata.getLabels().put("penstock.dev/mode", row.mode());

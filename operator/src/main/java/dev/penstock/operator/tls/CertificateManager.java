@@ -1,7 +1,7 @@
 package dev.penstock.operator.tls;
 
 import dev.penstock.operator.kube.ApiErrors;
-import dev.penstock.operator.kube.ManagedMetadata;
+import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WorkQueue;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -12,8 +12,6 @@ import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhoo
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.WebhookClientConfig;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,12 +45,13 @@ public final class CertificateManager implements AutoCloseable {
   private final String namespace;
   private final Set<String> hosts;
   private final String webhooks;
-  private final List<SharedIndexInformer<?>> informers = new ArrayList<>();
+  private final List<ResourceCache<?>> watched = new ArrayList<>();
+  private final WorkQueue upkeep = new WorkQueue("renew", _ -> renew());
+  private volatile Consumer<Current> listener = _ -> {};
 
   // Guarded by this.
   private CertificateAuthorities authorities = CertificateAuthorities.NONE;
   private @Nullable Current current;
-  private @Nullable WorkQueue upkeep;
 
   /** With {@code webhooks} empty, no webhook configuration is read or written. */
   public CertificateManager(
@@ -68,7 +67,7 @@ public final class CertificateManager implements AutoCloseable {
   /** Reads the authorities, makes or rotates them if need be, and renews what is due. */
   public synchronized Current refresh() {
     Instant now = clock.instant();
-    while (!ApiErrors.succeedsUnless(ApiErrors.CONFLICT, () -> store(now))) {
+    while (ApiErrors.unless(ApiErrors.CONFLICT, () -> store(now)).isEmpty()) {
       LOG.debug("Another replica wrote the Secret first");
     }
     CertifiedKey server =
@@ -77,20 +76,18 @@ public final class CertificateManager implements AutoCloseable {
     return current;
   }
 
-  private void store(Instant now) {
+  private CertificateAuthorities store(Instant now) {
     Secret stored = secret.get();
     CertificateAuthorities wanted = read(stored).rotated(now);
-    if (stored == null) {
-      var fresh =
-          new SecretBuilder()
-              .withMetadata(ManagedMetadata.of(namespace, SECRET))
-              .withData(wanted.encode());
-      client.resource(fresh.build()).create();
-    } else if (!wanted.encode().equals(stored.getData())) {
-      stored.setData(wanted.encode());
-      client.resource(stored).update();
+    if (stored == null || !wanted.encode().equals(stored.getData())) {
+      var draft =
+          stored == null
+              ? new SecretBuilder().withMetadata(ManagedObjects.metadata(namespace, SECRET))
+              : stored.edit();
+      ManagedObjects.save(client, draft.withData(wanted.encode()).build());
     }
     authorities = wanted;
+    return wanted;
   }
 
   /** A Secret that is lost or damaged is restored from memory, so that trust is not broken. */
@@ -110,50 +107,28 @@ public final class CertificateManager implements AutoCloseable {
 
   /** From now on refreshes every hour and on every change, and hands each result over. */
   public synchronized void keepCurrent(Consumer<Current> listener) {
-    var queue =
-        new WorkQueue(
-            "renew",
-            ignored -> {
-              Current fresh = refresh();
-              listener.accept(fresh);
-              shareWithWebhooks(CertificateAuthorities.base64(fresh.bundle()));
-            });
-    upkeep = queue;
-    watch(secret, queue);
+    this.listener = listener;
+    watch(secret);
     if (!webhooks.isEmpty()) {
-      watch(client.resources(MutatingWebhookConfiguration.class).withName(webhooks), queue);
-      watch(client.resources(ValidatingWebhookConfiguration.class).withName(webhooks), queue);
+      watch(client.resources(MutatingWebhookConfiguration.class).withName(webhooks));
+      watch(client.resources(ValidatingWebhookConfiguration.class).withName(webhooks));
     }
-    queue.start();
+    upkeep.start();
   }
 
-  private <T> void watch(Resource<T> object, WorkQueue queue) {
-    var handler =
-        new ResourceEventHandler<T>() {
-          @Override
-          public void onAdd(T added) {
-            queue.request("certificates");
-          }
-
-          @Override
-          public void onUpdate(T before, T after) {
-            onAdd(after);
-          }
-
-          @Override
-          public void onDelete(T deleted, boolean finalStateUnknown) {
-            onAdd(deleted);
-          }
-        };
-    var informer = object.runnableInformer(CHECK_EVERY.toMillis());
-    informers.add(
-        informer.exceptionHandler(ResourceCache::retryIfStarted).addEventHandler(handler).run());
+  private void watch(Resource<? extends HasMetadata> object) {
+    var cache = ResourceCache.of(object, CHECK_EVERY);
+    watched.add(cache);
+    cache.start((_, _, _) -> upkeep.request("certificates"));
   }
 
-  private void shareWithWebhooks(String bundle) {
+  private void renew() {
+    Current fresh = refresh();
+    listener.accept(fresh);
     if (webhooks.isEmpty()) {
       return;
     }
+    String bundle = CertificateAuthorities.base64(fresh.bundle());
     share(
         bundle,
         MutatingWebhookConfiguration.class,
@@ -170,15 +145,13 @@ public final class CertificateManager implements AutoCloseable {
     if (stored != null && targetsOf.apply(stored).anyMatch(t -> !bundle.equals(t.getCaBundle()))) {
       targetsOf.apply(stored).forEach(target -> target.setCaBundle(bundle));
       // Whoever got there first has caused an event, and so another pass.
-      ApiErrors.succeedsUnless(ApiErrors.CONFLICT, () -> client.resource(stored).update());
+      ApiErrors.unless(ApiErrors.CONFLICT, () -> client.resource(stored).update());
     }
   }
 
   @Override
   public synchronized void close() {
-    informers.forEach(SharedIndexInformer::close);
-    if (upkeep != null) {
-      upkeep.close();
-    }
+    watched.forEach(ResourceCache::close);
+    upkeep.close();
   }
 }

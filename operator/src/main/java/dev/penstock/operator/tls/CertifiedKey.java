@@ -15,6 +15,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Date;
+import java.util.Map;
+import java.util.Set;
+import org.bouncycastle.asn1.ASN1Encodable;
+import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
@@ -25,21 +29,23 @@ import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.asn1.x509.KeyPurposeId;
 import org.bouncycastle.asn1.x509.KeyUsage;
 import org.bouncycastle.cert.X509CertificateHolder;
-import org.bouncycastle.cert.X509v3CertificateBuilder;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
+import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.bouncycastle.util.IPAddress;
 import org.bouncycastle.util.io.pem.PemObject;
-import org.bouncycastle.util.io.pem.PemWriter;
+import org.jspecify.annotations.Nullable;
 
 /** A certificate and its private key: an authority's, or a server's. */
 public final class CertifiedKey {
   /** Authorities are valid from a little before they are made, for peers whose clocks lag. */
   private static final Duration SKEW = Duration.ofHours(1);
 
+  private static final Set<ASN1ObjectIdentifier> CRITICAL =
+      Set.of(Extension.basicConstraints, Extension.keyUsage);
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private final X509CertificateHolder certificate;
@@ -51,17 +57,17 @@ public final class CertifiedKey {
   }
 
   static CertifiedKey newAuthority(Instant now, Duration life) {
-    KeyPair keys = newKeys();
     var name = new X500Name("CN=Penstock CA " + Long.toHexString(RANDOM.nextLong()));
-    try {
-      var draft =
-          draft(name, name, keys, now.minus(SKEW), now.plus(life))
-              .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
-              .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign));
-      return new CertifiedKey(sign(draft, keys.getPrivate()), keys.getPrivate());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return create(
+        name,
+        null,
+        now.minus(SKEW),
+        now.plus(life),
+        Map.of(
+            Extension.basicConstraints,
+            new BasicConstraints(0),
+            Extension.keyUsage,
+            new KeyUsage(KeyUsage.keyCertSign)));
   }
 
   /**
@@ -69,25 +75,20 @@ public final class CertifiedKey {
    * when the authority is, so that it serves even if it is made by a clock that is ahead.
    */
   CertifiedKey issue(Collection<String> hosts, Instant now, Duration life) {
-    KeyPair keys = newKeys();
     var names =
         new GeneralNames(hosts.stream().map(CertifiedKey::name).toArray(GeneralName[]::new));
-    var usage = new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth);
-    try {
-      var draft =
-          draft(
-                  certificate.getSubject(),
-                  new X500Name("CN=Penstock operator"),
-                  keys,
-                  validFrom(),
-                  now.plus(life))
-              .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
-              .addExtension(Extension.extendedKeyUsage, false, usage)
-              .addExtension(Extension.subjectAlternativeName, false, names);
-      return new CertifiedKey(sign(draft, key), keys.getPrivate());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return create(
+        new X500Name("CN=Penstock operator"),
+        this,
+        validFrom(),
+        now.plus(life),
+        Map.of(
+            Extension.keyUsage,
+            new KeyUsage(KeyUsage.digitalSignature),
+            Extension.extendedKeyUsage,
+            new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth),
+            Extension.subjectAlternativeName,
+            names));
   }
 
   /** Reads what {@link #pem} wrote; throws {@link IllegalArgumentException} on anything else. */
@@ -108,15 +109,11 @@ public final class CertifiedKey {
   }
 
   public String certificatePem() {
-    try {
-      return pem("CERTIFICATE", certificate.getEncoded());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return pem(certificate);
   }
 
   public String keyPem() {
-    return pem("PRIVATE KEY", key.getEncoded());
+    return pem(new PemObject("PRIVATE KEY", key.getEncoded()));
   }
 
   boolean isSignedBy(CertifiedKey authority) {
@@ -141,39 +138,41 @@ public final class CertifiedKey {
         IPAddress.isValid(host) ? GeneralName.iPAddress : GeneralName.dNSName, host);
   }
 
-  private static X509v3CertificateBuilder draft(
-      X500Name issuer, X500Name subject, KeyPair keys, Instant from, Instant until) {
-    return new JcaX509v3CertificateBuilder(
-        issuer,
-        new BigInteger(127, RANDOM),
-        Date.from(from),
-        Date.from(until),
-        subject,
-        keys.getPublic());
-  }
-
-  private static X509CertificateHolder sign(X509v3CertificateBuilder draft, PrivateKey key) {
-    try {
-      return draft.build(new JcaContentSignerBuilder("SHA256withECDSA").build(key));
-    } catch (OperatorCreationException e) {
-      throw new IllegalStateException("cannot sign with the authority's key", e);
-    }
-  }
-
-  private static KeyPair newKeys() {
+  /** Makes a key and certifies it. With no {@code issuer} it signs its own certificate. */
+  private static CertifiedKey create(
+      X500Name subject,
+      @Nullable CertifiedKey issuer,
+      Instant from,
+      Instant until,
+      Map<ASN1ObjectIdentifier, ASN1Encodable> extensions) {
     try {
       var generator = KeyPairGenerator.getInstance("EC");
       generator.initialize(new ECGenParameterSpec("secp256r1"));
-      return generator.generateKeyPair();
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("this JVM lacks elliptic curves", e);
+      KeyPair keys = generator.generateKeyPair();
+      var draft =
+          new JcaX509v3CertificateBuilder(
+              issuer == null ? subject : issuer.certificate.getSubject(),
+              new BigInteger(127, RANDOM),
+              Date.from(from),
+              Date.from(until),
+              subject,
+              keys.getPublic());
+      for (var extension : extensions.entrySet()) {
+        draft.addExtension(
+            extension.getKey(), CRITICAL.contains(extension.getKey()), extension.getValue());
+      }
+      PrivateKey signingKey = issuer == null ? keys.getPrivate() : issuer.key;
+      var signer = new JcaContentSignerBuilder("SHA256withECDSA").build(signingKey);
+      return new CertifiedKey(draft.build(signer), keys.getPrivate());
+    } catch (GeneralSecurityException | OperatorCreationException | IOException e) {
+      throw new IllegalStateException("cannot make a certificate for " + subject, e);
     }
   }
 
-  private static String pem(String type, byte[] der) {
+  private static String pem(Object value) {
     var text = new StringWriter();
-    try (var writer = new PemWriter(text)) {
-      writer.writeObject(new PemObject(type, der));
+    try (var writer = new JcaPEMWriter(text)) {
+      writer.writeObject(value);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

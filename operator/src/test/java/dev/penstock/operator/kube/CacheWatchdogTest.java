@@ -21,7 +21,7 @@ class CacheWatchdogTest {
     cache = at(1);
     stored = () -> at(2);
     assertThat(watchdog.check()).isEmpty();
-    assertThat(watchdog.check()).contains("the watch on policies brings no news");
+    assertThat(watchdog.check()).contains("the watch on policies delivers no changes");
   }
 
   @Test

@@ -15,7 +15,7 @@ class WorkQueueTest {
 
   @Test
   void requestsDuringARunBecomeOneMoreRunAndOtherKeysGoOn() {
-    var gate = new Semaphore(0);
+    var permits = new Semaphore(0);
     var others = new AtomicInteger();
     try (var queue =
         new WorkQueue(
@@ -23,14 +23,14 @@ class WorkQueueTest {
             key -> {
               if (key.equals("slow")) {
                 runs.incrementAndGet();
-                gate.acquireUninterruptibly();
+                permits.acquireUninterruptibly();
               } else {
                 others.incrementAndGet();
               }
             })) {
       queue.request("slow");
       queue.start();
-      await().atMost(TIMEOUT).until(gate::hasQueuedThreads);
+      await().atMost(TIMEOUT).until(permits::hasQueuedThreads);
       for (int i = 0; i < 10; i++) {
         queue.request("slow");
       }
@@ -38,9 +38,9 @@ class WorkQueueTest {
       await().atMost(TIMEOUT).until(() -> others.get() == 1);
       assertThat(runs).hasValue(1);
 
-      gate.release(10);
+      permits.release(10);
 
-      await().atMost(TIMEOUT).until(() -> gate.availablePermits() == 8);
+      await().atMost(TIMEOUT).until(() -> permits.availablePermits() == 8);
       assertThat(runs).hasValue(2);
     }
   }

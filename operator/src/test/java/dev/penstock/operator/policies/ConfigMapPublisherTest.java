@@ -2,19 +2,21 @@ package dev.penstock.operator.policies;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.engine.pool.PoolAnswer.Usage;
+import dev.penstock.engine.pool.PoolCall;
+import dev.penstock.engine.pool.PoolWire;
+import dev.penstock.operator.Fixtures;
 import dev.penstock.operator.http.HttpCall;
-import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.kube.ApiClientFactory;
 import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WatchScope;
+import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.status.PolicyStates;
+import dev.penstock.operator.status.PoolEventHandler;
 import dev.penstock.operator.status.ViolationWriter;
 import dev.penstock.policy.LimitId;
-import dev.penstock.policy.Policy;
 import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.Config;
@@ -23,12 +25,13 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.time.Clock;
-import java.util.HashMap;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
 import org.junit.jupiter.api.Test;
 
 class ConfigMapPublisherTest {
@@ -37,25 +40,32 @@ class ConfigMapPublisherTest {
     try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         KubernetesClient client = clientOf(silent)) {
       var writer = new ApiWriter(() -> true, new OperatorMetrics(new SimpleMeterRegistry()));
-      var trackers =
+      var states =
           new PolicyStates(
               Clock.systemUTC(), new ViolationWriter(client, writer), (ns, name) -> {}, ns -> {});
-      var ledger = new RecordingLedger();
+      var ledger =
+          ClusterPools.start(
+              client,
+              () -> true,
+              new SimpleMeterRegistry(),
+              new PoolEventHandler(null, states, null));
+      ledger.setPolicies("ns", List.of(Fixtures.policy(1, Fixtures.API)));
+      assertThat(answerOf(ledger)).doesNotContain("no policies");
       var publisher =
           new ConfigMapPublisher(
               client,
               ResourceCache.named(
                   new WatchScope(client, Set.of()), ConfigMap.class, NamespaceConfig.CONFIG_MAP),
-              new PodRegistry(ns -> List.of(), pod -> false, pod -> false),
+              new PodRegistry(ns -> List.of()),
               ledger,
               () -> new NamespaceConfig.Operator("", ""),
-              trackers,
+              states,
               writer);
 
       assertThat(publisher.publish("ns", List.of())).isFalse();
 
-      assertThat(ledger.told).isEqualTo(Map.of("ns", List.of()));
-      assertThat(trackers.isOpen("ns")).isFalse();
+      assertThat(answerOf(ledger)).contains("no policies");
+      assertThat(states.isOpen("ns")).isFalse();
     }
   }
 
@@ -65,31 +75,11 @@ class ConfigMapPublisherTest {
     return ApiClientFactory.of(config);
   }
 
-  private static final class RecordingLedger implements PoolLedger {
-    final Map<String, List<Policy>> told = new HashMap<>();
-
-    @Override
-    public void setPolicies(String namespace, List<Policy> inForce) {
-      told.put(namespace, inForce);
-    }
-
-    @Override
-    public Set<LimitId> paused(String namespace) {
-      return Set.of();
-    }
-
-    @Override
-    public Map<String, Usage> usage(String namespace, String policy) {
-      return Map.of();
-    }
-
-    @Override
-    public CompletionStage<HttpReply> handle(
-        String namespace, Map<String, String> labels, HttpCall call) {
-      return HttpReply.NO_CONTENT.now();
-    }
-
-    @Override
-    public void close() {}
+  private static String answerOf(ClusterPools ledger) {
+    var get = new PoolCall.Get(new LimitId("shop", "disk"), Duration.ZERO);
+    byte[] body = new PoolWire.CallMessage(get, Instant.now().plusSeconds(3600)).encode();
+    var reply =
+        ledger.handle("ns", Map.of(), new HttpCall("POST", PoolWire.PATH, null, null, body));
+    return new String(reply.toCompletableFuture().join().body(), StandardCharsets.UTF_8);
   }
 }

@@ -13,8 +13,8 @@ import dev.penstock.engine.pool.PoolAnswer;
 import dev.penstock.engine.pool.PoolAnswer.Refused;
 import dev.penstock.engine.pool.PoolAnswer.Usage;
 import dev.penstock.engine.pool.PoolCall;
+import dev.penstock.engine.pool.PoolState;
 import dev.penstock.engine.pool.PoolWire;
-import dev.penstock.operator.policies.PoolLedger;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.util.List;
@@ -135,8 +135,11 @@ class ClusterPoolsTest {
   void deletingTheObjectFreesItsCapacityAndShowsInStatusMetricsAndEvents() {
     leader.put("stuck", 100);
     assertThat(leader.pools.paused(NAMESPACE)).containsExactly(POOL);
-    assertThat(leader.pools.usage(NAMESPACE, "pipeline"))
-        .isEqualTo(Map.of("originals", new PoolLedger.Usage(true, 1, 100)));
+    assertThat(leader.pools.statesOf(NAMESPACE))
+        .containsOnlyKeys(POOL)
+        .extractingByKey(POOL)
+        .extracting(PoolState::paused, PoolState::items, PoolState::size)
+        .containsExactly(true, 1L, 100L);
     assertThat(gauge("penstock_pool_size")).isEqualTo(100);
     assertThat(gauge("penstock_pool_max_items")).isEqualTo(6);
     assertThat(gauge("penstock_pool_paused")).isEqualTo(1);

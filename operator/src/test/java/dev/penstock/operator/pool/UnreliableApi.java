@@ -3,6 +3,8 @@ package dev.penstock.operator.pool;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.Watch;
+import io.fabric8.kubernetes.client.Watcher;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,9 +21,9 @@ import java.util.function.Supplier;
 final class UnreliableApi implements HoldApi {
   private static final KubernetesSerialization JSON = new KubernetesSerialization();
 
-  private static final class Watch {
+  private static final class Subscription {
     int seen;
-    WatchListener observer;
+    Watcher<ThrottleHold> observer;
   }
 
   final Map<String, ThrottleHold> holds = new TreeMap<>();
@@ -34,18 +36,15 @@ final class UnreliableApi implements HoldApi {
   Runnable beforeWrite = () -> {};
 
   private final List<HoldWatch.Event> history = new ArrayList<>();
-  private final List<Watch> watches = new ArrayList<>();
+  private final List<Subscription> watches = new ArrayList<>();
   private long version;
 
   void deliverEvents() {
-    for (Watch watch : List.copyOf(watches)) {
+    for (Subscription watch : List.copyOf(watches)) {
       while (watch.seen < history.size() && watches.contains(watch)) {
         HoldWatch.Event event = history.get(watch.seen++);
-        if (event.deleted()) {
-          watch.observer.deleted(event.hold());
-        } else {
-          watch.observer.written(event.hold());
-        }
+        watch.observer.eventReceived(
+            event.deleted() ? Watcher.Action.DELETED : Watcher.Action.MODIFIED, event.hold());
       }
     }
   }
@@ -105,8 +104,8 @@ final class UnreliableApi implements HoldApi {
   }
 
   @Override
-  public Runnable watch(String fromVersion, WatchListener observer) {
-    var watch = new Watch();
+  public Watch watch(String fromVersion, Watcher<ThrottleHold> observer) {
+    var watch = new Subscription();
     watch.seen = Integer.parseInt(fromVersion);
     watch.observer = observer;
     watches.add(watch);

@@ -19,6 +19,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -26,19 +27,18 @@ import org.junit.jupiter.api.Test;
 class ReportReceiverTest {
   private static final Policy SHOP = policy(1, API);
   private static final String DIGEST = "of-this-entry";
-  private static final Pod POD = readyPod("shop-1", "shop");
+  private static final Pod POD = injected("redirect", readyPod("shop-1", "shop"));
   private static final Pod STRANGER = readyPod("blog-1", "blog");
-  private static final Pod LIBRARY = readyPod("shop-library", "shop");
+  private static final Pod LIBRARY = injected("library", readyPod("shop-library", "shop"));
   private static final OperatorMetrics METERS = new OperatorMetrics(new SimpleMeterRegistry());
 
-  /** One term of office. The count stands for the status, which outlives it. */
+  /** One leader. The count stands for the status, which outlives it. */
   private final class Leader implements ReportReceiver.Listener {
-    final PodRegistry podRegistry =
-        new PodRegistry(namespace -> pods, POD::equals, LIBRARY::equals);
-    final ReportReceiver intake = new ReportReceiver(podRegistry, this, () -> now, METERS);
+    final PodRegistry podRegistry = new PodRegistry(namespace -> pods);
+    final ReportReceiver receiver = new ReportReceiver(podRegistry, this, () -> now, METERS);
 
     int take(Pod pod, PodReport report) {
-      return intake.receive(pod, report.encode()).status();
+      return receiver.receive(pod, report.encode()).status();
     }
 
     @Override
@@ -52,21 +52,26 @@ class ReportReceiverTest {
     }
 
     @Override
-    public void add(String namespace, PolicyReport news) {
-      news.limits().forEach(limit -> counted += limit.refused());
+    public void add(String namespace, PolicyReport report) {
+      report.limits().forEach(limit -> counted += limit.refused());
     }
 
     @Override
     public void appliedChanged(String namespace, String policy) {}
 
     @Override
-    public void onFirstReport(Pod pod) {}
+    public void reconcileSelecting(Pod pod) {}
   }
 
   private List<Pod> pods = List.of(POD, STRANGER, LIBRARY);
   private Instant now = NOW;
   private Leader leader = new Leader();
   private long counted;
+
+  private static Pod injected(String how, Pod pod) {
+    pod.getMetadata().setAnnotations(Map.of("penstock.dev/injected", how));
+    return pod;
+  }
 
   @Test
   void withOneLeaderEveryRequestCountsOnceWhateverTheNetworkLoses() {
@@ -231,8 +236,8 @@ class ReportReceiverTest {
 
   @Test
   void malformedAndLateReportsCountNothing() {
-    assertThat(leader.intake.receive(POD, "{".getBytes(UTF_8)).status()).isEqualTo(400);
-    leader.intake.close();
+    assertThat(leader.receiver.receive(POD, "{".getBytes(UTF_8)).status()).isEqualTo(400);
+    leader.receiver.close();
     assertThat(leader.take(POD, new PodReport("a", 1, false, totals(5)))).isEqualTo(503);
     assertThat(counted).isZero();
   }
@@ -242,7 +247,7 @@ class ReportReceiverTest {
     Pod plain = readyPod("shop-2", "shop");
     var podRegistry =
         new PodRegistry(
-            namespace -> List.of(POD, plain, STRANGER), pod -> !pod.equals(plain), pod -> false);
+            namespace -> List.of(POD, plain, injected("redirect", readyPod("blog-2", "blog"))));
 
     assertThat(podRegistry.countEnforcers("ns", SHOP.selector())).isEqualTo(1);
   }

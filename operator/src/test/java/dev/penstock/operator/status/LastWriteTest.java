@@ -13,17 +13,20 @@ import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.operator.MockApiServer;
 import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
-import dev.penstock.operator.policies.PoolLedger;
+import dev.penstock.operator.kube.ResourceCache;
+import dev.penstock.operator.kube.WatchScope;
+import dev.penstock.operator.kube.Workloads;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
+import io.fabric8.kubernetes.api.model.Service;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Clock;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,7 +40,7 @@ class LastWriteTest {
   private boolean holdsLease = true;
   private final PolicyEventSource policies = new PolicyEventSource(namespace -> {});
   private PolicyStates states;
-  private PoolLedger ledger;
+  private ClusterPools ledger;
   private PolicyReconciler reconciler;
   private PolicyStatus before;
 
@@ -54,9 +57,10 @@ class LastWriteTest {
     ledger =
         ClusterPools.start(
             api.client, () -> true, registry, new PoolEventHandler(policies, states, events));
-    var podRegistry = new PodRegistry(namespace -> List.of(), pod -> false, pod -> false);
-    var inputs = new StatusInputsReader(podRegistry, ledger, pod -> Optional.empty());
-    var statuses = new StatusWriter(api.client, writer, inputs, events);
+    var podRegistry = new PodRegistry(namespace -> List.of());
+    var services =
+        ResourceCache.all(new WatchScope(api.client, Set.of()), Service.class, Workloads::trim);
+    var statuses = new StatusWriter(api.client, writer, podRegistry, services, ledger, events);
     reconciler =
         new PolicyReconciler(
             policies, states, statuses, violations, events, scheduler, clock, metrics);

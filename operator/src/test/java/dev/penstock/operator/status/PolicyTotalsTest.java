@@ -26,7 +26,7 @@ class PolicyTotalsTest {
   private static final Policy SHOP = policy(1, API, rate("login", "1"));
   private static final Policy ONE = policy(1, API);
 
-  private static PolicyTotals tallyOf(Policy policy) {
+  private static PolicyTotals totalsOf(Policy policy) {
     var totals = new PolicyTotals(policy.name());
     totals.update(policy, NOW);
     return totals;
@@ -34,7 +34,7 @@ class PolicyTotalsTest {
 
   @Test
   void onlyTheLimitThatChangedStartsAgain() {
-    PolicyTotals totals = tallyOf(SHOP);
+    PolicyTotals totals = totalsOf(SHOP);
     totals.add(reportOf(SHOP, 5, key("acme", 5)), NOW);
 
     totals.update(policy(2, API, rate("login", "2")), NOW.plusSeconds(60));
@@ -48,7 +48,7 @@ class PolicyTotalsTest {
 
   @Test
   void aNewLeaderGoesOnFromWhatWasWritten() {
-    PolicyTotals first = tallyOf(ONE);
+    PolicyTotals first = totalsOf(ONE);
     first.add(reportOf(ONE, 9, key("acme", 4), key("globex", 4), key("hooli", 1)), NOW);
     var rows = new ArrayList<>(first.violations(NOW));
     String revision = ONE.limits().get(0).revision();
@@ -56,7 +56,7 @@ class PolicyTotalsTest {
         new Spec("shop", "api", revision, "Enforce", 4, "acme", 2, NOW.toString(), NOW.toString()));
     var limit = new LimitStatus("api", "Enforce", revision, "then", 9, 0, 9, 0, null, null);
 
-    PolicyTotals second = tallyOf(ONE);
+    PolicyTotals second = totalsOf(ONE);
     second.inherit(new PolicyStatus(1, 1L, "", "", 9, 0, List.of(), List.of(limit)), rows, NOW);
 
     assertThat(second.violations(NOW)).isEqualTo(first.violations(NOW));
@@ -68,7 +68,7 @@ class PolicyTotalsTest {
 
   @Test
   void heavyKeysAreExactAmongAFloodOfOneOffs() {
-    PolicyTotals totals = tallyOf(ONE);
+    PolicyTotals totals = totalsOf(ONE);
     for (int i = 0; i < 20_000; i++) {
       totals.add(reportOf(ONE, 1, key("once-" + i, 1)), NOW);
       if (i % 1000 == 500) {
@@ -84,7 +84,7 @@ class PolicyTotalsTest {
 
   @Test
   void aSteadyNewcomerClimbsPastKeysThatHaveStopped() {
-    PolicyTotals totals = tallyOf(ONE);
+    PolicyTotals totals = totalsOf(ONE);
     IntStream.range(0, 100).forEach(i -> totals.add(reportOf(ONE, 0, key("old-" + i, 1000)), NOW));
 
     for (int i = 0; i < 200; i++) {
@@ -99,7 +99,7 @@ class PolicyTotalsTest {
   void aPolicyHasAtMostFiftyViolationsAndEveryLimitItsWorst() {
     Policy wide =
         policy(1, IntStream.range(0, 8).mapToObj(i -> rate("l" + i, "1")).toArray(String[]::new));
-    PolicyTotals totals = tallyOf(wide);
+    PolicyTotals totals = totalsOf(wide);
     IntStream.range(1, 30).forEach(i -> totals.add(reportOf(wide, i, key("k" + i, i)), NOW));
 
     assertThat(totals.violations(NOW)).hasSize(50).filteredOn(row -> row.rank() == 1).hasSize(8);
@@ -108,7 +108,7 @@ class PolicyTotalsTest {
 
   @Test
   void aViolationGoesAfterADayOfQuietWhateverTimeThePodClaims() {
-    PolicyTotals totals = tallyOf(ONE);
+    PolicyTotals totals = totalsOf(ONE);
     totals.add(reportOf(ONE, 1, new Violation("acme\n", 1, Instant.MIN, Instant.MAX)), NOW);
     Instant end = NOW.plus(Duration.ofHours(24));
 
@@ -120,7 +120,7 @@ class PolicyTotalsTest {
 
   @Test
   void countsNeverTurnNegative() {
-    PolicyTotals totals = tallyOf(ONE);
+    PolicyTotals totals = totalsOf(ONE);
     totals.add(reportOf(ONE, Long.MAX_VALUE, key("acme", Long.MAX_VALUE)), NOW);
     totals.add(reportOf(ONE, 1, key("acme", 1)), NOW);
 
@@ -130,7 +130,7 @@ class PolicyTotalsTest {
 
   @Test
   void onlyTheFirstViolationInAWhileCausesAnEvent() {
-    PolicyTotals totals = tallyOf(ONE);
+    PolicyTotals totals = totalsOf(ONE);
     assertThat(totals.add(reportOf(ONE, 0), NOW)).isFalse();
     totals.add(reportOf(ONE, 1, key("acme", 1)), NOW);
     assertThat(totals.takeRefusalStarts(NOW))

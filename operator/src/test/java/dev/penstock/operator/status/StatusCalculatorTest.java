@@ -7,14 +7,17 @@ import static dev.penstock.operator.Fixtures.resolve;
 import static dev.penstock.operator.Fixtures.resource;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.penstock.engine.pool.PoolState;
 import dev.penstock.operator.policies.PolicyResolver;
-import dev.penstock.operator.policies.PoolLedger;
 import dev.penstock.operator.policies.ResolvedPolicy;
 import dev.penstock.operator.reports.AppliedPolicy;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.PolicyStatus.PoolStatus;
 import dev.penstock.operator.status.StatusInputs.PodView;
 import dev.penstock.policy.Limit;
+import dev.penstock.policy.LimitId;
+import dev.penstock.policy.Mode;
+import dev.penstock.policy.PoolSpec;
 import dev.penstock.report.Report.Sharing;
 import dev.penstock.testkit.Project;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
@@ -183,7 +186,9 @@ class StatusCalculatorTest {
   @Test
   void aPoolKeepsItsLastUsageWhileItsHoldsAreUnread() {
     ResolvedPolicy pool = resolve(resource("shop", 1, "{name: disk, pool: {maxItems: 3}}"));
-    var usage = Map.of("disk", new PoolLedger.Usage(true, 3, 70));
+    var disk = new LimitId("shop", "disk");
+    var rule = (PoolSpec) pool.policy().limits().get(0).rule();
+    var usage = Map.of(disk, new PoolState(rule, Mode.ENFORCE, 3, 70, disk));
     PolicyStatus read =
         statusOf(new StatusInputs(pool, null, List.of(), seen(pool).counts(), usage));
 

@@ -10,18 +10,18 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class StatusRateLimiterTest {
-  private final StatusRateLimiter pacing = new StatusRateLimiter();
+  private final StatusRateLimiter limiter = new StatusRateLimiter();
 
   @Test
   void countsWaitForARoundAndRoundsAreTenSecondsApart() {
-    assertThat(pacing.tryWriteNow(status(1, true, "1/1", 0), status(1, true, "1/1", 9), NOW))
+    assertThat(limiter.tryWriteNow(status(1, true, "1/1", 0), status(1, true, "1/1", 9), NOW))
         .isFalse();
-    assertThat(pacing.untilRound(NOW)).isZero();
+    assertThat(limiter.untilRound(NOW)).isZero();
 
-    pacing.startRound(NOW);
+    limiter.startRound(NOW);
 
-    assertThat(pacing.untilRound(NOW.plusSeconds(1))).hasSeconds(9);
-    assertThat(pacing.untilRound(NOW.plusSeconds(10))).isZero();
+    assertThat(limiter.untilRound(NOW.plusSeconds(1))).hasSeconds(9);
+    assertThat(limiter.untilRound(NOW.plusSeconds(10))).isZero();
   }
 
   @Test
@@ -29,11 +29,11 @@ class StatusRateLimiterTest {
     PolicyStatus lagging = status(1, false, "0/99", 0);
     long written =
         IntStream.range(1, 99)
-            .filter(i -> pacing.tryWriteNow(lagging, status(1, false, i + "/99", 0), NOW))
+            .filter(i -> limiter.tryWriteNow(lagging, status(1, false, i + "/99", 0), NOW))
             .count();
 
     assertThat(written).isEqualTo(6);
-    assertThat(pacing.tryWriteNow(lagging, status(1, true, "99/99", 0), NOW)).isTrue();
+    assertThat(limiter.tryWriteNow(lagging, status(1, true, "99/99", 0), NOW)).isTrue();
   }
 
   @Test
@@ -41,11 +41,11 @@ class StatusRateLimiterTest {
     PolicyStatus ready = status(1, true, "1/1", 0);
     long written =
         IntStream.range(0, 99)
-            .filter(i -> pacing.tryWriteNow(ready, status(1, false, "0/1", 0), NOW))
+            .filter(i -> limiter.tryWriteNow(ready, status(1, false, "0/1", 0), NOW))
             .count();
 
     assertThat(written).isEqualTo(12);
-    assertThat(pacing.tryWriteNow(ready, status(2, true, "1/1", 0), NOW)).isTrue();
+    assertThat(limiter.tryWriteNow(ready, status(2, true, "1/1", 0), NOW)).isTrue();
   }
 
   private static PolicyStatus status(long generation, boolean ready, String pods, long refused) {
