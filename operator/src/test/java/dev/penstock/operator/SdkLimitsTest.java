@@ -154,7 +154,7 @@ class SdkLimitsTest {
   void aDependentResourceWhoseWriteHangsHoldsUpItsPolicy() {
     var reconciler = new ReconcilerWithDependent();
     api.hangWrites(path -> path.contains("/throttleviolations"));
-    start(reconciler, _ -> {});
+    start(reconciler, controller -> controller.withTriggerReconcilerOnAllEvents(false));
     api.client.resource(resource("shop", 1, API)).create();
 
     await().atMost(Duration.ofMinutes(1)).until(() -> !api.unanswered.isEmpty());
