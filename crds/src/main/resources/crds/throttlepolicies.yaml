@@ -208,8 +208,8 @@ spec:
                       items: *match
                     key:
                       description: >-
-                        The parts that together name a caller. Requests with a part missing, empty or
-                        ambiguous share the key (none).
+                        The parts that together name a caller. Requests with a part missing or
+                        empty share the key (none).
                       type: array
                       minItems: 1
                       maxItems: 8
@@ -245,7 +245,8 @@ spec:
                             type: boolean
                     maxKeys:
                       description: >-
-                        How many keys a pod tracks. Further keys share overflow buckets. Defaults to 1000000.
+                        How many keys a pod tracks. Past that it forgets those that have spent least.
+                        Defaults to 1000000.
                       x-kubernetes-int-or-string: true
                       minimum: 1
                       maximum: 1000000000

@@ -25,5 +25,11 @@ public record Match(
    *
    * @param name in lower case
    */
-  public record Header(String name, @Nullable String value, @Nullable Pattern regex) {}
+  public record Header(String name, @Nullable String value, @Nullable Pattern regex) {
+    public boolean accepts(CharSequence text) {
+      return regex != null
+          ? regex.matcher(text).matches()
+          : value == null || value.contentEquals(text);
+    }
+  }
 }

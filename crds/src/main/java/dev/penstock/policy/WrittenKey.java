@@ -10,7 +10,7 @@ import java.util.List;
  *     lower case, an address as {@link IpAddress#appendKey} writes it.
  */
 public record WrittenKey(List<String> parts) {
-  /** The key that requests share when a part of theirs is missing, empty or ambiguous. */
+  /** The key that requests share when a part of theirs is missing or empty. */
   public static final WrittenKey NONE = new WrittenKey(List.of());
 
   public static final String NONE_TEXT = "(none)";

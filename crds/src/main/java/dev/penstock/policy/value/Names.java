@@ -67,7 +67,11 @@ public final class Names {
 
   /** A header's value as the engine will read it of a request. */
   public static String headerValue(String lowerCaseName, String text) {
-    return lowerCaseName.equals("host") ? hostName(text) : text;
+    return switch (lowerCaseName) {
+      case "host" -> hostName(text);
+      case "authorization" -> Credentials.normalize(text).toString();
+      default -> text;
+    };
   }
 
   private static String hostName(String host) {

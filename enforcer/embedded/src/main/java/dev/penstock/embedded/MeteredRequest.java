@@ -51,6 +51,7 @@ final class MeteredRequest extends HttpServletRequestWrapper {
   /** Also counts a form or an upload, which the container reads by itself. */
   void end(Ending ending) {
     permit.end(ending, ticket -> ticket.responded(response.getStatus()));
+    response.takeTrailers();
     if (charges.isMetered() && ending == Ending.SERVED) {
       long unseen = beyondCharged(declaredBytes >= 0 ? declaredBytes : formBytes());
       if (unseen > 0 && hasArrivedWhole()) {

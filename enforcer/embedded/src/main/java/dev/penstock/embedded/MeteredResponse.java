@@ -15,6 +15,10 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Charges a response's body before it is written, and takes reported costs out of its head. */
@@ -25,6 +29,8 @@ final class MeteredResponse extends HttpServletResponseWrapper {
   private volatile boolean refused;
   private volatile boolean blocking = true;
   private @Nullable CostHeader cost;
+  private @Nullable Supplier<Map<String, String>> trailerSupplier;
+  private Map<String, String> trailers = Map.of();
 
   MeteredResponse(HttpServletRequest request, HttpServletResponse response, Permit permit) {
     super(response);
@@ -129,6 +135,25 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     if (!tookCost(name, value, false)) {
       super.addHeader(name, value);
     }
+  }
+
+  @Override
+  public synchronized void setTrailerFields(@Nullable Supplier<Map<String, String>> supplier) {
+    super.setTrailerFields(supplier == null ? null : this::takeTrailers);
+    trailerSupplier = supplier;
+  }
+
+  /**
+   * Charges the trailers' costs, once. The container never asks for them if the client has left.
+   */
+  synchronized Map<String, String> takeTrailers() {
+    Supplier<Map<String, String>> supplier = trailerSupplier;
+    trailerSupplier = null;
+    if (supplier != null) {
+      trailers = new LinkedHashMap<>(Objects.requireNonNullElse(supplier.get(), Map.of()));
+      trailers.entrySet().removeIf(field -> tookCost(field.getKey(), field.getValue(), false));
+    }
+    return trailers;
   }
 
   private boolean tookCost(String name, @Nullable String value, boolean replaces) {

@@ -128,6 +128,11 @@ public final class Permit implements AutoCloseable {
     return fromTicket(open -> open.clientLeft(executor, abandon), false);
   }
 
+  /** See {@link Ticket#awaitsCost}. */
+  boolean awaitsCost() {
+    return fromTicket(Ticket::awaitsCost, false);
+  }
+
   RequestCharges charges() {
     return charges;
   }

@@ -138,15 +138,19 @@ final class VertxExchange {
   }
 
   private void takeCosts(MultiMap headers) {
-    headers.getAll(RequestCharges.COST_HEADER).forEach(permit::chargeAfterwards);
-    headers.remove(RequestCharges.COST_HEADER);
+    if (headers.contains(RequestCharges.COST_HEADER)) {
+      headers.getAll(RequestCharges.COST_HEADER).forEach(permit::chargeAfterwards);
+      headers.remove(RequestCharges.COST_HEADER);
+    }
   }
 
   private void ended(boolean whole) {
     stopWatching();
-    // An HTTP/2 application is told of a reset, and one that has answered has done its work.
+    // An HTTP/2 application is told of a reset, and one that has answered owes at most a trailer.
     boolean mayWorkOn =
-        context.request().version() != HttpVersion.HTTP_2 && !context.response().headWritten();
+        context.response().headWritten()
+            ? permit.awaitsCost() && context.response().getStatusCode() != SWITCHING_PROTOCOLS
+            : context.request().version() != HttpVersion.HTTP_2;
     if (whole) {
       finish(Ending.SERVED);
     } else if (!started) {
@@ -158,10 +162,10 @@ final class VertxExchange {
     }
   }
 
-  /** The client has gone, but the slots are the application's until it answers. */
+  /** The client has gone, but the slots are the application's until it answers and reports. */
   private void awaitApplication() {
     HttpServerResponse response = context.response();
-    if (response.headWritten() || response.ended()) {
+    if (response.ended() || (response.headWritten() && !permit.awaitsCost())) {
       finish(Ending.FAILED);
     } else if (!finished.get()) {
       context.vertx().setTimer(END_CHECK_MILLIS, _ -> awaitApplication());
@@ -179,6 +183,15 @@ final class VertxExchange {
       return;
     }
     stopWatching();
+    if (charges.wantsReports()) {
+      // The headers are still here if the client left before they were written.
+      takeCosts(context.response().headers());
+      context
+          .response()
+          .trailers()
+          .getAll(RequestCharges.COST_HEADER)
+          .forEach(permit::chargeAfterwards);
+    }
     permit.end(ending, ticket -> ticket.responded(context.response().getStatusCode()));
     // After the end, so that bytes that have gone already only count, and interrupt nothing.
     if (charges.isMetered()) {

@@ -90,4 +90,14 @@ public final class Work implements Request {
     }
     return values;
   }
+
+  @Override
+  public boolean mayHaveUnderscoreInHeaderName() {
+    for (int i = 0; i < headers.length; i += 2) {
+      if (headers[i].indexOf('_') >= 0) {
+        return true;
+      }
+    }
+    return false;
+  }
 }

@@ -3,16 +3,20 @@ package dev.penstock.embedded;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.policy.KeyHash;
 import dev.penstock.report.Report;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -28,7 +32,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * <p>Each subclass serves the same application at {@link #PATH}, which does what the header {@code
  * Do} says: {@code answer BYTES}; {@code stream BYTES}, in parts of {@link #PART}; {@code charge
  * ROWS}; {@code report TEXT} in {@code Penstock-Cost}; {@code hold}, until the test lets go; {@code
- * late STATUS}, the same with that status; or {@code crash}.
+ * late STATUS}, the same with that status; {@code trailer TEXT}, which begins its response, holds,
+ * and then reports; or {@code crash}.
  */
 @Timeout(120)
 abstract class BehaviourSuite {
@@ -39,6 +44,18 @@ abstract class BehaviourSuite {
 
   /** A status as HTTP has it, headers in lower case, and the length of the body. */
   record Answer(int status, Map<String, String> headers, int bytes, String detail) {}
+
+  /** What the next requests have besides the usual. Headers are names and values in turn. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Extras(String method, String query, String... headers) {
+    void forEachHeader(BiConsumer<String, String> out) {
+      for (int i = 0; i < headers.length; i += 2) {
+        out.accept(headers[i], headers[i + 1]);
+      }
+    }
+  }
+
+  Extras extras = new Extras("POST", "");
 
   final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
 
@@ -259,6 +276,129 @@ abstract class BehaviourSuite {
     assertThat(paced.join().bytes()).isEqualTo(210_000);
     assertThat(Duration.ofNanos(clock.nanos())).isGreaterThanOrEqualTo(Duration.ofMillis(200));
     assertThat(limitReport().delayed()).isEqualTo(1);
+  }
+
+  @Test
+  void aBannedKeyIsKeptOutHoweverItIsSpelled() throws Exception {
+    String ban =
+        "{name: %s, key: [{%s}], rate: {scope: Pod, overrides: [{keys: ['%s'], limit: 0, per: 1s}]}}";
+    limits(
+        ban.formatted("header", "header: X-Tenant", "bad"),
+        ban.formatted("query", "query: k", "bad"),
+        ban.formatted("cookie", "cookie: s", "bad"),
+        ban.formatted("token", "header: Authorization", KeyHash.of("Bearer s3cret")));
+
+    assertThat(statusWith("POST", "&k=good", "cookie", "s=a; s=b")).isEqualTo(200);
+    assertThat(statusWith("POST", "", "x-tenant", "bad")).isEqualTo(400);
+    assertThat(statusWith("POST", "", "x_tenant", "bad")).isEqualTo(400);
+    assertThat(statusWith("POST", "", "cookie", "s=bad; s=x")).isEqualTo(429);
+    assertThat(statusWith("POST", "", "cookie", "s=x", "cookie", "s=\"bad\"")).isEqualTo(429);
+    assertThat(statusWith("POST", "", "authorization", "bearer  s3cret")).isEqualTo(429);
+    if (hasQueriesAndMethods()) {
+      assertThat(statusWith("POST", "&k=bad&k=x")).isEqualTo(429);
+    }
+  }
+
+  @Test
+  void aMethodOverrideMeetsTheLimitOfThatMethod() throws Exception {
+    limits(
+        "{name: api, match: [{methods: [DELETE]}], rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
+
+    assertThat(statusWith("POST", "")).isEqualTo(200);
+    assertThat(statusWith("POST", "", "x-http-method-override", "DELETE")).isEqualTo(429);
+  }
+
+  @Test
+  void preflightsDoNotShareTheKeyThatTheyLack() throws Exception {
+    limits(
+        "{name: api, key: [{header: Authorization}], rate: {scope: Pod, perKey: {limit: 1, per: 1h}}}");
+    String[] cors = {"origin", "https://shop.example", "access-control-request-method", "POST"};
+
+    for (int i = 0; hasQueriesAndMethods() && i < 3; i++) {
+      assertThat(statusWith("OPTIONS", "", cors)).isEqualTo(200);
+    }
+    assertThat(List.of(statusWith("POST", "", cors), statusWith("POST", "", cors)))
+        .containsExactly(200, 429);
+  }
+
+  @Test
+  void madeUpKeysNeitherLockNewCallersOutNorResetSpentOnes() throws Exception {
+    limits(
+        "{name: api, key: [{header: X-Tenant}], maxKeys: 8, rate: {scope: Pod, perKey: {limit: 3, per: 1d}}}");
+    assertThat(served("acme", 3, "answer 0")).isEqualTo(3);
+
+    for (int i = 0; i < 200; i++) {
+      assertThat(served("made-up-" + i, 1, "answer 0")).isOne();
+    }
+
+    assertThat(served("new", 4, "answer 0")).isEqualTo(3);
+    assertThat(served("acme", 1, "answer 0")).isZero();
+  }
+
+  @Test
+  void theDryRunsOfOnePolicyCountWhatEnforceWould() throws Exception {
+    limits(
+        "{name: each, mode: DryRun, key: [{header: X-Tenant}], rate: {scope: Pod, perKey: {limit: 5, per: 1h}}}",
+        "{name: all, mode: DryRun, rate: {scope: Pod, total: {limit: 30, per: 1h}}}");
+
+    assertThat(served("acme", 100, "answer 0")).isEqualTo(100);
+
+    assertThat(report().policies().get(0).limits())
+        .extracting(Report.LimitReport::wouldRefuse)
+        .containsExactly(95L, 0L);
+  }
+
+  @Test
+  void aCostInATrailerCountsWhetherOrNotTheClientStays() throws Exception {
+    limit(budget("RefuseNew", "{reported: {rows: 1}}", "250"));
+
+    for (int i = 1; i <= 3; i++) {
+      var request = send("acme", "trailer rows=100", 0);
+      Runnable release = nextHeld();
+      if (i > 1) {
+        request.cancel(true);
+        // A round trip, by the end of which the server has seen the client leave.
+        call("globex", "answer 0");
+      }
+      release.run();
+      awaitMetric("penstock_cost_total", 100 * i);
+    }
+
+    assertThat(call("acme", "answer 0").status()).isEqualTo(429);
+  }
+
+  @Test
+  void lateCostsLimitABudgetWithAFreeAllowance() throws Exception {
+    limit(
+        "budget: {scope: Pod, whenSpent: Interrupt, cost: {reported: {rows: 1}},"
+            + " freePerRequest: {limit: 10, per: 1s}, perKey: {limit: 250, per: 1h}}");
+
+    assertThat(served("acme", 20, "report rows=100")).isEqualTo(3);
+  }
+
+  boolean hasQueriesAndMethods() {
+    return true;
+  }
+
+  private int statusWith(String method, String query, String... headers) {
+    extras = new Extras(method, query, headers);
+    return call("acme", "answer 0").status();
+  }
+
+  private long served(String tenant, int requests, String action) {
+    return IntStream.range(0, requests).filter(_ -> call(tenant, action).status() == 200).count();
+  }
+
+  private void limits(String... limits) throws Exception {
+    String policy =
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec: {selector: {}, limits: [%s]}
+        """
+            .formatted(String.join(", ", limits));
+    start(Files.writeString(folder.resolve("shop.yaml"), policy));
   }
 
   static String budget(String whenSpent, String cost, String limit) {

@@ -44,11 +44,18 @@ class GrpcBehaviourTest extends AdapterSuite {
           .build();
   private static final Map<Status.Code, Integer> HTTP_STATUS =
       Map.of(
-          Status.Code.OK, 200,
-          Status.Code.FAILED_PRECONDITION, 422,
-          Status.Code.RESOURCE_EXHAUSTED, 429,
-          Status.Code.UNKNOWN, 500,
-          Status.Code.UNAVAILABLE, 503);
+          Status.Code.OK,
+          200,
+          Status.Code.INVALID_ARGUMENT,
+          400,
+          Status.Code.FAILED_PRECONDITION,
+          422,
+          Status.Code.RESOURCE_EXHAUSTED,
+          429,
+          Status.Code.UNKNOWN,
+          500,
+          Status.Code.UNAVAILABLE,
+          503);
 
   private final List<ServerCall<?, ?>> outerCalls = new CopyOnWriteArrayList<>();
   private boolean messagesAreStreams;
@@ -105,10 +112,15 @@ class GrpcBehaviourTest extends AdapterSuite {
         }
       }
       case "charge" -> PenstockInterceptor.permit().charge("rows", Long.parseLong(action[1]));
-      case "report" -> {
+      case "report", "trailer" -> {
         Metadata trailers = new Metadata();
         trailers.put(MeteredCall.key("penstock-cost"), action[1]);
-        call.close(Status.OK, trailers);
+        if (action[0].equals("report")) {
+          call.close(Status.OK, trailers);
+        } else {
+          out.onNext(request);
+          held.add(() -> call.close(Status.OK, trailers));
+        }
         return;
       }
       case "late" -> {
@@ -179,6 +191,11 @@ class GrpcBehaviourTest extends AdapterSuite {
   }
 
   @Override
+  boolean hasQueriesAndMethods() {
+    return false;
+  }
+
+  @Override
   int framingBytes() {
     return 5;
   }
@@ -196,6 +213,7 @@ class GrpcBehaviourTest extends AdapterSuite {
     Metadata headers = new Metadata();
     headers.put(MeteredCall.key("x-tenant"), tenant);
     headers.put(MeteredCall.key("do"), action);
+    extras.forEachHeader((name, value) -> headers.put(MeteredCall.key(name), value));
     ClientCall<byte[], byte[]> call = channel.newCall(PLACE, options);
     call.start(new Reader(answer), headers);
     call.request(Integer.MAX_VALUE);

@@ -28,17 +28,19 @@ final class Http {
   private Http() {}
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  static CompletableFuture<Answer> send(int port, String tenant, String action, int bodyBytes) {
+  static CompletableFuture<Answer> send(
+      int port, BehaviourSuite.Extras extras, String tenant, String action, int bodyBytes) {
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     RequestOptions options =
         new RequestOptions()
-            .setMethod(HttpMethod.POST)
+            .setMethod(HttpMethod.valueOf(extras.method()))
             .setServer(SocketAddress.inetSocketAddress(port, "127.0.0.1"))
             .setHost("localhost")
             .setPort(port)
-            .setURI(BehaviourSuite.PATH + "?page=1")
+            .setURI(BehaviourSuite.PATH + "?page=1" + extras.query())
             .putHeader("X-Tenant", tenant)
             .putHeader("Do", action);
+    extras.forEachHeader(options::addHeader);
     VERTX.runOnContext(
         _ ->
             CLIENT

@@ -19,6 +19,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -168,7 +169,7 @@ class ServletBehaviourTest extends AdapterSuite {
 
   @Override
   CompletableFuture<Answer> send(String tenant, String action, int bodyBytes) {
-    return Http.send(tomcat.getConnector().getLocalPort(), tenant, action, bodyBytes);
+    return Http.send(tomcat.getConnector().getLocalPort(), extras, tenant, action, bodyBytes);
   }
 
   private static final class DispatchOnTimeout implements AsyncListener {
@@ -235,6 +236,11 @@ class ServletBehaviourTest extends AdapterSuite {
         }
         case "late" -> {
           response.setStatus(Integer.parseInt(action[1]));
+          held.add(request.startAsync()::complete);
+        }
+        case "trailer" -> {
+          response.setTrailerFields(() -> Map.of("Penstock-Cost", action[1]));
+          response.flushBuffer();
           held.add(request.startAsync()::complete);
         }
         case "hold" -> held.add(request.startAsync()::complete);

@@ -66,6 +66,10 @@ class SidecarBehaviourTest extends BehaviourSuite {
       case "late" -> held.add(() -> response.setStatusCode(Integer.parseInt(action[1])).end());
       case "lateGrpc" ->
           held.add(() -> response.setChunked(true).putTrailer("grpc-status", action[1]).end());
+      case "trailer" -> {
+        response.setChunked(true).write("ok");
+        held.add(() -> response.putTrailer("Penstock-Cost", action[1]).end());
+      }
       case "hold" -> held.add(response::end);
       default -> response.setStatusCode(500).end();
     }
@@ -103,7 +107,7 @@ class SidecarBehaviourTest extends BehaviourSuite {
 
   @Override
   CompletableFuture<Answer> send(String tenant, String action, int bodyBytes) {
-    return Http.send(sidecar.proxyAddresses().get(0).getPort(), tenant, action, bodyBytes);
+    return Http.send(sidecar.proxyAddresses().get(0).getPort(), extras, tenant, action, bodyBytes);
   }
 
   @Override

@@ -75,6 +75,10 @@ class VertxBehaviourTest extends AdapterSuite {
       }
       case "report" -> response.putHeader("Penstock-Cost", action[1]).end();
       case "late" -> held.add(() -> response.setStatusCode(Integer.parseInt(action[1])).end());
+      case "trailer" -> {
+        response.setChunked(true).write("ok");
+        held.add(() -> response.putTrailer("Penstock-Cost", action[1]).end());
+      }
       case "hold" -> {
         context.addEndHandler(end -> hungUp.countDown());
         held.add(response::end);
@@ -235,6 +239,6 @@ class VertxBehaviourTest extends AdapterSuite {
 
   @Override
   CompletableFuture<Answer> send(String tenant, String action, int bodyBytes) {
-    return Http.send(server.actualPort(), tenant, action, bodyBytes);
+    return Http.send(server.actualPort(), extras, tenant, action, bodyBytes);
   }
 }

@@ -128,8 +128,8 @@ public final class Engine {
   /** Hands the store all that this pod has leased from it or owes it, as before an exit. */
   public void endLeases() {
     for (CompiledLimit limit : compiled().limits) {
-      if (limit.buckets != null) {
-        limit.buckets.endLeases();
+      if (limit.limiter instanceof BucketLimiter buckets) {
+        buckets.endLeases();
       }
     }
   }
@@ -204,7 +204,7 @@ public final class Engine {
 
   private void inform(Limiter limiter) {
     if (limiter instanceof BucketLimiter buckets) {
-      buckets.buckets.setPods(pods.applyAsInt(limiter.id().policy()));
+      buckets.setPods(pods.applyAsInt(limiter.id().policy()));
     } else if (limiter instanceof PoolLimiter pool) {
       pool.paused = pausedPools.contains(limiter.id());
     }

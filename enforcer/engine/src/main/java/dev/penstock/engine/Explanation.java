@@ -1,6 +1,7 @@
 package dev.penstock.engine;
 
 import dev.penstock.engine.key.Key;
+import dev.penstock.engine.key.KeyExtractor;
 import dev.penstock.engine.key.OverrideTable;
 import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.CompiledLimit;
@@ -13,7 +14,9 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.WrittenKey;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param whyNot null if the limit applies
  * @param key as reports show it; null if the limit does not apply or has no key
+ * @param otherKeys further keys that the request is charged to, since it repeats a parameter
+ * @param keyNote why the request gets a 400, or skips the per-key limit; otherwise null
  * @param override the position among the overrides of the one that names the key, or -1
  */
 public record Explanation(
@@ -31,6 +36,8 @@ public record Explanation(
     Mode mode,
     @Nullable String whyNot,
     @Nullable String key,
+    List<String> otherKeys,
+    @Nullable String keyNote,
     int override,
     Priority priority) {
 
@@ -42,13 +49,35 @@ public record Explanation(
     LimitId id = limit.limiter.id();
     String whyNot = whyNot(limit, parsed);
     if (whyNot != null) {
-      return new Explanation(id, limit.spec, limit.mode, whyNot, null, -1, Priority.NORMAL);
+      return new Explanation(
+          id, limit.spec, limit.mode, whyNot, null, List.of(), null, -1, Priority.NORMAL);
     }
     Key key = new Key();
-    limit.keys.read(parsed, key);
+    Set<String> otherKeys = new LinkedHashSet<>();
+    String note;
+    try {
+      int count = limit.keys.read(parsed, 0, key);
+      Key other = new Key();
+      for (int i = 1; i < count; i++) {
+        limit.keys.read(parsed, i, other);
+        otherKeys.add(other.shown());
+      }
+      otherKeys.remove(key.shown());
+      note = key.isPreflight() ? "A CORS preflight skips the per-key limit" : null;
+    } catch (KeyExtractor.AmbiguousKeyException e) {
+      note = e.getMessage() + ", so it gets a 400";
+    }
     String shown = limit.spec.key().isEmpty() ? null : key.shown();
     return new Explanation(
-        id, limit.spec, limit.mode, null, shown, overrideOf(limit, key), limit.priorityOf(parsed));
+        id,
+        limit.spec,
+        limit.mode,
+        null,
+        shown,
+        List.copyOf(otherKeys),
+        note,
+        overrideOf(limit, key),
+        limit.priorityOf(parsed));
   }
 
   private static @Nullable String whyNot(CompiledLimit limit, ParsedRequest parsed) {

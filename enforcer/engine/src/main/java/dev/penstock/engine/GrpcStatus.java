@@ -44,6 +44,7 @@ final class GrpcStatus {
   /** The code for a refusal that has this HTTP status. */
   static int ofRefusal(int httpStatus) {
     return switch (httpStatus) {
+      case 400 -> 3; // INVALID_ARGUMENT
       case 413, 429, 431 -> 8; // RESOURCE_EXHAUSTED
       case 422 -> 9; // FAILED_PRECONDITION
       case 502, 503, 504 -> 14; // UNAVAILABLE

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class RefusalRenderer {
   private record Rendered(Denial denial, Refusal refusal) {
     boolean answers(Denial other) {
-      return denial.cause() == other.cause()
+      return denial.detail().equals(other.detail())
           && denial.retrySeconds() == other.retrySeconds()
           && Objects.equals(denial.limit(), other.limit())
           && Objects.equals(denial.style(), other.style())
@@ -47,7 +47,9 @@ final class RefusalRenderer {
 
   /** Names every limit. The one that takes longest to pass sets the status and the wait. */
   private static Refusal renderAnew(List<Denial> denials) {
-    Denial longest = Collections.max(denials, Comparator.comparingLong(Denial::retryNanos));
+    Denial longest =
+        Collections.max(
+            denials, Comparator.comparingLong(Denial::retryNanos).thenComparing(Denial::cause));
     Map<String, String> headers = new LinkedHashMap<>();
     for (Denial denial : denials) {
       if (denial.bucket() != null) {
@@ -62,7 +64,7 @@ final class RefusalRenderer {
     RefusalCause cause = longest.cause();
     return new Refusal(
         cause.status,
-        cause.detail + " " + longest.limit() + ".",
+        longest.detail() + " " + longest.limit() + ".",
         denials.stream().map(Denial::limit).toList(),
         cause.styleOf(longest.style()),
         longest.retryNanos(),

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +50,7 @@ public final class RequestCharges {
 
   // Guarded by the locks.
   private boolean ended;
-  private long pauseUntil;
+  private volatile long pauseUntil;
   private volatile @Nullable Refusal stop;
 
   RequestCharges(@Nullable EngineContext context) {
@@ -74,7 +73,7 @@ public final class RequestCharges {
     locks = 0;
     wantsReports = false;
     sliceBytes = UNPACED;
-    admittedAt = context().clock().nanos();
+
     ended = false;
     pauseUntil = 0;
     stop = null;
@@ -83,6 +82,15 @@ public final class RequestCharges {
       if (terms != null) {
         add(checks.get(i), terms);
       }
+    }
+    context().locks().lock(locks);
+    try {
+      admittedAt = context().clock().nanos();
+      for (int i = 0; i < size; i++) {
+        start(budgets.get(i));
+      }
+    } finally {
+      context().locks().unlock(locks);
     }
   }
 
@@ -94,8 +102,12 @@ public final class RequestCharges {
     budget.open(check, terms);
     locks |= budget.locks();
     wantsReports |= !terms.reported.isEmpty();
+  }
+
+  private void start(BudgetCharge budget) {
+    budget.countInFlight(1);
     if (budget.isPaced()) {
-      long slice = underLocks(now -> budget.sliceBytes(context().podBuckets(), now));
+      long slice = budget.sliceBytes(context().podBuckets(), admittedAt);
       sliceBytes = Math.min(sliceBytes, Math.clamp(slice, 1, MAX_SLICE_BYTES));
     }
   }
@@ -156,7 +168,7 @@ public final class RequestCharges {
 
   /** How long to hold back the bytes that were charged last. */
   public long pauseNanos() {
-    return isPaced() ? underLocks(now -> Math.max(0, pauseUntil - now)) : 0;
+    return isPaced() ? Math.max(0, pauseUntil - context().clock().nanos()) : 0;
   }
 
   /**
@@ -167,6 +179,15 @@ public final class RequestCharges {
   public Clock.@Nullable Alarm pace(Executor executor, Runnable resume) {
     long nanos = pauseNanos();
     return nanos == 0 ? null : context().clock().after(nanos, () -> executor.execute(resume));
+  }
+
+  boolean awaitsCost(boolean responded) {
+    context().locks().lock(locks);
+    try {
+      return budgets.subList(0, size).stream().anyMatch(budget -> budget.awaitsCost(responded));
+    } finally {
+      context().locks().unlock(locks);
+    }
   }
 
   /** Charges the time of a request that was {@code served}, and returns unused deposits. */
@@ -183,6 +204,7 @@ public final class RequestCharges {
       for (int i = 0; i < size; i++) {
         BudgetCharge budget = budgets.get(i);
         charge(budget, budget.price(millis, budget.terms.upstreamMillis), false, now);
+        budget.countInFlight(-1);
         budget.settle(served, context.podBuckets(), now);
       }
     } finally {
@@ -260,19 +282,16 @@ public final class RequestCharges {
     if (tokens > 0) {
       RequestBuckets buckets = context().podBuckets();
       Denial denial = budget.charge(tokens, running && !ended && stop == null, buckets, now);
+      if (!running || ended) {
+        budget.chargeAsLate(tokens, buckets, now);
+      }
       if (denial != null) {
         stop = RefusalRenderer.render(List.of(denial));
       }
-      pauseUntil = Math.max(pauseUntil, now + budget.pauseNanos(buckets, now));
-    }
-  }
-
-  private long underLocks(LongUnaryOperator ofNow) {
-    context().locks().lock(locks);
-    try {
-      return ofNow.applyAsLong(context().clock().nanos());
-    } finally {
-      context().locks().unlock(locks);
+      long until = now + budget.pauseNanos(buckets, now);
+      if (until > now && until > pauseUntil) {
+        pauseUntil = until;
+      }
     }
   }
 

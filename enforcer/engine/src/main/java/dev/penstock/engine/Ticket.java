@@ -3,6 +3,7 @@ package dev.penstock.engine;
 import dev.penstock.engine.admission.Admission;
 import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -43,6 +44,9 @@ public final class Ticket {
   /** Whom to give the verdict on a waiting request. */
   private record Callback(Executor executor, Consumer<State> onVerdict) {}
 
+  /** The grace of a request that holds no slot, and so has no {@code hangUpGrace}. */
+  private static final long COST_GRACE_NANOS = Duration.ofSeconds(30).toNanos();
+
   private final EngineContext context;
   private final Admission admission;
   private final Runnable wake;
@@ -53,6 +57,7 @@ public final class Ticket {
   private @Nullable RequestCharges reusableCharges;
   private int status;
   private Clock.@Nullable Alarm grace;
+  private long graceEndsAt;
 
   // Set under this ticket's monitor, so a wait ends either by its verdict or by cancelWait.
   private volatile @Nullable Callback callback;
@@ -193,17 +198,28 @@ public final class Ticket {
   }
 
   /**
-   * The client has hung up. An application that has not answered may well work on, so its request
-   * keeps its slots for {@code hangUpGrace}. Then {@code abandon} runs, unless it has finished.
+   * The client has hung up, but the application may well work on. So the request keeps its slots
+   * for {@code hangUpGrace}, and has that time to report its cost. Then {@code abandon} runs,
+   * unless the request has finished. A call during the grace changes nothing.
    *
    * @return false if there is no grace, and the owner should end the request now
    */
   public boolean clientLeft(Executor executor, Runnable abandon) {
-    long nanos = holdsSlot() ? admission.checks.hangUpGraceNanos() : 0;
-    if (nanos > 0 && grace == null) {
+    long nanos = awaitsCost() ? COST_GRACE_NANOS : 0;
+    if (holdsSlot()) {
+      nanos = admission.checks.hangUpGraceNanos();
+    }
+    long now = context.clock().nanos();
+    if (nanos > 0 && (grace == null || now >= graceEndsAt)) {
+      graceEndsAt = now + nanos;
       grace = context.clock().after(nanos, () -> executor.execute(abandon));
     }
     return nanos > 0;
+  }
+
+  /** Whether ending the request now would make some of its work free. */
+  public boolean awaitsCost() {
+    return state == State.ADMITTED && charges.isMetered() && charges.awaitsCost(status != 0);
   }
 
   /** Ends the request, or its wait. A second call does nothing. */

@@ -3,6 +3,7 @@ package dev.penstock.engine;
 import static dev.penstock.engine.EngineFixture.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.penstock.engine.bucket.RequestBuckets;
 import dev.penstock.engine.cost.Costs;
@@ -39,7 +40,7 @@ class BudgetTest {
     Key key = new Key();
     RequestBuckets buckets = new RequestBuckets();
     parsed.set(ACME);
-    limit.keys.read(parsed, key);
+    assertThatNoException().isThrownBy(() -> limit.keys.read(parsed, 0, key));
     ((BucketLimiter) limit.limiter).buckets.open(key, buckets, fixture.clock.nanos());
     return buckets.tightest(fixture.clock.nanos()).balance(fixture.clock.nanos());
   }
@@ -281,5 +282,29 @@ class BudgetTest {
           sent[stream] += charges.sliceBytes();
           pump(fixture, charges, sent, stream);
         });
+  }
+
+  @Test
+  void withAFreeAllowanceOnlyLateCostsOfHeavyRequestsRefuseNewOnes() {
+    EngineFixture fixture =
+        new EngineFixture(
+            budget(
+                "whenSpent: Interrupt, cost: {reported: {rows: 1}}, freePerRequest: {limit: 10, per: 1s},"
+                    + " perKey: {limit: 250, per: 1h}"));
+    assertThat(fixture.send(ACME).charges().report(Map.of("rows", 1000L))).isNotNull();
+    for (int i = 0; i < 100; i++) {
+      fixture.send(ACME).charges().reportAfterwards(Map.of("rows", 10L));
+    }
+
+    for (int i = 0; i < 3; i++) {
+      EngineFixture.Call heavy = fixture.send(ACME);
+      assertThat(heavy.admitted()).isTrue();
+      heavy.charges().reportAfterwards(Map.of("rows", 100L));
+    }
+
+    assertThat(fixture.send(ACME).ticket.refusal().headers()).containsEntry("retry-after", "720");
+    assertThat(fixture.send(tenant("globex")).admitted()).isTrue();
+    fixture.advance(720_000);
+    assertThat(fixture.send(ACME).admitted()).isTrue();
   }
 }

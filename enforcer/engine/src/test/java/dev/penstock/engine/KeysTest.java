@@ -8,9 +8,11 @@ import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.report.Report.Violation;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KeysTest {
   private static final String TEST_HASH = "sha256:9f86d081884c7d65";
@@ -20,7 +22,9 @@ class KeysTest {
   private static String keyOf(String fields, Request request) {
     EngineFixture fixture = new EngineFixture();
     fixture.applyWith("trustedProxies: [10.0.0.0/8]", "name: a, " + fields + ", " + ONE_AN_HOUR);
-    return fixture.engine.explain(request).get(0).key();
+    Explanation explanation = fixture.engine.explain(request).get(0);
+    return explanation.key()
+        + explanation.otherKeys().stream().map(key -> " & " + key).collect(Collectors.joining());
   }
 
   @Test
@@ -53,11 +57,11 @@ class KeysTest {
   }
 
   @Test
-  void aHeaderThatIsMissingEmptyOrAmbiguousIsTheSharedKey() {
+  void aHeaderThatIsMissingOrEmptyIsTheSharedKey() {
     String key = "key: [{header: X-Tenant, show: true}]";
 
     assertThat(keyOf(key, request("/", "x-tenant", "a", "X-TENANT", "a"))).isEqualTo("a");
-    assertThat(keyOf(key, request("/", "x-tenant", "a", "x-tenant", "b"))).isEqualTo("(none)");
+
     assertThat(keyOf(key, tenant(""))).isEqualTo("(none)");
 
     EngineFixture fixture = new EngineFixture(BY_TENANT + ONE_AN_HOUR);
@@ -83,8 +87,9 @@ class KeysTest {
     "/?user=ann+lee, ann lee",
     "/?user=ann&user=%61nn, ann",
     "/?user=ann#x, ann",
-    "/?user=ann&user=bob, (none)",
-    "/?user=&user=ann, (none)",
+    "/?user=ann&user=bob, ann & bob",
+    "/?user=&user=ann, (none) & ann",
+    "/?USER=ann, ann & (none)",
     "/?user, (none)",
     "/?username=ann, (none)",
     "/user=ann, (none)"
@@ -98,7 +103,7 @@ class KeysTest {
     "a=1; sid=xyz; b=2, xyz",
     "sid=\"xyz\", xyz",
     "sid = %78yz ;sid=xyz, xyz",
-    "sid=a; sid=b, (none)",
+    "sid=a; sid=b, a & b",
     "xsid=a; sid, (none)"
   })
   void cookies(String cookies, String key) {
@@ -107,13 +112,7 @@ class KeysTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "/t/orders/1",
-    "/t/ORDERS",
-    "/t/%6frders;v=2/1",
-    "/t/made-up/../orders/1",
-    "//t//orders/"
-  })
+  @CsvSource({"/t/orders/1", "/t/ORDERS", "/t/%6frders;v=2/1", "//t//orders/"})
   void everySpellingOfAPathValueIsOneKey(String target) {
     assertThat(keyOf("match: [{path: '/t/{table}/*'}], key: [{pathParam: table}]", request(target)))
         .isEqualTo("orders");
@@ -135,6 +134,12 @@ class KeysTest {
   void theClientIsTheLastAddressThatNoTrustedProxyVouchesFor(String peer, String hops, String key) {
     Request request = request("GET", peer, "/", List.of("x-forwarded-for", hops));
     assertThat(keyOf("key: [{clientIP: true}]", request)).isEqualTo(key);
+  }
+
+  @Test
+  void aPathValueThatDotSegmentsReplaceIsAKeyToo() {
+    String fields = "match: [{path: '/t/{table}/*'}], key: [{pathParam: table}]";
+    assertThat(keyOf(fields, request("/t/made-up/../orders/1"))).isEqualTo("orders & made-up");
   }
 
   @Test
@@ -223,6 +228,57 @@ class KeysTest {
     fixture.advance(3_620_000);
     assertThat(fixture.stats("a").keys()).isZero();
     assertThat(fixture.report("a").keysOverflowed()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 70_000})
+  void aFloodOfKeysLocksNobodyOutAndResetsNoHeavyOrRunningCaller(int maxKeys) {
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT
+                + "maxKeys: "
+                + maxKeys
+                + ", budget: {scope: Pod, perKey: {limit: 100, per: 1d}}");
+    spend(fixture, "heavy", 51).finish();
+    EngineFixture.Call running = spend(fixture, "running", 2);
+
+    for (int i = 0; i < 3 * maxKeys; i++) {
+      spend(fixture, "made-up-" + i, 2).finish();
+    }
+
+    running.finish();
+    assertThat(fixture.stats("a").keys()).isLessThanOrEqualTo(maxKeys);
+    assertThat(fixture.report("a").keysOverflowed()).isFalse();
+    assertThat(singleBytes(fixture, "new")).isEqualTo(100);
+    assertThat(singleBytes(fixture, "heavy")).isEqualTo(49);
+    assertThat(singleBytes(fixture, "running")).isEqualTo(98);
+  }
+
+  @Test
+  void theKeysThatHaveSpentLeastAreForgottenFirst() {
+    EngineFixture fixture =
+        new EngineFixture(
+            BY_TENANT + "maxKeys: 100, budget: {scope: Pod, perKey: {limit: 100, per: 1d}}");
+    spend(fixture, "middling", 30).finish();
+    for (int i = 0; i < 1000; i++) {
+      spend(fixture, "made-up-" + i, 1 + i % 3).finish();
+    }
+    assertThat(singleBytes(fixture, "middling")).isEqualTo(70);
+  }
+
+  private static EngineFixture.Call spend(EngineFixture fixture, String key, int bytes) {
+    EngineFixture.Call call = fixture.send(tenant(key));
+    call.charges().responseBytes(bytes);
+    return call;
+  }
+
+  /** How many requests of one byte the key still gets. */
+  private static int singleBytes(EngineFixture fixture, String key) {
+    int count = 0;
+    for (EngineFixture.Call call; (call = spend(fixture, key, 1)).admitted(); count++) {
+      call.finish();
+    }
+    return count;
   }
 
   @Test

@@ -104,6 +104,12 @@ public final class ExplainCommand implements Runnable {
       String from = LimitDescription.of(explanation.limit().key());
       out.println(
           "    key: " + key + (shared ? ", shared, for want of a single " : ", from ") + from);
+      explanation
+          .otherKeys()
+          .forEach(other -> out.println("    also charged to the key: " + other));
+    }
+    if (explanation.keyNote() != null) {
+      out.println("    " + explanation.keyNote());
     }
     LimitDescription.of(explanation.limit().rule(), explanation.override())
         .forEach(term -> out.println("    " + term));

@@ -142,4 +142,9 @@ public final class LoggedRequest implements Request {
     int position = index == 0 ? mapping.headers().indexOf(lowerCaseName) : -1;
     return position < 0 ? null : headers[position];
   }
+
+  @Override
+  public boolean mayHaveUnderscoreInHeaderName() {
+    return false;
+  }
 }

@@ -5,9 +5,7 @@ import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.RequestHead;
-import dev.penstock.engine.queue.FairQueue;
 import dev.penstock.engine.queue.SlotRequest;
-import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
 import org.jspecify.annotations.Nullable;
 
@@ -156,6 +154,7 @@ public final class Admission {
     if (checks.isRefused()) {
       return Verdict.REFUSED;
     }
+    checks.endRefusedDryRuns();
     long delay = 0;
     for (int i = 0; i < checks.size(); i++) {
       LimitCheck check = checks.get(i);
@@ -186,14 +185,11 @@ public final class Admission {
 
   private void countAdmission(long now) {
     tokensDue = null;
+    slots.startDryRuns(now);
     for (int i = 0; i < checks.size(); i++) {
       LimitCheck check = checks.get(i);
-      FairQueue queue = check.limit.queue;
-      if (queue != null && !check.limit.isEnforced()) {
-        slots.startDryRun(check, queue, now);
-      } else if (check.denial == null) {
-        Outcome outcome = check.waitNanos > 0 ? Outcome.DELAYED : Outcome.ADMITTED;
-        check.limit.limiter.counters.count(outcome);
+      if (check.limit.queue == null || check.limit.isEnforced()) {
+        check.countAdmission();
       }
     }
   }

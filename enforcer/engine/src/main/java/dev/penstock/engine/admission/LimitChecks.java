@@ -1,11 +1,13 @@
 package dev.penstock.engine.admission;
 
 import dev.penstock.engine.bucket.LimitBuckets;
+import dev.penstock.engine.key.Key;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.limit.CompiledPolicies;
 import dev.penstock.engine.limit.Denial;
 import dev.penstock.engine.limit.RateLimitHeader;
 import dev.penstock.engine.match.ParsedRequest;
+import dev.penstock.policy.Policy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -30,15 +32,50 @@ public final class LimitChecks {
     for (int i = 0; i < matches.size(); i++) {
       CompiledLimit limit = compiled.limits.get(matches.getInt(i));
       if (!limit.excludes(parsed)) {
-        if (size == checks.length) {
-          checks = Arrays.copyOf(checks, size + 1);
-          checks[size] = new LimitCheck(limit);
-        }
-        LimitCheck check = checks[size++];
-        check.start(limit, parsed);
-        locks |= check.locks;
+        add(limit, parsed);
         haveBudget |= limit.budget != null;
       }
+    }
+  }
+
+  private void add(CompiledLimit limit, ParsedRequest parsed) {
+    int first = size;
+    for (int keyIndex = 0, keyCount = 1; keyIndex < keyCount; keyIndex++) {
+      if (size == checks.length) {
+        checks = Arrays.copyOf(checks, size + 1);
+        checks[size] = new LimitCheck(limit, new Key());
+      }
+      LimitCheck check = checks[size];
+      keyCount = check.start(limit, parsed, keyIndex, checks[first]);
+      // Several keys that each lack a part are all the same key.
+      if (!hasKey(check.key, first)) {
+        locks |= check.locks;
+        size++;
+      }
+    }
+  }
+
+  private boolean hasKey(Key key, int from) {
+    for (int i = from; i < size; i++) {
+      if (checks[i].key.fingerprint() == key.fingerprint()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Enforced, a policy's limits would take nothing from a request that one of them refuses. */
+  void endRefusedDryRuns() {
+    for (int i = 0; i < size; i++) {
+      if (checks[i].denial != null && !checks[i].wouldBeRefused) {
+        endDryRunOf(checks[i].limit.policy);
+      }
+    }
+  }
+
+  void endDryRunOf(Policy policy) {
+    for (int i = 0; i < size; i++) {
+      checks[i].wouldBeRefused |= checks[i].isDryRunOf(policy);
     }
   }
 

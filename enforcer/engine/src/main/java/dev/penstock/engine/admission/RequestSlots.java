@@ -1,9 +1,10 @@
 package dev.penstock.engine.admission;
 
 import dev.penstock.engine.limit.EngineContext;
-import dev.penstock.engine.queue.FairQueue;
-import dev.penstock.engine.queue.Seat;
 import dev.penstock.engine.queue.SlotRequest;
+import dev.penstock.policy.Policy;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * One request's slots: real ones of the enforced concurrency limits, and simulated ones for those
@@ -15,7 +16,11 @@ public final class RequestSlots {
   private final ClientDeadline deadline;
   private final SlotRequest request;
   private long queuedAt;
-  private boolean hasDryRuns;
+
+  /** The first few are running, and the rest are kept for later requests. */
+  private final List<DryRunSlots> dryRuns = new ArrayList<>(0);
+
+  private int runningDryRuns;
 
   RequestSlots(EngineContext context, LimitChecks checks, ClientDeadline deadline, Runnable wake) {
     this.context = context;
@@ -27,10 +32,8 @@ public final class RequestSlots {
   /** Asks for every slot at once. With none to ask for, they count as granted. */
   SlotRequest.State acquire(long now) {
     for (int i = 0; i < checks.size(); i++) {
-      LimitCheck check = checks.get(i);
-      FairQueue queue = check.limit.queue;
-      if (queue != null && check.limit.isEnforced()) {
-        request.add(queue, check.key, check.priority);
+      if (checks.get(i).limit.isEnforced()) {
+        checks.get(i).addSeat(request);
       }
     }
     if (request.size() == 0 || context.scheduler().tryGrant(request, now)) {
@@ -44,30 +47,29 @@ public final class RequestSlots {
   /** How the wait stands. When it is over, tells each check its part in that. */
   SlotRequest.State poll(long now) {
     SlotRequest.State state = request.state();
-    for (int i = 0, next = 0; state != SlotRequest.State.QUEUED && i < checks.size(); i++) {
-      LimitCheck check = checks.get(i);
-      FairQueue queue = check.limit.queue;
-      if (queue == null || !check.limit.isEnforced()) {
-        continue;
-      }
-      Seat seat = request.seat(next++);
-      if (state == SlotRequest.State.REFUSED) {
-        check.denyIfBlocking(queue, seat, now);
-      } else if (seat.block() != Seat.Block.NONE) {
-        check.waitNanos = Math.max(1, request.grantedAt() - queuedAt);
-        context.observer().waited(check.limit.limiter.id(), check.waitNanos);
+    for (int i = 0; state != SlotRequest.State.QUEUED && i < checks.size(); i++) {
+      if (checks.get(i).limit.isEnforced()) {
+        checks.get(i).onSlots(context, request, request.grantedAt() - queuedAt, now);
       }
     }
     return state;
   }
 
-  /** Lets a dry-run limit play out its verdict on a request that now starts to run. */
-  void startDryRun(LimitCheck check, FairQueue queue, long now) {
-    if (check.dryRunSlot == null) {
-      check.dryRunSlot = new DryRunSlot(context, check);
+  /** Lets each policy's dry-run limits play out their verdict on a request that starts to run. */
+  void startDryRuns(long now) {
+    Policy last = null;
+    for (int i = 0; i < checks.size(); i++) {
+      LimitCheck check = checks.get(i);
+      boolean simulates =
+          check.limit.queue != null && !check.limit.isEnforced() && !check.wouldBeRefused;
+      if (simulates && (last == null || !check.isDryRunOf(last))) {
+        last = check.limit.policy;
+        if (runningDryRuns == dryRuns.size()) {
+          dryRuns.add(new DryRunSlots(context));
+        }
+        dryRuns.get(runningDryRuns++).start(checks, last, deadline, now);
+      }
     }
-    check.dryRunSlot.start(check, queue, deadline, now);
-    hasDryRuns = true;
   }
 
   public boolean areHeld() {
@@ -75,20 +77,17 @@ public final class RequestSlots {
   }
 
   public boolean needRelease() {
-    return areHeld() || hasDryRuns;
+    return areHeld() || runningDryRuns > 0;
   }
 
   void release(boolean isLatencySample, long now) {
     if (areHeld()) {
       context.scheduler().release(request, isLatencySample, now);
     }
-    for (int i = 0; hasDryRuns && i < checks.size(); i++) {
-      LimitCheck check = checks.get(i);
-      boolean dry = check.limit.queue != null && !check.limit.isEnforced();
-      if (dry && check.dryRunSlot != null && !check.dryRunSlot.finish(isLatencySample, now)) {
-        check.dryRunSlot = null;
+    for (; runningDryRuns > 0; runningDryRuns--) {
+      if (!dryRuns.get(runningDryRuns - 1).finish(isLatencySample, now)) {
+        dryRuns.remove(runningDryRuns - 1);
       }
     }
-    hasDryRuns = false;
   }
 }

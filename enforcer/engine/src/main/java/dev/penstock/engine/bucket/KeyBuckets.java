@@ -156,6 +156,10 @@ final class KeyBuckets {
     }
   }
 
+  void countInFlight(long fingerprint, int change) {
+    tables[stripeOf(fingerprint)].inFlight.addAndGet(fingerprint, change);
+  }
+
   int keys() {
     return count.keys.get();
   }

@@ -1,6 +1,9 @@
 package dev.penstock.engine.bucket;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.agrona.collections.Long2LongCounterMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,9 +12,11 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a single array, probed linearly. A slot is 24 bytes, a fingerprint and a bucket's mark,
  * and a table of live keys is between 53% and 80% full, so a key takes 30 to 45 bytes.
  *
- * <p>Only full buckets are ever dropped. A key that finds no room uses one of a few overflow
- * buckets, and one that finds room starts as its overflow bucket stands. So no flood of made-up
- * keys resets anyone's bucket.
+ * <p>Full buckets are dropped at any time. A table that cannot grow also drops the keys that have
+ * spent least, but none that has spent more than half of its burst or has work in flight. So a
+ * flood of made-up keys neither locks new callers out nor resets a heavy one. A key that still
+ * finds no room uses one of a few overflow buckets, and one that finds room starts as its overflow
+ * bucket stands.
  */
 final class KeyTable {
   private static final int SLOT = 1 + BucketRefill.CELLS;
@@ -21,6 +26,7 @@ final class KeyTable {
   private static final int SMALL = 1024;
 
   private static final int OVERFLOW_BUCKETS = 64;
+  private static final int EVICTION_SAMPLE = 256;
 
   /** After a sweep in vain, the next waits this long for each slot: about 20 times its cost. */
   private static final long SWEEP_BACKOFF_NANOS_PER_SLOT = 100;
@@ -38,6 +44,10 @@ final class KeyTable {
 
   private final KeyCount count;
   private final KeyMemory memory;
+
+  /** By fingerprint, the requests that a budget is still charging. */
+  final Long2LongCounterMap inFlight = new Long2LongCounterMap(0);
+
   private long[] slots = new long[FIRST_CAPACITY * SLOT];
   private int capacity = FIRST_CAPACITY;
   private int size;
@@ -169,8 +179,11 @@ final class KeyTable {
     int before = size;
     sweep(refill, now);
     boolean freedTooFew = before - size <= before / 4;
-    if (freedTooFew && !grow() && capacity > FIRST_CAPACITY) {
-      backoffUntil = now + capacity * SWEEP_BACKOFF_NANOS_PER_SLOT;
+    if (freedTooFew && !grow()) {
+      evictLightest(refill, now);
+      if (before - size <= before / 32 && capacity > FIRST_CAPACITY) {
+        backoffUntil = now + capacity * SWEEP_BACKOFF_NANOS_PER_SLOT;
+      }
     }
     return hasRoom();
   }
@@ -201,10 +214,30 @@ final class KeyTable {
   }
 
   private void sweep(BucketRefill refill, long now) {
+    removeIf(at -> refill.isFull(slots, at + 1, now));
+  }
+
+  /** Drops about a quarter of the keys, so that the pass is paid for by as many new ones. */
+  private void evictLightest(BucketRefill refill, long now) {
+    // Keys lie in the order of a secret hash, so the first ones are a fair sample.
+    long[] balances =
+        IntStream.iterate(0, at -> at < slots.length, at -> at + SLOT)
+            .filter(at -> slots[at] != 0)
+            .limit(EVICTION_SAMPLE)
+            .mapToLong(at -> refill.balance(slots, at + 1, now))
+            .sorted()
+            .toArray();
+    if (balances.length > 0) {
+      long least = Math.max(balances[balances.length * 3 / 4], Math.ceilDiv(refill.burst(), 2));
+      removeIf(at -> refill.holds(slots, at + 1, least, now) && !inFlight.containsKey(slots[at]));
+    }
+  }
+
+  private void removeIf(IntPredicate slotGoes) {
     int before = size;
     // Backwards, so that closing a gap mostly meets slots that are free already.
     for (int at = slots.length - SLOT; at >= 0; at -= SLOT) {
-      while (slots[at] != 0 && refill.isFull(slots, at + 1, now)) {
+      while (slots[at] != 0 && slotGoes.test(at)) {
         remove(at);
       }
     }

@@ -64,7 +64,7 @@ public final class LimitBuckets {
 
   /** Takes a token from the key's bucket and the total if both have one here, and else nothing. */
   public boolean tryTake(Key key, long now) {
-    if (leasesOfStore() != null) {
+    if (leasesOfStore() != null || key.isPreflight()) {
       return false;
     }
     if (total == null) {
@@ -78,15 +78,20 @@ public final class LimitBuckets {
   public void open(Key key, RequestBuckets buckets, long now) {
     LeaseTable shared = leasesOfStore();
     buckets.clear(shared == null ? SharingMode.SHARES : context.sharingMode(now));
-    LocalBucket own = keys.open(key, pods, buckets.keyView, now);
+    LocalBucket own = key.isPreflight() ? null : keys.open(key, pods, buckets.keyView, now);
     if (own != null) {
       buckets.add(
           own, shared == null ? null : shared.ofKey(key, stripeOf(key), own.refill(), now), now);
     }
-    if (total != null) {
+    if (total != null && !key.isAdditional()) {
       LocalBucket all = buckets.totalView.view(total, totalCells, 0, pods);
       buckets.add(all, shared == null ? null : shared.ofTotal(total, now), now);
     }
+  }
+
+  /** Counts a request of this key that starts (1) or ends (-1), and whose charges are to come. */
+  public void countInFlight(Key key, int change) {
+    keys.countInFlight(key.fingerprint(), change);
   }
 
   private @Nullable LeaseTable leasesOfStore() {

@@ -58,7 +58,8 @@ public final class BudgetCharge {
     this.limit = receipt.limit();
     this.terms = Objects.requireNonNull(limit.budget);
     this.limiter = (BucketLimiter) limit.limiter;
-    this.key = Key.withoutValues(receipt.fingerprint(), receipt.digest());
+    this.key = Key.withoutValues(receipt.fingerprint(), receipt.digest(), receipt.additionalKey());
+    this.allowance = newAllowance();
 
     this.deposit = receipt.deposit();
     this.carry = receipt.carry();
@@ -72,13 +73,28 @@ public final class BudgetCharge {
     this.terms = terms;
     this.limiter = (BucketLimiter) limit.limiter;
     this.key = check.key;
-    allowance = terms.freePerRequest == null ? null : new LocalBucket(terms.freePerRequest);
+    allowance = newAllowance();
     deposit = check.reserved;
     check.reserved = 0;
     carry = 0;
     reportCame = false;
     paced = false;
-    muted = check.denial != null;
+    muted = check.wouldBeRefused;
+  }
+
+  private @Nullable LocalBucket newAllowance() {
+    return terms.freePerRequest == null ? null : new LocalBucket(terms.freePerRequest);
+  }
+
+  /** Counts the request's start (1) or end (-1). Until then, its key's bucket is never evicted. */
+  public void countInFlight(int change) {
+    limiter.buckets.countInFlight(key, change);
+  }
+
+  /** Whether part of the cost is still unknown, and may come with the response or its trailers. */
+  public boolean awaitsCost(boolean responded) {
+    boolean awaitsReport = !terms.reported.isEmpty() && !reportCame;
+    return limit.isEnforced() && (awaitsReport || (!responded && !terms.upstreamMillis.isZero()));
   }
 
   /** The check's key serves the ticket's next request. */
@@ -90,7 +106,15 @@ public final class BudgetCharge {
       EngineContext context, boolean withDigest, @Nullable ChargeReceipt next) {
     long digest = withDigest ? key.digest() : 0;
     return new ChargeReceipt(
-        context, limit, key.fingerprint(), digest, deposit, (int) carry, muted, next);
+        context,
+        limit,
+        key.fingerprint(),
+        digest,
+        deposit,
+        (int) carry,
+        muted,
+        key.isAdditional(),
+        next);
   }
 
   public int locks() {
@@ -117,6 +141,16 @@ public final class BudgetCharge {
     return tokens;
   }
 
+  /** Follows a {@link #charge} that came too late to stop its request, but would have. */
+  public void chargeAsLate(long tokens, RequestBuckets buckets, long now) {
+    boolean pastAllowance = allowance != null && allowance.nanosUntilOutOfDebt(now) > 0;
+    if (pastAllowance && !muted && limiter.lateCosts != null) {
+      limiter.lateCosts.open(key, buckets, now);
+      buckets.take(tokens, now);
+      buckets.capDebt(terms.maxDebtNanos, now);
+    }
+  }
+
   /**
    * Takes a charge from every bucket.
    *
@@ -126,7 +160,9 @@ public final class BudgetCharge {
     if (tokens == 0 || muted) {
       return null;
     }
-    limiter.countCost(tokens);
+    if (!key.isAdditional()) {
+      limiter.countCost(tokens);
+    }
     if (allowance != null) {
       allowance.take(tokens, now);
     }
@@ -167,7 +203,7 @@ public final class BudgetCharge {
   }
 
   private void pace(RequestBuckets buckets, long now) {
-    if (!paced && buckets.nanosUntilOutOfDebt(now) > 0) {
+    if (!paced && !key.isAdditional() && buckets.nanosUntilOutOfDebt(now) > 0) {
       paced = true;
       limiter.counters.count(Outcome.DELAYED);
     }

@@ -18,4 +18,5 @@ public record ChargeReceipt(
     long deposit,
     int carry,
     boolean muted,
+    boolean additionalKey,
     @Nullable ChargeReceipt next) {}

@@ -1,5 +1,6 @@
 package dev.penstock.engine.key;
 
+import dev.penstock.engine.match.ParameterValues;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.WrittenKey;
@@ -16,9 +17,12 @@ import java.util.stream.LongStream;
 public final class Key {
   private static final int MAX_SHOWN_LENGTH = 128;
 
+  private static final long PREFLIGHT = Fingerprint.finish(Fingerprint.addPart(0, "preflight"));
+
   private CharSequence[] values = {};
   private int size;
-  private final List<StringBuilder> buffers = new ArrayList<>(0);
+  private final List<ParameterValues> scratch = new ArrayList<>(0);
+  private boolean additional;
   private KeyPart[] parts = {};
   private long fingerprint;
 
@@ -26,28 +30,29 @@ public final class Key {
   private long digest;
 
   /** A key that finds its buckets, and cannot be {@link #shown}. */
-  public static Key withoutValues(long fingerprint, long digest) {
+  public static Key withoutValues(long fingerprint, long digest, boolean additional) {
     Key key = new Key();
+    key.additional = additional;
     key.fingerprint = fingerprint;
     key.digest = digest;
     return key;
   }
 
-  void start(KeyPart[] parts) {
+  void start(KeyPart[] parts, boolean additional) {
+    this.additional = additional;
     this.parts = parts;
     size = 0;
     fingerprint = Fingerprint.START;
     digest = 0;
   }
 
-  /** An empty buffer for the next value, for one that is not in the request as it stands. */
-  StringBuilder buffer() {
-    while (buffers.size() <= size) {
-      buffers.add(new StringBuilder());
+  /** Room for a part's values that are not in the request as they stand. */
+  ParameterValues scratch(int part) {
+    while (scratch.size() <= part) {
+      scratch.add(new ParameterValues());
     }
-    StringBuilder buffer = buffers.get(size);
-    buffer.setLength(0);
-    return buffer;
+    scratch.get(part).clear();
+    return scratch.get(part);
   }
 
   void add(CharSequence value) {
@@ -60,6 +65,21 @@ public final class Key {
 
   void finish() {
     fingerprint = Fingerprint.finish(fingerprint);
+  }
+
+  void finishAsNone(boolean preflight) {
+    size = 0;
+    fingerprint = preflight ? PREFLIGHT : Fingerprint.finish(Fingerprint.START);
+  }
+
+  /** Whether this is a CORS preflight that could not carry its key. No per-key limit applies. */
+  public boolean isPreflight() {
+    return fingerprint == PREFLIGHT;
+  }
+
+  /** Whether the request has another key before this one. Totals count only the first. */
+  public boolean isAdditional() {
+    return additional;
   }
 
   /** Names this key within this process. */
@@ -84,6 +104,7 @@ public final class Key {
       copy.values[i] = values[i].toString();
     }
     copy.size = size;
+    copy.additional = additional;
     copy.fingerprint = fingerprint;
     copy.digest = digest;
     return copy;
@@ -126,7 +147,7 @@ public final class Key {
 
   static long fingerprintOf(List<String> values) {
     Key key = new Key();
-    key.start(key.parts);
+    key.start(key.parts, false);
     values.forEach(key::add);
     key.finish();
     return key.fingerprint;

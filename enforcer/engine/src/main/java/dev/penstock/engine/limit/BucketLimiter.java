@@ -9,12 +9,21 @@ import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Rate;
 import dev.penstock.report.Report.Sharing;
+import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a rate or a budget. */
 public final class BucketLimiter extends Limiter {
   public final LimitBuckets buckets;
+
+  /**
+   * A budget's buckets once more, for {@code freePerRequest}. They take only the costs that came
+   * too late to stop their request, and their debt refuses new requests. Null for a rate.
+   */
+  public final @Nullable LimitBuckets lateCosts;
+
+  private final List<LimitBuckets> all;
 
   /** Written under the pod lock. */
   private volatile long cost;
@@ -23,6 +32,12 @@ public final class BucketLimiter extends Limiter {
     super(context, id, limit);
     this.buckets =
         new LimitBuckets(context.bucketContext(), id, identityOf(limit), settingsOf(limit));
+    this.lateCosts =
+        limit.rule() instanceof Budget
+            ? new LimitBuckets(
+                context.bucketContext(), id, "Late" + identityOf(limit), settingsOf(limit))
+            : null;
+    this.all = lateCosts == null ? List.of(buckets) : List.of(buckets, lateCosts);
   }
 
   public static Buckets bucketsOf(Limit limit) {
@@ -39,14 +54,28 @@ public final class BucketLimiter extends Limiter {
 
   @Override
   LongConsumer prepareRule(Limit next) {
-    LimitBuckets.Settings settings = settingsOf(next);
-    return now -> buckets.change(settings, now);
+    // Settings hold the overrides' balances, so each set of buckets needs its own.
+    LongConsumer change = _ -> {};
+    for (LimitBuckets each : all) {
+      LimitBuckets.Settings settings = settingsOf(next);
+      change = change.andThen(now -> each.change(settings, now));
+    }
+    return change;
   }
 
   @Override
   public void retire() {
     super.retire();
-    buckets.retire();
+    all.forEach(LimitBuckets::retire);
+  }
+
+  /** Needs all locks. */
+  public void setPods(int selected) {
+    all.forEach(each -> each.setPods(selected));
+  }
+
+  public void endLeases() {
+    all.forEach(LimitBuckets::endLeases);
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate")

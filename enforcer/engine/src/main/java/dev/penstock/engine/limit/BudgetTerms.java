@@ -47,8 +47,4 @@ public final class BudgetTerms {
   static long maxDebtNanosOf(Budget budget) {
     return budget.maxDebt() == null ? BucketRefill.NEVER : budget.maxDebt().toNanos();
   }
-
-  public boolean admitsEveryRequest() {
-    return freePerRequest != null || whenSpent == Budget.WhenSpent.PACE;
-  }
 }

@@ -41,6 +41,11 @@ public final class CompiledLimit {
   /** Null unless this is a budget. */
   public final @Nullable BudgetTerms budget;
 
+  public final boolean hasFreeAllowance;
+
+  /** The buckets that decide whether a request may start. Null if none do. */
+  public final @Nullable LimitBuckets admissionBuckets;
+
   /** The longest that a request may wait for this limit's buckets, and what it takes from them. */
   public final long maxDelayNanos;
 
@@ -67,6 +72,13 @@ public final class CompiledLimit {
     this.exempt = matcher(policy.exempt());
     this.keys = new KeyExtractor(spec.key(), match);
     this.budget = spec.rule() instanceof Budget budget ? new BudgetTerms(budget) : null;
+    this.hasFreeAllowance = this.budget != null && this.budget.freePerRequest != null;
+    if (hasFreeAllowance) {
+      this.admissionBuckets = ((BucketLimiter) limiter).lateCosts;
+    } else {
+      boolean paces = this.budget != null && this.budget.whenSpent == Budget.WhenSpent.PACE;
+      this.admissionBuckets = paces ? null : buckets;
+    }
     this.maxDelayNanos = spec.rule() instanceof Rate rate ? rate.maxDelay().toNanos() : 0;
     this.tokensOnArrival = spec.rule() instanceof Budget budget ? budget.upfront() : 1;
     this.isPlainRate = spec.rule() instanceof Rate && !policy.rateLimitHeaders();
@@ -99,7 +111,13 @@ public final class CompiledLimit {
 
   public Denial denial(RefusalCause cause, long retryNanos, @Nullable TokenBucket bucket) {
     BucketRefill refill = bucket == null ? null : bucket.refill();
-    return new Denial(limiter.id(), spec.refusal(), cause, retryNanos, refill);
+    return new Denial(limiter.id(), spec.refusal(), cause, cause.detail, retryNanos, refill);
+  }
+
+  public Denial denialOfKey(String ambiguity) {
+    RefusalCause cause = RefusalCause.AMBIGUOUS_KEY;
+    String detail = ambiguity + ", " + cause.detail;
+    return new Denial(limiter.id(), spec.refusal(), cause, detail, BucketRefill.NEVER, null);
   }
 
   public Priority priorityOf(ParsedRequest parsed) {

@@ -9,7 +9,8 @@ public enum RefusalCause {
   CHARGE_TOO_LARGE(422, "One charge of this request is larger than all of the budget"),
   KEY_CONCURRENCY(429, "Too many of this caller's requests are in flight for the limit"),
   TOTAL_CONCURRENCY(503, "No slot is free in time for this request under the limit"),
-  POOL_PAUSED(503, "Nothing new is taken until there is room again in the pool");
+  POOL_PAUSED(503, "Nothing new is taken until there is room again in the pool"),
+  AMBIGUOUS_KEY(400, "which makes its key ambiguous for the limit");
 
   public final int status;
 
@@ -21,9 +22,11 @@ public enum RefusalCause {
     this.detail = detail;
   }
 
-  /** What can never fit stays a 422: another status would invite the client to try again. */
+  /**
+   * What can never succeed keeps its status: another status would invite the client to try again.
+   */
   public RefusalStyle styleOf(RefusalStyle wanted) {
-    return this == CHARGE_TOO_LARGE
+    return this == CHARGE_TOO_LARGE || this == AMBIGUOUS_KEY
         ? new RefusalStyle(null, wanted.type(), wanted.headers())
         : wanted;
   }

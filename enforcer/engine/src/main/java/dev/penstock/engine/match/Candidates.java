@@ -60,17 +60,18 @@ final class Candidates {
   }
 
   private static void findByHeader(HeaderIndex index, ParsedRequest parsed, IntArrayList found) {
-    for (int i = 0; ; i++) {
-      CharSequence value = parsed.header(index.name(), i);
-      if (value == null) {
-        return;
-      }
+    CharSequence value;
+    for (int i = 0; (value = parsed.headers().get(index.name(), i)) != null; i++) {
       tryEach(index.byValue().get(value, 0, value.length()), parsed, found);
+    }
+    List<CharSequence> others = parsed.headers().otherwiseSpelled(index.name());
+    for (int i = 0; i < others.size(); i++) {
+      tryEach(index.byValue().get(others.get(i), 0, others.get(i).length()), parsed, found);
     }
   }
 
   private void findByHost(String host, ParsedRequest parsed, IntArrayList found) {
-    int end = ParsedRequest.hostEnd(host);
+    int end = RequestHeaders.hostEnd(host);
     // No name in DNS is longer, which keeps a Host made of dots from costing its length squared.
     for (int at = Math.max(0, end - 255); at < end; at = Slices.find(host, '.', at + 1, end)) {
       tryEach(byHost.get(host, at, end), parsed, found);
@@ -86,8 +87,7 @@ final class Candidates {
         at--;
       }
       boolean known = at > 0 && found.getInt(at - 1) == candidate.id();
-      if (!known
-          && candidate.matcher().mismatchBesidesPath(candidate.entry(), parsed, false) == null) {
+      if (!known && candidate.matcher().mismatchBesidesPath(candidate.entry(), parsed) == null) {
         found.addInt(at, candidate.id());
       }
     }

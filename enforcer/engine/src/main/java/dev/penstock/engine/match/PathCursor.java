@@ -10,14 +10,21 @@ public final class PathCursor {
 
   private String text = "";
   private int length;
+  private boolean dotsResolved;
 
-  void set(String text, int length) {
+  void set(String text, int length, boolean dotsResolved) {
+    this.dotsResolved = dotsResolved;
     this.text = text;
     this.length = length;
   }
 
   String text() {
     return text;
+  }
+
+  /** Whether this reading came from the one before it by resolving dot segments. */
+  public boolean hasDotsResolved() {
+    return dotsResolved;
   }
 
   int first() {

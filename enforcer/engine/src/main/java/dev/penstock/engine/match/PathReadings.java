@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  */
 public final class PathReadings {
   private static final Pattern PARAMETERS = Pattern.compile(";[^/]*+");
-  private static final Pattern SLASHES = Pattern.compile("/++");
+  private static final Pattern SLASHES = Pattern.compile("[/\\\\]++");
 
   private final List<PathCursor> paths = new ArrayList<>(2);
   private int count;
@@ -30,9 +30,9 @@ public final class PathReadings {
     int query = target.indexOf('?');
     int end = query < 0 ? target.length() : query;
     if (isOrdinary(target, end)) {
-      add(target, end);
+      add(target, end, false);
       if (end > 1 && target.charAt(end - 1) == '/') {
-        add(target, end - 1);
+        add(target, end - 1, false);
       }
       return;
     }
@@ -49,7 +49,7 @@ public final class PathReadings {
     char before = 0;
     for (int i = 0; i < end; i++) {
       char c = target.charAt(i);
-      boolean odd = c == '%' || c == ';' || c == '#';
+      boolean odd = c == '%' || c == ';' || c == '#' || c == '\\';
       if (odd || (before == '/' && c == '/') || (c == '.' && (before == '/' || i == 0))) {
         return false;
       }
@@ -59,11 +59,11 @@ public final class PathReadings {
   }
 
   private void addEveryStep(String raw) {
-    String path = addIfNew(raw);
-    path = addIfNew(PARAMETERS.matcher(path).replaceAll(""));
-    path = addIfNew(decode(path));
-    path = addIfNew(mergeSlashes(path));
-    addIfNew(mergeSlashes(removeDotSegments(path)));
+    String path = addIfNew(raw, false);
+    path = addIfNew(PARAMETERS.matcher(path).replaceAll(""), false);
+    path = addIfNew(decode(path), false);
+    path = addIfNew(mergeSlashes(path), false);
+    addIfNew(mergeSlashes(removeDotSegments(path)), true);
   }
 
   private static String decode(String path) {
@@ -97,17 +97,17 @@ public final class PathReadings {
     return "/" + String.join("/", kept);
   }
 
-  private String addIfNew(String path) {
+  private String addIfNew(String path, boolean dotsResolved) {
     if (count == 0 || !get(count - 1).text().equals(path)) {
-      add(path, path.length());
+      add(path, path.length(), dotsResolved);
     }
     return path;
   }
 
-  private void add(String text, int length) {
+  private void add(String text, int length, boolean dotsResolved) {
     if (count == paths.size()) {
       paths.add(new PathCursor());
     }
-    paths.get(count++).set(text, length);
+    paths.get(count++).set(text, length, dotsResolved);
   }
 }

@@ -34,4 +34,14 @@ public interface RequestHead {
     }
     return values;
   }
+
+  /** False spares the engine from looking for {@code X_Tenant} beside {@code X-Tenant}. */
+  default boolean mayHaveUnderscoreInHeaderName() {
+    return true;
+  }
+
+  default boolean hasBody() {
+    CharSequence length = header("content-length", 0);
+    return header("transfer-encoding", 0) != null || (length != null && !"0".contentEquals(length));
+  }
 }

@@ -26,18 +26,24 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
     }
     PathReadings paths = parsed.paths();
     for (int i = 0; i < paths.count(); i++) {
-      if (!surelyMatches(parsed, paths.get(i))) {
+      if (!surelyMatches(parsed, paths.get(i), parsed.request().method())) {
         return false;
+      }
+      for (int override = 1; override < parsed.methods().count(); override++) {
+        if (!surelyMatches(parsed, paths.get(i), parsed.methods().get(override))) {
+          return false;
+        }
       }
     }
     return true;
   }
 
-  private boolean surelyMatches(ParsedRequest parsed, PathCursor path) {
+  private boolean surelyMatches(ParsedRequest parsed, PathCursor path, CharSequence method) {
     for (int i = 0; i < entries.size(); i++) {
       Match entry = entries.get(i);
       if ((entry.path() == null || path.fits(entry.path()))
-          && mismatchBesidesPath(entry, parsed, true) == null) {
+          && covers(entry.methods(), method)
+          && mismatchOfHeadersOrClient(entry, parsed, true) == null) {
         return true;
       }
     }
@@ -50,15 +56,21 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
     for (int i = 0; entry.path() != null && !fits && i < parsed.paths().count(); i++) {
       fits = parsed.paths().get(i).fits(entry.path());
     }
-    return fits ? mismatchBesidesPath(entry, parsed, false) : "path";
+    return fits ? mismatchBesidesPath(entry, parsed) : "path";
   }
 
-  @Nullable String mismatchBesidesPath(Match entry, ParsedRequest parsed, boolean surely) {
-    RequestHead request = parsed.request();
-    if (!entry.methods().isEmpty() && !covers(entry.methods(), request.method())) {
-      return "methods";
+  @Nullable String mismatchBesidesPath(Match entry, ParsedRequest parsed) {
+    boolean fits = covers(entry.methods(), parsed.request().method());
+    for (int override = 1; !fits && override < parsed.methods().count(); override++) {
+      CharSequence method = parsed.methods().get(override);
+      fits = MethodReadings.ANY.contentEquals(method) || covers(entry.methods(), method);
     }
-    if (entry.host() != null && !fits(entry.host(), request.host())) {
+    return fits ? mismatchOfHeadersOrClient(entry, parsed, false) : "methods";
+  }
+
+  private @Nullable String mismatchOfHeadersOrClient(
+      Match entry, ParsedRequest parsed, boolean surely) {
+    if (entry.host() != null && !fits(entry.host(), parsed.request().host())) {
       return "host";
     }
     for (int i = 0; i < entry.headers().size(); i++) {
@@ -75,22 +87,25 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
     return null;
   }
 
-  private static boolean covers(List<String> methods, String method) {
+  private static boolean covers(List<String> methods, CharSequence method) {
     for (int i = 0; i < methods.size(); i++) {
       String wanted = methods.get(i);
-      if (wanted.equalsIgnoreCase(method)
-          || (wanted.equals("GET") && method.equalsIgnoreCase("HEAD"))) {
+      if (is(method, wanted) || (wanted.equals("GET") && is(method, "HEAD"))) {
         return true;
       }
     }
-    return false;
+    return methods.isEmpty();
+  }
+
+  private static boolean is(CharSequence method, String wanted) {
+    return Slices.equalsIgnoringCase(method, 0, method.length(), wanted);
   }
 
   private static boolean fits(String wanted, @Nullable String host) {
     if (host == null) {
       return false;
     }
-    int end = ParsedRequest.hostEnd(host);
+    int end = RequestHeaders.hostEnd(host);
     if (!wanted.startsWith("*")) {
       return Slices.equalsIgnoringCase(host, 0, end, wanted);
     }
@@ -98,20 +113,21 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
     return end > suffix && Slices.sameIgnoringCase(host, end - suffix, wanted, 1, suffix);
   }
 
+  /** Another spelling of the name may count for a limit, but never earns a favour by itself. */
   private static boolean fits(Match.Header wanted, ParsedRequest parsed, boolean everyValue) {
-    boolean fits = false;
-    for (int i = 0; ; i++) {
-      CharSequence value = parsed.header(wanted.name(), i);
-      if (value == null) {
-        return fits;
-      }
-      fits =
-          wanted.regex() != null
-              ? wanted.regex().matcher(value).matches()
-              : wanted.value() == null || wanted.value().contentEquals(value);
-      if (fits != everyValue) {
-        return fits;
+    CharSequence value;
+    int count = 0;
+    for (; (value = parsed.headers().get(wanted.name(), count)) != null; count++) {
+      if (wanted.accepts(value) != everyValue) {
+        return !everyValue;
       }
     }
+    List<CharSequence> others = parsed.headers().otherwiseSpelled(wanted.name());
+    for (int i = 0; i < others.size(); i++) {
+      if (wanted.accepts(others.get(i)) != everyValue) {
+        return !everyValue;
+      }
+    }
+    return everyValue && count > 0;
   }
 }

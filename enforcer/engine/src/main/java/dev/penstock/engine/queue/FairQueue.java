@@ -22,12 +22,14 @@ import org.jspecify.annotations.Nullable;
  * ends. A key that had nothing waiting joins at the queue's own virtual time: it saves up no
  * credit, yet goes ahead of any flood.
  *
- * <p>Invariants: {@code inFlight} is the sum over flows, and {@code queued} the sum over backlogs.
+ * <p>Invariants: {@code inFlight} is the sum over flows, and {@code queued} the sum over backlogs,
+ * except that a request with several keys counts once.
  */
 public final class FairQueue {
   private static final long FIRST_GUESS_NANOS = 1_000_000;
 
   private static final int MAX_SPARE_FLOWS = 256;
+  private static final Flow.Limits NO_LIMITS = new Flow.Limits(Concurrency.UNLIMITED, 1);
 
   /** A policy's settings, worked out before any lock is taken. */
   public static final class Settings {
@@ -47,7 +49,7 @@ public final class FairQueue {
     }
 
     private Flow.Limits limitsOf(Key key) {
-      return Objects.requireNonNullElse(overrides.get(key), usual);
+      return key.isPreflight() ? NO_LIMITS : Objects.requireNonNullElse(overrides.get(key), usual);
     }
   }
 
@@ -216,7 +218,7 @@ public final class FairQueue {
     }
     backlog.requests.add(request);
     backlogs.add(backlog);
-    queued++;
+    queued += seat.countsInTotal ? 1 : 0;
   }
 
   void dequeue(SlotRequest request, Seat seat) {
@@ -228,7 +230,7 @@ public final class FairQueue {
     } else {
       backlogs.add(backlog);
     }
-    queued--;
+    queued -= seat.countsInTotal ? 1 : 0;
   }
 
   /** The request to refuse if the queue is too long: the flood's newest. */
@@ -244,7 +246,7 @@ public final class FairQueue {
     virtualNow.raiseTo(seat.priority, seat.virtualTime());
     addSlotTime(seat, seat.estimatedNanos);
     flow.inFlight++;
-    inFlight++;
+    inFlight += seat.countsInTotal ? 1 : 0;
     if (adaptive != null) {
       adaptive.sawInFlight(inFlight);
     }
@@ -256,8 +258,8 @@ public final class FairQueue {
     long held = Math.max(1, now - grantedAt);
     addSlotTime(seat, held - seat.estimatedNanos);
     flow.inFlight--;
-    inFlight--;
-    if (served) {
+    inFlight -= seat.countsInTotal ? 1 : 0;
+    if (served && seat.countsInTotal) {
       flow.holdTime.add(held);
       holdTime.add(held);
       if (adaptive != null) {

@@ -16,6 +16,9 @@ public final class Seat {
   Flow flow;
   Priority priority;
 
+  /** False for a request's further keys, which take no more of the total than its first has. */
+  boolean countsInTotal;
+
   /** The slot time that was counted in advance, to be corrected when the slot is freed. */
   long estimatedNanos;
 

@@ -67,6 +67,7 @@ public final class SlotRequest {
     seat.queue = queue;
     seat.flow = flow;
     seat.priority = priority;
+    seat.countsInTotal = !key.isAdditional();
     seat.block = Seat.Block.NONE;
     keys.add(key);
   }

@@ -1,6 +1,5 @@
 package dev.penstock.sidecar.proxy.context;
 
-
 /** A failure of a request that no policy caused. The names are metric labels. */
 public enum ProxyFault {
   MALFORMED_REQUEST(400, "The request is malformed"),

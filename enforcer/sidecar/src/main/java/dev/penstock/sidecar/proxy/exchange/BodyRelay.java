@@ -1,5 +1,7 @@
 package dev.penstock.sidecar.proxy.exchange;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
@@ -34,6 +36,7 @@ public final class BodyRelay<H extends MessageHead> {
   private boolean ended;
   private boolean done;
   private boolean paused;
+  private boolean discarding;
   private long bytesSent;
   private long claimedBytes;
 
@@ -99,6 +102,10 @@ public final class BodyRelay<H extends MessageHead> {
    * Sends what the sink can take, and pauses the source if bytes remain. Safe to call at any time.
    */
   public void pump() {
+    if (discarding) {
+      drop();
+      return;
+    }
     Endpoint<H> to = sink;
     while (!done && to != null && backlog != null && pace == null) {
       int bytes = paidBytes > 0 ? paidBytes : Math.min(backlog.readableBytes(), SLICE_BYTES);
@@ -119,6 +126,33 @@ public final class BodyRelay<H extends MessageHead> {
       sendEnd(to);
     } else {
       setBackPressure(to == null || backlog != null || to.writableBytes() == 0);
+    }
+  }
+
+  /** The receiver has gone. Reads the rest of the body all the same, to get to its trailers. */
+  void discard() {
+    discarding = true;
+    heldHead = null;
+    pump();
+  }
+
+  private void drop() {
+    if (done || sink == null) {
+      return;
+    }
+    Refusal stop = null;
+    if (backlog != null) {
+      int bytes = backlog.readableBytes();
+      backlog.release();
+      backlog = null;
+      stop = charges.responseBytes(bytes - paidBytes);
+      paidBytes = 0;
+      requireNonNull(source).onForwarded(bytes);
+    }
+    if (ended || stop != null) {
+      exchange.cancel();
+    } else {
+      setBackPressure(false);
     }
   }
 

@@ -4,7 +4,7 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.sidecar.proxy.exchange.Exchange.Phase;
 import org.jspecify.annotations.Nullable;
 
-/** What becomes of an exchange whose HTTP/1 client has closed its side of the connection. */
+/** What becomes of an exchange whose client has left, or in HTTP/1 has closed its side. */
 final class ClientHangUp {
   private final Exchange<?> exchange;
   private Clock.@Nullable Alarm timeout;
@@ -18,21 +18,28 @@ final class ClientHangUp {
   void notice(boolean gone) {
     clientGone |= gone;
     Phase phase = exchange.phase();
-    boolean holdsSlot = exchange.holdsSlot();
-    boolean graced = holdsSlot && phase == Phase.FORWARDED && exchange.upload.isDone();
-    if (phase == Phase.WAITING || (gone && !graced)) {
+    boolean worksOn = phase == Phase.FORWARDED && exchange.upload.isDone() && isWorthWaitingFor();
+    boolean drains = clientGone && phase == Phase.ANSWERED && exchange.awaitsCost();
+    if (phase == Phase.WAITING || (clientGone && !worksOn && !drains)) {
       exchange.cancel();
-    } else if (holdsSlot) {
-      if (!exchange.admission().ticket.clientLeft(exchange.worker.loop, this::abandon)) {
-        abandon();
-      }
-    } else if (timeout == null) {
-      timeout = exchange.worker.after(SlowClientTimer.DEFAULT_TIMEOUT_NANOS, this::abandon);
+    } else if (!isWorthWaitingFor()) {
+      timeout =
+          timeout != null
+              ? timeout
+              : exchange.worker.after(SlowClientTimer.DEFAULT_TIMEOUT_NANOS, this::abandon);
+    } else if (!exchange.admission().ticket.clientLeft(exchange.worker.loop, this::abandon)) {
+      abandon();
+    } else if (drains) {
+      exchange.download.discard();
     }
   }
 
+  private boolean isWorthWaitingFor() {
+    return exchange.holdsSlot() || exchange.awaitsCost();
+  }
+
   private void abandon() {
-    if (!exchange.isAnswered()) {
+    if (clientGone || !exchange.isAnswered()) {
       exchange.cancel();
     }
   }
@@ -41,7 +48,8 @@ final class ClientHangUp {
   boolean mayBePassedOn() {
     return exchange.upload.isDone()
         && (exchange.isAnswered()
-            || (exchange.phase() == Phase.FORWARDED && !exchange.holdsSlot()));
+            ? !exchange.awaitsCost()
+            : exchange.phase() == Phase.FORWARDED && !isWorthWaitingFor());
   }
 
   boolean isClientGone() {

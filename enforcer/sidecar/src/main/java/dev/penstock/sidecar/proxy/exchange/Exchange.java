@@ -40,6 +40,9 @@ public final class Exchange<H extends MessageHead> {
 
   private Phase phase = Phase.WAITING;
   private boolean retried;
+  private boolean costIsFinal;
+  private boolean tunnel;
+  private boolean tunnelAbandoned;
 
   public Exchange(
       ProxiedRequest<H> request, Endpoint.Downstream<H> downstream, UpstreamPool<H> pool) {
@@ -105,8 +108,14 @@ public final class Exchange<H extends MessageHead> {
   public void onResponse(H head, boolean last) {
     phase = Phase.ANSWERED;
     admission().ticket.responded(head.status());
+    costIsFinal = admission().ticket.charges().isMetered() && !head.allowsTrailers();
     processOwnHeaders(head, false);
     if (hangUp != null && hangUp.isClientGone()) {
+      if (!last && awaitsCost()) {
+        download.sendTo(downstream, null, admission().ticket.charges());
+        onClientHungUp(true);
+        return;
+      }
       if (!last) {
         admission().chargeDropped(head);
       }
@@ -150,6 +159,7 @@ public final class Exchange<H extends MessageHead> {
 
   /** The response just given has switched both connections to another protocol. */
   public void onTunnel() {
+    tunnel = true;
     download.sendHeldHead();
     if (!isEnded()) {
       upload.reopen();
@@ -219,6 +229,33 @@ public final class Exchange<H extends MessageHead> {
     hangUp = hangUp != null ? hangUp : new ClientHangUp(this);
     hangUp.notice(gone);
     forwardHangUp();
+  }
+
+  /** The client has reset its stream, or left in the middle of its body. */
+  public void onClientReset(long errorCode) {
+    if (isAnswered() && awaitsCost()) {
+      onClientHungUp(true);
+    } else {
+      abort(errorCode);
+    }
+  }
+
+  /** An application that does not read never learns of that, so the slot has a deadline. */
+  public void onTunnelClosedByClient() {
+    tunnelAbandoned = true;
+    endTunnelAfterGrace();
+  }
+
+  void endTunnelAfterGrace() {
+    Runnable end =
+        () -> {
+          if (tunnelAbandoned || slowClientTimer().isTunnelBlocked()) {
+            cancel();
+          }
+        };
+    if (holdsSlot() && !admission().ticket.clientLeft(worker.loop, end)) {
+      end.run();
+    }
   }
 
   private void forwardHangUp() {
@@ -303,6 +340,15 @@ public final class Exchange<H extends MessageHead> {
 
   public boolean isEnded() {
     return phase == Phase.ENDED;
+  }
+
+  boolean isTunnel() {
+    return tunnel;
+  }
+
+  /** Whether the response, or its trailers, may yet bring a cost. */
+  boolean awaitsCost() {
+    return admission != null && !costIsFinal && admission.ticket.awaitsCost();
   }
 
   boolean holdsSlot() {

@@ -26,6 +26,11 @@ public interface MessageHead {
   /** Whether this is the head of a request whose client may wait for a 100 to send the body. */
   boolean expectsContinue();
 
+  /** Whether trailers may follow the body of this message. */
+  default boolean allowsTrailers() {
+    return true;
+  }
+
   /** Roughly the memory that these fields take. */
   default long memoryBytes() {
     long bytes = 0;

@@ -120,4 +120,9 @@ public final class ProxiedRequest<H extends MessageHead> implements Request {
     }
     return index < lastValues.size() ? text(lastValues.get(index)) : null;
   }
+
+  @Override
+  public boolean hasBody() {
+    return !bodyless;
+  }
 }

@@ -14,6 +14,7 @@ public final class SlowClientTimer {
   /** A write shows whether a client that hung up is gone. With nothing to write, assume so. */
   private static final long IDLE_AFTER_HANG_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
 
+  private static final long BLOCKED_TUNNEL_NANOS = TimeUnit.SECONDS.toNanos(2);
   private static final int RATE_WINDOW_SECONDS = 10;
 
   private final Exchange<?> exchange;
@@ -49,7 +50,9 @@ public final class SlowClientTimer {
     } else if (exchange.hasHungUp()
         && exchange.download.waitsForSource()
         && idleNanos >= IDLE_AFTER_HANG_UP_NANOS) {
-      exchange.cancel();
+      exchange.onClientHungUp(true);
+    } else if (isTunnelBlocked()) {
+      exchange.endTunnelAfterGrace();
     } else if (exchange.download.isDone() && idleNanos >= DEFAULT_TIMEOUT_NANOS) {
       exchange.onUpstreamLost(); // It has answered, and the rest of the request is not coming.
     }
@@ -65,6 +68,17 @@ public final class SlowClientTimer {
     continueSent = true;
     windowStartNanos = nowNanos;
     return true;
+  }
+
+  /**
+   * Whether a tunnel's application neither reads nor writes. A client's close then waits behind its
+   * unsent bytes, so it cannot be seen.
+   */
+  boolean isTunnelBlocked() {
+    return exchange.isTunnel()
+        && exchange.upload.waitsForSink()
+        && bytesMoved() == movedBytes
+        && exchange.worker.nanos() - movedNanos >= BLOCKED_TUNNEL_NANOS;
   }
 
   private boolean awaitsContinue() {

@@ -151,7 +151,7 @@ public final class Http1Downstream extends Http1Connection
     if (exchange == null) {
       closeWhenFlushed();
     } else if (!tunnel) {
-      exchange.cancel(); // In the middle of its body.
+      exchange.onClientReset(Http2Error.CANCEL.code()); // In the middle of its body.
     } else if (!exchange.upload.hasEnded()) {
       onData(Unpooled.EMPTY_BUFFER, true);
     }
@@ -160,7 +160,9 @@ public final class Http1Downstream extends Http1Connection
   @Override
   void onInputEnded() {
     super.onInputEnded();
-    if (exchange != null && !tunnel) {
+    if (exchange != null && tunnel) {
+      exchange.onTunnelClosedByClient();
+    } else if (exchange != null) {
       exchange.onClientHungUp(false);
     }
   }

@@ -93,4 +93,9 @@ public record Http1Head(HttpObject message, HttpHeaders headers) implements Mess
     }
     return new ProxiedRequest<>(this, from, bodyless, method, target, host);
   }
+
+  @Override
+  public boolean allowsTrailers() {
+    return HttpUtil.isTransferEncodingChunked((HttpMessage) message());
+  }
 }

@@ -42,7 +42,7 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
   @Override
   void onReset(long errorCode) {
     if (exchange != null) {
-      exchange.abort(errorCode);
+      exchange.onClientReset(errorCode);
     }
   }
 

@@ -1,0 +1,108 @@
+package dev.penstock.engine.match;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The different values that applications might read for one parameter of a request. An empty value
+ * stands for a reading in which it is missing. Reusable, and valid until it is cleared.
+ */
+public final class ParameterValues {
+  /**
+   * No caller needs to tell more apart, and a request may repeat a parameter thousands of times.
+   */
+  private static final int MAX_VALUES = 8;
+
+  private final List<StringBuilder> buffers = new ArrayList<>(0);
+  private final List<CharSequence> values = new ArrayList<>(1);
+
+  public void clear() {
+    values.clear();
+  }
+
+  public int size() {
+    return values.size();
+  }
+
+  public CharSequence get(int index) {
+    return values.get(index);
+  }
+
+  boolean isFull() {
+    return values.size() == MAX_VALUES;
+  }
+
+  /** An empty buffer in which to write the next value, before it is added. */
+  public StringBuilder buffer() {
+    while (buffers.size() <= values.size()) {
+      buffers.add(new StringBuilder());
+    }
+    StringBuilder buffer = buffers.get(values.size());
+    buffer.setLength(0);
+    return buffer;
+  }
+
+  public void add(CharSequence value) {
+    for (int i = 0; i < values.size(); i++) {
+      if (CharSequence.compare(values.get(i), value) == 0) {
+        return;
+      }
+    }
+    if (!isFull()) {
+      values.add(value);
+    }
+  }
+
+  /** Adds a query parameter's values, decoded. */
+  public void addFromQuery(String target, String name) {
+    int end = Slices.find(target, '#', 0, target.length());
+    boolean spelledExactly = false;
+    for (int at = Slices.find(target, '?', 0, end) + 1; at < end; ) {
+      int next = Slices.find(target, '&', at, end);
+      int equals = Slices.find(target, '=', at, next);
+      StringBuilder text = buffer();
+      Slices.decode(target, at, equals, true, text);
+      if (Slices.equalsIgnoringCase(text, 0, text.length(), name)) {
+        spelledExactly |= name.contentEquals(text);
+        Slices.decode(target, Math.min(equals + 1, next), next, true, buffer());
+        add(text);
+      }
+      at = next + 1;
+    }
+    addMissingUnless(spelledExactly);
+  }
+
+  /** Adds a cookie's values, unquoted and decoded, as frameworks give them. */
+  public void addFromCookies(@Nullable CharSequence cookies, String name) {
+    boolean spelledExactly = false;
+    for (int at = 0; cookies != null && at < cookies.length(); ) {
+      int next = Slices.find(cookies, ';', at, cookies.length());
+      int equals = Slices.find(cookies, '=', at, next);
+      int from = Slices.skipBlanks(cookies, at, equals);
+      int to = Slices.dropBlanks(cookies, from, equals);
+      if (equals < next && Slices.equalsIgnoringCase(cookies, from, to, name)) {
+        spelledExactly |= name.contentEquals(buffer().append(cookies, from, to));
+        addCookieValue(cookies, equals + 1, next);
+      }
+      at = next + 1;
+    }
+    addMissingUnless(spelledExactly);
+  }
+
+  private void addCookieValue(CharSequence text, int start, int end) {
+    int from = Slices.skipBlanks(text, start, end);
+    int to = Slices.dropBlanks(text, from, end);
+    int quotes = to - from >= 2 && text.charAt(from) == '"' && text.charAt(to - 1) == '"' ? 1 : 0;
+    StringBuilder value = buffer();
+    Slices.decode(text, from + quotes, to - quotes, false, value);
+    add(value);
+  }
+
+  /** ASP.NET ignores the case of a name. To other frameworks, a name in another case is missing. */
+  private void addMissingUnless(boolean spelledExactly) {
+    if (!spelledExactly) {
+      add("");
+    }
+  }
+}
