@@ -21,6 +21,11 @@ public record Policy(
     boolean rateLimitHeaders,
     List<Limit> limits) {
 
+  public Policy withGeneration(long other) {
+    return new Policy(
+        name, other, selector, mode, expiresAt, exempt, trustedProxies, rateLimitHeaders, limits);
+  }
+
   /** This policy's mode at a given time: its own, until it expires. */
   public Mode modeAt(Instant now) {
     return expiresAt == null || now.isBefore(expiresAt) ? mode : Mode.DISABLED;

@@ -21,14 +21,45 @@ public final class JsonDocuments {
               StreamReadConstraints.builder().maxNestingDepth(Node.MAX_DEPTH).build())
           .build();
 
+  // Jackson would otherwise keep the names that it has seen, also those of skipped objects.
+  private static final JsonFactory FOR_MANIFESTS =
+      JsonFactory.builder().disable(JsonFactory.Feature.CANONICALIZE_PROPERTY_NAMES).build();
+
   private JsonDocuments() {}
 
   public static List<Node> parse(byte[] bytes) {
     return parse(JSON.createParser(ObjectReadContext.empty(), bytes));
   }
 
-  public static List<Node> parse(String text) {
-    return parse(JSON.createParser(ObjectReadContext.empty(), text));
+  /**
+   * Gives each value of a text to {@code objects}, which bounds them.
+   *
+   * @throws JacksonException if the text is not JSON
+   */
+  static void read(SavedText text, ObjectParser objects) {
+    try (JsonParser parser = FOR_MANIFESTS.createParser(ObjectReadContext.empty(), text)) {
+      while (!objects.isDone() && parser.nextToken() != null) {
+        objects.accept(objects.document(token(parser, text), () -> nextToken(parser, text)));
+      }
+    } catch (UnreadableException e) {
+      objects.fail(e.node());
+    }
+  }
+
+  private static Token nextToken(JsonParser parser, SavedText text) {
+    parser.nextToken();
+    return token(parser, text);
+  }
+
+  private static Token token(JsonParser parser, SavedText text) {
+    text.startValue();
+    int line = parser.currentTokenLocation().getLineNr();
+    return switch (parser.currentToken()) {
+      case START_OBJECT -> new Token(Token.Kind.MAPPING, line, null);
+      case START_ARRAY -> new Token(Token.Kind.SEQUENCE, line, null);
+      case END_OBJECT, END_ARRAY -> new Token(Token.Kind.END, line, null);
+      default -> new Token(Token.Kind.SCALAR, line, typeOf(parser), parser.getString(), null);
+    };
   }
 
   /**
@@ -46,7 +77,7 @@ public final class JsonDocuments {
     return documents;
   }
 
-  public static Node unreadable(JacksonException e) {
+  static Node.Unreadable unreadable(JacksonException e) {
     return !(e instanceof StreamConstraintsException) && e.getLocation() != null
         ? new Node.Unreadable(
             Math.max(1, e.getLocation().getLineNr()),
@@ -66,7 +97,7 @@ public final class JsonDocuments {
           parser.nextToken();
           mapping.add(key, node(parser));
         }
-        yield mapping;
+        yield mapping.compact();
       }
       case START_ARRAY -> {
         List<Node> items = new ArrayList<>();
@@ -80,13 +111,16 @@ public final class JsonDocuments {
   }
 
   private static Scalar scalar(JsonParser parser) {
-    Node.Type type =
-        switch (parser.currentToken()) {
-          case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Node.Type.NUMBER;
-          case VALUE_TRUE, VALUE_FALSE -> Node.Type.BOOLEAN;
-          case VALUE_NULL -> Node.Type.NULL;
-          default -> Node.Type.STRING;
-        };
-    return new Scalar(parser.currentTokenLocation().getLineNr(), type, parser.getString());
+    return new Scalar(
+        parser.currentTokenLocation().getLineNr(), typeOf(parser), parser.getString());
+  }
+
+  private static Node.Type typeOf(JsonParser parser) {
+    return switch (parser.currentToken()) {
+      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Node.Type.NUMBER;
+      case VALUE_TRUE, VALUE_FALSE -> Node.Type.BOOLEAN;
+      case VALUE_NULL -> Node.Type.NULL;
+      default -> Node.Type.STRING;
+    };
   }
 }

@@ -36,6 +36,19 @@ public sealed interface Node {
         repeats.add(new Repeat(key, Repeat.TWICE));
       }
     }
+
+    /** The same, in less memory, for when nothing more will be added. */
+    Mapping compact() {
+      boolean small = entries.size() <= SmallEntries.MOST;
+      return new Mapping(
+          line, small ? new SmallEntries(entries.values()) : entries, List.copyOf(repeats));
+    }
+
+    /** Empty unless this entry is a scalar. */
+    public String textOf(String name) {
+      Entry entry = entries.get(name);
+      return entry != null && entry.value() instanceof Scalar scalar ? scalar.text() : "";
+    }
   }
 
   record Entry(Scalar key, Node value) {}

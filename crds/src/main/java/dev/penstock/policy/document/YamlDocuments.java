@@ -1,18 +1,16 @@
 package dev.penstock.policy.document;
 
-import dev.penstock.policy.document.Node.Mapping;
-import dev.penstock.policy.document.Node.Scalar;
+import dev.penstock.policy.document.Token.Kind;
 import dev.penstock.policy.value.Spelling;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import java.io.IOException;
+import java.io.PushbackReader;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.events.AliasEvent;
+import org.snakeyaml.engine.v2.events.CollectionStartEvent;
 import org.snakeyaml.engine.v2.events.Event;
 import org.snakeyaml.engine.v2.events.NodeEvent;
 import org.snakeyaml.engine.v2.events.ScalarEvent;
@@ -24,187 +22,117 @@ import org.snakeyaml.engine.v2.parser.Parser;
 import org.snakeyaml.engine.v2.parser.ParserImpl;
 import org.snakeyaml.engine.v2.scanner.StreamReader;
 
-/**
- * Builds nodes from the YAML parser's events. The library's own tree would bound neither nesting
- * nor what aliases expand to, and types scalars by YAML 1.2, which kubectl does not.
- */
-public final class YamlDocuments {
-  private static final Pattern DOCUMENT_START = Pattern.compile("(?md)^---(?=\\s|\\z)");
-  private static final Pattern DIRECTIVE = Pattern.compile("(?md)^%(YAML|TAG) ");
-  private static final long MAX_ALIASED_SIZE = 8 << 20;
-  private static final int NODE_SIZE = 8;
+/** Turns the YAML parser's events into tokens, with scalars typed as kubectl types them. */
+final class YamlDocuments {
+  // The parser takes quadratic time over a scalar that is many times its buffer, and allocates that
+  // buffer for each document.
+  private static final int SHORT_PART = 1024;
+  private static final LoadSettings FOR_SHORT_PARTS = settings(SHORT_PART);
+  private static final LoadSettings FOR_LONG_PARTS = settings(SavedText.READ_AHEAD);
 
-  /** A node, with about as many characters and levels as it has when written out in full. */
-  private record Anchored(Node node, long size, int height) {}
+  private final SavedText text;
+  private final int firstLine;
+  private int line;
 
-  private final List<Node> documents = new ArrayList<>();
-  private final Map<String, Anchored> anchors = new HashMap<>();
-  private long size;
-  private long aliasedSize;
-  private int deepest;
-  private int firstLine = 1;
-  private int line = 1;
+  /** The parser keeps a mark for each open collection, and each mark holds the text around it. */
+  private final Deque<int[]> textAroundOpen = new ArrayDeque<>();
 
-  private YamlDocuments() {}
-
-  /** Parses each document on its own, as kubectl does, so that a broken one hides no other. */
-  public static List<Node> parse(String text) {
-    var yaml = new YamlDocuments();
-    int from = 0;
-    for (Matcher start = DOCUMENT_START.matcher(text); start.find(); ) {
-      // Directives belong to the document that follows them.
-      int previous = text.lastIndexOf('\n', start.start() - 2) + 1;
-      if (!DIRECTIVE.matcher(text).region(previous, start.start()).lookingAt()) {
-        yaml.parsePart(text.substring(from, start.start()));
-        from = start.start();
-      }
-    }
-    yaml.parsePart(text.substring(from));
-    return yaml.documents;
+  private YamlDocuments(SavedText text) {
+    this.text = text;
+    firstLine = text.line();
+    line = firstLine;
   }
 
-  private void parsePart(String part) {
-    // With a smaller buffer, the parser takes quadratic time over a long scalar.
-    LoadSettings settings =
-        LoadSettings.builder()
-            .setBufferSize(part.length() + 2)
-            .setCodePointLimit(Integer.MAX_VALUE)
-            .build();
+  /** Parses each document on its own, as kubectl does, so that a broken one hides no other. */
+  static void read(SavedText text, ObjectParser objects) throws IOException {
+    do {
+      new YamlDocuments(text).readPart(objects);
+    } while (!objects.isDone() && text.nextPart());
+  }
+
+  private static LoadSettings settings(int bufferSize) {
+    return LoadSettings.builder()
+        .setBufferSize(bufferSize)
+        .setCodePointLimit(Integer.MAX_VALUE)
+        .build();
+  }
+
+  private void readPart(ObjectParser objects) throws IOException {
     try {
-      Parser parser = new ParserImpl(settings, new StreamReader(settings, part));
-      while (parser.hasNext()) {
+      Parser parser = newParser();
+      while (parser.hasNext() && !objects.isDone()) {
         if (parser.next().getEventId() == Event.ID.DocumentStart) {
-          anchors.clear();
-          Node document = node(parser, 1);
+          Node document = objects.document(token(parser.next()), () -> token(parser.next()));
           // Whatever wrongly follows the document's last value is found here.
           parser.next();
           parser.peekEvent();
-          documents.add(document);
+          objects.accept(document);
         }
       }
+    } catch (UnreadableException e) {
+      objects.fail(e.node());
     } catch (MarkedYamlEngineException e) {
-      String hint = part.contains("\u00a0") ? "; this document has no-break spaces (U+00A0)" : "";
-      unreadable(lineOf(e.getProblemMark()), describe(e) + hint);
+      text.skipRestOfPart();
+      String hint = text.hasNoBreakSpace() ? "; this document has no-break spaces (U+00A0)" : "";
+      objects.fail(unreadable(lineOf(e.getProblemMark()), describe(e) + hint));
     } catch (ReaderException e) {
-      unreadable(
-          firstLine + newlines(part, part.indexOf(e.getCodePoint())),
-          "the character U+%04X is not allowed".formatted(e.getCodePoint()));
+      String cause = "the character U+%04X is not allowed".formatted(e.getCodePoint());
+      objects.fail(unreadable(text.lineOfControlCharacter(), cause));
     } catch (YamlEngineException | IllegalArgumentException e) {
-      unreadable(Math.max(line, firstLine), String.valueOf(e.getMessage()));
+      objects.fail(unreadable(line, String.valueOf(e.getMessage())));
     }
-    firstLine += newlines(part, part.length());
   }
 
-  private Node node(Parser parser, int depth) {
-    NodeEvent event = (NodeEvent) parser.next();
+  private Parser newParser() throws IOException {
+    char[] start = new char[SHORT_PART];
+    int length = Math.max(0, text.read(start, 0, SHORT_PART));
+    var part = new PushbackReader(text, length + 1);
+    part.unread(start, 0, length);
+    LoadSettings settings = length < SHORT_PART ? FOR_SHORT_PARTS : FOR_LONG_PARTS;
+    return new ParserImpl(settings, new StreamReader(settings, part));
+  }
+
+  private Token token(Event event) {
+    text.startValue();
     line = lineOf(event.getStartMark());
-    if (event instanceof AliasEvent alias) {
-      return aliased(alias.getAlias().getValue(), depth);
-    }
-    long sizeBefore = size;
-    int deepestBefore = deepest;
-    deepest = 0;
-    reach(depth);
-    size += NODE_SIZE;
-    Node node =
-        switch (event.getEventId()) {
-          case MappingStart -> mapping(parser, depth);
-          case SequenceStart -> sequence(parser, depth);
-          default -> scalar((ScalarEvent) event);
-        };
-    if (event.getAnchor().isPresent()) {
-      anchors.put(
-          event.getAnchor().get().getValue(),
-          new Anchored(node, size - sizeBefore, deepest - depth));
-    }
-    deepest = Math.max(deepest, deepestBefore);
-    return node;
+    return switch (event) {
+      case AliasEvent alias ->
+          new Token(Kind.ALIAS, line, Node.Type.NULL, alias.getAlias().getValue(), null);
+      case ScalarEvent scalar -> scalar(scalar);
+      case CollectionStartEvent start -> open(start);
+      default -> {
+        textAroundOpen.pop();
+        yield new Token(Kind.END, line, null);
+      }
+    };
   }
 
-  private Node aliased(String name, int depth) {
-    Anchored anchored = anchors.get(name);
-    if (anchored == null) {
-      throw new YamlEngineException(
-          "no anchor comes before the alias "
-              + Spelling.quote("*" + name)
-              + "; text that starts with * needs quotes");
+  private Token open(CollectionStartEvent event) {
+    int[] around = event.getStartMark().orElseThrow().getBuffer();
+    textAroundOpen.push(around);
+    if (around.length > 2 * SavedText.READ_AHEAD
+        && textAroundOpen.stream().distinct().mapToInt(each -> each.length).sum()
+            > 2 * SavedText.LONGEST_VALUE) {
+      throw new UnreadableException(line, "has very long values at too many levels of nesting");
     }
-    size += anchored.size();
-    aliasedSize += anchored.size();
-    if (aliasedSize > MAX_ALIASED_SIZE) {
-      throw new YamlEngineException("aliases expand to more than 8 MiB");
-    }
-    reach(depth + anchored.height());
-    return anchored.node();
+    boolean isMapping = event.getEventId() == Event.ID.MappingStart;
+    return new Token(isMapping ? Kind.MAPPING : Kind.SEQUENCE, line, anchorOf(event));
   }
 
-  private void reach(int depth) {
-    if (depth > Node.MAX_DEPTH) {
-      throw new YamlEngineException("nested more than " + Node.MAX_DEPTH + " levels deep");
-    }
-    deepest = Math.max(deepest, depth);
-  }
-
-  private Scalar scalar(ScalarEvent event) {
-    String text = event.getValue();
-    size += text.length();
+  private Token scalar(ScalarEvent event) {
+    String value = event.getValue();
     boolean typed =
         event
             .getTag()
             .map(tag -> !tag.endsWith(":str") && !tag.equals("!"))
             .orElse(event.isPlain());
-    return new Scalar(line, typed ? YamlScalars.typeOfPlain(text) : Node.Type.STRING, text);
+    Node.Type type = typed ? YamlScalars.typeOfPlain(value) : Node.Type.STRING;
+    return new Token(
+        value.equals("<<") ? Kind.MERGE : Kind.SCALAR, line, type, value, anchorOf(event));
   }
 
-  private Node sequence(Parser parser, int depth) {
-    var sequence = new Node.Sequence(line, new ArrayList<>());
-    while (!parser.checkEvent(Event.ID.SequenceEnd)) {
-      sequence.items().add(node(parser, depth + 1));
-    }
-    parser.next();
-    return sequence;
-  }
-
-  private Node mapping(Parser parser, int depth) {
-    var mapping = new Mapping(line, new LinkedHashMap<>(), new ArrayList<>());
-    Map<String, Node.Entry> merged = new LinkedHashMap<>();
-    while (!parser.checkEvent(Event.ID.MappingEnd)) {
-      if (!(node(parser, depth + 1) instanceof Scalar key)) {
-        throw new YamlEngineException(
-            "a key must be plain text; if this is a template, render it first");
-      }
-      Node value = node(parser, depth + 1);
-      if (key.text().equals("<<")) {
-        merge(value, mapping, merged);
-      } else {
-        mapping.add(key, value);
-      }
-    }
-    parser.next();
-    merged.forEach(mapping.entries()::putIfAbsent);
-    return mapping;
-  }
-
-  /** Of a list of mappings the first wins; of several merge keys, the last. */
-  private static void merge(Node value, Mapping into, Map<String, Node.Entry> merged) {
-    List<Node> sources = value instanceof Node.Sequence list ? list.items() : List.of(value);
-    for (int i = sources.size() - 1; i >= 0; i--) {
-      if (!(sources.get(i) instanceof Mapping source)) {
-        throw new YamlEngineException("<< merges a mapping or a list of mappings");
-      }
-      merged.putAll(source.entries());
-      into.repeats().addAll(source.repeats());
-      // kubectl lets a merge overwrite what stands above it, where YAML says the opposite.
-      for (String name : source.entries().keySet()) {
-        Node.Entry above = into.entries().get(name);
-        if (above != null) {
-          into.repeats()
-              .add(
-                  new Node.Repeat(
-                      above.key(), "kubectl lets the << below overwrite this; put << first"));
-        }
-      }
-    }
+  private static @Nullable String anchorOf(NodeEvent event) {
+    return event.getAnchor().map(anchor -> anchor.getValue()).orElse(null);
   }
 
   private String describe(MarkedYamlEngineException e) {
@@ -218,19 +146,11 @@ public final class YamlDocuments {
         : problem + " (" + context + " from line " + lineOf(e.getContextMark()) + ")";
   }
 
-  private void unreadable(int at, String cause) {
-    documents.add(new Node.Unreadable(at, "not valid YAML: " + Spelling.printable(cause, 300)));
+  private static Node.Unreadable unreadable(int at, String cause) {
+    return new Node.Unreadable(at, "not valid YAML: " + Spelling.printable(cause, 300));
   }
 
   private int lineOf(Optional<Mark> mark) {
     return firstLine + (mark.isPresent() ? mark.get().getLine() : 0);
-  }
-
-  private static int newlines(String text, int end) {
-    int count = 0;
-    for (int at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) {
-      count++;
-    }
-    return count;
   }
 }

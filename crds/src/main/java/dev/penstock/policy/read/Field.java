@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Field {
   private static final int LONGEST_NAME_SHOWN = 80;
+  private static final Pattern EXACT_INTEGER = Pattern.compile("0|[1-9]\\d{0,14}");
 
   /** YAML takes them for part of the value, so a key pasted from a document would match nobody. */
   private static final Pattern TYPOGRAPHIC_QUOTES = Pattern.compile("[“”„‘’].*[“”‘’]");
@@ -39,7 +40,7 @@ final class Field {
   // Under a parent that is missing or no mapping, the parent's own error has said it all.
   private final boolean muted;
   // A misspelt field is read as what it resembles, which then is not reported missing as well.
-  private final Map<String, Entry> guessed = new HashMap<>();
+  private Map<String, Entry> guessed = Map.of();
 
   Field(ProblemCollector problems, Node root) {
     this(problems, "", root.line(), root, false);
@@ -113,6 +114,7 @@ final class Field {
           child(entry).error("unknown field; " + Spelling.suggest(name, known));
           String meant = Spelling.closest(name, known);
           if (meant != null) {
+            guessed = new HashMap<>(guessed);
             guessed.put(meant, entry);
           }
         }
@@ -202,7 +204,7 @@ final class Field {
 
   /** As {@link #text}, but an integer will do if it reaches the cluster as it was written. */
   <T> T textOrInteger(Function<String, T> parser, T otherwise) {
-    return node instanceof Scalar scalar && scalar.text().matches("0|[1-9]\\d{0,14}")
+    return node instanceof Scalar scalar && EXACT_INTEGER.matcher(scalar.text()).matches()
         ? requireNonNullElse(parse(scalar.text(), parser), otherwise)
         : text(parser, otherwise);
   }

@@ -50,10 +50,6 @@ final class KeyReader {
     return List.copyOf(parts);
   }
 
-  int overrideKeyCount() {
-    return overridden.size();
-  }
-
   /** Passes on a field that means nothing without a key. */
   Field needingKey(Field field) {
     if (!key.isSet()) {

@@ -1,5 +1,7 @@
 package dev.penstock.policy.read;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.document.Node;
@@ -8,6 +10,7 @@ import dev.penstock.policy.document.Node.Mapping;
 import dev.penstock.policy.document.Node.Scalar;
 import dev.penstock.policy.document.Node.Sequence;
 import dev.penstock.policy.document.YamlScalars;
+import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -22,46 +25,53 @@ final class LimitRevisions {
   private final String ofPolicy;
 
   LimitRevisions(Mode mode, Field exempt, Field trustedProxies) {
-    var form = new StringBuilder(mode.toString());
+    MessageDigest form = KeyHash.sha256();
+    append(mode.toString(), form);
     write(exempt.node(), form);
     write(trustedProxies.node(), form);
     ofPolicy = digest(form);
   }
 
   String of(Field limit) {
-    var form = new StringBuilder(ofPolicy);
+    MessageDigest form = KeyHash.sha256();
+    append(ofPolicy, form);
     write(limit.node(), form);
     return digest(form);
   }
 
-  private static void write(@Nullable Node node, StringBuilder out) {
+  private static void write(@Nullable Node node, MessageDigest out) {
     if (node instanceof Scalar scalar) {
       write(YamlScalars.normalized(scalar), out);
     } else if (node instanceof Mapping mapping) {
-      out.append('{');
+      append("{", out);
       for (Entry entry : new TreeMap<>(mapping.entries()).values()) {
         if (!entry.value().isNull()) {
           write(entry.key().text(), out);
           write(entry.value(), out);
         }
       }
-      out.append('}');
+      append("}", out);
     } else {
-      out.append('[');
+      append("[", out);
       if (node instanceof Sequence sequence) {
         for (Node item : sequence.items()) {
           write(item, out);
         }
       }
-      out.append(']');
+      append("]", out);
     }
   }
 
-  private static void write(String text, StringBuilder out) {
-    out.append(text.length()).append(':').append(text);
+  private static void write(String text, MessageDigest out) {
+    append(text.length() + ":", out);
+    append(text, out);
   }
 
-  private static String digest(StringBuilder form) {
-    return HexFormat.of().toHexDigits(KeyHash.bitsOf(form.toString()));
+  private static void append(String text, MessageDigest out) {
+    out.update(text.getBytes(UTF_8));
+  }
+
+  private static String digest(MessageDigest form) {
+    return HexFormat.of().formatHex(form.digest(), 0, Long.BYTES);
   }
 }

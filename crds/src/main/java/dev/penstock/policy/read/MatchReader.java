@@ -19,11 +19,13 @@ final class MatchReader {
   private static final int MAX_MATCHES = 1000;
   private static final int MAX_CONDITIONS = 32;
   private static final int MAX_RANGES = 10_000;
+  private static final int MAX_SEGMENTS_OF_POLICY = 50_000;
   private static final List<String> USUAL_METHODS =
       List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE");
 
   private final Regexes regexes = new Regexes();
   private boolean usesClientAddresses;
+  private int segments;
 
   boolean usesClientAddresses() {
     return usesClientAddresses;
@@ -62,7 +64,7 @@ final class MatchReader {
       Field clientIps = entry.get("clientIPs");
       clientIps.someItems(MAX_RANGES, "leave it out to match every client");
       usesClientAddresses |= clientIps.isSet();
-      PathPattern path = entry.get("path").text(PathPatterns::parse);
+      PathPattern path = entry.get("path").text(this::path);
       if (path != null && path.text().contains("/:")) {
         entry.get("path").warn("matches the colon itself; a parameter is written {name}");
       }
@@ -75,6 +77,15 @@ final class MatchReader {
               ranges(clientIps)));
     }
     return List.copyOf(matches);
+  }
+
+  private PathPattern path(String text) {
+    PathPattern path = PathPatterns.parse(text);
+    segments += path.segments().size();
+    if (segments > MAX_SEGMENTS_OF_POLICY) {
+      throw new IllegalArgumentException("takes this policy's paths past 50,000 segments");
+    }
+    return path;
   }
 
   private static List<String> methods(Field list) {

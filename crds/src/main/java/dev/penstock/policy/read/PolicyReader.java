@@ -1,25 +1,25 @@
 package dev.penstock.policy.read;
 
 import dev.penstock.policy.Policy;
-import dev.penstock.policy.document.JsonDocuments;
+import dev.penstock.policy.document.Manifests;
+import dev.penstock.policy.document.Manifests.Role;
 import dev.penstock.policy.document.Node;
-import dev.penstock.policy.document.Node.Scalar;
-import dev.penstock.policy.document.YamlDocuments;
 import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.Spelling;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.StringWriter;
+import java.io.Reader;
+import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
-import tools.jackson.core.JacksonException;
 
 /**
  * Finds the ThrottlePolicies in YAML or JSON, and validates them. A text may hold several documents
@@ -34,123 +34,145 @@ public final class PolicyReader {
       "without a store (--store, or the pod annotation penstock.dev/store-secret), every rollout"
           + " refills this window of an hour or more";
 
-  private static final int MAX_SIZE = 32 << 20;
-  private static final String TOO_LARGE = "is larger than 32 MiB";
-  private static final String BYTE_ORDER_MARK = "\uFEFF";
   private static final List<String> OTHER_PENSTOCK_KINDS =
       List.of("ThrottleViolation", "ThrottleHold");
 
   private final String source;
+  private final PolicyMemory memory;
   private final List<Reading> readings = new ArrayList<>();
-  private final Map<String, Integer> lineOfPolicy = new HashMap<>();
+  private final Map<String, Named> named = new HashMap<>();
 
-  private PolicyReader(String source) {
+  private record Named(int line, int indexOfReading) {}
+
+  private PolicyReader(String source, PolicyMemory memory) {
     this.source = source;
+    this.memory = memory;
   }
 
   /** Reads a file. Only the file system's errors are thrown; those of its content are readings. */
   public static List<Reading> read(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return read(file.toString(), in);
+    return read(file, new PolicyMemory());
+  }
+
+  /** Reads one of several files that share memory, which may later replace some of the readings. */
+  public static List<Reading> read(Path file, PolicyMemory memory) throws IOException {
+    var reader = new PolicyReader(file.toString(), memory);
+    if (Files.isRegularFile(file)) {
+      // The reader takes UTF-8 or, after a byte-order mark, UTF-16, as kubectl does.
+      return reader.read(Files.size(file), () -> new YamlUnicodeReader(Files.newInputStream(file)));
+    }
+    try (InputStream pipe = Files.newInputStream(file)) {
+      return reader.read(pipe);
     }
   }
 
-  /** Reads UTF-8 or, after a byte-order mark, UTF-16, as kubectl does. */
+  /** Reads a stream as it would a file, but holds all of its bytes meanwhile. */
   public static List<Reading> read(String source, InputStream in) throws IOException {
-    byte[] bytes = in.readNBytes(MAX_SIZE + 1);
-    if (bytes.length > MAX_SIZE) {
-      return List.of(unreadable(source, 1, TOO_LARGE));
-    }
-    var text = new StringWriter(bytes.length);
-    try {
-      new YamlUnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
-    } catch (CharacterCodingException e) {
-      return List.of(unreadable(source, 1, "is not UTF-8 text; save it as UTF-8"));
-    }
-    return read(source, text.toString());
+    return new PolicyReader(source, new PolicyMemory()).read(in);
   }
 
   /**
    * Reads a text, and never throws. A document that cannot be parsed is an {@link Reading.Invalid}
-   * without a name, beside the readings of the other documents.
+   * without a name, beside the readings of the other documents. No policy is refused for its {@link
+   * Footprint}: that is left to the caller.
    *
    * @param source what problems call the text, such as its file's name
    */
   public static List<Reading> read(String source, String text) {
-    if (text.length() > MAX_SIZE) {
-      return List.of(unreadable(source, 1, TOO_LARGE));
-    }
-    var reader = new PolicyReader(source);
-    boolean empty = true;
-    for (Node document : documents(text)) {
-      if (!document.isNull()) {
-        empty = false;
-        reader.readObject(document);
-      }
-    }
-    return empty ? List.of(unreadable(source, 1, "is empty")) : List.copyOf(reader.readings);
-  }
-
-  private static List<Node> documents(String saved) {
-    // Files that were joined with cat have a mark at the start of each.
-    String text =
-        ("\n" + saved.replace("\r\n", "\n").replace('\r', '\n'))
-            .replace("\n" + BYTE_ORDER_MARK, "\n")
-            .substring(1);
-    if (!text.stripLeading().startsWith("{")) {
-      return YamlDocuments.parse(text);
-    }
     try {
-      return JsonDocuments.parse(text);
-    } catch (JacksonException e) {
-      // YAML can start with a brace too.
-      List<Node> yaml = YamlDocuments.parse(text);
-      boolean meantAsJson = text.strip().matches("(?s)\\{\\s*+[\"/].*}");
-      return meantAsJson && yaml.get(0) instanceof Node.Unreadable
-          ? List.of(JsonDocuments.unreadable(e))
-          : yaml;
+      return new PolicyReader(source, PolicyMemory.unlimited())
+          .read(text.length(), () -> Reader.of(text));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
-  private void readObject(Node node) {
-    if (node instanceof Node.Unreadable error) {
-      readings.add(unreadable(source, error.line(), error.cause()));
-      return;
-    }
-    Scalar again = startOfSecondObject(node);
-    if (again != null) {
-      String cause = again.text() + " is given twice; put a line of --- between two objects";
-      readings.add(unreadable(source, again.line(), cause));
-      return;
-    }
-    var problems = new ProblemCollector(source);
-    var object = new Field(problems, node);
-    String kind = peek(object.get("kind"));
-    if (kind.equals("List") || kind.equals(KIND + "List")) {
-      if (object.get("items").node() instanceof Node.Sequence items) {
-        items.items().forEach(this::readObject);
-      } else if (object.get("items").isSet()) {
-        readings.add(unreadable(source, object.get("items").line(), "items must be a list"));
+  private List<Reading> read(InputStream in) throws IOException {
+    byte[] bytes = in.readNBytes(Manifests.MAX_BYTES + 1);
+    return read(bytes.length, () -> new YamlUnicodeReader(new ByteArrayInputStream(bytes)));
+  }
+
+  private List<Reading> read(long size, Manifests.Text text) throws IOException {
+    try {
+      if (size > Manifests.MAX_BYTES) {
+        addUnreadable(1, "is larger than 32 MiB");
+      } else if (!Manifests.read(text, new Receiver())) {
+        addUnreadable(1, "is empty");
       }
-    } else if (isMeantAsPolicy(peek(object.get("apiVersion")), kind)) {
-      readings.add(readPolicy(object, problems));
-    } else if (kind.isEmpty()) {
-      // Were this skipped, a half-written file would read as the deletion of its policies.
-      readings.add(unreadable(source, node.line(), "is not a Kubernetes object: it has no kind"));
+    } catch (IOException e) {
+      memory.keepOnly(readings, 0);
+      if (!(e instanceof CharacterCodingException)) {
+        throw e;
+      }
+      addUnreadable(1, "is not UTF-8 text; save it as UTF-8");
     }
+    return Collections.unmodifiableList(readings);
   }
 
-  /** Objects that run together read as the first alone, which would hide the policies after it. */
-  private static @Nullable Scalar startOfSecondObject(Node node) {
-    if (node instanceof Node.Mapping object) {
-      for (Node.Repeat repeat : object.repeats()) {
-        if (repeat.cause().equals(Node.Repeat.TWICE)
-            && List.of("apiVersion", "kind").contains(repeat.key().text())) {
-          return repeat.key();
+  private final class Receiver implements Manifests.Receiver {
+    /** The number of readings, once the last of them has said that there are too many errors. */
+    private int lastCount = Integer.MAX_VALUE;
+
+    @Override
+    public Role roleOf(String apiVersion, String kind) {
+      if (kind.equals("List") || kind.equals(KIND + "List")) {
+        return Role.LIST;
+      }
+      return kind.isEmpty() || isMeantAsPolicy(apiVersion, kind) ? Role.WANTED : Role.SKIPPED;
+    }
+
+    @Override
+    public void accept(Node node) {
+      if (isDone()) {
+        return;
+      }
+      long errorsBefore = memory.errorCount();
+      readObject(node);
+      if (!isDone() && memory.errorCount() > errorsBefore && memory.hasTooManyErrors()) {
+        addUnreadable(node.line(), "there are too many errors, so the rest was not read");
+        lastCount = readings.size();
+      }
+    }
+
+    private void readObject(Node node) {
+      var problems = new ProblemCollector(source);
+      var object = new Field(problems, node);
+      String apiVersion = node instanceof Node.Mapping mapping ? mapping.textOf("apiVersion") : "";
+      String kind = node instanceof Node.Mapping mapping ? mapping.textOf("kind") : "";
+      if (node instanceof Node.Unreadable error) {
+        addUnreadable(error.line(), error.cause());
+      } else if (roleOf(apiVersion, kind) == Role.LIST) {
+        if (object.get("items").node() instanceof Node.Sequence items) {
+          items.items().forEach(this::accept);
+        } else if (object.get("items").isSet()) {
+          addUnreadable(object.get("items").line(), "items must be a list");
         }
+      } else if (isMeantAsPolicy(apiVersion, kind)) {
+        memory.add(source, readings, readPolicy(object, problems));
+      } else if (kind.isEmpty()) {
+        // Were this skipped, a half-written file would read as the deletion of its policies.
+        addUnreadable(node.line(), "is not a Kubernetes object: it has no kind");
       }
     }
-    return null;
+
+    @Override
+    public int resultCount() {
+      return readings.size();
+    }
+
+    @Override
+    public void keepOnly(int count) {
+      if (count < readings.size()) {
+        memory.keepOnly(readings, count);
+        named.values().removeIf(policy -> policy.indexOfReading() >= count);
+        lastCount = Integer.MAX_VALUE;
+      }
+    }
+
+    @Override
+    public boolean isDone() {
+      return readings.size() >= lastCount;
+    }
   }
 
   private static boolean isMeantAsPolicy(String apiVersion, String kind) {
@@ -182,11 +204,12 @@ public final class PolicyReader {
         "managedFields");
     Field nameField = metadata.get("name").required();
     String name = nameField.text(Names::dnsName);
-    String namespace = metadata.get("namespace").text(text -> text, "");
+    String namespace = metadata.get("namespace").text(text -> Spelling.printable(text, 253), "");
     String id = namespace + "/" + name;
-    Integer earlier = name == null ? null : lineOfPolicy.putIfAbsent(id, nameField.line());
+    var here = new Named(nameField.line(), readings.size());
+    Named earlier = name == null ? null : named.putIfAbsent(id, here);
     if (earlier != null) {
-      nameField.error("the policy on line " + earlier + " has this name already");
+      nameField.error("the policy on line " + earlier.line() + " has this name already");
     }
     long generation = metadata.get("generation").amount(0, Long.MAX_VALUE, 1);
     Policy policy =
@@ -196,11 +219,10 @@ public final class PolicyReader {
         : new Reading.Invalid(name, generation, problems.errors());
   }
 
-  private static String peek(Field field) {
-    return field.node() instanceof Scalar scalar ? scalar.text() : "";
-  }
-
-  private static Reading unreadable(String source, int line, String cause) {
-    return new Reading.Invalid(null, 0, List.of(new Problem(source, line, "", cause)));
+  private void addUnreadable(int line, String cause) {
+    memory.add(
+        source,
+        readings,
+        new Reading.Invalid(null, 0, List.of(new Problem(source, line, "", cause))));
   }
 }

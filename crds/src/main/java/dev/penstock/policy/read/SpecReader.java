@@ -8,6 +8,7 @@ import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.Rule;
+import dev.penstock.policy.document.Node;
 import dev.penstock.policy.value.Amounts;
 import dev.penstock.policy.value.IpRanges;
 import dev.penstock.policy.value.Names;
@@ -35,7 +36,6 @@ final class SpecReader {
   private final PoolReader pools = new PoolReader();
   private final Set<String> limitNames = new HashSet<>();
   private boolean keyedByAddress;
-  private int overrideKeys;
 
   SpecReader(Field spec) {
     this.spec = spec;
@@ -49,7 +49,7 @@ final class SpecReader {
     var revisions = new LimitRevisions(mode, spec.get("exempt"), spec.get("trustedProxies"));
     Field limitList = spec.get("limits").required();
     List<Limit> limits = new ArrayList<>();
-    for (Field field : limitList.items(MAX_LIMITS)) {
+    for (Field field : limitsOf(limitList)) {
       Limit limit = limit(field, revisions.of(field));
       if (MatchCoverage.covers(exempt, limit.match())) {
         field.warn("never applies: spec.exempt takes in every request that it matches");
@@ -60,9 +60,7 @@ final class SpecReader {
     if (limits.isEmpty()) {
       limitList.warn("is empty, so this policy does nothing");
     }
-    if (overrideKeys > KeyReader.MAX_OVERRIDE_KEYS) {
-      limitList.error("has " + overrideKeys + " override keys; the most is 10000 a policy");
-    }
+
     return new Policy(
         name,
         generation,
@@ -73,6 +71,33 @@ final class SpecReader {
         trustedProxies(spec.get("trustedProxies")),
         spec.get("rateLimitHeaders").flag(false),
         List.copyOf(limits));
+  }
+
+  /** Override keys are counted before any is read, since reading them is what takes memory. */
+  private static List<Field> limitsOf(Field list) {
+    List<Field> limits = list.items(MAX_LIMITS);
+    long keys = 0;
+    for (Field limit : limits) {
+      for (String kind : List.of("rate", "budget", "concurrency")) {
+        for (Node override : itemsOf(limit.get(kind).get("overrides").node())) {
+          Node.Entry named = override instanceof Node.Mapping m ? m.entries().get("keys") : null;
+          keys += named == null ? 1 : Math.max(1, itemsOf(named.value()).size());
+        }
+      }
+    }
+    if (keys > KeyReader.MAX_OVERRIDE_KEYS) {
+      list.error("has " + keys + " override keys; the most is 10000 a policy");
+      return List.of();
+    }
+    return limits;
+  }
+
+  /** A list that is too long by itself has an error of its own, and is not read. */
+  private static List<Node> itemsOf(@Nullable Node list) {
+    return list instanceof Node.Sequence(_, var items)
+            && items.size() <= KeyReader.MAX_OVERRIDE_KEYS
+        ? items
+        : List.of();
   }
 
   private Limit limit(Field limit, String revision) {
@@ -107,7 +132,7 @@ final class SpecReader {
       limit.get("except").warn("takes in every request of match, so this limit never applies");
     }
     Rule rule = rule(name, limit, keys);
-    overrideKeys += keys.overrideKeyCount();
+
     for (KeyPart part : keys.parts()) {
       keyedByAddress |= part.source() == KeyPart.Source.CLIENT_IP;
     }

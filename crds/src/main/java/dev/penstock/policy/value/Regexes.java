@@ -18,6 +18,8 @@ public final class Regexes {
   private static final int MAX_REPEATS = 1000;
   private static final int MAX_SIZE = 5000;
   private static final int MAX_SIZE_OF_POLICY = 200_000;
+  private static final int SIZE_OF_UNICODE_CLASS = 150;
+  private static final Pattern UNICODE_CLASS = Pattern.compile("\\\\[pP]");
 
   /** One piece of a regex: a counted repeat (groups 1 and 2), quoted text, an escape or a class. */
   private static final Pattern PIECE =
@@ -54,7 +56,7 @@ public final class Regexes {
       throw new IllegalArgumentException(
           "cannot ignore letter case and also name characters from U+1000 on");
     }
-    sizeOfPolicy += measure(regex);
+    sizeOfPolicy += measure(regex) + sizeOfUnicodeClasses(regex);
     if (sizeOfPolicy > MAX_SIZE_OF_POLICY) {
       throw new IllegalArgumentException(
           "takes this policy's regexes past 200,000 characters with their repeats written out");
@@ -66,6 +68,11 @@ public final class Regexes {
           "is not an RE2 regex: " + e.getDescription() + " at " + Spelling.quote(e.getPattern()),
           e);
     }
+  }
+
+  /** Each class such as {@code \pL} has a table of its own, as large as many characters. */
+  public static long sizeOfUnicodeClasses(String regex) {
+    return SIZE_OF_UNICODE_CLASS * UNICODE_CLASS.matcher(regex).results().count();
   }
 
   private static long measure(String regex) {

@@ -163,7 +163,7 @@ class DocumentsTest {
     for (int i = 1; i < 40; i++) {
       text.append("a%d: &a%d [*a%d, *a%d]\n".formatted(i, i, i - 1, i - 1));
     }
-    assertThat(firstProblem(text.toString())).endsWith("aliases expand to more than 8 MiB");
+    assertThat(firstProblem(text.toString())).endsWith("aliases expand to more than 32 MiB");
     assertThat(firstProblem("a: &a [*a]")).contains("no anchor comes before");
   }
 
