@@ -71,6 +71,45 @@ class ClusterScopeTest {
   }
 
   @Test
+  void aRequestThatWaitsIsNeverReadAgain() {
+    EngineFixture pod = new EngineFixture(clock);
+    String[] limits = {
+      limit("rate", "perKey: {limit: 1, per: 1h}"), "name: slots, concurrency: {total: {limit: 1}}"
+    };
+    pod.apply(limits);
+    pod.engine.useStore(store);
+    EngineFixture.Call holder = pod.send(tenant("globex"));
+    pod.advance(5);
+    Request recycled = EngineFixture.request("/", "x-tenant", "acme", "grpc-timeout", "1S");
+
+    EngineFixture.Call waiter = pod.send(recycled);
+    assertThat(waiter.waiting()).isTrue();
+    ((SimpleRequest) recycled).headers().clear();
+    pod.apply(limits);
+    pod.advance(2000);
+
+    assertThat(holder.admitted()).isTrue();
+    assertThat(waiter.status()).isEqualTo(503);
+    assertThat(waiter.waitedMillis()).as("its own deadline").isEqualTo(1000);
+  }
+
+  @Test
+  void aRequestThatWaitsForTheStoreKeepsItsKey() {
+    EngineFixture pod = podsWithStore(1, limit("rate", "perKey: {limit: 1, per: 1h}")).get(0);
+    Request recycled = tenant("acme");
+
+    EngineFixture.Call waiter = pod.send(recycled);
+    assertThat(waiter.waiting()).isTrue();
+    ((SimpleRequest) recycled).headers().clear();
+    pod.advance(5);
+    EngineFixture.Call next = pod.send(ACME);
+    pod.advance(5);
+
+    assertThat(waiter.admitted()).isTrue();
+    assertThat(next.status()).isEqualTo(429);
+  }
+
+  @Test
   void aShareSmallerThanOneTokenNeitherBecomesZeroNorAddsUp() {
     List<EngineFixture> pods = pods(6, limit("rate", "perKey: {limit: 5, per: 1m}"));
 

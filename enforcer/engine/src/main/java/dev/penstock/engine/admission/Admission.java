@@ -55,20 +55,24 @@ public final class Admission {
     parsed.set(request);
     storeWaits = 0;
     verdict = matchAndDecide();
+    if (verdict != Verdict.ADMITTED && verdict != Verdict.REFUSED) {
+      deadline.read();
+    }
     return verdict;
   }
 
-  /** Moves a waiting request on, if it can. */
+  /**
+   * Moves a waiting request on, if it can. It keeps the limits and keys that it arrived with, and
+   * is not read again: this may be another thread, and its owner may have recycled it.
+   */
   public Verdict resume() {
-    if (verdict == Verdict.WAITING_FOR_STORE) {
-      verdict = matchAndDecide();
-      return verdict;
-    }
     int held = checks.locksAfterwards();
     locks.lock(held);
     try {
       long now = clock.nanos();
-      if (verdict == Verdict.WAITING_FOR_SLOTS) {
+      if (verdict == Verdict.WAITING_FOR_STORE) {
+        verdict = decide(now);
+      } else if (verdict == Verdict.WAITING_FOR_SLOTS) {
         verdict = onSlots(slots.poll(now), now);
       } else if (now >= tokensDueAt) {
         verdict = onSlots(slots.acquire(now), now);

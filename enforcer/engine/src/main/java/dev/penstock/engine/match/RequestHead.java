@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the engine reads of a request. All of it is text, so bytes past ASCII have been read as
- * UTF-8, and no value changes afterwards.
+ * UTF-8, and no value changes afterwards. The methods are called only on arrival, by the thread
+ * that admits the request.
  */
 public interface RequestHead {
   String method();
