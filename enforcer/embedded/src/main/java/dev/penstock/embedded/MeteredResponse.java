@@ -16,8 +16,10 @@ import java.io.Writer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -80,11 +82,28 @@ final class MeteredResponse extends HttpServletResponseWrapper {
     if (!refused && !isCommitted()) {
       refused = true;
       HttpServletResponse response = (HttpServletResponse) getResponse();
-      response.reset();
+      resetForRefusal(response);
       write(response, refusal);
       response.flushBuffer();
     }
     return refused;
+  }
+
+  /** Only a full reset frees a response from its writer, and that drops every header. */
+  private static void resetForRefusal(HttpServletResponse response) {
+    Map<String, List<String>> kept = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (String name : response.getHeaderNames()) {
+      if (!ReplacedResponse.loses(name)) {
+        kept.put(name, List.copyOf(response.getHeaders(name)));
+      }
+    }
+    response.reset();
+    kept.forEach(
+        (name, values) -> {
+          // Set first, since some containers keep a few headers through a reset.
+          values.stream().limit(1).forEach(value -> response.setHeader(name, value));
+          values.stream().skip(1).forEach(value -> response.addHeader(name, value));
+        });
   }
 
   /** Returns whether a charge has stopped the request, and the refusal is now its response. */

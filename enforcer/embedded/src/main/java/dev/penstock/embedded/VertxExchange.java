@@ -90,7 +90,8 @@ final class VertxExchange {
       return;
     }
     response.setChunked(false).setStatusCode(refusal.status());
-    response.headers().remove("content-length").remove("content-encoding");
+    MultiMap headers = response.headers();
+    headers.names().stream().filter(ReplacedResponse::loses).toList().forEach(headers::remove);
     refusal.headers().forEach(response::putHeader);
     response.end(Buffer.buffer(refusal.body()));
     if (!context.request().isEnded()) {

@@ -7,6 +7,7 @@ import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
 import jakarta.servlet.MultipartConfigElement;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
@@ -48,6 +49,14 @@ class ServletBehaviourTest extends AdapterSuite {
   }
 
   private void register(ServletContext context) {
+    Filter cors =
+        (request, response, chain) -> {
+          ((HttpServletResponse) response).setHeader("Access-Control-Allow-Origin", "*");
+          chain.doFilter(request, response);
+        };
+    var earlier = context.addFilter("cors", cors);
+    earlier.setAsyncSupported(true);
+    earlier.addMappingForUrlPatterns(EnumSet.of(DispatcherType.REQUEST), true, "/*");
     var filter = context.addFilter("penstock", new PenstockFilter(penstock, registry));
     filter.setAsyncSupported(true);
     filter.addMappingForUrlPatterns(
@@ -91,6 +100,19 @@ class ServletBehaviourTest extends AdapterSuite {
     limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
 
     assertThat(call("acme", "later charge 101").status()).isEqualTo(422);
+  }
+
+  @Test
+  void aRefusedChargeKeepsTheHeadersThatAreNotTheResponsesOwn() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
+
+    Answer refused = call("acme", "download charge 101");
+
+    assertThat(refused.status()).isEqualTo(422);
+    assertThat(refused.headers())
+        .containsEntry("access-control-allow-origin", "*")
+        .doesNotContainKeys("content-disposition", "etag")
+        .doesNotContainEntry("cache-control", "max-age=60");
   }
 
   @Test
@@ -229,6 +251,12 @@ class ServletBehaviourTest extends AdapterSuite {
         }
         case "charge" -> PenstockFilter.permit(request).charge("rows", Long.parseLong(action[1]));
         case "report" -> response.setHeader("Penstock-Cost", action[1]);
+        case "download" -> {
+          response.setHeader("Content-Disposition", "attachment");
+          response.setHeader("ETag", "\"1\"");
+          response.setHeader("Cache-Control", "max-age=60");
+          act(action[1], request, response);
+        }
         case "recount" -> {
           response.setHeader("Penstock-Cost", "rows=10");
           response.setHeader("Penstock-Cost", "rows=30");

@@ -83,6 +83,14 @@ class VertxBehaviourTest extends AdapterSuite {
         context.addEndHandler(end -> hungUp.countDown());
         held.add(response::end);
       }
+      case "download" -> {
+        response
+            .putHeader("Access-Control-Allow-Origin", "*")
+            .putHeader("Content-Disposition", "attachment")
+            .putHeader("ETag", "\"1\"")
+            .putHeader("Cache-Control", "max-age=60");
+        act(context.put("do", action[1]));
+      }
       case "reroute" -> context.put("do", action[1]).reroute(PATH);
       case "listen" -> {
         response.endHandler(end -> {}).closeHandler(end -> {}).exceptionHandler(cause -> {});
@@ -94,6 +102,19 @@ class VertxBehaviourTest extends AdapterSuite {
       }
       default -> throw new IllegalStateException("a crash");
     }
+  }
+
+  @Test
+  void aRefusedChargeKeepsTheHeadersThatAreNotTheResponsesOwn() throws Exception {
+    limit(budget("Interrupt", "{reported: {rows: 1}}", "100"));
+
+    Answer refused = call("acme", "download charge 101");
+
+    assertThat(refused.status()).isEqualTo(422);
+    assertThat(refused.headers())
+        .containsEntry("access-control-allow-origin", "*")
+        .doesNotContainKeys("content-disposition", "etag")
+        .doesNotContainEntry("cache-control", "max-age=60");
   }
 
   @Test
