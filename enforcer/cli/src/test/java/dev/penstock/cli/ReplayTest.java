@@ -54,6 +54,15 @@ class ReplayTest {
             """);
   }
 
+  @Test
+  void takesAnOptionsRequestForAPreflight() {
+    arrive(1, 0, "acme", "");
+    String line = "{\"start_time\": %d, \"method\": \"OPTIONS\", \"path\": \"/\"}\n";
+    log.append(line.formatted(NOON).repeat(9));
+
+    assertThat(replay(FIVE_AN_HOUR, "").out()).containsPattern("shop/a +Enforce +10 +10 ");
+  }
+
   /** Ten requests at once, each of 1 s and 1,000 bytes both ways, then one more 1.5 s later. */
   @ParameterizedTest
   @CsvSource(

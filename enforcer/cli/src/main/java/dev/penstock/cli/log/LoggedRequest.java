@@ -8,6 +8,7 @@ import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A request of a log, and the bytes that stand for it while it is being sorted. */
@@ -16,6 +17,8 @@ public final class LoggedRequest implements Request {
 
   private static final int WHOLE_SECONDS = 1;
   private static final int HAS_PEER = 2;
+  private static final Set<String> PREFLIGHT_HEADERS =
+      Set.of("origin", "access-control-request-method");
 
   private final FieldMapping mapping;
   private final long durationNanos;
@@ -140,7 +143,13 @@ public final class LoggedRequest implements Request {
   @Override
   public @Nullable String header(String lowerCaseName, int index) {
     int position = index == 0 ? mapping.headers().indexOf(lowerCaseName) : -1;
-    return position < 0 ? null : headers[position];
+    if (position >= 0) {
+      return headers[position];
+    }
+    // Logs rarely have what marks a CORS preflight, and nearly every OPTIONS request is one.
+    boolean marksPreflight =
+        method.equals("OPTIONS") && index == 0 && PREFLIGHT_HEADERS.contains(lowerCaseName);
+    return marksPreflight ? "" : null;
   }
 
   @Override
