@@ -104,6 +104,8 @@ class KeysTest {
     "sid=\"xyz\", xyz",
     "sid = %78yz ;sid=xyz, xyz",
     "sid=a; sid=b, a & b",
+    "sid=\"\\170\\yz\", xyz",
+    "sid=a; sid[]=b, a & b",
     "xsid=a; sid, (none)"
   })
   void cookies(String cookies, String key) {
@@ -134,6 +136,34 @@ class KeysTest {
   void theClientIsTheLastAddressThatNoTrustedProxyVouchesFor(String peer, String hops, String key) {
     Request request = request("GET", peer, "/", List.of("x-forwarded-for", hops));
     assertThat(keyOf("key: [{clientIP: true}]", request)).isEqualTo(key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/t/{table}/{row}, /t/%6frders/a%2Fb, orders",
+    "/t/{table}/{row}, /t/%6frders;v=2/;x, orders",
+    "/t/{table}/rows, /t/%61%2Fb/rows, a/b",
+    "/t/{table}/*, /t/a%2Fb/rows, a & a/b"
+  })
+  void anEscapedSlashLeavesNoPathValueUndecoded(String path, String target, String key) {
+    String fields = "match: [{path: '" + path + "'}], key: [{pathParam: table}]";
+    assertThat(keyOf(fields, request(target))).isEqualTo(key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "api.key=b, a & b",
+    "+api+key=b, a & b",
+    "api[key=b, a & b",
+    "api_key[]=b, a & b",
+    "api_key%5B0%5D=b, a & b",
+    "api_key[name]=b, a",
+    "api_keys=b, a",
+    "api-key=b, a"
+  })
+  void aParameterCountsUnderEveryNameThatFrameworksTakeForIt(String parameter, String key) {
+    assertThat(keyOf("key: [{query: api_key, show: true}]", request("/?api_key=a&" + parameter)))
+        .isEqualTo(key);
   }
 
   @Test

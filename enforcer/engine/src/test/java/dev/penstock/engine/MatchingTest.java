@@ -8,6 +8,7 @@ import dev.penstock.policy.IpAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,11 +38,52 @@ class MatchingTest {
         "/x/..;/api/login",
         "/../../api/login",
         "/api/login/x/..",
+        "/api//../login",
+        "/api/..;/../login",
+        "/api/a%2Fb/../login",
+        "/api/a\\b/../login",
+        "/api\\a%2Fb\\..\\login",
+        "/api/..;//../login",
+        "/api;v=1//../login",
         "/api/login#top",
         "api/login"
       })
   void noSpellingDodgesALimit(String target) {
     assertThat(limits("match: [{path: /api/login}]", request(target))).isTrue();
+  }
+
+  @Test
+  void aRepeatedHeaderTakesLinearTimeToMatch() {
+    AtomicInteger reads = new AtomicInteger();
+    record Counted(String text, AtomicInteger reads) implements CharSequence {
+      @Override
+      public int length() {
+        reads.incrementAndGet();
+        return text.length();
+      }
+
+      @Override
+      public char charAt(int index) {
+        return text.charAt(index);
+      }
+
+      @Override
+      public CharSequence subSequence(int start, int end) {
+        return text.substring(start, end);
+      }
+    }
+    record Repeating(String method, String target, String host, IpAddress peer, Counted plan)
+        implements Request {
+      @Override
+      public CharSequence header(String name, int index) {
+        return name.equals("x-plan") && index < 2000 ? plan : null;
+      }
+    }
+    // The index ignores letter case, and so offers the entry for each value.
+    Request request = new Repeating("GET", "/", null, null, new Counted("FREE", reads));
+
+    assertThat(limits("match: [{headers: [{name: X-Plan, value: free}]}]", request)).isFalse();
+    assertThat(reads.get()).isLessThan(2000 * 50);
   }
 
   @ParameterizedTest
@@ -64,6 +106,8 @@ class MatchingTest {
     "/t/{id}/rows, /t/7/rows, true",
     "/t/{id}/rows, /t//rows, false",
     "/t/{id}/rows, /t/7/8/rows, false",
+    "/t/{id}/rows, /%74/a%2Fb/rows, true",
+    "/t/{id}/rows, /%74;v=1/a%2fb/rows/, true",
     "/café, /CAF%C3%89, true"
   })
   void patterns(String pattern, String target, boolean fits) {

@@ -129,10 +129,7 @@ public final class KeyExtractor {
     return values;
   }
 
-  /**
-   * The most normalized reading that fits gives the value, so respelling one gains nothing. Many
-   * routers do not resolve dot segments, so the reading before that step gives a value too.
-   */
+  /** Each reading that fits gives a value, the most normalized first. Nearly always they agree. */
   private void addPathParameter(ParsedRequest parsed, String name, ParameterValues values) {
     PathReadings paths = parsed.paths();
     for (int reading = paths.count() - 1; reading >= 0; reading--) {
@@ -147,9 +144,6 @@ public final class KeyExtractor {
           values.add(value);
           break;
         }
-      }
-      if (values.size() > 0 && !path.hasDotsResolved()) {
-        return;
       }
     }
   }

@@ -2,7 +2,10 @@ package dev.penstock.engine.match;
 
 import dev.penstock.policy.Match;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import org.agrona.collections.IntArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class Candidates {
   private record Candidate(int id, RequestMatcher matcher, Match entry) {}
 
-  private record HeaderIndex(String name, SliceMap<List<Candidate>> byValue) {}
+  private record HeaderIndex(String name, SliceMap<List<Candidate>> byValue) {
+    @Nullable List<Candidate> candidatesOf(CharSequence value) {
+      return byValue.get(value, 0, value.length());
+    }
+  }
 
   private final List<HeaderIndex> byHeader = new ArrayList<>(0);
 
@@ -60,14 +67,21 @@ final class Candidates {
   }
 
   private static void findByHeader(HeaderIndex index, ParsedRequest parsed, IntArrayList found) {
-    CharSequence value;
-    for (int i = 0; (value = parsed.headers().get(index.name(), i)) != null; i++) {
-      tryEach(index.byValue().get(value, 0, value.length()), parsed, found);
+    RequestHeaders headers = parsed.headers();
+    CharSequence value = headers.get(index.name(), 0);
+    boolean repeated = value != null && headers.get(index.name(), 1) != null;
+    List<CharSequence> others = headers.otherwiseSpelled(index.name());
+    if (!repeated && others.isEmpty()) {
+      tryEach(value == null ? null : index.candidatesOf(value), parsed, found);
+      return;
     }
-    List<CharSequence> others = parsed.headers().otherwiseSpelled(index.name());
-    for (int i = 0; i < others.size(); i++) {
-      tryEach(index.byValue().get(others.get(i), 0, others.get(i).length()), parsed, found);
+    // Trying a candidate reads every value, so trying it for each would take quadratic time.
+    Set<@Nullable List<Candidate>> named = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (int i = 0; (value = headers.get(index.name(), i)) != null; i++) {
+      named.add(index.candidatesOf(value));
     }
+    others.forEach(other -> named.add(index.candidatesOf(other)));
+    named.forEach(candidates -> tryEach(candidates, parsed, found));
   }
 
   private void findByHost(String host, ParsedRequest parsed, IntArrayList found) {

@@ -2,6 +2,8 @@ package dev.penstock.engine.match;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,9 @@ public final class ParameterValues {
    * No caller needs to tell more apart, and a request may repeat a parameter thousands of times.
    */
   private static final int MAX_VALUES = 8;
+
+  private static final Pattern ARRAY_INDEX = Pattern.compile("\\[[0-9]*+]");
+  private static final Pattern QUOTED_PAIR = Pattern.compile("\\\\(?:([0-3][0-7]{2})|(.))");
 
   private final List<StringBuilder> buffers = new ArrayList<>(0);
   private final List<CharSequence> values = new ArrayList<>(1);
@@ -63,7 +68,7 @@ public final class ParameterValues {
       int equals = Slices.find(target, '=', at, next);
       StringBuilder text = buffer();
       Slices.decode(target, at, equals, true, text);
-      if (Slices.equalsIgnoringCase(text, 0, text.length(), name)) {
+      if (mayBeReadAs(text, 0, text.length(), name)) {
         spelledExactly |= name.contentEquals(text);
         Slices.decode(target, Math.min(equals + 1, next), next, true, buffer());
         add(text);
@@ -81,7 +86,7 @@ public final class ParameterValues {
       int equals = Slices.find(cookies, '=', at, next);
       int from = Slices.skipBlanks(cookies, at, equals);
       int to = Slices.dropBlanks(cookies, from, equals);
-      if (equals < next && Slices.equalsIgnoringCase(cookies, from, to, name)) {
+      if (equals < next && mayBeReadAs(cookies, from, to, name)) {
         spelledExactly |= name.contentEquals(buffer().append(cookies, from, to));
         addCookieValue(cookies, equals + 1, next);
       }
@@ -95,11 +100,48 @@ public final class ParameterValues {
     int to = Slices.dropBlanks(text, from, end);
     int quotes = to - from >= 2 && text.charAt(from) == '"' && text.charAt(to - 1) == '"' ? 1 : 0;
     StringBuilder value = buffer();
-    Slices.decode(text, from + quotes, to - quotes, false, value);
+    if (quotes == 1 && Slices.find(text, '\\', from, to) < to) {
+      String plain = unescape(text.subSequence(from + 1, to - 1));
+      Slices.decode(plain, 0, plain.length(), false, value);
+    } else {
+      Slices.decode(text, from + quotes, to - quotes, false, value);
+    }
     add(value);
   }
 
-  /** ASP.NET ignores the case of a name. To other frameworks, a name in another case is missing. */
+  /** Between quotes, Python's frameworks read a backslash and three octal digits as a character. */
+  private static String unescape(CharSequence quoted) {
+    return QUOTED_PAIR
+        .matcher(quoted)
+        .replaceAll(
+            pair ->
+                pair.group(1) == null
+                    ? "$2"
+                    : Matcher.quoteReplacement(
+                        Character.toString(Integer.parseInt(pair.group(1), 8))));
+  }
+
+  /**
+   * ASP.NET ignores the case of a name. PHP drops leading spaces, and makes {@code api_key} of
+   * {@code api.key}. Many frameworks read {@code k[]} as a list under {@code k}.
+   */
+  private static boolean mayBeReadAs(CharSequence text, int from, int to, String name) {
+    int start = name.startsWith(" ") ? from : Slices.skipBlanks(text, from, to);
+    int end = start + name.length();
+    if (end > to || (end < to && text.charAt(end) != '[')) {
+      return false;
+    }
+    for (int i = 0; i < name.length(); i++) {
+      char c = text.charAt(start + i);
+      boolean mangled = name.charAt(i) == '_' && (c == '.' || c == ' ' || c == '[');
+      if (!mangled && Slices.lowerCase(c) != Slices.lowerCase(name.charAt(i))) {
+        return false;
+      }
+    }
+    return end == to || ARRAY_INDEX.matcher(text).region(end, to).matches();
+  }
+
+  /** To most frameworks, a parameter under another spelling of its name is missing. */
   private void addMissingUnless(boolean spelledExactly) {
     if (!spelledExactly) {
       add("");

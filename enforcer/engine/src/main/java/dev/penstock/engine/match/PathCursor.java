@@ -8,23 +8,21 @@ public final class PathCursor {
   /** The position after the last segment. */
   static final int END = -1;
 
+  /** Stands for a slash that does not end its segment. No text has this noncharacter. */
+  static final char SLASH_IN_SEGMENT = '\uffff';
+
   private String text = "";
   private int length;
-  private boolean dotsResolved;
+  private boolean decoded;
 
-  void set(String text, int length, boolean dotsResolved) {
-    this.dotsResolved = dotsResolved;
+  void set(String text, int length, boolean decoded) {
+    this.decoded = decoded;
     this.text = text;
     this.length = length;
   }
 
   String text() {
     return text;
-  }
-
-  /** Whether this reading came from the one before it by resolving dot segments. */
-  public boolean hasDotsResolved() {
-    return dotsResolved;
   }
 
   int first() {
@@ -60,14 +58,25 @@ public final class PathCursor {
     return at == END || pattern.prefix();
   }
 
-  /** Appends the segment at {@code index}, which must exist, in lower case. */
+  /** Appends the segment at {@code index}, which must exist, decoded and in lower case. */
   public void appendSegment(int index, StringBuilder out) {
     int at = first();
     for (int i = 0; i < index; i++) {
       at = after(endOf(at));
     }
-    for (int end = endOf(at); at < end; at++) {
-      out.append(Slices.lowerCase(text.charAt(at)));
+    int start = out.length();
+    int end = endOf(at);
+    if (decoded) {
+      out.append(text, at, end);
+    } else {
+      Slices.decode(text, at, Slices.find(text, ';', at + 1, end), false, out);
+    }
+    for (int i = start; i < out.length(); i++) {
+      char c = out.charAt(i);
+      char folded = c == SLASH_IN_SEGMENT ? '/' : Slices.lowerCase(c);
+      if (folded != c) {
+        out.setCharAt(i, folded);
+      }
     }
   }
 }

@@ -12,7 +12,8 @@ import java.util.regex.Pattern;
  */
 public final class PathReadings {
   private static final Pattern PARAMETERS = Pattern.compile(";[^/]*+");
-  private static final Pattern SLASHES = Pattern.compile("[/\\\\]++");
+  private static final Pattern SLASHES = Pattern.compile("//++");
+  private static final Pattern ESCAPED_SLASH = Pattern.compile("%2[fF]");
 
   private final List<PathCursor> paths = new ArrayList<>(2);
   private int count;
@@ -30,9 +31,9 @@ public final class PathReadings {
     int query = target.indexOf('?');
     int end = query < 0 ? target.length() : query;
     if (isOrdinary(target, end)) {
-      add(target, end, false);
+      add(target, end, true);
       if (end > 1 && target.charAt(end - 1) == '/') {
-        add(target, end - 1, false);
+        add(target, end - 1, true);
       }
       return;
     }
@@ -59,11 +60,33 @@ public final class PathReadings {
   }
 
   private void addEveryStep(String raw) {
-    String path = addIfNew(raw, false);
-    path = addIfNew(PARAMETERS.matcher(path).replaceAll(""), false);
-    path = addIfNew(decode(path), false);
-    path = addIfNew(mergeSlashes(path), false);
-    addIfNew(mergeSlashes(removeDotSegments(path)), true);
+    addIfNew(raw, false);
+    String bare = addIfNew(PARAMETERS.matcher(raw).replaceAll(""), false);
+    String decoded = decode(bare);
+    boolean hasEscapedSlash = ESCAPED_SLASH.matcher(bare).find();
+    if (hasEscapedSlash) {
+      addIfNew(mergeSlashes(addIfNew(decodeSegments(bare), true)), true);
+    }
+    String whole = bare.length() == raw.length() ? decoded : decode(raw);
+    if (whole.contains("..") || whole.contains("/./")) {
+      // What a ".." removes depends on what counts as a segment, so each kind of server has a form.
+      String segments = decodeSegments(raw);
+      addResolved(segments); // An escaped slash and an empty segment count, as in RFC 3986.
+      addResolved(segments.replace('\\', '/')); // The same for a parser of browsers' URLs.
+      addResolved(mergeSlashes(whole)); // Slashes are decoded and merged, and parameters stay.
+      addResolved(decoded); // Parameters go, and empty segments stay.
+    }
+    addIfNew(decoded, true);
+    addResolved(addIfNew(mergeSlashes(decoded.replace('\\', '/')), true));
+  }
+
+  private void addResolved(String decoded) {
+    addIfNew(mergeSlashes(removeDotSegments(decoded)), true);
+  }
+
+  /** As routers do that split a path first, and so take an escaped slash for part of a segment. */
+  private static String decodeSegments(String path) {
+    return decode(ESCAPED_SLASH.matcher(path).replaceAll("" + PathCursor.SLASH_IN_SEGMENT));
   }
 
   private static String decode(String path) {
@@ -97,17 +120,20 @@ public final class PathReadings {
     return "/" + String.join("/", kept);
   }
 
-  private String addIfNew(String path, boolean dotsResolved) {
-    if (count == 0 || !get(count - 1).text().equals(path)) {
-      add(path, path.length(), dotsResolved);
+  private String addIfNew(String path, boolean decoded) {
+    for (int i = 0; i < count; i++) {
+      if (get(i).text().equals(path)) {
+        return path;
+      }
     }
+    add(path, path.length(), decoded);
     return path;
   }
 
-  private void add(String text, int length, boolean dotsResolved) {
+  private void add(String text, int length, boolean decoded) {
     if (count == paths.size()) {
       paths.add(new PathCursor());
     }
-    paths.get(count++).set(text, length, dotsResolved);
+    paths.get(count++).set(text, length, decoded);
   }
 }
