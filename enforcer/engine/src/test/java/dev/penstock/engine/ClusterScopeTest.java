@@ -110,6 +110,23 @@ class ClusterScopeTest {
   }
 
   @Test
+  void aRequestWithManyBucketsWaitsForTheStoresAnswerOnEach() {
+    List<EngineFixture> pods =
+        podsWithStore(
+            2, "name: a, key: [{query: k}], rate: {scope: Cluster, perKey: {limit: 1, per: 1d}}");
+    List<EngineFixture.Call> calls = new ArrayList<>();
+
+    for (int i = 0; i < 10; i++) {
+      String target = "/?k=a%d&k=b%<d&k=c%<d&k=acme".formatted(i);
+      calls.add(pods.get(i % 2).send(EngineFixture.request(target)));
+      clock.advance(Duration.ofSeconds(5));
+    }
+
+    assertThat(admitted(calls)).isOne();
+    assertThat(calls).noneMatch(EngineFixture.Call::waiting);
+  }
+
+  @Test
   void aShareSmallerThanOneTokenNeitherBecomesZeroNorAddsUp() {
     List<EngineFixture> pods = pods(6, limit("rate", "perKey: {limit: 5, per: 1m}"));
 

@@ -7,6 +7,7 @@ import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.RequestHead;
 import dev.penstock.engine.queue.SlotRequest;
 import dev.penstock.engine.time.Clock;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,11 @@ public final class Admission {
   private final Runnable wake;
   private final ParsedRequest parsed = new ParsedRequest();
   private final ClientDeadline deadline = new ClientDeadline(parsed);
+
+  /** One wait lasts until every bucket has its answer, or many buckets would use up the waits. */
+  private final AtomicInteger awaitedAnswers = new AtomicInteger();
+
+  private final Runnable onStoreAnswer = this::onStoreAnswer;
 
   private Verdict verdict = Verdict.REFUSED;
   private int storeWaits;
@@ -71,7 +77,7 @@ public final class Admission {
     try {
       long now = clock.nanos();
       if (verdict == Verdict.WAITING_FOR_STORE) {
-        verdict = decide(now);
+        verdict = awaitedAnswers.get() > 0 ? verdict : decide(now);
       } else if (verdict == Verdict.WAITING_FOR_SLOTS) {
         verdict = onSlots(slots.poll(now), now);
       } else if (now >= tokensDueAt) {
@@ -143,12 +149,14 @@ public final class Admission {
     if (storeWaits == 0) {
       deadline.start(now);
     }
-    boolean askingStore = false;
+    int asked = 0;
     for (int i = 0; i < checks.size(); i++) {
       checks.get(i).open(now);
-      askingStore |= storeWaits < MAX_STORE_WAITS && checks.get(i).mustAskStore(wake, now);
+      asked += storeWaits < MAX_STORE_WAITS ? checks.get(i).askStore(onStoreAnswer, now) : 0;
     }
-    if (askingStore) {
+    if (asked > 0) {
+      // No answer can come before this, since it needs a lock that is held here.
+      awaitedAnswers.addAndGet(asked);
       storeWaits++;
       return Verdict.WAITING_FOR_STORE;
     }
@@ -171,6 +179,12 @@ public final class Admission {
     tokensDueAt = now + delay;
     tokensDue = clock.after(delay, wake);
     return Verdict.WAITING_FOR_TOKENS;
+  }
+
+  private void onStoreAnswer() {
+    if (awaitedAnswers.decrementAndGet() == 0) {
+      wake.run();
+    }
   }
 
   private Verdict onSlots(SlotRequest.State answer, long now) {

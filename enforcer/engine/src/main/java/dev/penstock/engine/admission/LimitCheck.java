@@ -121,18 +121,16 @@ public final class LimitCheck {
     return true;
   }
 
-  /** Finds the buckets that decide, for {@link #mustAskStore} and {@link #evaluate}. */
+  /** Finds the buckets that decide, for {@link #askStore} and {@link #evaluate}. */
   void open(long now) {
     if (limit.admissionBuckets != null) {
       limit.admissionBuckets.open(key, buckets, now);
     }
   }
 
-  boolean mustAskStore(Runnable wake, long now) {
-    return limit.isEnforced()
-        && ambiguity == null
-        && limit.admissionBuckets != null
-        && buckets.mustAskStore(wake, now);
+  int askStore(Runnable onAnswer, long now) {
+    boolean decides = limit.isEnforced() && ambiguity == null && limit.admissionBuckets != null;
+    return decides ? buckets.askStore(onAnswer, now) : 0;
   }
 
   /** Decides all that can be decided on arrival, and changes nothing but counts. */

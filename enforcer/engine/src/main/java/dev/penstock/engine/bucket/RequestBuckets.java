@@ -46,11 +46,11 @@ public final class RequestBuckets {
     }
   }
 
-  /** Whether the verdict has to wait for the store. If so, {@code wake} runs when it has spoken. */
-  public boolean mustAskStore(Runnable wake, long now) {
-    boolean asking = false;
+  /** How many answers of the store the verdict needs. {@code onAnswer} runs once for each. */
+  public int askStore(Runnable onAnswer, long now) {
+    int asking = 0;
     for (int i = 0; mode != SharingMode.SHARES && i < shared; i++) {
-      asking |= leases[i].mustAsk(wake, now);
+      asking += leases[i].mustAsk(onAnswer, now) ? 1 : 0;
     }
     return asking;
   }
