@@ -57,8 +57,9 @@ class ReplayTest {
   @Test
   void takesAnOptionsRequestForAPreflight() {
     arrive(1, 0, "acme", "");
-    String line = "{\"start_time\": %d, \"method\": \"OPTIONS\", \"path\": \"/\"}\n";
-    log.append(line.formatted(NOON).repeat(9));
+    String line =
+        "{\"start_time\": %d, \"method\": \"OPTIONS\", \"path\": \"/\"}\n".formatted(NOON);
+    log.append(line.repeat(9));
 
     assertThat(replay(FIVE_AN_HOUR, "").out()).containsPattern("shop/a +Enforce +10 +10 ");
   }

@@ -305,8 +305,9 @@ class KeysTest {
   /** How many requests of one byte the key still gets. */
   private static int singleBytes(EngineFixture fixture, String key) {
     int count = 0;
-    for (EngineFixture.Call call; (call = spend(fixture, key, 1)).admitted(); count++) {
+    for (var call = spend(fixture, key, 1); call.admitted(); call = spend(fixture, key, 1)) {
       call.finish();
+      count++;
     }
     return count;
   }

@@ -239,8 +239,10 @@ public final class Enforcer implements AutoCloseable {
     private static void log(LimitId limit, Mode mode, String key, long count) {
       String verb = mode == Mode.DRY_RUN ? "Would refuse" : "Refused";
       String quoted = key.replace("\\", "\\\\").replace("\"", "\\\"");
-      String format = "%s policy=%s limit=%s count=%s key=\"%s\"";
-      LOG.log(Level.INFO, format.formatted(verb, limit.policy(), limit.limit(), count, quoted));
+      LOG.log(
+          Level.INFO,
+          "%s policy=%s limit=%s count=%s key=\"%s\""
+              .formatted(verb, limit.policy(), limit.limit(), count, quoted));
     }
   }
 }

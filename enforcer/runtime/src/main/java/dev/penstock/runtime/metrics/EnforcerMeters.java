@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -64,7 +65,7 @@ public final class EnforcerMeters implements Enforcer.Listener {
     Map<Object, Supplier<List<Meter>>> wanted = removed ? Map.of() : subjects();
     for (Object subject : List.copyOf(meters.keySet())) {
       if (!wanted.containsKey(subject)) {
-        meters.remove(subject).forEach(this::unregister);
+        Objects.requireNonNull(meters.remove(subject)).forEach(this::unregister);
       }
     }
     wanted.forEach((subject, register) -> meters.computeIfAbsent(subject, _ -> register.get()));
