@@ -172,6 +172,9 @@ spec:
               rateLimitHeaders:
                 description: Whether admitted responses carry RateLimit headers too. Defaults to false.
                 type: boolean
+              timeZone:
+                description: The IANA time zone in which quotas reset, such as Europe/Berlin. Defaults to UTC.
+                type: string
               limits:
                 description: >-
                   The limits. Every one that matches a request applies, and a refused request costs none of
@@ -283,28 +286,34 @@ spec:
                         perKey: &perKey
                           description: A bucket for each key. Needs key.
                           type: object
-                          required: [limit, per]
+                          required: [limit]
                           properties: &bucket
-                            limit:
+                            limit: &limit
                               description: >-
                                 How many tokens the bucket gains, evenly, over each per. An amount such as
                                 200, 200K or 1.5Gi. With 0 the bucket is always empty.
                               x-kubernetes-int-or-string: true
                               minimum: 0
-                            per:
+                            per: &per
                               description: >-
                                 The time in which the bucket gains its limit, such as 250ms, 1s, 1m30s, 3h or
                                 1d.
                               x-kubernetes-int-or-string: true
-                            burst:
+                            burst: &burst
                               description: >-
                                 How many tokens the bucket holds, and starts with. Defaults to limit.
                               x-kubernetes-int-or-string: true
                               minimum: 0
+                            resets: &resets
+                              description: >-
+                                In place of per and burst, makes this a quota of exactly limit in each
+                                calendar period of timeZone. A week starts on Monday.
+                              type: string
+                              enum: [Hourly, Daily, Weekly, Monthly]
                         total: &total
                           description: One bucket for all requests together.
                           type: object
-                          required: [limit, per]
+                          required: [limit]
                           properties: *bucket
                         overrides: &overrides
                           description: >-
@@ -340,6 +349,7 @@ spec:
                                   How many tokens the bucket holds. Defaults to this override's limit.
                                 x-kubernetes-int-or-string: true
                                 minimum: 0
+                              resets: *resets
                         maxDelay:
                           description: >-
                             How long a request may wait for its tokens. Defaults to 0, which refuses at once.
@@ -400,7 +410,7 @@ spec:
                             to be Interrupt.
                           type: object
                           required: [limit, per]
-                          properties: *bucket
+                          properties: {limit: *limit, per: *per, burst: *burst}
                         perKey: *perKey
                         total: *total
                         overrides: *overrides

@@ -10,6 +10,7 @@ import dev.penstock.policy.value.Names;
 import dev.penstock.policy.value.Spelling;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +27,7 @@ final class BudgetReader {
 
   private BudgetReader() {}
 
-  static Budget read(Field budget, KeyReader keys) {
+  static Budget read(Field budget, KeyReader keys, ZoneId zone) {
     budget.withFields(
         "scope",
         "cost",
@@ -44,11 +45,16 @@ final class BudgetReader {
     if (whenSpent != WhenSpent.INTERRUPT && budget.errorCount() == errorsBefore) {
       free.forbid("needs whenSpent: Interrupt");
     }
-    var reader = new BucketsReader(Amounts::parseBudgetLimit);
+    var reader = new BucketsReader(Amounts::parseBudgetLimit, zone);
     Buckets buckets = reader.read(budget, keys);
     Cost cost = cost(budget.get("cost"), whenSpent);
     if (whenSpent == WhenSpent.PACE && all(buckets).anyMatch(b -> b.limit() == 0)) {
       budget.get("whenSpent").error("cannot be Pace with a limit of 0: a body would never end");
+    }
+    if (whenSpent == WhenSpent.PACE && reader.hasQuota()) {
+      budget
+          .get("whenSpent")
+          .error("cannot be Pace with resets: a body would stall until the reset");
     }
     Field maxDebt = budget.get("maxDebt");
     return new Budget(
@@ -56,7 +62,7 @@ final class BudgetReader {
         cost,
         whenSpent,
         upfront(budget.get("upfront"), whenSpent != WhenSpent.PACE && !free.isSet(), buckets),
-        reader.optional(free),
+        reader.optionalTokenBucket(free),
         maxDebt.isSet() ? maxDebt.duration(Duration.ZERO) : null);
   }
 

@@ -24,11 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class LimitRevisions {
   private final String ofPolicy;
 
-  LimitRevisions(Mode mode, Field exempt, Field trustedProxies) {
+  LimitRevisions(Mode mode, Field exempt, Field trustedProxies, Field timeZone) {
     MessageDigest form = KeyHash.sha256();
     append(mode.toString(), form);
     write(exempt.node(), form);
     write(trustedProxies.node(), form);
+    if (timeZone.isSet()) {
+      write(timeZone.node(), form);
+    }
     ofPolicy = digest(form);
   }
 

@@ -1,5 +1,6 @@
 package dev.penstock.policy.read;
 
+import dev.penstock.policy.Buckets;
 import dev.penstock.policy.IpRange;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.Limit;
@@ -16,11 +17,14 @@ import dev.penstock.policy.value.Spelling;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one policy's {@code spec}, and holds the rules that span its limits. */
@@ -36,6 +40,7 @@ final class SpecReader {
   private final PoolReader pools = new PoolReader();
   private final Set<String> limitNames = new HashSet<>();
   private boolean keyedByAddress;
+  private ZoneId zone = ZoneOffset.UTC;
 
   SpecReader(Field spec) {
     this.spec = spec;
@@ -43,10 +48,20 @@ final class SpecReader {
 
   Policy read(String name, long generation) {
     spec.withFields(
-        "selector", "mode", "expiresAt", "exempt", "trustedProxies", "rateLimitHeaders", "limits");
+        "selector",
+        "mode",
+        "expiresAt",
+        "exempt",
+        "trustedProxies",
+        "rateLimitHeaders",
+        "timeZone",
+        "limits");
+    zone = spec.get("timeZone").text(SpecReader::zone, ZoneOffset.UTC);
     Mode mode = mode(spec);
     List<Match> exempt = matches.list(spec.get("exempt"));
-    var revisions = new LimitRevisions(mode, spec.get("exempt"), spec.get("trustedProxies"));
+    var revisions =
+        new LimitRevisions(
+            mode, spec.get("exempt"), spec.get("trustedProxies"), spec.get("timeZone"));
     Field limitList = spec.get("limits").required();
     List<Limit> limits = new ArrayList<>();
     for (Field field : limitsOf(limitList)) {
@@ -156,12 +171,16 @@ final class SpecReader {
       return ConcurrencyReader.read(limit.get("concurrency"), keys, matches);
     }
     if (limit.get("budget").isSet()) {
-      return BudgetReader.read(limit.get("budget"), keys);
+      return BudgetReader.read(limit.get("budget"), keys, zone);
     }
     Field rate = limit.get("rate").withFields("scope", "perKey", "total", "overrides", "maxDelay");
-    return new Rate(
-        new BucketsReader(Amounts::parse).read(rate, keys),
-        rate.get("maxDelay").duration(Duration.ZERO));
+    var reader = new BucketsReader(Amounts::parse, zone);
+    Buckets buckets = reader.read(rate, keys);
+    Duration maxDelay = rate.get("maxDelay").duration(Duration.ZERO);
+    if (reader.hasQuota() && maxDelay.isPositive()) {
+      rate.get("maxDelay").error("does not go with resets; put the quota in a limit of its own");
+    }
+    return new Rate(buckets, maxDelay);
   }
 
   private List<IpRange> trustedProxies(Field field) {
@@ -175,6 +194,18 @@ final class SpecReader {
       field.warn("trusts every peer, so any client can choose its own address");
     }
     return ranges;
+  }
+
+  private static ZoneId zone(String name) {
+    if (!ZoneId.getAvailableZoneIds().contains(name)) {
+      String closest =
+          Spelling.closest(name, List.copyOf(new TreeSet<>(ZoneId.getAvailableZoneIds())));
+      throw new IllegalArgumentException(
+          Spelling.quote(name)
+              + " is not an IANA time zone, such as "
+              + (closest == null ? "Europe/Berlin" : closest));
+    }
+    return ZoneId.of(name);
   }
 
   private static Mode mode(Field parent) {

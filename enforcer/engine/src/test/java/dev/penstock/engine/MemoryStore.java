@@ -74,9 +74,9 @@ final class MemoryStore implements BucketStore {
     } else {
       bucket.take(request.owed(), now);
     }
-    bucket.lowerTo(request.leastNanosUntilFull(), now);
+    bucket.lowerTo(request.leastDeficit(), now);
     long tokens = Math.max(0, Math.min(request.wanted(), bucket.balance(now)));
     bucket.take(tokens, now);
-    return new LeaseGrant(tokens, bucket.nanosUntilFull(now));
+    return new LeaseGrant(tokens, bucket.deficit(now));
   }
 }

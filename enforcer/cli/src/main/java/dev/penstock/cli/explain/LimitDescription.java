@@ -11,9 +11,13 @@ import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.Rule;
 import dev.penstock.policy.value.Durations;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Describes the settings of a limit that apply to one key. */
 final class LimitDescription {
@@ -69,9 +73,26 @@ final class LimitDescription {
     if (terms.isEmpty()) {
       terms.add(kind + ": no override names this key, so it is not limited");
     }
+    if (Stream.of(buckets.perKey(), buckets.total()).anyMatch(LimitDescription::looksLikeQuota)) {
+      terms.add(
+          "a bucket with per can admit its burst and its limit in one period; for a quota, use resets");
+    }
+  }
+
+  private static boolean looksLikeQuota(@Nullable Bucket bucket) {
+    return bucket != null
+        && bucket.resets() == null
+        && bucket.limit() > 0
+        && bucket.per().toDays() > 0;
   }
 
   private static String of(Bucket bucket) {
+    if (bucket.resets() != null) {
+      String every = bucket.resets().every().name().toLowerCase(Locale.ROOT);
+      String zone =
+          bucket.resets().zone().equals(ZoneOffset.UTC) ? "UTC" : bucket.resets().zone().getId();
+      return number(bucket.limit()) + ", reset " + every + " (" + zone + ")";
+    }
     String burst = bucket.burst() == bucket.limit() ? "" : ", burst " + number(bucket.burst());
     return number(bucket.limit()) + " per " + Durations.format(bucket.per()) + burst;
   }

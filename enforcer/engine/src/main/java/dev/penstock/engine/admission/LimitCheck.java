@@ -35,6 +35,8 @@ public final class LimitCheck {
   /** Tokens that were taken, and go back if the request is never served. */
   public long reserved;
 
+  public long reservedAt;
+
   int locks;
 
   /** Set if the limit refuses the request, or in dry run would. */
@@ -101,6 +103,7 @@ public final class LimitCheck {
     copy.seat = seat;
     if (limit.budget == null) {
       copy.reserved = reserved;
+      copy.reservedAt = reservedAt;
       reserved = 0;
     }
     return copy;
@@ -117,6 +120,7 @@ public final class LimitCheck {
       return false;
     }
     reserved = 1;
+    reservedAt = now;
     limit.limiter.counters.countMatchAndAdmission();
     return true;
   }
@@ -164,6 +168,7 @@ public final class LimitCheck {
       limit.buckets.open(key, buckets, now);
     }
     reserved = limit.tokensOnArrival;
+    reservedAt = now;
     buckets.take(reserved, now);
     if (limit.budget != null) {
       buckets.capDebt(limit.budget.maxDebtNanos, now);
@@ -180,7 +185,7 @@ public final class LimitCheck {
   void refund(long now) {
     if (reserved > 0 && limit.buckets != null) {
       limit.buckets.open(key, buckets, now);
-      buckets.refund(reserved, now);
+      buckets.refund(reserved, reservedAt, now);
       reserved = 0;
     }
   }

@@ -14,8 +14,8 @@ public interface BucketStore {
    *
    * @param bucket names the bucket within its limit, and gives no key away
    * @param owed tokens that were used without a grant or, if negative, granted and not used
-   * @param leastNanosUntilFull the bucket is at least this far from full once {@code owed} is
-   *     subtracted, even if the store has forgotten it
+   * @param leastDeficit the bucket is at least this far from full once {@code owed} is subtracted,
+   *     even if the store has forgotten it
    * @param maxDebtNanos caps the debt at that much refill; {@link BucketRefill#NEVER} for no cap
    */
   record LeaseRequest(
@@ -23,16 +23,17 @@ public interface BucketStore {
       String bucket,
       BucketRefill refill,
       long owed,
-      long leastNanosUntilFull,
+      long leastDeficit,
       long wanted,
       long maxDebtNanos) {}
 
   /**
    * The outcome of a call.
    *
-   * @param nanosUntilFull the bucket's state after the call
+   * @param deficit how far from full the bucket is after the call: in nanoseconds of refill or, for
+   *     a quota, in tokens
    */
-  record LeaseGrant(long tokens, long nanosUntilFull) {}
+  record LeaseGrant(long tokens, long deficit) {}
 
   /** While this is false, pods keep to even shares. */
   boolean isAvailable();

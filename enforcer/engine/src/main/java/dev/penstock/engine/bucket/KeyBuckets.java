@@ -3,6 +3,7 @@ package dev.penstock.engine.bucket;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.OverrideTable;
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.WrittenKey;
 import java.time.Duration;
@@ -43,11 +44,11 @@ final class KeyBuckets {
     private final OverrideTable<OverrideBucket> overrides = new OverrideTable<>();
     private final Map<Long, OverrideBucket> byDigest = new HashMap<>();
 
-    Settings(Buckets buckets, int maxKeys) {
-      this.perKey = buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey());
+    Settings(Buckets buckets, int maxKeys, Clock clock) {
+      this.perKey = buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey(), clock);
       this.maxKeys = maxKeys;
       for (Buckets.KeyOverride entry : buckets.overrides()) {
-        BucketRefill refill = BucketRefill.of(entry.bucket());
+        BucketRefill refill = BucketRefill.of(entry.bucket(), clock);
         for (WrittenKey key : entry.keys()) {
           OverrideBucket override = new OverrideBucket(refill, OverrideTable.fingerprintOf(key));
           overrides.put(key, override);
@@ -150,7 +151,8 @@ final class KeyBuckets {
 
   /** Needs all locks. Requests that are still running then find no bucket of their key's. */
   void retire() {
-    settings = new Settings(new Buckets(Buckets.Scope.POD, null, null, List.of()), 0);
+    settings =
+        new Settings(new Buckets(Buckets.Scope.POD, null, null, List.of()), 0, context.clock);
     for (KeyTable table : tables) {
       table.clear();
     }

@@ -78,9 +78,9 @@ final class LeaseTable {
   }
 
   BucketStore.LeaseRequest describe(
-      String name, BucketRefill refill, long owed, long leastNanosUntilFull, long wanted) {
+      String name, BucketRefill refill, long owed, long leastDeficit, long wanted) {
     return new BucketStore.LeaseRequest(
-        limit, identity + ":" + name, refill, owed, leastNanosUntilFull, wanted, maxDebtNanos);
+        limit, identity + ":" + name, refill, owed, leastDeficit, wanted, maxDebtNanos);
   }
 
   private void scheduleSettlement() {

@@ -32,7 +32,11 @@ final class LeasedBucket implements TokenBucket {
   private final LocalBucket cached;
   private final Queue<Runnable> waiters = new ArrayDeque<>(1);
 
-  private final UnreportedSpend unreported = new UnreportedSpend();
+  private UnreportedSpend unreported = new UnreportedSpend();
+
+  /** The quota's period that all of the below belongs to. */
+  private long period;
+
   private long tokens;
   private long owed;
   private boolean callInFlight;
@@ -52,6 +56,7 @@ final class LeasedBucket implements TokenBucket {
     this.lock = lock;
     this.cached = new LocalBucket(refill);
     this.calledAt = now;
+    this.period = refill.period(now);
   }
 
   LeasedBucket open(BucketRefill refill, long now) {
@@ -61,7 +66,27 @@ final class LeasedBucket implements TokenBucket {
       backoffUntil = 0;
       giveUpTokens(now);
     }
+    followPeriod(now);
     return this;
+  }
+
+  /** Neither tokens nor debt carry over into a quota's next period. */
+  private void followPeriod(long now) {
+    if (period != refill().period(now)) {
+      period = refill().period(now);
+      tokens = 0;
+      owed = 0;
+      backoffUntil = 0;
+      unreported = new UnreportedSpend();
+    }
+  }
+
+  long deficit(long now) {
+    return cached.deficit(now);
+  }
+
+  private String nameInStore() {
+    return refill().calendar() == null ? name : name + ":" + period;
   }
 
   /** The share has been charged that much, or refunded if it is negative. */
@@ -146,6 +171,7 @@ final class LeasedBucket implements TokenBucket {
    * @return whether nothing remains to remember
    */
   boolean settle(long idleSince, long now) {
+    followPeriod(now);
     boolean idle = usedAt <= idleSince;
     if (idle) {
       giveUpTokens(now);
@@ -180,8 +206,9 @@ final class LeasedBucket implements TokenBucket {
     long wanted = Math.max(batch, waiters.size());
     owe(unreported.collect(refill(), owner.pods, now), now);
     // A store that was away may have come back empty, or without the last call.
-    long remembered = store.returnedAt() >= calledAt ? cached.nanosUntilFull(now) : 0;
-    BucketStore.LeaseRequest request = owner.describe(name, refill(), owed, remembered, wanted);
+    long remembered = store.returnedAt() >= calledAt ? cached.deficit(now) : 0;
+    BucketStore.LeaseRequest request =
+        owner.describe(nameInStore(), refill(), owed, remembered, wanted);
     owed = 0;
     demand = 0;
     calledAt = now;
@@ -205,7 +232,10 @@ final class LeasedBucket implements TokenBucket {
         () -> {
           long now = owner.context.clock.nanos();
           callInFlight = false;
-          if (grant != null && request.refill().equals(refill())) {
+          followPeriod(now);
+          if (grant != null
+              && request.refill().equals(refill())
+              && request.bucket().endsWith(nameInStore())) {
             accept(request, grant, now);
           }
           while (!waiters.isEmpty() && woken.size() < tokens) {
@@ -223,7 +253,7 @@ final class LeasedBucket implements TokenBucket {
   }
 
   private void accept(BucketStore.LeaseRequest request, BucketStore.LeaseGrant grant, long now) {
-    cached.setFullAfter(grant.nanosUntilFull(), now);
+    cached.setDeficit(grant.deficit(), now);
 
     long repaid = Math.min(grant.tokens(), Math.max(0, owed));
     owed -= repaid;

@@ -2,6 +2,7 @@ package dev.penstock.engine.bucket;
 
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.LimitId;
 import dev.penstock.report.Report.Sharing;
@@ -16,9 +17,9 @@ public final class LimitBuckets {
     private final boolean clusterScope;
     private final long maxDebtNanos;
 
-    public Settings(Buckets buckets, int maxKeys, long maxDebtNanos) {
-      this.keys = new KeyBuckets.Settings(buckets, maxKeys);
-      this.total = buckets.total() == null ? null : BucketRefill.of(buckets.total());
+    public Settings(Buckets buckets, int maxKeys, long maxDebtNanos, Clock clock) {
+      this.keys = new KeyBuckets.Settings(buckets, maxKeys, clock);
+      this.total = buckets.total() == null ? null : BucketRefill.of(buckets.total(), clock);
       this.clusterScope = buckets.scope() == Buckets.Scope.CLUSTER;
       this.maxDebtNanos = maxDebtNanos;
     }

@@ -31,14 +31,19 @@ public final class LocalBucket implements TokenBucket {
     return this;
   }
 
-  void setFullAfter(long nanos, long now) {
-    refill.setFullAfter(cells, at, nanos, now);
+  /** See {@link BucketRefill#deficit}. */
+  public long deficit(long now) {
+    return refill.deficit(cells, at, now);
+  }
+
+  void setDeficit(long deficit, long now) {
+    refill.setDeficit(cells, at, deficit, now);
   }
 
   /** Lowers the balance, if need be, so that the bucket is at least that far from full. */
-  public void lowerTo(long nanosUntilFull, long now) {
-    if (nanosUntilFull > nanosUntilFull(now)) {
-      setFullAfter(nanosUntilFull, now);
+  public void lowerTo(long deficit, long now) {
+    if (deficit > deficit(now)) {
+      setDeficit(deficit, now);
     }
   }
 

@@ -40,7 +40,7 @@ public final class RequestBuckets {
         buckets[size++] = lease;
       }
       // The share outlives the lease, so it must know beforehand what an outage would leave.
-      share.lowerTo(lease.nanosUntilFull(now), now);
+      share.lowerTo(lease.deficit(now), now);
       leases[shared] = lease;
       shares[shared++] = share;
     }
@@ -119,11 +119,17 @@ public final class RequestBuckets {
     }
   }
 
-  public void refund(long tokens, long now) {
+  /** Tokens that were taken in a quota's earlier period do not come back in this one. */
+  public void refund(long tokens, long takenAt, long now) {
     for (int i = 0; i < size; i++) {
-      buckets[i].refund(tokens, now);
+      if (!buckets[i].refill().hasResetSince(takenAt, now)) {
+        buckets[i].refund(tokens, now);
+      }
     }
     for (int i = 0; i < shared; i++) {
+      if (shares[i].refill().hasResetSince(takenAt, now)) {
+        continue;
+      }
       if (mode == SharingMode.LEASES) {
         shares[i].refund(tokens, now);
       } else if (mode == SharingMode.SHARES) {

@@ -21,7 +21,9 @@ final class UnreportedSpend {
 
   /** Gives what refill has not made up for, and forgets it. */
   long collect(BucketRefill refill, int pods, long now) {
-    long due = isDue(now) ? Math.min(spent, refill.refillIn(shareFullAt - now) / pods + 1) : 0;
+    long notRefilled =
+        refill.calendar() != null ? spent : refill.refillIn(shareFullAt - now) / pods + 1;
+    long due = isDue(now) ? Math.min(spent, notRefilled) : 0;
     spent = 0;
     return due;
   }

@@ -30,6 +30,7 @@ public final class BudgetCharge {
   /** A paced stream sends this much of its bucket's refill at a time. */
   private static final long SLICE_NANOS = Duration.ofMillis(10).toNanos();
 
+  private static final long RECEIPT_LIFE_NANOS = Duration.ofSeconds(61).toNanos();
   private static final long MAX_PAUSE_NANOS = Duration.ofDays(1).toNanos();
 
   public CompiledLimit limit;
@@ -42,6 +43,8 @@ public final class BudgetCharge {
 
   /** What was taken upfront and no charge has used yet. */
   private long deposit;
+
+  private long depositedAt;
 
   /** The fraction of a token that charges have left over, in billionths. */
   private long carry;
@@ -62,6 +65,8 @@ public final class BudgetCharge {
     this.allowance = newAllowance();
 
     this.deposit = receipt.deposit();
+    // A receipt keeps no time, so that like ones are equal. None is older than this.
+    this.depositedAt = receipt.context().clock().nanos() - RECEIPT_LIFE_NANOS;
     this.carry = receipt.carry();
     this.muted = receipt.muted();
     this.paced = true; // Nothing delays a request that has ended.
@@ -75,6 +80,7 @@ public final class BudgetCharge {
     this.key = check.key;
     allowance = newAllowance();
     deposit = check.reserved;
+    depositedAt = check.reservedAt;
     check.reserved = 0;
     carry = 0;
     reportCame = false;
@@ -243,7 +249,7 @@ public final class BudgetCharge {
   public void settle(boolean served, RequestBuckets buckets, long now) {
     if (deposit > 0 && (!served || reportCame || terms.reported.isEmpty())) {
       limiter.buckets.open(key, buckets, now);
-      buckets.refund(deposit, now);
+      buckets.refund(deposit, depositedAt, now);
       deposit = 0;
     }
   }

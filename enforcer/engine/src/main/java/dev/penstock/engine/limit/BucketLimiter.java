@@ -3,6 +3,7 @@ package dev.penstock.engine.limit;
 import dev.penstock.engine.bucket.BucketRefill;
 import dev.penstock.engine.bucket.LimitBuckets;
 import dev.penstock.engine.bucket.Saturating;
+import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Limit;
@@ -24,12 +25,14 @@ public final class BucketLimiter extends Limiter {
   public final @Nullable LimitBuckets lateCosts;
 
   private final List<LimitBuckets> all;
+  private final Clock clock;
 
   /** Written under the pod lock. */
   private volatile long cost;
 
   BucketLimiter(EngineContext context, LimitId id, Limit limit) {
     super(context, id, limit);
+    this.clock = context.clock();
     this.buckets =
         new LimitBuckets(context.bucketContext(), id, identityOf(limit), settingsOf(limit));
     this.lateCosts =
@@ -44,12 +47,12 @@ public final class BucketLimiter extends Limiter {
     return limit.rule() instanceof Rate rate ? rate.buckets() : ((Budget) limit.rule()).buckets();
   }
 
-  private static LimitBuckets.Settings settingsOf(Limit limit) {
+  private LimitBuckets.Settings settingsOf(Limit limit) {
     long maxDebtNanos =
         limit.rule() instanceof Budget budget
             ? BudgetTerms.maxDebtNanosOf(budget)
             : BucketRefill.NEVER;
-    return new LimitBuckets.Settings(bucketsOf(limit), limit.maxKeys(), maxDebtNanos);
+    return new LimitBuckets.Settings(bucketsOf(limit), limit.maxKeys(), maxDebtNanos, clock);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.penstock.engine.limit;
 
 import dev.penstock.engine.bucket.BucketRefill;
+import dev.penstock.policy.Bucket;
 import dev.penstock.policy.Budget;
 import java.math.BigDecimal;
 import java.util.Map;
@@ -39,8 +40,9 @@ public final class BudgetTerms {
         budget.cost().reported().entrySet().stream()
             .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, e -> Weight.of(e.getValue())));
     this.whenSpent = budget.whenSpent();
+    Bucket free = budget.freePerRequest();
     this.freePerRequest =
-        budget.freePerRequest() == null ? null : BucketRefill.of(budget.freePerRequest());
+        free == null ? null : new BucketRefill(free.limit(), free.per().toNanos(), free.burst());
     this.maxDebtNanos = maxDebtNanosOf(budget);
   }
 

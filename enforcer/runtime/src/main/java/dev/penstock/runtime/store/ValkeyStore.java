@@ -166,7 +166,7 @@ public final class ValkeyStore implements BucketStore {
     return current == null
         ? Future.failedFuture("the store is unavailable")
         : sendInTime(current, request)
-            .map(LeaseScript::grantOf)
+            .map(answer -> LeaseScript.grantOf(request, answer))
             .onFailure(cause -> lose(current, cause));
   }
 

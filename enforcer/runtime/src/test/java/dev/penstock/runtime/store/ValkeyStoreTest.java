@@ -90,11 +90,15 @@ class ValkeyStoreTest {
   }
 
   private static long hoursUntilFull(BucketStore.LeaseGrant grant) {
-    return Math.round((double) grant.nanosUntilFull() / HOUR);
+    return Math.round((double) grant.deficit() / HOUR);
   }
 
   /** One of three pods under a limit of 5 an hour for each key. */
   private Engine pod(BucketStore store) {
+    return pod(store, "per: 1h");
+  }
+
+  private Engine pod(BucketStore store, String window) {
     String yaml =
         """
         apiVersion: penstock.dev/v1alpha1
@@ -103,8 +107,9 @@ class ValkeyStoreTest {
         spec:
           selector: {}
           limits:
-          - {name: login, key: [{header: X-Key}], rate: {scope: Cluster, perKey: {limit: 5, per: 1h}}}
-        """;
+          - {name: login, key: [{header: X-Key}], rate: {scope: Cluster, perKey: {limit: 5, %s}}}
+        """
+            .formatted(window);
     Engine engine = new Engine(clock);
     engine.apply(List.of(((Reading.Valid) PolicyReader.read("test", yaml).get(0)).policy()));
     engine.setPods(policy -> 3);
@@ -146,9 +151,7 @@ class ValkeyStoreTest {
     assertThat(request(store, "a", 6, 0, 7, BucketRefill.NEVER).tokens())
         .as("spent stays spent")
         .isEqualTo(2);
-    assertThat(
-            request(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, BucketRefill.NEVER)
-                .nanosUntilFull())
+    assertThat(request(store, "b", Long.MAX_VALUE, Long.MAX_VALUE, 0, BucketRefill.NEVER).deficit())
         .isPositive();
   }
 
@@ -168,6 +171,25 @@ class ValkeyStoreTest {
     assertThat(valkey.call("KEYS", "*shop-ns:shop*")).isEqualTo(key);
     assertThat(valkey.call("HKEYS", key).lines()).containsOnly("spent", "at", "rate", "burst");
     assertThat(Long.parseLong(valkey.call("TTL", key))).isBetween(3000L, 3601L);
+  }
+
+  @Test
+  void aQuotaIsExactOverAllPodsAndStartsAgainInItsNextPeriod() {
+    Valkey valkey = server();
+    String url = valkey.url() + "?" + PATIENT;
+    for (int period = 0; period < 2; period++) {
+      int admitted = 0;
+      for (int requests : new int[] {1, 2, 9, 9}) {
+        admitted += admitted(pod(connect(url), "resets: Daily"), "top-secret", requests);
+      }
+      assertThat(admitted).isEqualTo(5);
+      clock.advance(Duration.ofDays(1));
+    }
+
+    List<String> keys = valkey.call("KEYS", "*shop-ns:shop*").lines().toList();
+    assertThat(keys).hasSize(2);
+    assertThat(valkey.call("HGETALL", keys.getFirst()).lines()).containsExactly("spent", "5");
+    assertThat(Long.parseLong(valkey.call("TTL", keys.getFirst()))).isBetween(86_400L, 90_000L);
   }
 
   @Test
