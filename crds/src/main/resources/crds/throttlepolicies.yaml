@@ -145,13 +145,46 @@ spec:
                             description: The header's name, in any letter case.
                             type: string
                             maxLength: 256
-                          value:
+                          value: &value
                             description: The exact value. Cannot be combined with regex.
                             x-kubernetes-int-or-string: true
-                          regex:
+                          regex: &regex
                             description: An RE2 regex that the whole value must fit.
                             type: string
                             maxLength: 1024
+                    query:
+                      description: Query parameters that must be present and, if a value or regex is given, fit it.
+                      type: array
+                      maxItems: 32
+                      items:
+                        description: A condition on one query parameter, after decoding.
+                        type: object
+                        required: [name]
+                        properties:
+                          name:
+                            description: The parameter's name.
+                            type: string
+                            maxLength: 256
+                          value: *value
+                          regex: *regex
+                    claims:
+                      description: Claims that a verified token must have. An array fits if any element does. Needs spec.jwt.
+                      type: array
+                      maxItems: 32
+                      items:
+                        description: A condition on one claim. Numbers and booleans are read as their text.
+                        type: object
+                        required: [name]
+                        properties:
+                          name:
+                            description: The claim's name, or a JSON Pointer such as /realm_access/roles.
+                            type: string
+                            maxLength: 256
+                          value: *value
+                          regex: *regex
+                          issuer:
+                            description: Whose claim it must be. Required if spec.jwt has several issuers.
+                            type: string
                     clientIPs:
                       description: >-
                         Addresses or CIDR ranges, one of which must hold the client's address. Needs
@@ -169,6 +202,54 @@ spec:
                 maxItems: 10000
                 items:
                   type: string
+              clientIPHeader:
+                description: >-
+                  The header in which trustedProxies name the client: X-Forwarded-For (the default), Forwarded, or
+                  one with a single address, such as X-Real-IP.
+                type: string
+                maxLength: 256
+              jwt:
+                description: Whose tokens count, for claims in keys and matches. A bad token is not refused, but has no claims.
+                type: array
+                maxItems: 16
+                items:
+                  description: One issuer.
+                  type: object
+                  required: [issuer, audiences]
+                  properties:
+                    issuer:
+                      description: The token's iss.
+                      type: string
+                      maxLength: 1024
+                    audiences:
+                      description: The token's aud must have one of these, or its client_id if it has no aud. ["*"] accepts any.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        x-kubernetes-int-or-string: true
+                    jwksURI:
+                      description: >-
+                        Where the public keys are: HTTPS, or HTTP to loopback or to a name in .svc. Defaults to what the
+                        issuer's OpenID discovery document says.
+                      type: string
+                      maxLength: 1024
+                    jwks:
+                      description: The public keys themselves, as JWKS text, in place of jwksURI.
+                      type: string
+                      maxLength: 65536
+                    from:
+                      description: Where requests carry the token. Defaults to the header Authorization.
+                      type: object
+                      properties:
+                        header:
+                          description: The name of a request header.
+                          type: string
+                          maxLength: 256
+                        cookie:
+                          description: The name of a cookie.
+                          type: string
+                          maxLength: 256
               rateLimitHeaders:
                 description: Whether admitted responses carry RateLimit headers too. Defaults to false.
                 type: boolean
@@ -217,35 +298,58 @@ spec:
                       minItems: 1
                       maxItems: 8
                       items:
-                        description: Exactly one of header, query, cookie, pathParam and clientIP.
+                        description: Exactly one of header, query, cookie, pathParam, clientIP, claim and principal.
                         type: object
                         properties:
-                          header:
+                          header: &header
                             description: The name of a request header.
                             type: string
                             maxLength: 256
-                          query:
+                          query: &query
                             description: The name of a query parameter.
                             type: string
                             maxLength: 256
-                          cookie:
+                          cookie: &cookie
                             description: The name of a cookie.
                             type: string
                             maxLength: 256
-                          pathParam:
+                          pathParam: &pathParam
                             description: The name of a {name} segment that every path of match has.
                             type: string
                             maxLength: 256
-                          clientIP:
+                          clientIP: &clientIP
                             description: >-
                               true for the client's address; IPv6 counts by its /64. Needs
                               spec.trustedProxies.
                             type: boolean
-                          show:
+                          show: &show
                             description: >-
                               Whether reports, events and logs carry the value itself and not its hash.
                               Defaults to false for a header, query or cookie, and otherwise to true.
                             type: boolean
+                          claim: &claim
+                            description: A claim of a verified token, by name or JSON Pointer. Needs spec.jwt.
+                            type: string
+                            maxLength: 256
+                          principal: &principal
+                            description: true for the user that the application has authenticated. Only the library and the local API know it.
+                            type: boolean
+                          ignoreCase: &ignoreCase
+                            description: Whether values that differ only in letter case are one key. Defaults to false.
+                            type: boolean
+                          fallback:
+                            description: The part to use when this one is missing. Its values never share a bucket with this one's.
+                            type: object
+                            properties:
+                              header: *header
+                              query: *query
+                              cookie: *cookie
+                              pathParam: *pathParam
+                              clientIP: *clientIP
+                              claim: *claim
+                              principal: *principal
+                              show: *show
+                              ignoreCase: *ignoreCase
                     maxKeys:
                       description: >-
                         How many keys a pod tracks. Past that it forgets those that have spent least.
@@ -324,7 +428,7 @@ spec:
                           items:
                             description: Gives each of these keys, on its own, this bucket.
                             type: object
-                            required: [keys, limit]
+                            required: [limit]
                             properties:
                               keys: &keys
                                 description: >-
@@ -350,6 +454,14 @@ spec:
                                 x-kubernetes-int-or-string: true
                                 minimum: 0
                               resets: *resets
+                              match: &tier
+                                description: >-
+                                  In place of keys, gives this override to each caller whose request fits any entry. Overrides with
+                                  keys win, and then the first that fits.
+                                type: array
+                                minItems: 1
+                                maxItems: 1000
+                                items: *match
                         maxDelay:
                           description: >-
                             How long a request may wait for its tokens. Defaults to 0, which refuses at once.
@@ -460,9 +572,9 @@ spec:
                           items:
                             description: Gives each of these keys, on its own, a limit, a weight or both.
                             type: object
-                            required: [keys]
                             properties:
                               keys: *keys
+                              match: *tier
                               limit:
                                 description: >-
                                   How many requests of the key may be in flight. Defaults to that of perKey.

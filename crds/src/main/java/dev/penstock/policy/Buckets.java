@@ -11,6 +11,9 @@ public record Buckets(
     CLUSTER
   }
 
-  /** Gives each of {@code keys}, on its own, this bucket in place of {@code perKey}. */
-  public record KeyOverride(List<WrittenKey> keys, Bucket bucket) {}
+  /**
+   * Gives each of {@code keys}, or each caller who fits {@code match}, this bucket of its own in
+   * place of {@code perKey}. One of the two lists is empty.
+   */
+  public record KeyOverride(List<WrittenKey> keys, List<Match> match, Bucket bucket) {}
 }

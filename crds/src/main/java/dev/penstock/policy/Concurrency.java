@@ -26,10 +26,10 @@ public record Concurrency(
   public static final int UNLIMITED = Integer.MAX_VALUE;
 
   /**
-   * Other values for each of {@code keys}.
+   * Other values for each of {@code keys}, or for each caller who fits {@code match}.
    *
    * @param limit {@code perKey} unless the user set it
    * @param weight from 1 to 1,000
    */
-  public record KeyOverride(List<WrittenKey> keys, int limit, int weight) {}
+  public record KeyOverride(List<WrittenKey> keys, List<Match> match, int limit, int weight) {}
 }

@@ -15,15 +15,18 @@ public record Match(
     List<String> methods,
     @Nullable String host,
     List<Header> headers,
+    List<Header> query,
+    List<Claim> claims,
     List<IpRange> clientIps) {
 
-  public static final Match EVERY_REQUEST = new Match(null, List.of(), null, List.of(), List.of());
+  public static final Match EVERY_REQUEST =
+      new Match(null, List.of(), null, List.of(), List.of(), List.of(), List.of());
 
   /**
-   * A header that is present and, if one of the two is set, equals {@code value} or fits {@code
-   * regex} as a whole.
+   * A header or query parameter that is present and, if one of the two is set, equals {@code value}
+   * or fits {@code regex} as a whole.
    *
-   * @param name in lower case
+   * @param name in lower case for a header
    */
   public record Header(String name, @Nullable String value, @Nullable Pattern regex) {
     public boolean accepts(CharSequence text) {
@@ -32,4 +35,11 @@ public record Match(
           : value == null || value.contentEquals(text);
     }
   }
+
+  /**
+   * A claim of a verified token that meets {@code condition}, or has an element that does.
+   *
+   * @param issuer null if the policy has only one
+   */
+  public record Claim(ClaimName name, Header condition, @Nullable String issuer) {}
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * One valid ThrottlePolicy.
  *
  * @param exempt requests that no limit of this policy touches
- * @param trustedProxies peers whose {@code X-Forwarded-For} is believed
+ * @param trustedProxies peers whose {@code clientIpHeader} is believed
+ * @param clientIpHeader in lower case
  */
 public record Policy(
     String name,
@@ -18,12 +19,26 @@ public record Policy(
     @Nullable Instant expiresAt,
     List<Match> exempt,
     List<IpRange> trustedProxies,
+    String clientIpHeader,
+    List<JwtIssuer> jwt,
     boolean rateLimitHeaders,
     List<Limit> limits) {
 
+  public static final String USUAL_CLIENT_IP_HEADER = "x-forwarded-for";
+
   public Policy withGeneration(long other) {
     return new Policy(
-        name, other, selector, mode, expiresAt, exempt, trustedProxies, rateLimitHeaders, limits);
+        name,
+        other,
+        selector,
+        mode,
+        expiresAt,
+        exempt,
+        trustedProxies,
+        clientIpHeader,
+        jwt,
+        rateLimitHeaders,
+        limits);
   }
 
   /** This policy's mode at a given time: its own, until it expires. */

@@ -37,10 +37,10 @@ final class BucketsReader {
     warnIfBeyondTotal(rule.get("perKey"), perKey, total);
     List<KeyOverride> overrides = new ArrayList<>();
     for (Field override : keys.overrides(rule)) {
-      override.withFields("keys", "limit", "per", "burst", "resets");
+      override.withFields("keys", "match", "limit", "per", "burst", "resets");
       Bucket bucket = bucket(override, perKey);
       warnIfBeyondTotal(override, bucket, total);
-      overrides.add(new KeyOverride(keys.keysOf(override), bucket));
+      overrides.add(new KeyOverride(keys.keysOf(override), keys.matchOf(override), bucket));
     }
     if (perKey == null && total == null && overrides.isEmpty()) {
       rule.forbid("needs at least one of perKey, total, overrides");

@@ -56,7 +56,7 @@ final class ConcurrencyReader {
   }
 
   private static KeyOverride override(Field override, KeyReader keys, int total, int perKey) {
-    override.withFields("keys", "limit", "weight");
+    override.withFields("keys", "match", "limit", "weight");
     Field weight = override.get("weight");
     if (!weight.isSet() && !override.get("limit").isSet()) {
       override.error("needs a limit or a weight");
@@ -66,6 +66,7 @@ final class ConcurrencyReader {
     }
     return new KeyOverride(
         keys.keysOf(override),
+        keys.matchOf(override),
         keyLimit(override.get("limit"), total, perKey),
         weight.count(1, MAX_WEIGHT, 1));
   }

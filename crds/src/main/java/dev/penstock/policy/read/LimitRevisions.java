@@ -12,6 +12,7 @@ import dev.penstock.policy.document.Node.Sequence;
 import dev.penstock.policy.document.YamlScalars;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +25,16 @@ import org.jspecify.annotations.Nullable;
 final class LimitRevisions {
   private final String ofPolicy;
 
-  LimitRevisions(Mode mode, Field exempt, Field trustedProxies, Field timeZone) {
+  LimitRevisions(Mode mode, Field spec) {
     MessageDigest form = KeyHash.sha256();
     append(mode.toString(), form);
-    write(exempt.node(), form);
-    write(trustedProxies.node(), form);
-    if (timeZone.isSet()) {
-      write(timeZone.node(), form);
+    write(spec.get("exempt").node(), form);
+    write(spec.get("trustedProxies").node(), form);
+    for (String optional : List.of("timeZone", "clientIPHeader", "jwt")) {
+      if (spec.get(optional).isSet()) {
+        append(optional, form);
+        write(spec.get(optional).node(), form);
+      }
     }
     ofPolicy = digest(form);
   }

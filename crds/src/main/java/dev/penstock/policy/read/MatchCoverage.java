@@ -21,6 +21,8 @@ final class MatchCoverage {
             || (!narrow.methods().isEmpty() && wide.methods().containsAll(narrow.methods())))
         && (wide.host() == null || wide.host().equals(narrow.host()))
         && narrow.headers().containsAll(wide.headers())
+        && narrow.query().containsAll(wide.query())
+        && narrow.claims().containsAll(wide.claims())
         && (wide.clientIps().isEmpty() || wide.clientIps().equals(narrow.clientIps()));
   }
 

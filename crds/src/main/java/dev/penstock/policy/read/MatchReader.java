@@ -1,5 +1,6 @@
 package dev.penstock.policy.read;
 
+import dev.penstock.policy.ClaimName;
 import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.PathPattern;
@@ -13,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Reads the lists of matches of one policy, wherever they stand. */
 final class MatchReader {
@@ -24,8 +26,13 @@ final class MatchReader {
       List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE");
 
   private final Regexes regexes = new Regexes();
+  private final JwtReader jwt;
   private boolean usesClientAddresses;
   private int segments;
+
+  MatchReader(JwtReader jwt) {
+    this.jwt = jwt;
+  }
 
   boolean usesClientAddresses() {
     return usesClientAddresses;
@@ -40,6 +47,14 @@ final class MatchReader {
     return list.isSet()
         ? matches(list.someItems(MAX_MATCHES, "leave it out to match every request"))
         : List.of(Match.EVERY_REQUEST);
+  }
+
+  /** An override's {@code match}, which is empty if it has {@code keys} instead. */
+  List<Match> ofOverride(Field override) {
+    if (override.get("keys").isSet()) {
+      override.get("match").forbid("cannot be combined with keys");
+    }
+    return matches(override.get("match").someItems(MAX_MATCHES, "perKey is for everyone else"));
   }
 
   static List<IpRange> ranges(Field list) {
@@ -60,7 +75,7 @@ final class MatchReader {
   private List<Match> matches(List<Field> entries) {
     List<Match> matches = new ArrayList<>();
     for (Field entry : entries) {
-      entry.withFields("path", "methods", "host", "headers", "clientIPs");
+      entry.withFields("path", "methods", "host", "headers", "query", "claims", "clientIPs");
       Field clientIps = entry.get("clientIPs");
       clientIps.someItems(MAX_RANGES, "leave it out to match every client");
       usesClientAddresses |= clientIps.isSet();
@@ -73,7 +88,9 @@ final class MatchReader {
               path,
               methods(entry.get("methods")),
               entry.get("host").text(Names::host),
-              headers(entry.get("headers")),
+              each(entry.get("headers"), this::header),
+              each(entry.get("query"), this::queryParameter),
+              each(entry.get("claims"), this::claim),
               ranges(clientIps)));
     }
     return List.copyOf(matches);
@@ -101,21 +118,37 @@ final class MatchReader {
     return List.copyOf(methods);
   }
 
-  private List<Match.Header> headers(Field list) {
-    List<Match.Header> headers = new ArrayList<>();
-    for (Field item : list.items(MAX_CONDITIONS)) {
-      item.withFields("name", "value", "regex");
-      Field value = item.get("value");
-      if (value.isSet()) {
-        item.get("regex").forbid("cannot be combined with value");
-      }
-      String name = headerName(item.get("name").required());
-      headers.add(
-          new Match.Header(
-              name,
-              value.isSet() ? value.textOrInteger(text -> Names.headerValue(name, text), "") : null,
-              item.get("regex").text(regexes::compile)));
+  private static <T> List<T> each(Field list, Function<Field, T> reader) {
+    return list.items(MAX_CONDITIONS).stream().map(reader).toList();
+  }
+
+  private Match.Header header(Field item) {
+    String name = headerName(item.withFields("name", "value", "regex").get("name").required());
+    return condition(item, name, text -> Names.headerValue(name, text));
+  }
+
+  private Match.Header queryParameter(Field item) {
+    item.withFields("name", "value", "regex");
+    return condition(item, item.get("name").required().text(Names::parameter, ""), text -> text);
+  }
+
+  private Match.Claim claim(Field item) {
+    String name =
+        jwt.claimName(item.withFields("name", "value", "regex", "issuer").get("name").required());
+    return new Match.Claim(
+        ClaimName.parse(name),
+        condition(item, name, text -> text),
+        jwt.issuerOfClaim(item.get("issuer")));
+  }
+
+  private Match.Header condition(Field item, String name, Function<String, String> spelling) {
+    Field value = item.get("value");
+    if (value.isSet()) {
+      item.get("regex").forbid("cannot be combined with value");
     }
-    return List.copyOf(headers);
+    return new Match.Header(
+        name,
+        value.isSet() ? value.textOrInteger(spelling, "") : null,
+        item.get("regex").text(regexes::compile));
   }
 }

@@ -36,7 +36,8 @@ final class SpecReader {
       "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[-+]\\d\\d:\\d\\d)";
 
   private final Field spec;
-  private final MatchReader matches = new MatchReader();
+  private final JwtReader jwt;
+  private final MatchReader matches;
   private final PoolReader pools = new PoolReader();
   private final Set<String> limitNames = new HashSet<>();
   private boolean keyedByAddress;
@@ -44,24 +45,26 @@ final class SpecReader {
 
   SpecReader(Field spec) {
     this.spec = spec;
-  }
-
-  Policy read(String name, long generation) {
     spec.withFields(
         "selector",
         "mode",
         "expiresAt",
         "exempt",
         "trustedProxies",
+        "clientIPHeader",
+        "jwt",
         "rateLimitHeaders",
         "timeZone",
         "limits");
+    jwt = new JwtReader(spec.get("jwt"));
+    matches = new MatchReader(jwt);
+  }
+
+  Policy read(String name, long generation) {
     zone = spec.get("timeZone").text(SpecReader::zone, ZoneOffset.UTC);
     Mode mode = mode(spec);
     List<Match> exempt = matches.list(spec.get("exempt"));
-    var revisions =
-        new LimitRevisions(
-            mode, spec.get("exempt"), spec.get("trustedProxies"), spec.get("timeZone"));
+    var revisions = new LimitRevisions(mode, spec);
     Field limitList = spec.get("limits").required();
     List<Limit> limits = new ArrayList<>();
     for (Field field : limitsOf(limitList)) {
@@ -84,6 +87,8 @@ final class SpecReader {
         expiry(spec.get("expiresAt")),
         exempt,
         trustedProxies(spec.get("trustedProxies")),
+        spec.get("clientIPHeader").text(Names::lowerCaseHeader, Policy.USUAL_CLIENT_IP_HEADER),
+        jwt.entries(),
         spec.get("rateLimitHeaders").flag(false),
         List.copyOf(limits));
   }
@@ -141,7 +146,8 @@ final class SpecReader {
 
     int errorsBefore = limit.errorCount();
     List<Match> match = isPool ? List.of() : matches.listOrEveryRequest(limit.get("match"));
-    var keys = new KeyReader(limit.get("key"), match, limit.errorCount() == errorsBefore);
+    var keys =
+        new KeyReader(limit.get("key"), match, limit.errorCount() == errorsBefore, matches, jwt);
     List<Match> except = matches.list(limit.get("except"));
     if (MatchCoverage.covers(except, match)) {
       limit.get("except").warn("takes in every request of match, so this limit never applies");
@@ -149,7 +155,8 @@ final class SpecReader {
     Rule rule = rule(name, limit, keys);
 
     for (KeyPart part : keys.parts()) {
-      keyedByAddress |= part.source() == KeyPart.Source.CLIENT_IP;
+      keyedByAddress |=
+          part.withFallbacks().anyMatch(each -> each.source() == KeyPart.Source.CLIENT_IP);
     }
     return new Limit(
         name,

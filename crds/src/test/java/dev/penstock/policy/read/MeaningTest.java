@@ -143,7 +143,9 @@ class MeaningTest {
                 9,
                 1,
                 2,
-                List.of(new Concurrency.KeyOverride(List.of(new WrittenKey(List.of("x"))), 2, 3)),
+                List.of(
+                    new Concurrency.KeyOverride(
+                        List.of(new WrittenKey(List.of("x"))), List.of(), 2, 3)),
                 1000,
                 Duration.ofSeconds(5),
                 List.of(),

@@ -184,7 +184,10 @@ class SchemaTest {
     if (name.equals("freePerRequest")) {
       fields.put("whenSpent", "Interrupt");
     }
-    if (name.equals("show")) {
+    if (parent.path().equals("spec") && !name.equals("jwt")) {
+      fields.put("jwt", List.of(Map.of("issuer", "https://a.example", "audiences", List.of("a"))));
+    }
+    if (name.equals("show") || name.equals("ignoreCase")) {
       fields.put("header", "a");
     }
     fields.put(name, value);

@@ -133,6 +133,11 @@ public final class PenstockFilter extends HttpFilter {
     }
 
     @Override
+    public @Nullable String principal() {
+      return request.getRemoteUser();
+    }
+
+    @Override
     public List<String> rawValues(String lowerCaseName) {
       return Collections.list(request.getHeaders(lowerCaseName));
     }

@@ -17,8 +17,15 @@ public final class Work implements Request {
   // Names and values in turn.
   private final String[] headers;
   private final @Nullable IpAddress peer;
+  private final @Nullable String principal;
 
-  private Work(String method, String target, String[] headers, @Nullable IpAddress peer) {
+  private Work(
+      String method,
+      String target,
+      String[] headers,
+      @Nullable IpAddress peer,
+      @Nullable String principal) {
+    this.principal = principal;
     this.method = method;
     this.target = target;
     this.headers = headers;
@@ -30,7 +37,7 @@ public final class Work implements Request {
     if (!path.startsWith("/")) {
       throw new IllegalArgumentException("a path starts with /");
     }
-    return new Work(method, path, NO_HEADERS, null);
+    return new Work(method, path, NO_HEADERS, null, null);
   }
 
   /** This work with one more header. A null value adds none. */
@@ -41,12 +48,22 @@ public final class Work implements Request {
     String[] more = Arrays.copyOf(headers, headers.length + 2);
     more[headers.length] = headerName;
     more[headers.length + 1] = value;
-    return new Work(method, target, more, peer);
+    return new Work(method, target, more, peer, principal);
   }
 
   /** This work, as sent from that address. */
   public Work from(InetAddress client) {
-    return new Work(method, target, headers, IpAddress.of(client));
+    return new Work(method, target, headers, IpAddress.of(client), principal);
+  }
+
+  /** This work, as done for a user whom the application has authenticated. Null is nobody. */
+  public Work by(@Nullable String user) {
+    return new Work(method, target, headers, peer, user);
+  }
+
+  @Override
+  public @Nullable String principal() {
+    return principal;
   }
 
   @Override

@@ -9,11 +9,13 @@ import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.limit.Limiter;
 import dev.penstock.engine.limit.PoolLimiter;
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.match.CallerIdentity;
 import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.stats.Outcome;
 import dev.penstock.engine.time.Clock;
+import dev.penstock.engine.token.TokenVerifier;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
@@ -47,6 +49,7 @@ public final class Engine {
   private Map<LimitId, Limiter> limiters = Map.of();
   private ToIntFunction<String> pods = policy -> 1;
   private Set<LimitId> pausedPools = Set.of();
+  private @Nullable TokenVerifier verifier;
   private Instant appliedAt = Instant.MIN;
   private Clock.@Nullable Alarm expiry;
 
@@ -81,6 +84,7 @@ public final class Engine {
     List<CompiledLimit> limits = new ArrayList<>();
     List<LongConsumer> changes = new ArrayList<>();
     for (Policy policy : policies) {
+      CallerIdentity identity = new CallerIdentity(policy, verifier);
       for (Limit limit : policy.limits()) {
         LimitId id = new LimitId(policy.name(), limit.name());
         Limiter limiter = leaving.get(id);
@@ -92,7 +96,7 @@ public final class Engine {
         }
         leaving.remove(id, limiter);
         Mode mode = policy.modeOf(limit, today);
-        limits.add(new CompiledLimit(policy, limit, mode, limiter));
+        limits.add(new CompiledLimit(policy, limit, identity, mode, limiter));
         changes.add(limiter.prepare(limit, mode));
       }
     }
@@ -118,6 +122,14 @@ public final class Engine {
   public synchronized void setPaused(Set<LimitId> pools) {
     pausedPools = Set.copyOf(pools);
     underAllLocks(now -> {});
+  }
+
+  /**
+   * Has tokens verified for the policies that are applied from now on. One with {@code jwt} needs
+   * this.
+   */
+  public synchronized void useTokenVerifier(TokenVerifier tokenVerifier) {
+    verifier = tokenVerifier;
   }
 
   /** Shares the buckets of Cluster scope through a store, whenever it is available. */
@@ -177,7 +189,10 @@ public final class Engine {
     return context.unknownCosts().sum();
   }
 
-  /** Says of every limit whether it applies to a request, and how. Changes nothing. */
+  /**
+   * Says of every limit whether it applies to a request, and how. Waits for its tokens to be
+   * verified.
+   */
   public List<Explanation> explain(Request request) {
     ParsedRequest parsed = new ParsedRequest();
     parsed.set(request);

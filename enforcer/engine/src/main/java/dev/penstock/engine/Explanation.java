@@ -7,6 +7,7 @@ import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.queue.Priority;
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Limit;
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param key as reports show it; null if the limit does not apply or has no key
  * @param otherKeys further keys that the request is charged to, since it repeats a parameter
  * @param keyNote why the request gets a 400, or skips the per-key limit; otherwise null
- * @param override the position among the overrides of the one that names the key, or -1
+ * @param override the position among the overrides of the one that applies, or -1
+ * @param tokens the verdicts of this limit's policy on the request's tokens
  */
 public record Explanation(
     LimitId id,
@@ -39,7 +41,8 @@ public record Explanation(
     List<String> otherKeys,
     @Nullable String keyNote,
     int override,
-    Priority priority) {
+    Priority priority,
+    List<TokenVerdict> tokens) {
 
   public boolean applies() {
     return whyNot == null;
@@ -47,10 +50,11 @@ public record Explanation(
 
   static Explanation of(CompiledLimit limit, ParsedRequest parsed) {
     LimitId id = limit.limiter.id();
+    List<TokenVerdict> tokens = parsed.tokens().awaitVerdicts(limit.identity);
     String whyNot = whyNot(limit, parsed);
     if (whyNot != null) {
       return new Explanation(
-          id, limit.spec, limit.mode, whyNot, null, List.of(), null, -1, Priority.NORMAL);
+          id, limit.spec, limit.mode, whyNot, null, List.of(), null, -1, Priority.NORMAL, tokens);
     }
     Key key = new Key();
     Set<String> otherKeys = new LinkedHashSet<>();
@@ -76,8 +80,9 @@ public record Explanation(
         shown,
         List.copyOf(otherKeys),
         note,
-        overrideOf(limit, key),
-        limit.priorityOf(parsed));
+        overrideOf(limit, key, limit.tierOf(parsed)),
+        limit.priorityOf(parsed),
+        tokens);
   }
 
   private static @Nullable String whyNot(CompiledLimit limit, ParsedRequest parsed) {
@@ -106,7 +111,7 @@ public record Explanation(
     return limit.except.surelyMatches(parsed) ? "the request fits except" : null;
   }
 
-  private static int overrideOf(CompiledLimit limit, Key key) {
+  private static int overrideOf(CompiledLimit limit, Key key, int tier) {
     List<List<WrittenKey>> entries = List.of();
     if (limit.spec.rule() instanceof Concurrency rule) {
       entries = rule.overrides().stream().map(Concurrency.KeyOverride::keys).toList();
@@ -121,6 +126,10 @@ public record Explanation(
       }
     }
     Integer position = positions.get(key);
-    return position == null ? -1 : position;
+    if (position != null || tier == Key.NO_TIER) {
+      return position == null ? -1 : position;
+    }
+    List<List<WrittenKey>> keys = entries;
+    return IntStream.range(0, keys.size()).filter(i -> keys.get(i).isEmpty()).toArray()[tier];
   }
 }

@@ -10,8 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A request made of plain values. Header names may be in any case; the host is a header. */
 public record SimpleRequest(
-    String method, String target, Map<String, List<String>> headers, @Nullable IpAddress peer)
+    String method,
+    String target,
+    Map<String, List<String>> headers,
+    @Nullable IpAddress peer,
+    @Nullable String principal)
     implements Request {
+  public SimpleRequest(
+      String method, String target, Map<String, List<String>> headers, @Nullable IpAddress peer) {
+    this(method, target, headers, peer, null);
+  }
 
   public SimpleRequest {
     Map<String, List<String>> byLowerCaseName = new HashMap<>();

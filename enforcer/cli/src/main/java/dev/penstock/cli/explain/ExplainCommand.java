@@ -11,10 +11,12 @@ import dev.penstock.engine.Request;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.engine.queue.Priority;
 import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.WrittenKey;
+import dev.penstock.policy.value.Spelling;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -66,6 +68,12 @@ public final class ExplainCommand implements Runnable {
       description = "The address that the request comes from.")
   @Nullable String client;
 
+  @Option(
+      names = "--principal",
+      paramLabel = "NAME",
+      description = "The user that the application has authenticated.")
+  @Nullable String principal;
+
   @Override
   public void run() {
     Request request = request();
@@ -75,6 +83,7 @@ public final class ExplainCommand implements Runnable {
     List<Explanation> explanations = engine.explain(request);
 
     PrintWriter out = spec.commandLine().getOut();
+    describeTokens(policies, explanations, out);
     List<Explanation> applying = explanations.stream().filter(Explanation::applies).toList();
     out.println(applying.isEmpty() ? "No limit applies." : "Applies:");
     applying.forEach(explanation -> describe(explanation, out));
@@ -87,6 +96,34 @@ public final class ExplainCommand implements Runnable {
     }
     if (client == null && policies.stream().anyMatch(ExplainCommand::usesClientAddress)) {
       out.println("Client addresses matter to these policies. Give one with --client.");
+    }
+  }
+
+  private static void describeTokens(
+      List<Policy> policies, List<Explanation> all, PrintWriter out) {
+    for (Policy policy : policies) {
+      List<TokenVerdict> tokens =
+          all.stream()
+              .filter(each -> each.id().policy().equals(policy.name()))
+              .findFirst()
+              .map(Explanation::tokens)
+              .orElse(List.of());
+      if (tokens.isEmpty() && !policy.jwt().isEmpty()) {
+        out.println("No token for " + policy.name() + ", so the request has no claims.");
+      }
+      for (TokenVerdict token : tokens) {
+        switch (token) {
+          case TokenVerdict.Rejected(String reason) ->
+              out.println("A token does not count for " + policy.name() + ": " + reason);
+          case TokenVerdict.Claims(String issuer, Map<String, Object> values) -> {
+            out.println("A token from " + issuer + " counts for " + policy.name() + ":");
+            new TreeMap<>(values)
+                .forEach(
+                    (name, value) ->
+                        out.println("  " + Spelling.printable(name + ": " + value, 200)));
+          }
+        }
+      }
     }
   }
 
@@ -147,6 +184,6 @@ public final class ExplainCommand implements Runnable {
     if (client != null && peer == null) {
       throw new CommandException("--client: " + quote(client) + " is not an IP address");
     }
-    return new SimpleRequest(method, "/" + parts.group(2), values, peer);
+    return new SimpleRequest(method, "/" + parts.group(2), values, peer, principal);
   }
 }

@@ -28,13 +28,17 @@ final class LimitDescription {
   }
 
   private static String of(KeyPart part) {
-    return switch (part.source()) {
-      case HEADER -> "header " + part.name();
-      case QUERY -> "query parameter " + part.name();
-      case COOKIE -> "cookie " + part.name();
-      case PATH_PARAM -> "path parameter " + part.name();
-      case CLIENT_IP -> "client address";
-    };
+    String own =
+        switch (part.source()) {
+          case HEADER -> "header " + part.name();
+          case QUERY -> "query parameter " + part.name();
+          case COOKIE -> "cookie " + part.name();
+          case PATH_PARAM -> "path parameter " + part.name();
+          case CLIENT_IP -> "client address";
+          case CLAIM -> "claim " + part.name();
+          case PRINCIPAL -> "principal";
+        };
+    return part.fallback() == null ? own : own + ", or else " + of(part.fallback());
   }
 
   /** One line for each term, where {@code override} is the key's position, or -1. */

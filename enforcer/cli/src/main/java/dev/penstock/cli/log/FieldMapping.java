@@ -3,6 +3,8 @@ package dev.penstock.cli.log;
 import static dev.penstock.policy.value.Spelling.quote;
 
 import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.LimitInputs;
+import dev.penstock.policy.ClaimName;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What to take from each line, and from the fields of which names. Each thing taken has a slot:
@@ -85,7 +88,7 @@ public final class FieldMapping {
     for (Column column : Column.values()) {
       addSlot(column.spelling, column.usualNames());
     }
-    this.headers.forEach(header -> addSlot(HEADER_PREFIX + header, usualNamesOf(header)));
+    this.headers.forEach(header -> addSlot(slotNameOf(header), usualNamesOf(header)));
     costs.forEach(cost -> addSlot(COST_PREFIX + cost, List.of(cost, COST_PREFIX + cost)));
     userMapping.forEach(this::choose);
   }
@@ -95,7 +98,12 @@ public final class FieldMapping {
   }
 
   int slotOfHeader(String name) {
-    return slots.indexOf(HEADER_PREFIX + name);
+    return slots.indexOf(slotNameOf(name));
+  }
+
+  /** What {@code --map} calls a header, a claim or the principal. */
+  public static String slotNameOf(String header) {
+    return header.startsWith(":") ? header.substring(1) : HEADER_PREFIX + header;
   }
 
   int slotOfCost(String name) {
@@ -140,6 +148,16 @@ public final class FieldMapping {
   }
 
   private static List<String> usualNamesOf(String header) {
+    if (header.equals(LimitInputs.PRINCIPAL)) {
+      return List.of("principal", "remote_user", "clientusername", "user_id");
+    }
+    if (header.startsWith(LimitInputs.CLAIM)) {
+      String claim =
+          String.join(".", ClaimName.parse(header.substring(LimitInputs.CLAIM.length())).path());
+      return Stream.of("jwt_claim_", "claims.", "jwt.", "claim.")
+          .map(place -> place + claim)
+          .toList();
+    }
     List<String> names = new ArrayList<>();
     HEADER_PLACES.forEach(place -> names.add(place + header));
     if (OTHER_HEADER_NAMES.containsKey(header)) {
@@ -150,19 +168,23 @@ public final class FieldMapping {
   }
 
   private void choose(String target, String field) {
-    // Only a cost's name is case-sensitive.
-    boolean isCost = target.startsWith(COST_PREFIX);
+    // The names of costs and claims are case-sensitive.
+    boolean exact = target.startsWith(COST_PREFIX) || target.startsWith("claim.");
     for (int slot = 0; slot < slots.size(); slot++) {
-      if (isCost ? slots.get(slot).equals(target) : slots.get(slot).equalsIgnoreCase(target)) {
+      if (exact ? slots.get(slot).equals(target) : slots.get(slot).equalsIgnoreCase(target)) {
         unseen.put(bind(slot, Binding.CHOSEN, field), field);
         return;
       }
     }
     // One set of flags may serve many policies, so what these do not use is no error.
-    if (!isCost && !target.startsWith(HEADER_PREFIX)) {
+    if (!exact && !target.matches("header\\..*|principal")) {
       String columns = String.join(", ", slots.subList(0, HOST_SLOT));
       throw new CommandException(
-          "--map: " + quote(target) + " is none of " + columns + ", header.NAME, cost.NAME");
+          "--map: "
+              + quote(target)
+              + " is none of "
+              + columns
+              + ", header.NAME, cost.NAME, claim.NAME, principal");
     }
   }
 

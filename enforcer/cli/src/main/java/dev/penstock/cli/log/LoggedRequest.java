@@ -2,11 +2,15 @@ package dev.penstock.cli.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.penstock.cli.common.LimitInputs;
 import dev.penstock.engine.Request;
+import dev.penstock.engine.token.TokenVerdict;
+import dev.penstock.policy.ClaimName;
 import dev.penstock.policy.IpAddress;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -155,5 +159,33 @@ public final class LoggedRequest implements Request {
   @Override
   public boolean mayHaveUnderscoreInHeaderName() {
     return false;
+  }
+
+  @Override
+  public @Nullable String principal() {
+    return header(LimitInputs.PRINCIPAL, 0);
+  }
+
+  /** Never null, so that a logged token is not verified: it has long expired. */
+  @Override
+  public TokenVerdict.Claims verifiedClaims() {
+    Map<String, Object> claims = new HashMap<>();
+    for (int i = 0; i < headers.length; i++) {
+      String name = mapping.headers().get(i);
+      if (headers[i] != null && name.startsWith(LimitInputs.CLAIM)) {
+        put(claims, ClaimName.parse(name.substring(LimitInputs.CLAIM.length())).path(), headers[i]);
+      }
+    }
+    return new TokenVerdict.Claims(String.valueOf(claims.get("iss")), claims);
+  }
+
+  @SuppressWarnings("unchecked") // Every map here is made here.
+  private static void put(Map<String, Object> parent, List<String> path, String value) {
+    if (path.size() == 1) {
+      parent.put(path.getFirst(), value);
+    } else if (parent.computeIfAbsent(path.getFirst(), _ -> new HashMap<>())
+        instanceof Map<?, ?> child) {
+      put((Map<String, Object>) child, path.subList(1, path.size()), value);
+    }
   }
 }

@@ -74,7 +74,8 @@ final class MissingFieldCheck {
       Policy policy, LimitInputs inputs, FieldCoverage log, List<String> gaps) {
     for (String header : inputs.headers()) {
       if (!log.hasHeader(header)) {
-        gaps.add("the header " + header + " (--map header." + header + "=FIELD)");
+        String slot = FieldMapping.slotNameOf(header);
+        gaps.add("the " + slot.replaceFirst("\\.", " ") + " (--map " + slot + "=FIELD)");
       }
     }
     if (inputs.query() && !log.hasQueries()) {
@@ -82,7 +83,8 @@ final class MissingFieldCheck {
     }
     if (inputs.clientAddress()) {
       require(log, log.withPeer(), "client addresses", "client=FIELD", gaps);
-      long hidden = log.hiddenBy(policy.trustedProxies());
+      boolean usual = policy.clientIpHeader().equals(Policy.USUAL_CLIENT_IP_HEADER);
+      long hidden = usual ? log.hiddenBy(policy.trustedProxies()) : 0;
       if (hidden > log.requests() * MAX_SHARE_PROXIED) {
         gaps.add("the clients behind trustedProxies (--map header.x-forwarded-for=FIELD)");
       } else if (hidden > 0) {

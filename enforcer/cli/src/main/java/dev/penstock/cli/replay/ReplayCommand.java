@@ -69,7 +69,7 @@ public final class ReplayCommand implements Callable<Integer> {
       paramLabel = "WHAT=FIELD",
       description =
           "Take time, start, request, method, path, query, client, duration, requestBytes,"
-              + " responseBytes, header.NAME or cost.NAME from this field of the log. A duration's"
+              + " responseBytes, header.NAME, claim.NAME, principal or cost.NAME from this field of the log. A duration's"
               + " field may end in :s, :ms, :us or :ns. May be repeated.")
   Map<String, String> mapping = new LinkedHashMap<>();
 

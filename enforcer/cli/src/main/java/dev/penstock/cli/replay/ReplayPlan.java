@@ -52,6 +52,8 @@ record ReplayPlan(List<Policy> policies, List<NotJudged> notJudged) {
               expiry != null && expiry.isBefore(timeline.startOf(timeline.bins())) ? expiry : null,
               policy.exempt(),
               policy.trustedProxies(),
+              policy.clientIpHeader(),
+              policy.jwt(),
               false,
               judged));
     }

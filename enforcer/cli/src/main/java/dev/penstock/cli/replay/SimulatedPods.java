@@ -5,12 +5,14 @@ import dev.penstock.cli.replay.RefusalsByKey.RefusedKey;
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.time.Clock;
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.LimitId;
 import dev.penstock.report.Report;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class SimulatedPods {
   /** Leaves room for the old policies' pods, and for sorting. */
   private static final int HEAP_SHARES = 4;
+
+  /** Claims come from the log's fields. */
+  private static final CompletableFuture<TokenVerdict> NEVER_VERIFIED =
+      CompletableFuture.completedFuture(new TokenVerdict.Rejected("a replay verifies no token"));
 
   private record Pod(Engine engine, Deque<Ticket> idle) {}
 
@@ -40,6 +46,7 @@ final class SimulatedPods {
       var engine =
           new Engine(clock, observer, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
       engine.setPods(policy -> podCount);
+      engine.useTokenVerifier((_, _, _) -> NEVER_VERIFIED);
       engine.apply(plan.policies());
       pods.add(new Pod(engine, new ArrayDeque<>()));
     }

@@ -7,6 +7,7 @@ import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.RequestHead;
 import dev.penstock.engine.queue.SlotRequest;
 import dev.penstock.engine.time.Clock;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Admission {
   public enum Verdict {
+    WAITING_FOR_VERIFIER,
     WAITING_FOR_STORE,
     WAITING_FOR_TOKENS,
     WAITING_FOR_SLOTS,
@@ -72,6 +74,11 @@ public final class Admission {
    * is not read again: this may be another thread, and its owner may have recycled it.
    */
   public Verdict resume() {
+    if (verdict == Verdict.WAITING_FOR_VERIFIER) {
+      // The one wait after which the request is read again: its claims decide what else matters.
+      verdict = matchAndDecide();
+      return verdict;
+    }
     int held = checks.locksAfterwards();
     locks.lock(held);
     try {
@@ -110,6 +117,11 @@ public final class Admission {
     while (true) {
       CompiledPolicies policies = context.policies();
       checks.collect(policies, parsed);
+      CompletableFuture<?> verification = parsed.tokens().takePending();
+      if (verification != null) {
+        var _ = verification.thenRun(wake);
+        return Verdict.WAITING_FOR_VERIFIER;
+      }
       if (checks.size() == 0 || admitSingleRate(policies)) {
         return Verdict.ADMITTED;
       }

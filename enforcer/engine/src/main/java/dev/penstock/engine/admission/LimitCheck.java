@@ -79,6 +79,7 @@ public final class LimitCheck {
       ambiguity = e.getMessage();
     }
     hasSeveralKeys = keyCount > 1;
+    key.setTier(limit.tierOf(parsed));
     locks = limit.locksFor(key);
     if (limit.queue != null) {
       priority = limit.priorityOf(parsed);

@@ -21,22 +21,28 @@ import org.jspecify.annotations.Nullable;
  * refills more than any debt.
  *
  * @param calendar null unless this is a quota
+ * @param largestBurst among the tiers that a key may move between. It remembers spending up to that
  */
 public record BucketRefill(
-    long limit, long perNanos, long burst, @Nullable QuotaCalendar calendar) {
+    long limit, long perNanos, long burst, @Nullable QuotaCalendar calendar, long largestBurst) {
   /** The wait for something that will not happen. */
   public static final long NEVER = Long.MAX_VALUE;
 
   static final int CELLS = 2;
 
   public BucketRefill(long limit, long perNanos, long burst) {
-    this(limit, perNanos, burst, null);
+    this(limit, perNanos, burst, null, burst);
   }
 
-  public static BucketRefill of(Bucket bucket, Clock clock) {
+  public static BucketRefill of(Bucket bucket, Clock clock, long largestBurst) {
     QuotaCalendar calendar =
         bucket.resets() == null ? null : new QuotaCalendar(bucket.resets(), clock);
-    return new BucketRefill(bucket.limit(), bucket.per().toNanos(), bucket.burst(), calendar);
+    return new BucketRefill(
+        bucket.limit(),
+        bucket.per().toNanos(),
+        bucket.burst(),
+        calendar,
+        Math.max(largestBurst, bucket.burst()));
   }
 
   /** The whole tokens gained in that time; for a quota, on average. */
@@ -154,11 +160,11 @@ public record BucketRefill(
     if (unitsPerToken() != old.unitsPerToken()) {
       Int128.scale(cells, at, unitsPerToken(), old.unitsPerToken());
     }
-    if (!remembersAll() && (burst < old.burst || old.remembersAll())) {
+    if (!remembersAll() && (largestBurst < old.burst || old.remembersAll())) {
       if (!old.remembersAll() && Int128.exceeds(cells, at, old.burst, perNanos, 0, 0)) {
-        Int128.add(cells, at, burst - old.burst, perNanos);
+        Int128.add(cells, at, largestBurst - old.burst, perNanos);
       } else {
-        capMark(cells, at, 0, burst);
+        capMark(cells, at, 0, largestBurst);
       }
     }
     Int128.add(cells, at, ticks(now), unitsPerTick());

@@ -7,11 +7,13 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.Buckets;
 import dev.penstock.policy.WrittenKey;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The buckets of one limit's keys: in sharded tables, or on their own where an override says. */
@@ -41,14 +43,29 @@ final class KeyBuckets {
   static final class Settings {
     private final @Nullable BucketRefill perKey;
     private final int maxKeys;
+    private final List<BucketRefill> tiers = new ArrayList<>(0);
     private final OverrideTable<OverrideBucket> overrides = new OverrideTable<>();
     private final Map<Long, OverrideBucket> byDigest = new HashMap<>();
 
     Settings(Buckets buckets, int maxKeys, Clock clock) {
-      this.perKey = buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey(), clock);
+      long largestBurst =
+          buckets.overrides().stream()
+              .filter(entry -> !entry.match().isEmpty())
+              .mapToLong(
+                  entry ->
+                      Math.max(
+                          entry.bucket().burst(),
+                          buckets.perKey() == null ? 0 : buckets.perKey().burst()))
+              .max()
+              .orElse(0);
+      this.perKey =
+          buckets.perKey() == null ? null : BucketRefill.of(buckets.perKey(), clock, largestBurst);
       this.maxKeys = maxKeys;
       for (Buckets.KeyOverride entry : buckets.overrides()) {
-        BucketRefill refill = BucketRefill.of(entry.bucket(), clock);
+        if (!entry.match().isEmpty()) {
+          tiers.add(BucketRefill.of(entry.bucket(), clock, largestBurst));
+        }
+        BucketRefill refill = BucketRefill.of(entry.bucket(), clock, 0);
         for (WrittenKey key : entry.keys()) {
           OverrideBucket override = new OverrideBucket(refill, OverrideTable.fingerprintOf(key));
           overrides.put(key, override);
@@ -60,25 +77,22 @@ final class KeyBuckets {
 
   private final BucketContext context;
   private final KeyTable.KeyCount count;
-  private final KeyTable[] tables;
+  private final TierTables tiers;
   private final AtomicBoolean compactionScheduled = new AtomicBoolean();
   private Settings settings;
-
-  /** Outlives {@code perKey}, for the sake of buckets that an override is yet to claim. */
-  private BucketRefill tableRefill;
 
   KeyBuckets(BucketContext context, Settings settings) {
     this.context = context;
     this.settings = settings;
-    this.tableRefill = settings.perKey == null ? new BucketRefill(0, 1, 0) : settings.perKey;
     this.count = new KeyTable.KeyCount(settings.maxKeys < SHARDED_FROM ? 1 : Locks.STRIPES);
-    this.tables = new KeyTable[count.shards];
     count.maxKeys = settings.maxKeys;
-    Arrays.setAll(tables, _ -> new KeyTable(count, context.memory));
+    BucketRefill usual = settings.perKey == null ? new BucketRefill(0, 1, 0) : settings.perKey;
+    this.tiers = new TierTables(usual, count, context.memory);
+    tiers.setMatched(settings.tiers);
   }
 
   int stripeOf(long fingerprint) {
-    return (int) (fingerprint >>> 56) & (tables.length - 1);
+    return count.shardOf(fingerprint);
   }
 
   /** The key's bucket, or null if this key is not limited. */
@@ -92,11 +106,18 @@ final class KeyBuckets {
       }
       return share.view(override.refill, override.cells, 0, pods);
     }
-    if (settings.perKey == null) {
+    TierTables.Tier tier = tierOf(key);
+    if (tier == null) {
       return null;
     }
     scheduleCompaction();
-    return tables[stripeOf(fingerprint)].open(fingerprint, tableRefill, pods, share, now);
+    tiers.moveTo(tier, fingerprint, stripeOf(fingerprint), now);
+    return tier.tables[stripeOf(fingerprint)].open(fingerprint, tier.refill, pods, share, now);
+  }
+
+  private TierTables.@Nullable Tier tierOf(Key key) {
+    TierTables.Tier matched = tiers.matchedBy(key);
+    return matched != null || settings.perKey == null ? matched : tiers.usual;
   }
 
   /** Takes tokens if the key is not limited, or has a bucket in the table that holds them. */
@@ -105,8 +126,9 @@ final class KeyBuckets {
       return false;
     }
     long fingerprint = key.fingerprint();
-    return settings.perKey == null
-        || tables[stripeOf(fingerprint)].tryTake(fingerprint, tableRefill, tokens, now);
+    TierTables.Tier tier = tierOf(key);
+    return tier == null
+        || tier.tables[stripeOf(fingerprint)].tryTake(fingerprint, tier.refill, tokens, now);
   }
 
   /** Carries every key's spending over to the bucket that it has from now on. Needs all locks. */
@@ -115,20 +137,22 @@ final class KeyBuckets {
     next.byDigest.forEach((digest, override) -> inherit(override, leaving.remove(digest), now));
     settings = next;
     count.maxKeys = next.maxKeys;
+    tiers.setMatched(next.tiers);
+    TierTables.Tier usual = tiers.usual;
     if (next.perKey == null) {
       return;
     }
-    if (!next.perKey.equals(tableRefill)) {
-      for (KeyTable table : tables) {
-        table.changeRefill(tableRefill, next.perKey, now);
+    if (!next.perKey.equals(usual.refill)) {
+      for (KeyTable table : usual.tables) {
+        table.changeRefill(usual.refill, next.perKey, now);
       }
-      tableRefill = next.perKey;
+      usual.refill = next.perKey;
     }
     for (OverrideBucket override : leaving.values()) {
       if (override.fingerprint != OverrideTable.UNKNOWN) {
-        tableRefill.convertFrom(override.refill, override.cells, 0, now);
-        tables[stripeOf(override.fingerprint)].moveIn(
-            override.fingerprint, override.cells, tableRefill, now);
+        usual.refill.convertFrom(override.refill, override.cells, 0, now);
+        usual.tables[stripeOf(override.fingerprint)].moveIn(
+            override.fingerprint, override.cells, usual.refill, now);
         scheduleCompaction();
       }
     }
@@ -145,21 +169,19 @@ final class KeyBuckets {
   }
 
   private void moveOutOfTable(OverrideBucket override, long now) {
-    tables[stripeOf(override.fingerprint)].moveOut(override.fingerprint, override.cells);
-    override.refill.convertFrom(tableRefill, override.cells, 0, now);
+    tiers.moveOut(
+        override.fingerprint, stripeOf(override.fingerprint), override.cells, override.refill, now);
   }
 
   /** Needs all locks. Requests that are still running then find no bucket of their key's. */
   void retire() {
     settings =
         new Settings(new Buckets(Buckets.Scope.POD, null, null, List.of()), 0, context.clock);
-    for (KeyTable table : tables) {
-      table.clear();
-    }
+    allTables().forEach(KeyTable::clear);
   }
 
   void countInFlight(long fingerprint, int change) {
-    tables[stripeOf(fingerprint)].inFlight.addAndGet(fingerprint, change);
+    count.inFlight[stripeOf(fingerprint)].addAndGet(fingerprint, change);
   }
 
   int keys() {
@@ -167,7 +189,11 @@ final class KeyBuckets {
   }
 
   boolean hasOverflowed() {
-    return Arrays.stream(tables).anyMatch(KeyTable::hasOverflowed);
+    return allTables().anyMatch(KeyTable::hasOverflowed);
+  }
+
+  private Stream<KeyTable> allTables() {
+    return tiers.all().stream().flatMap(tier -> Arrays.stream(tier.tables));
   }
 
   private void scheduleCompaction() {
@@ -178,12 +204,15 @@ final class KeyBuckets {
 
   private void compact() {
     compactionScheduled.set(false);
-    for (int stripe = 0; stripe < tables.length; stripe++) {
-      KeyTable table = tables[stripe];
-      context.locks.run(1 << stripe, () -> table.compact(tableRefill, context.clock.nanos()));
+    for (TierTables.Tier tier : tiers.all()) {
+      for (int stripe = 0; stripe < tier.tables.length; stripe++) {
+        KeyTable table = tier.tables[stripe];
+        context.locks.run(1 << stripe, () -> table.compact(tier.refill, context.clock.nanos()));
+      }
     }
     // A bucket that gains nothing will never be full, so there would be no end to trying.
-    if (tableRefill.limit() > 0 && (keys() > 0 || hasOverflowed())) {
+    if (tiers.all().stream().anyMatch(tier -> tier.refill.limit() > 0)
+        && (keys() > 0 || hasOverflowed())) {
       scheduleCompaction();
     }
   }

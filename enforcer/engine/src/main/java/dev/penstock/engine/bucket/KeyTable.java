@@ -1,5 +1,6 @@
 package dev.penstock.engine.bucket;
 
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -35,18 +36,25 @@ final class KeyTable {
   static final class KeyCount {
     final AtomicInteger keys = new AtomicInteger();
     final int shards;
+
+    /** For each shard, by fingerprint, the requests that a budget is still charging. */
+    final Long2LongCounterMap[] inFlight;
+
     int maxKeys;
 
     KeyCount(int shards) {
       this.shards = shards;
+      this.inFlight = new Long2LongCounterMap[shards];
+      Arrays.setAll(inFlight, _ -> new Long2LongCounterMap(0));
+    }
+
+    int shardOf(long fingerprint) {
+      return (int) (fingerprint >>> 56) & (shards - 1);
     }
   }
 
   private final KeyCount count;
   private final KeyMemory memory;
-
-  /** By fingerprint, the requests that a budget is still charging. */
-  final Long2LongCounterMap inFlight = new Long2LongCounterMap(0);
 
   private long[] slots = new long[FIRST_CAPACITY * SLOT];
   private int capacity = FIRST_CAPACITY;
@@ -80,14 +88,24 @@ final class KeyTable {
     return slots[at] != 0 && refill.tryTake(slots, at + 1, tokens, now);
   }
 
-  /** Moves a key's bucket, if it has one, out to {@code cells}. */
-  void moveOut(long fingerprint, long[] cells) {
+  boolean contains(long fingerprint) {
+    return slots[probe(fingerprint)] != 0;
+  }
+
+  boolean isEmpty() {
+    return size == 0;
+  }
+
+  /** Moves a key's bucket out to {@code cells}. False if it has none. */
+  boolean moveOut(long fingerprint, long[] cells) {
     int at = probe(fingerprint);
-    if (slots[at] != 0) {
+    boolean found = slots[at] != 0;
+    if (found) {
       System.arraycopy(slots, at + 1, cells, 0, BucketRefill.CELLS);
       remove(at);
       count.keys.decrementAndGet();
     }
+    return found;
   }
 
   void moveIn(long fingerprint, long[] cells, BucketRefill refill, long now) {
@@ -229,7 +247,10 @@ final class KeyTable {
             .toArray();
     if (balances.length > 0) {
       long least = Math.max(balances[balances.length * 3 / 4], Math.ceilDiv(refill.burst(), 2));
-      removeIf(at -> refill.holds(slots, at + 1, least, now) && !inFlight.containsKey(slots[at]));
+      removeIf(
+          at ->
+              refill.holds(slots, at + 1, least, now)
+                  && !count.inFlight[count.shardOf(slots[at])].containsKey(slots[at]));
     }
   }
 

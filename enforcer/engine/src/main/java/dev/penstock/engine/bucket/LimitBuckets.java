@@ -19,7 +19,7 @@ public final class LimitBuckets {
 
     public Settings(Buckets buckets, int maxKeys, long maxDebtNanos, Clock clock) {
       this.keys = new KeyBuckets.Settings(buckets, maxKeys, clock);
-      this.total = buckets.total() == null ? null : BucketRefill.of(buckets.total(), clock);
+      this.total = buckets.total() == null ? null : BucketRefill.of(buckets.total(), clock, 0);
       this.clusterScope = buckets.scope() == Buckets.Scope.CLUSTER;
       this.maxDebtNanos = maxDebtNanos;
     }

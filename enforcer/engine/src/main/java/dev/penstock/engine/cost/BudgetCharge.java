@@ -61,7 +61,9 @@ public final class BudgetCharge {
     this.limit = receipt.limit();
     this.terms = Objects.requireNonNull(limit.budget);
     this.limiter = (BucketLimiter) limit.limiter;
-    this.key = Key.withoutValues(receipt.fingerprint(), receipt.digest(), receipt.additionalKey());
+    this.key =
+        Key.withoutValues(
+            receipt.fingerprint(), receipt.digest(), receipt.additionalKey(), receipt.tier());
     this.allowance = newAllowance();
 
     this.deposit = receipt.deposit();
@@ -120,6 +122,7 @@ public final class BudgetCharge {
         (int) carry,
         muted,
         key.isAdditional(),
+        (byte) key.tier(),
         next);
   }
 

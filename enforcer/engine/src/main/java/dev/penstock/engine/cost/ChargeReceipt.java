@@ -19,4 +19,5 @@ public record ChargeReceipt(
     int carry,
     boolean muted,
     boolean additionalKey,
+    byte tier,
     @Nullable ChargeReceipt next) {}

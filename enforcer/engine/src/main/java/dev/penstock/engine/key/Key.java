@@ -15,6 +15,8 @@ import java.util.stream.LongStream;
  * whoever keeps it takes a {@link #copy}. Only {@link #shown} may leave the engine.
  */
 public final class Key {
+  public static final int NO_TIER = -1;
+
   private static final int MAX_SHOWN_LENGTH = 128;
 
   private static final long PREFLIGHT = Fingerprint.finish(Fingerprint.addPart(0, "preflight"));
@@ -22,7 +24,9 @@ public final class Key {
   private CharSequence[] values = {};
   private int size;
   private final List<ParameterValues> scratch = new ArrayList<>(0);
+  private int scratchInUse;
   private boolean additional;
+  private int tier = NO_TIER;
   private KeyPart[] parts = {};
   private long fingerprint;
 
@@ -30,8 +34,9 @@ public final class Key {
   private long digest;
 
   /** A key that finds its buckets, and cannot be {@link #shown}. */
-  public static Key withoutValues(long fingerprint, long digest, boolean additional) {
+  public static Key withoutValues(long fingerprint, long digest, boolean additional, int tier) {
     Key key = new Key();
+    key.tier = tier;
     key.additional = additional;
     key.fingerprint = fingerprint;
     key.digest = digest;
@@ -40,6 +45,7 @@ public final class Key {
 
   void start(KeyPart[] parts, boolean additional) {
     this.additional = additional;
+    scratchInUse = 0;
     this.parts = parts;
     size = 0;
     fingerprint = Fingerprint.START;
@@ -47,12 +53,22 @@ public final class Key {
   }
 
   /** Room for a part's values that are not in the request as they stand. */
-  ParameterValues scratch(int part) {
-    while (scratch.size() <= part) {
+  ParameterValues scratch() {
+    if (scratchInUse == scratch.size()) {
       scratch.add(new ParameterValues());
     }
-    scratch.get(part).clear();
-    return scratch.get(part);
+    ParameterValues values = scratch.get(scratchInUse++);
+    values.clear();
+    return values;
+  }
+
+  /** Which of the overrides with a {@code match} the request fits, or {@link #NO_TIER}. */
+  public int tier() {
+    return tier;
+  }
+
+  public void setTier(int tier) {
+    this.tier = tier;
   }
 
   void add(CharSequence value) {
@@ -105,6 +121,7 @@ public final class Key {
     }
     copy.size = size;
     copy.additional = additional;
+    copy.tier = tier;
     copy.fingerprint = fingerprint;
     copy.digest = digest;
     return copy;
@@ -115,7 +132,7 @@ public final class Key {
     StringJoiner text = new StringJoiner(WrittenKey.PART_SEPARATOR);
     for (int i = 0; i < size; i++) {
       String value = values[i].toString();
-      text.add(parts[i].show() ? printable(value) : KeyHash.of(value));
+      text.add(parts[i].originOf(value).show() ? printable(value) : KeyHash.of(value));
     }
     return text.setEmptyValue(WrittenKey.NONE_TEXT).toString();
   }

@@ -6,12 +6,19 @@ import dev.penstock.engine.match.PathCursor;
 import dev.penstock.engine.match.PathReadings;
 import dev.penstock.engine.match.RequestHeaders;
 import dev.penstock.engine.match.RequestMatcher;
+import dev.penstock.engine.token.TokenVerdict;
+import dev.penstock.policy.ClaimName;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.PathPattern;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,11 +45,16 @@ public final class KeyExtractor {
   private final KeyPart[] parts;
   private final RequestMatcher matcher;
   private final List<Parameter> parameters = new ArrayList<>();
+  private final Map<String, ClaimName> claimNames = new HashMap<>(0);
 
   /** Path parameters take their meaning from the paths of {@code matcher}. */
   public KeyExtractor(List<KeyPart> parts, RequestMatcher matcher) {
     this.parts = parts.toArray(KeyPart[]::new);
     this.matcher = matcher;
+    parts.stream()
+        .flatMap(KeyPart::withFallbacks)
+        .filter(part -> part.source() == KeyPart.Source.CLAIM)
+        .forEach(part -> claimNames.put(part.name(), ClaimName.parse(part.name())));
     for (Match entry : matcher.entries()) {
       PathPattern path = entry.path();
       for (int i = 0; path != null && i < path.segments().size(); i++) {
@@ -68,10 +80,10 @@ public final class KeyExtractor {
     try {
       for (int i = 0; i < parts.length; i++) {
         CharSequence value;
-        if (parts[i].source() == KeyPart.Source.HEADER) {
+        if (parts[i].source() == KeyPart.Source.HEADER && isPlain(parts[i])) {
           value = header(parsed.headers(), parts[i].name());
         } else {
-          ParameterValues values = readValues(parsed, parts[i], key.scratch(i));
+          ParameterValues values = values(parsed, parts[i], key);
           value = values.get(index / count % values.size());
           count *= values.size();
         }
@@ -95,7 +107,63 @@ public final class KeyExtractor {
   }
 
   private static boolean isLeftOutOfPreflights(KeyPart part) {
-    return part.source() == KeyPart.Source.HEADER || part.source() == KeyPart.Source.COOKIE;
+    return switch (part.source()) {
+      case HEADER, COOKIE, CLAIM, PRINCIPAL -> true;
+      case QUERY, PATH_PARAM, CLIENT_IP -> false;
+    };
+  }
+
+  private static boolean isPlain(KeyPart part) {
+    return !part.ignoreCase() && part.fallback() == null;
+  }
+
+  /** A part's values, folded, and with its fallback's in place of a missing one. */
+  private ParameterValues values(ParsedRequest parsed, KeyPart part, Key key)
+      throws AmbiguousKeyException {
+    ParameterValues own = readValues(parsed, part, key.scratch());
+    if (isPlain(part)) {
+      return own;
+    }
+    ParameterValues all = key.scratch();
+    for (int i = 0; i < own.size(); i++) {
+      CharSequence value = own.get(i);
+      if (value.isEmpty() && part.fallback() != null) {
+        ParameterValues others = values(parsed, part.fallback(), key);
+        for (int j = 0; j < others.size(); j++) {
+          all.add(
+              others.get(j).isEmpty()
+                  ? ""
+                  : all.buffer().append(KeyPart.FALLBACK_PREFIX).append(others.get(j)));
+        }
+      } else {
+        String text =
+            part.ignoreCase() ? value.toString().toLowerCase(Locale.ROOT) : value.toString();
+        boolean passesForFallback =
+            part.fallback() != null
+                && (text.startsWith(KeyPart.FALLBACK_PREFIX) || text.startsWith("\\"));
+        all.add(passesForFallback ? "\\" + text : text);
+      }
+    }
+    return all;
+  }
+
+  private String claim(ParsedRequest parsed, String name) throws AmbiguousKeyException {
+    TokenVerdict.Claims claims = parsed.tokens().claims(matcher.identity());
+    if (claims == null && parsed.tokens().areTooMany()) {
+      throw new AmbiguousKeyException("The request has more than " + MAX_KEYS + " tokens");
+    }
+    List<String> texts =
+        claims == null ? List.of() : claims.texts(Objects.requireNonNull(claimNames.get(name)));
+    if (claims == null || texts.isEmpty()) {
+      return "";
+    }
+    String value =
+        texts.size() == 1
+            ? texts.getFirst()
+            : texts.stream().sorted().collect(Collectors.joining(","));
+    return matcher.identity().hasSeveralIssuers() && !value.isEmpty()
+        ? claims.issuer() + KeyPart.AFTER_ISSUER + value
+        : value;
   }
 
   private static CharSequence header(RequestHeaders headers, String name)
@@ -115,13 +183,16 @@ public final class KeyExtractor {
     return first == null ? "" : first;
   }
 
-  private ParameterValues readValues(ParsedRequest parsed, KeyPart part, ParameterValues values) {
+  private ParameterValues readValues(ParsedRequest parsed, KeyPart part, ParameterValues values)
+      throws AmbiguousKeyException {
     switch (part.source()) {
       case QUERY -> values.addFromQuery(parsed.request().target(), part.name());
       case COOKIE -> values.addFromCookies(parsed.headers().get("cookie", 0), part.name());
       case PATH_PARAM -> addPathParameter(parsed, part.name(), values);
-      case CLIENT_IP -> addAddress(parsed.client(matcher.trustedProxies()), values);
-      case HEADER -> throw new IllegalArgumentException("a header has one value");
+      case CLIENT_IP -> addAddress(parsed.client(matcher.identity()), values);
+      case HEADER -> values.add(header(parsed.headers(), part.name()));
+      case CLAIM -> values.add(claim(parsed, part.name()));
+      case PRINCIPAL -> values.add(Objects.requireNonNullElse(parsed.request().principal(), ""));
     }
     if (values.size() == 0) {
       values.add("");

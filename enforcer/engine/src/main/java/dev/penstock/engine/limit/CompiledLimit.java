@@ -6,6 +6,7 @@ import dev.penstock.engine.bucket.TokenBucket;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.KeyExtractor;
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.match.CallerIdentity;
 import dev.penstock.engine.match.ParsedRequest;
 import dev.penstock.engine.match.RequestMatcher;
 import dev.penstock.engine.queue.FairQueue;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class CompiledLimit {
   public final Policy policy;
   public final Limit spec;
+  public final CallerIdentity identity;
   public final Mode mode;
   public final Limiter limiter;
 
@@ -54,13 +56,17 @@ public final class CompiledLimit {
   /** Whether admitting a request comes down to taking one token from each of its buckets. */
   public final boolean isPlainRate;
 
+  private final Tiers tiers;
   private final boolean hasExclusions;
   private final boolean locksKey;
   private final boolean locksPod;
   private final RequestMatcher highPriority;
   private final RequestMatcher lowPriority;
 
-  public CompiledLimit(Policy policy, Limit spec, Mode mode, Limiter limiter) {
+  public CompiledLimit(
+      Policy policy, Limit spec, CallerIdentity identity, Mode mode, Limiter limiter) {
+    this.identity = identity;
+    this.tiers = new Tiers(spec.rule(), identity);
     this.policy = policy;
     this.spec = spec;
     this.mode = mode;
@@ -92,7 +98,7 @@ public final class CompiledLimit {
   }
 
   private RequestMatcher matcher(List<Match> entries) {
-    return new RequestMatcher(entries, policy.trustedProxies());
+    return new RequestMatcher(entries, identity);
   }
 
   /** If not, this is a dry run: its verdicts are counted, and bind nothing. */
@@ -118,6 +124,11 @@ public final class CompiledLimit {
     RefusalCause cause = RefusalCause.AMBIGUOUS_KEY;
     String detail = ambiguity + ", " + cause.detail;
     return new Denial(limiter.id(), spec.refusal(), cause, detail, BucketRefill.NEVER, null);
+  }
+
+  /** See {@link Tiers#of}. */
+  public int tierOf(ParsedRequest parsed) {
+    return tiers.of(parsed);
   }
 
   public Priority priorityOf(ParsedRequest parsed) {

@@ -5,6 +5,7 @@ import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.stats.Outcome;
 import dev.penstock.policy.Budget;
 import dev.penstock.policy.Concurrency;
+import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
@@ -49,8 +50,13 @@ public abstract sealed class Limiter implements LimitStats
    */
   static String identityOf(Limit limit) {
     return limit.key().stream()
-        .map(part -> part.source() + "=" + part.name())
+        .map(Limiter::identityOfPart)
         .collect(Collectors.joining(",", limit.rule().getClass().getSimpleName() + "(", ")"));
+  }
+
+  private static String identityOfPart(KeyPart part) {
+    String fallback = part.fallback() == null ? "" : "|" + identityOfPart(part.fallback());
+    return part.source() + "=" + part.name() + (part.ignoreCase() ? "~" : "") + fallback;
   }
 
   public final boolean hasSameIdentity(Limit next) {

@@ -61,6 +61,11 @@ public final class ParameterValues {
 
   /** Adds a query parameter's values, decoded. */
   public void addFromQuery(String target, String name) {
+    addMissingUnless(addPresentInQuery(target, name));
+  }
+
+  /** The same, with nothing for a missing one. Returns whether its name was spelled exactly. */
+  boolean addPresentInQuery(String target, String name) {
     int end = Slices.find(target, '#', 0, target.length());
     boolean spelledExactly = false;
     for (int at = Slices.find(target, '?', 0, end) + 1; at < end; ) {
@@ -75,7 +80,7 @@ public final class ParameterValues {
       }
       at = next + 1;
     }
-    addMissingUnless(spelledExactly);
+    return spelledExactly;
   }
 
   /** Adds a cookie's values, unquoted and decoded, as frameworks give them. */

@@ -1,8 +1,6 @@
 package dev.penstock.engine.match;
 
 import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The request being decided, with what is worked out from it on first use. Reusable. */
@@ -10,11 +8,13 @@ import org.jspecify.annotations.Nullable;
 public final class ParsedRequest {
   private final PathReadings readings = new PathReadings();
   private final RequestHeaders headers = new RequestHeaders();
+  private final RequestTokens tokens = new RequestTokens(this);
+  private final ParameterValues queryValues = new ParameterValues();
   private final MethodReadings methods = new MethodReadings();
   private RequestHead request;
   private boolean pathRead;
   private boolean methodsRead;
-  private @Nullable List<IpRange> clientKnownFor;
+  private @Nullable CallerIdentity clientKnownFor;
   private @Nullable IpAddress client;
 
   public void set(RequestHead request) {
@@ -23,6 +23,7 @@ public final class ParsedRequest {
     clientKnownFor = null;
     methodsRead = false;
     headers.set(request);
+    tokens.clear();
   }
 
   public RequestHead request() {
@@ -58,50 +59,22 @@ public final class ParsedRequest {
     return readings;
   }
 
-  /** The peer or, behind trusted proxies, the last address that they did not vouch for. */
-  public @Nullable IpAddress client(List<IpRange> trustedProxies) {
-    if (!trustedProxies.equals(clientKnownFor)) {
-      IpAddress peer = request.peer();
-      client =
-          peer != null && anyContains(trustedProxies, peer) ? behind(peer, trustedProxies) : peer;
-      clientKnownFor = trustedProxies;
+  public RequestTokens tokens() {
+    return tokens;
+  }
+
+  /** Empty, and valid until the next call. */
+  ParameterValues queryValues() {
+    queryValues.clear();
+    return queryValues;
+  }
+
+  /** See {@link ClientAddresses#of}. */
+  public @Nullable IpAddress client(CallerIdentity identity) {
+    if (!identity.equals(clientKnownFor)) {
+      client = ClientAddresses.of(request.peer(), headers, identity);
+      clientKnownFor = identity;
     }
     return client;
-  }
-
-  /** Null if the entry that counts is no address: what lies left of it is the client's own word. */
-  private @Nullable IpAddress behind(IpAddress proxy, List<IpRange> trustedProxies) {
-    int lines = 0;
-    while (headers.get("x-forwarded-for", lines) != null) {
-      lines++;
-    }
-    IpAddress hop = proxy;
-    for (int line = lines - 1; line >= 0; line--) {
-      CharSequence hops = headers.get("x-forwarded-for", line);
-      for (int end = hops == null ? 0 : hops.length(); hops != null && end > 0; ) {
-        int start = end;
-        while (start > 0 && hops.charAt(start - 1) != ',') {
-          start--;
-        }
-        int from = Slices.skipBlanks(hops, start, end);
-        if (from < end) {
-          hop = IpAddress.parse(hops, from, Slices.dropBlanks(hops, from, end));
-          if (hop == null || !anyContains(trustedProxies, hop)) {
-            return hop;
-          }
-        }
-        end = start - 1;
-      }
-    }
-    return hop;
-  }
-
-  static boolean anyContains(List<IpRange> ranges, IpAddress address) {
-    for (int i = 0; i < ranges.size(); i++) {
-      if (ranges.get(i).contains(address)) {
-        return true;
-      }
-    }
-    return false;
   }
 }

@@ -1,5 +1,6 @@
 package dev.penstock.engine.match;
 
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.IpAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,5 +45,15 @@ public interface RequestHead {
   default boolean hasBody() {
     CharSequence length = header("content-length", 0);
     return header("transfer-encoding", 0) != null || (length != null && !"0".contentEquals(length));
+  }
+
+  /** The user that the application's own security has authenticated. */
+  default @Nullable String principal() {
+    return null;
+  }
+
+  /** Claims that were verified elsewhere, such as a log's. They take the place of any token. */
+  default TokenVerdict.@Nullable Claims verifiedClaims() {
+    return null;
   }
 }

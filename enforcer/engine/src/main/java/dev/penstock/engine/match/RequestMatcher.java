@@ -1,7 +1,7 @@
 package dev.penstock.engine.match;
 
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Match;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A policy's list of matches. Where a request can be read in several ways, the doubt goes against
  * it: {@link #mayMatch} is for what limits a request, {@link #surelyMatches} for what favours it.
  */
-public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) {
+public record RequestMatcher(List<Match> entries, CallerIdentity identity) {
   public boolean mayMatch(ParsedRequest parsed) {
     for (int i = 0; i < entries.size(); i++) {
       if (mismatchOf(entries.get(i), parsed) == null) {
@@ -43,7 +43,7 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
       Match entry = entries.get(i);
       if ((entry.path() == null || path.fits(entry.path()))
           && covers(entry.methods(), method)
-          && mismatchOfHeadersOrClient(entry, parsed, true) == null) {
+          && mismatchOfOtherFields(entry, parsed, true) == null) {
         return true;
       }
     }
@@ -65,10 +65,10 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
       CharSequence method = parsed.methods().get(override);
       fits = MethodReadings.ANY.contentEquals(method) || covers(entry.methods(), method);
     }
-    return fits ? mismatchOfHeadersOrClient(entry, parsed, false) : "methods";
+    return fits ? mismatchOfOtherFields(entry, parsed, false) : "methods";
   }
 
-  private @Nullable String mismatchOfHeadersOrClient(
+  private @Nullable String mismatchOfOtherFields(
       Match entry, ParsedRequest parsed, boolean surely) {
     if (entry.host() != null && !fits(entry.host(), parsed.request().host())) {
       return "host";
@@ -78,13 +78,48 @@ public record RequestMatcher(List<Match> entries, List<IpRange> trustedProxies) 
         return "headers";
       }
     }
+    for (int i = 0; i < entry.query().size(); i++) {
+      if (!fitsQuery(entry.query().get(i), parsed, surely)) {
+        return "query";
+      }
+    }
     if (!entry.clientIps().isEmpty()) {
-      IpAddress client = parsed.client(trustedProxies);
-      if (client == null || !ParsedRequest.anyContains(entry.clientIps(), client)) {
+      IpAddress client = parsed.client(identity);
+      if (client == null || !ClientAddresses.anyContains(entry.clientIps(), client)) {
         return "clientIPs";
       }
     }
+    // Last, since a claim may cost a signature check.
+    for (int i = 0; i < entry.claims().size(); i++) {
+      if (!fits(entry.claims().get(i), parsed.tokens().claims(identity))) {
+        return "claims";
+      }
+    }
     return null;
+  }
+
+  private static boolean fitsQuery(Match.Header wanted, ParsedRequest parsed, boolean everyValue) {
+    ParameterValues values = parsed.queryValues();
+    boolean spelledExactly = values.addPresentInQuery(parsed.request().target(), wanted.name());
+    for (int i = 0; i < values.size(); i++) {
+      if (values.isFull() || wanted.accepts(values.get(i)) != everyValue) {
+        return !everyValue;
+      }
+    }
+    return everyValue && spelledExactly;
+  }
+
+  private static boolean fits(Match.Claim wanted, TokenVerdict.@Nullable Claims claims) {
+    if (claims == null || (wanted.issuer() != null && !wanted.issuer().equals(claims.issuer()))) {
+      return false;
+    }
+    List<String> texts = claims.texts(wanted.name());
+    for (int i = 0; i < texts.size(); i++) {
+      if (wanted.condition().accepts(texts.get(i))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static boolean covers(List<String> methods, CharSequence method) {

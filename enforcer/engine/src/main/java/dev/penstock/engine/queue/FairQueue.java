@@ -5,7 +5,9 @@ import dev.penstock.engine.key.OverrideTable;
 import dev.penstock.policy.Concurrency;
 import dev.penstock.policy.Mode;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -36,6 +38,7 @@ public final class FairQueue {
     private final Concurrency rule;
     private final boolean keyed;
     private final Flow.Limits usual;
+    private final List<Flow.Limits> tiers = new ArrayList<>(0);
     private final OverrideTable<Flow.Limits> overrides = new OverrideTable<>();
 
     public Settings(Concurrency rule, boolean keyed) {
@@ -44,12 +47,19 @@ public final class FairQueue {
       this.usual = new Flow.Limits(rule.perKey(), 1);
       for (Concurrency.KeyOverride override : rule.overrides()) {
         Flow.Limits terms = new Flow.Limits(override.limit(), override.weight());
+        if (!override.match().isEmpty()) {
+          tiers.add(terms);
+        }
         override.keys().forEach(key -> overrides.put(key, terms));
       }
     }
 
     private Flow.Limits limitsOf(Key key) {
-      return key.isPreflight() ? NO_LIMITS : Objects.requireNonNullElse(overrides.get(key), usual);
+      boolean hasTier = key.tier() != Key.NO_TIER && key.tier() < tiers.size();
+      Flow.Limits otherwise = hasTier ? tiers.get(key.tier()) : usual;
+      return key.isPreflight()
+          ? NO_LIMITS
+          : Objects.requireNonNullElse(overrides.get(key), otherwise);
     }
   }
 

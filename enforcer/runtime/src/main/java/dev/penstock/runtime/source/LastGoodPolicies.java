@@ -110,8 +110,8 @@ final class LastGoodPolicies {
     if (last == null || read.generation() > last.generation()) {
       return read;
     }
-    boolean unchanged = withGeneration(read, last.generation()).equals(last);
-    return unchanged ? last : withGeneration(read, last.generation() + 1);
+    boolean unchanged = read.withGeneration(last.generation()).equals(last);
+    return unchanged ? last : read.withGeneration(last.generation() + 1);
   }
 
   private @Nullable Policy policyNamed(String name) {
@@ -121,18 +121,5 @@ final class LastGoodPolicies {
 
   private static String describe(Reading.Invalid invalid) {
     return invalid.problems().stream().map(Problem::toString).collect(Collectors.joining("; "));
-  }
-
-  private static Policy withGeneration(Policy policy, long generation) {
-    return new Policy(
-        policy.name(),
-        generation,
-        policy.selector(),
-        policy.mode(),
-        policy.expiresAt(),
-        policy.exempt(),
-        policy.trustedProxies(),
-        policy.rateLimitHeaders(),
-        policy.limits());
   }
 }

@@ -45,7 +45,8 @@ record LeaseScript(String namespace) {
         .arg(request.owed())
         .arg(request.wanted())
         .arg(request.maxDebtNanos())
-        .arg(request.leastDeficit());
+        .arg(request.leastDeficit())
+        .arg(refill.largestBurst());
   }
 
   /** The script for token buckets counts in microseconds. */

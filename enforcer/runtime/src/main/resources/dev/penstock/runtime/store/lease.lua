@@ -10,8 +10,8 @@ local spent = 0
 local was = redis.call('HMGET', KEYS[1], 'spent', 'at', 'rate', 'burst')
 if was[1] then
   spent = math.max(0, was[1] - math.max(0, now - was[2]) * was[3])
-  -- A smaller burst makes no new debt.
-  spent = math.min(spent, burst + math.max(0, spent - was[4]))
+  -- A smaller burst makes no new debt, beyond what the largest of the limit's tiers can spend.
+  spent = math.min(spent, ARGV[8] + math.max(0, spent - was[4]))
 end
 spent = math.min(math.max(leastSpent, spent + owed), burst + maxDebt)
 local granted = math.max(0, math.min(wanted, math.floor(burst - spent), 2 ^ 53))

@@ -24,7 +24,7 @@ record AdmitRequestBody(Request request, Duration timeout) {
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
 
   static AdmitRequestBody of(JsonBody body) {
-    body.allowOnly("method", "path", "headers", "clientIP", "timeout");
+    body.allowOnly("method", "path", "headers", "clientIP", "principal", "timeout");
     String path = body.text("path");
     if (path == null || !path.startsWith("/")) {
       throw Json.invalid("path", "is required, and starts with /");
@@ -38,7 +38,8 @@ record AdmitRequestBody(Request request, Duration timeout) {
             method == null || method.isEmpty() ? "GET" : method.toUpperCase(Locale.ROOT),
             path,
             headers,
-            addressOf(body.text("clientIP"))),
+            addressOf(body.text("clientIP")),
+            body.text("principal")),
         timeoutOf(body));
   }
 

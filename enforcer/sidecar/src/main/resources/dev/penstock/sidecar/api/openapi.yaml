@@ -198,6 +198,7 @@ components:
           type: object
           additionalProperties: {type: [string, number, array], items: {type: string}}
         clientIP: {type: string, description: Stands for the peer's address.}
+        principal: {type: string, description: The user that the application has authenticated.}
         timeout:
           type: string
           default: 60s
