@@ -55,6 +55,31 @@ class ReplayTest {
   }
 
   @Test
+  void takesClaimsFromTheLogAndResetsAQuotaAtTheEndOfTheMonth() {
+    long april = Instant.parse("2026-04-01T00:00:00Z").toEpochMilli() - NOON;
+    for (long millis : List.of(0L, april - 1000, april)) {
+      arrive(4, millis, "ann", ", \"jwt_claim_plan\": \"pro\"");
+      arrive(4, millis, "bob", "");
+    }
+    String limit =
+        "name: a, key: [{claim: sub}], rate: {scope: Pod, perKey: {limit: 1, resets: Monthly},"
+            + " overrides: [{match: [{claims: [{name: plan, value: pro}]}], limit: 6}]}";
+    here.write(
+        "p.yaml",
+        Workspace.policy(limit) + "  jwt: [{issuer: 'https://a.example', audiences: [a]}]\n");
+    here.write("access.log", log);
+
+    Run mapped = here.penstock("replay --policy ./p.yaml ./access.log --map claim.sub=x_tenant");
+    Run unmapped = here.penstock("replay --policy ./p.yaml ./access.log");
+
+    assertThat(mapped.out())
+        .as("6 and 4 of ann's, 1 and 1 of bob's")
+        .containsPattern("shop/a +Enforce +24 +12 ");
+    assertThat(unmapped.out() + unmapped.err())
+        .contains("lacks the claim sub (--map claim.sub=FIELD)");
+  }
+
+  @Test
   void takesAnOptionsRequestForAPreflight() {
     arrive(1, 0, "acme", "");
     String line =

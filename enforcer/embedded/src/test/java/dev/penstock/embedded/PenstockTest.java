@@ -15,6 +15,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -75,6 +76,21 @@ class PenstockTest {
     awaitGauge("penstock.queued", 0);
     first.close();
     awaitGauge("penstock.in.flight", 0);
+  }
+
+  @Test
+  void workIsKeyedByItsPrincipal() throws Exception {
+    Path policy =
+        BehaviourSuite.writePolicy(folder, "rate: {scope: Pod, perKey: {limit: 1, per: 1h}}");
+    String byUser =
+        Files.readString(policy)
+            .replace("{header: X-Tenant, show: true}, {clientIP: true}", "{principal: true}");
+    penstock = Penstock.fromFile(Files.writeString(policy, byUser));
+
+    penstock.admit(ORDER.by("ann")).close();
+    penstock.admit(ORDER.by("bob")).close();
+
+    assertRefused(429, () -> penstock.admit(ORDER.by("ann")));
   }
 
   @Test

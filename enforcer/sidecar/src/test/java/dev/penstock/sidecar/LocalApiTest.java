@@ -49,6 +49,18 @@ class LocalApiTest {
   }
 
   @Test
+  void workIsKeyedByItsPrincipal() {
+    running.startWith(
+        "{name: users, key: [{principal: true}], rate: {scope: Pod, perKey: {limit: 1, per: 1m}}}");
+    String job = "{'path': '/', 'principal': '%s'}";
+
+    running.admit(job.formatted("ann"));
+    running.admit(job.formatted("bob"));
+
+    assertThat(running.api("POST /v1/requests", job.formatted("ann")).statusCode()).isEqualTo(429);
+  }
+
+  @Test
   void workWaitsForASlotWhichDeletingFreesOnce() {
     running.startWith(ONE_SLOT);
     String first = running.admit(ROOT);
