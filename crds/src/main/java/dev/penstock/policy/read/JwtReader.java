@@ -114,8 +114,8 @@ final class JwtReader {
     }
     List<Node> keys = List.of();
     try {
-      if (JsonDocuments.parse(text.getBytes(UTF_8)) instanceof List<Node> documents
-          && documents.size() == 1
+      List<Node> documents = JsonDocuments.parse(text.getBytes(UTF_8));
+      if (documents.size() == 1
           && field(documents.getFirst(), "keys") instanceof Node.Sequence list) {
         keys = list.items();
       }

@@ -106,7 +106,8 @@ final class KeyReader {
     if (spelled == null) {
       return null;
     }
-    Source source = Source.values()[List.of(SOURCES).indexOf(spelled)];
+    Source source =
+        Source.valueOf(spelled.replaceAll("(?<=[a-z])(?=[A-Z])", "_").toUpperCase(Locale.ROOT));
     Field field = item.get(spelled);
     String name =
         switch (source) {

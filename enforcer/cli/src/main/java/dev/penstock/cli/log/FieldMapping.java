@@ -72,7 +72,7 @@ public final class FieldMapping {
   private final List<String> slots = new ArrayList<>();
 
   /** The fields that the user chose, and that no line has had yet. */
-  private final Map<Binding, String> unseen = new IdentityHashMap<>();
+  private final IdentityHashMap<Binding, String> unseen = new IdentityHashMap<>();
 
   /**
    * Takes the columns, these headers (in lower case) and these reported costs.
@@ -164,7 +164,7 @@ public final class FieldMapping {
       names.addAll(List.of(OTHER_HEADER_NAMES.get(header).split(" ")));
     }
     names.add(header);
-    return names;
+    return List.copyOf(names);
   }
 
   private void choose(String target, String field) {
