@@ -1,7 +1,6 @@
 package dev.penstock.engine;
 
 import dev.penstock.engine.bucket.BucketStore;
-import dev.penstock.engine.bucket.KeyMemory;
 import dev.penstock.engine.limit.BucketLimiter;
 import dev.penstock.engine.limit.CompiledLimit;
 import dev.penstock.engine.limit.CompiledPolicies;
@@ -11,6 +10,7 @@ import dev.penstock.engine.limit.PoolLimiter;
 import dev.penstock.engine.lock.Locks;
 import dev.penstock.engine.match.CallerIdentity;
 import dev.penstock.engine.match.ParsedRequest;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.stats.Outcome;
@@ -59,7 +59,11 @@ public final class Engine {
   }
 
   public Engine(Clock clock, EngineObserver observer, long keyMemoryBytes) {
-    context = new EngineContext(clock, observer, new Locks(), new KeyMemory(keyMemoryBytes));
+    this(clock, observer, new MemoryBudget(keyMemoryBytes));
+  }
+
+  public Engine(Clock clock, EngineObserver observer, MemoryBudget keyMemory) {
+    context = new EngineContext(clock, observer, new Locks(), keyMemory);
   }
 
   /** A ticket for any number of requests, one after another. */

@@ -4,6 +4,7 @@ import dev.penstock.engine.admission.Admission;
 import dev.penstock.engine.limit.EngineContext;
 import dev.penstock.engine.time.Clock;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -46,6 +47,8 @@ public final class Ticket {
 
   /** The grace of a request that holds no slot, and so has no {@code hangUpGrace}. */
   private static final long COST_GRACE_NANOS = Duration.ofSeconds(30).toNanos();
+
+  private static final Request NO_REQUEST = new SimpleRequest("", "", Map.of(), null);
 
   private final EngineContext context;
   private final Admission admission;
@@ -149,6 +152,16 @@ public final class Ticket {
       verdict = state;
     }
     waiting.onVerdict().accept(verdict);
+  }
+
+  /**
+   * Lets go of the request, unless it waits for its token to be verified, and keeps only its keys.
+   * For an owner that keeps many tickets for long.
+   *
+   * @return roughly the memory that the ticket still takes, apart from such a request
+   */
+  public long trim() {
+    return admission.trim(NO_REQUEST);
   }
 
   /** The answer to a request that was refused. It stays until the next one is admitted. */

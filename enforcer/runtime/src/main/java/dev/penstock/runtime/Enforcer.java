@@ -1,6 +1,7 @@
 package dev.penstock.runtime;
 
 import dev.penstock.engine.Engine;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
@@ -42,6 +43,9 @@ public final class Enforcer implements AutoCloseable {
   /** The share of the heap that keys may take, before new ones share overflow buckets. */
   private static final double KEY_SHARE_OF_HEAP = 0.4;
 
+  /** The heap that an idle enforcer takes, with its young generation and its admin port. */
+  private static final long OWN_BYTES = 16 << 20;
+
   /** Is told what metrics cannot read from the engine when they are asked. */
   public interface Listener {
     /** The policies in force have changed. Runs on the control thread. */
@@ -55,6 +59,7 @@ public final class Enforcer implements AutoCloseable {
   // Apart from the control thread, so that reading a large policy delays no waiting request.
   private final SerialExecutor timerThread = new SerialExecutor("penstock-alarms");
   private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+  private final MemoryBudget memory;
   private final Clock clock;
   private final Engine engine;
   private final PolicySource source;
@@ -66,7 +71,9 @@ public final class Enforcer implements AutoCloseable {
 
   private Enforcer(EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
     clock = givenClock != null ? givenClock : new SystemClock(timerThread.executor());
-    long keyMemory = (long) (Runtime.getRuntime().maxMemory() * KEY_SHARE_OF_HEAP);
+    long heap = Runtime.getRuntime().maxMemory();
+    memory = new MemoryBudget(Math.max(heap / 4, heap / 4 * 3 - OWN_BYTES));
+    MemoryBudget keyMemory = memory.share((long) (heap * KEY_SHARE_OF_HEAP));
     engine = new Engine(clock, new Events(), keyMemory);
     switch (settings.origin()) {
       case FromFiles files -> {
@@ -136,6 +143,14 @@ public final class Enforcer implements AutoCloseable {
 
   public Pools pools() {
     return pools;
+  }
+
+  /**
+   * The one budget for all that clients and the application can make the enforcer keep. It leaves
+   * out a quarter of the heap, which is for reading and holding policies.
+   */
+  public MemoryBudget memory() {
+    return memory;
   }
 
   public Clock clock() {

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar;
 
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.settings.EnforcerSettings.FromPod;
@@ -9,6 +10,7 @@ import dev.penstock.sidecar.admin.MetricsPage;
 import dev.penstock.sidecar.admin.ProxyEvents;
 import dev.penstock.sidecar.api.LocalApi;
 import dev.penstock.sidecar.api.RequestIds;
+import dev.penstock.sidecar.memory.MemoryAccounts;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.Proxy;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
@@ -39,6 +41,9 @@ public final class Sidecar implements AutoCloseable {
 
   private static final int ADMIN_IDLE_SECONDS = 120;
 
+  /** Apart from the enforcer's budget, so that no flood of requests can fail a probe. */
+  private static final int ADMIN_BYTES = 4 << 20;
+
   private final Vertx vertx;
   private final Enforcer enforcer;
   private final Proxy proxy;
@@ -49,22 +54,32 @@ public final class Sidecar implements AutoCloseable {
   private Sidecar(Vertx vertx, Enforcer enforcer, SidecarSettings settings) {
     this.vertx = vertx;
     this.enforcer = enforcer;
-    RequestIds ids = new RequestIds(enforcer.clock());
+    RequestIds ids = new RequestIds(enforcer.clock(), enforcer.memory());
     var events = new ProxyEvents(ids);
     var shared =
-        new ProxyContext(vertx, enforcer.engine(), enforcer.clock(), settings.limits(), events);
+        new ProxyContext(
+            vertx,
+            enforcer.engine(),
+            enforcer.clock(),
+            enforcer.memory(),
+            settings.limits(),
+            events);
     proxy = await(Proxy.start(shared, settings.routes()));
     MetricsPage metrics = new MetricsPage(enforcer, shared, events);
     enforcer.addListener(metrics);
     LocalApi api = new LocalApi(enforcer, ids, () -> events.faulted(ProxyFault.BAD_COST));
-    apiAddress = listen(settings.api(), new HttpServerOptions(), api);
+    apiAddress = listen(settings.api(), new HttpServerOptions(), enforcer.memory(), api);
     if (settings.enforcer().origin() instanceof FromPod pod) {
       PreStopWatcher.watch(pod.environment(), enforcer.controlThread(), proxy::retireConnections);
     }
     // Last, so that whoever can ask whether it is ready finds everything else listening.
     admin = new AdminPort(vertx, metrics, settings.probes());
     adminAddress =
-        listen(settings.admin(), new HttpServerOptions().setIdleTimeout(ADMIN_IDLE_SECONDS), admin);
+        listen(
+            settings.admin(),
+            new HttpServerOptions().setIdleTimeout(ADMIN_IDLE_SECONDS),
+            new MemoryBudget(ADMIN_BYTES),
+            admin);
     enforcer.startWatching();
   }
 
@@ -132,12 +147,17 @@ public final class Sidecar implements AutoCloseable {
   }
 
   private InetSocketAddress listen(
-      InetSocketAddress address, HttpServerOptions options, Handler<HttpServerRequest> handler) {
+      InetSocketAddress address,
+      HttpServerOptions options,
+      MemoryBudget memory,
+      Handler<HttpServerRequest> handler) {
+    var accounts = new MemoryAccounts(memory, 1);
     options.setHttp2ClearTextEnabled(false).setMaxInitialLineLength(MAX_REQUEST_LINE);
     options.setHandle100ContinueAutomatically(true);
     Future<HttpServer> listening =
         vertx
             .createHttpServer(options)
+            .connectionHandler(connection -> ConnectionMeter.install(connection, accounts))
             .requestHandler(handler)
             .listen(SocketAddress.inetSocketAddress(address));
     HttpServer server =

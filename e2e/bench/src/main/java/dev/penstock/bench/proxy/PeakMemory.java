@@ -6,28 +6,26 @@ import dev.penstock.bench.harness.Enforcer;
 import dev.penstock.bench.harness.Server;
 import dev.penstock.bench.harness.Table;
 import dev.penstock.bench.harness.Testbed;
+import dev.penstock.testkit.flood.Flood;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "crowd", description = "Peak memory with huge bodies and with crowds of clients.")
+@Command(
+    name = "crowd",
+    description = "Peak memory with huge bodies, crowds of clients, and every bound reached.")
 public final class PeakMemory implements Callable<Integer> {
   private static final long HUGE_BYTES = 2L << 30;
   private static final int DOWNLOAD_BYTES = 10_000_000;
@@ -38,8 +36,6 @@ public final class PeakMemory implements Callable<Integer> {
       names = "--clients",
       description = "Idle connections, and again waiting requests (default: 10000).")
   int clients = 10_000;
-
-  private final List<SocketChannel> open = new ArrayList<>();
 
   @Override
   public Integer call() throws Exception {
@@ -61,26 +57,25 @@ public final class PeakMemory implements Callable<Integer> {
       idle(testbed, echoing);
       long connections = (long) enforcer.metric("penstock_proxy_connections");
       table.row(clients + " idle connections", connections + " held", echoing.peakResidentMiB());
-      connectClients(echoing, clients, upload);
-      table.row("and " + clients + " waiting uploads", outcomes(), echoing.peakResidentMiB());
-      closeClients();
+      try (Flood uploads = Flood.of(echoing.port(), clients, upload)) {
+        table.row(
+            "and " + clients + " waiting uploads", settled(uploads), echoing.peakResidentMiB());
+      }
       echoing.stop();
 
-      Server serving =
-          Enforcer.start(
-                  testbed,
-                  "Penstock",
-                  Proxies.application(testbed, DOWNLOAD_BYTES).port(),
-                  List.of(ONE_SLOT))
-              .proxy();
-      connectClients(
-          serving, clients / 5, "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n");
-      table.row(
-          clients / 5 + " downloads that are not read", outcomes(), serving.peakResidentMiB());
-    } finally {
-      closeClients();
+      int files = Proxies.application(testbed, DOWNLOAD_BYTES).port();
+      Server serving = Enforcer.start(testbed, "Penstock", files, List.of(ONE_SLOT)).proxy();
+      String download = "GET /files/" + DOWNLOAD_BYTES + " HTTP/1.1\r\nHost: a\r\n\r\n";
+      try (Flood downloads = Flood.of(serving.port(), clients / 5, download)) {
+        table.row(
+            clients / 5 + " downloads that are not read",
+            settled(downloads),
+            serving.peakResidentMiB());
+      }
+      serving.stop();
+
+      return new EveryBound(testbed, table).reach() ? 0 : 1;
     }
-    return 0;
   }
 
   /** Plays an application that sends a request's body back as it comes, and its client. */
@@ -140,40 +135,8 @@ public final class PeakMemory implements Callable<Integer> {
     Thread.sleep(5000);
   }
 
-  private void connectClients(Server proxy, int count, String request)
-      throws IOException, InterruptedException {
-    for (int i = 0; i < count; i++) {
-      SocketChannel channel =
-          SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), proxy.port()));
-      open.add(channel);
-      channel.configureBlocking(false);
-      channel.write(ByteBuffer.wrap(request.getBytes(US_ASCII)));
-      Thread.sleep(i % 100 == 0 ? 20 : 0);
-    }
+  private static Map<String, Integer> settled(Flood flood) throws InterruptedException {
     Thread.sleep(3000);
-  }
-
-  /** Counts what the connections have been told. */
-  private Map<String, Integer> outcomes() {
-    Map<String, Integer> counts = new TreeMap<>();
-    for (SocketChannel channel : open) {
-      ByteBuffer start = ByteBuffer.allocate("HTTP/1.1 200".length());
-      String outcome;
-      try {
-        int read = channel.read(start);
-        outcome = read == 0 ? "held" : read < 0 ? "closed" : new String(start.array(), US_ASCII);
-      } catch (IOException e) {
-        outcome = "reset";
-      }
-      counts.merge(outcome, 1, Integer::sum);
-    }
-    return counts;
-  }
-
-  private void closeClients() throws IOException {
-    for (SocketChannel channel : open) {
-      channel.close();
-    }
-    open.clear();
+    return flood.outcomes();
   }
 }

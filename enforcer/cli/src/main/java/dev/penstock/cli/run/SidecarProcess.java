@@ -15,6 +15,7 @@ public final class SidecarProcess {
   /** Runs until the process ends. Throws {@link CommandException} if the sidecar cannot start. */
   public static int run(SidecarOptions options) {
     logOneLineEach();
+    limitBuffers();
     Duration drainTimeout;
     Sidecar sidecar;
     try {
@@ -28,6 +29,15 @@ public final class SidecarProcess {
     System.getLogger(SidecarProcess.class.getName()).log(Level.INFO, readyLine(sidecar));
     OldGenerationCollector.watch();
     return 0;
+  }
+
+  /**
+   * The proxy's budget keeps buffers well below this, but cannot see how Netty's pool is
+   * fragmented. Past it, a connection fails, where otherwise the kernel would kill the process.
+   */
+  private static void limitBuffers() {
+    String halfOfHeap = Long.toString(Runtime.getRuntime().maxMemory() / 2);
+    System.getProperties().putIfAbsent("io.netty.maxDirectMemory", halfOfHeap);
   }
 
   static void logOneLineEach() {

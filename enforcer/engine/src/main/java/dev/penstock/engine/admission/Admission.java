@@ -30,6 +30,9 @@ public final class Admission {
   /** A request whose tokens others keep taking is then decided on the last balance read. */
   private static final int MAX_STORE_WAITS = 3;
 
+  /** A ticket with no check. */
+  private static final int OWN_BYTES = 640;
+
   public final LimitChecks checks = new LimitChecks();
   public final RequestSlots slots;
 
@@ -96,6 +99,17 @@ public final class Admission {
     }
   }
 
+  /**
+   * Swaps the request for a blank one, unless it is to be read again. Returns the bytes still
+   * taken.
+   */
+  public long trim(RequestHead blank) {
+    if (verdict != Verdict.WAITING_FOR_VERIFIER) {
+      parsed.replace(blank);
+    }
+    return OWN_BYTES + parsed.memoryBytes() + checks.memoryBytes();
+  }
+
   /** Frees the slots of a request that has run. */
   public void release(boolean isLatencySample) {
     if (slots.needRelease()) {
@@ -110,6 +124,7 @@ public final class Admission {
 
   /** Gives back all that a request has taken, since it will not run. */
   public void undo() {
+    verdict = Verdict.REFUSED;
     locks.run(checks.locksAfterwards(), () -> undo(clock.nanos()));
   }
 

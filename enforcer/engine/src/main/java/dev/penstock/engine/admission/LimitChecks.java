@@ -17,6 +17,9 @@ import org.agrona.collections.IntArrayList;
 
 /** The limits that apply to one request, in the policies' order. Reused with its ticket. */
 public final class LimitChecks {
+  /** A check, with its place in a queue or its charge under a budget. */
+  private static final int CHECK_BYTES = 640;
+
   private final IntArrayList matches = new IntArrayList();
   private LimitCheck[] checks = {};
   private int size;
@@ -81,6 +84,15 @@ public final class LimitChecks {
 
   public int size() {
     return size;
+  }
+
+  /** Includes the checks that are left over from earlier requests. */
+  long memoryBytes() {
+    long bytes = 0;
+    for (LimitCheck check : checks) {
+      bytes += CHECK_BYTES + check.key.memoryBytes();
+    }
+    return bytes;
   }
 
   public boolean haveBudget() {

@@ -1,6 +1,7 @@
 package dev.penstock.engine.bucket;
 
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +13,10 @@ public final class BucketContext {
 
   final Clock clock;
   final Locks locks;
-  final KeyMemory memory;
+  public final MemoryBudget memory;
   private volatile @Nullable BucketStore store;
 
-  public BucketContext(Clock clock, Locks locks, KeyMemory memory) {
+  public BucketContext(Clock clock, Locks locks, MemoryBudget memory) {
     this.clock = clock;
     this.locks = locks;
     this.memory = memory;

@@ -1,5 +1,6 @@
 package dev.penstock.engine.bucket;
 
+import dev.penstock.engine.memory.MemoryBudget;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntPredicate;
@@ -54,7 +55,7 @@ final class KeyTable {
   }
 
   private final KeyCount count;
-  private final KeyMemory memory;
+  private final MemoryBudget memory;
 
   private long[] slots = new long[FIRST_CAPACITY * SLOT];
   private int capacity = FIRST_CAPACITY;
@@ -62,7 +63,7 @@ final class KeyTable {
   private long @Nullable [] overflow;
   private long backoffUntil;
 
-  KeyTable(KeyCount count, KeyMemory memory) {
+  KeyTable(KeyCount count, MemoryBudget memory) {
     this.count = count;
     this.memory = memory;
   }
@@ -138,7 +139,7 @@ final class KeyTable {
     sweep(refill, now);
     if (capacity > SMALL && size < capacity / 4) {
       int smaller = Math.max(SMALL, 2 * size);
-      memory.release(bytesOf(capacity - smaller));
+      memory.add(-bytesOf(capacity - smaller));
       resize(smaller);
     }
     boolean allFull = true;
@@ -151,7 +152,7 @@ final class KeyTable {
   }
 
   void clear() {
-    memory.release(bytesOf(capacity - FIRST_CAPACITY));
+    memory.add(-bytesOf(capacity - FIRST_CAPACITY));
     count.keys.addAndGet(-size);
     slots = new long[FIRST_CAPACITY * SLOT];
     capacity = FIRST_CAPACITY;

@@ -109,7 +109,7 @@ final class LeaseTable {
             leases.values().removeIf(lease -> lease.settle(idleSince, now));
             int ended = before - leases.size();
             count.addAndGet(-ended);
-            context.memory.release((long) ended * BYTES_PER_LEASE);
+            context.memory.add(-(long) ended * BYTES_PER_LEASE);
             if (ended > leases.size()) {
               leases.compact();
             }

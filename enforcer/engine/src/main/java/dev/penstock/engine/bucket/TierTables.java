@@ -1,6 +1,7 @@
 package dev.penstock.engine.bucket;
 
 import dev.penstock.engine.key.Key;
+import dev.penstock.engine.memory.MemoryBudget;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +18,7 @@ final class TierTables {
     final KeyTable[] tables;
     BucketRefill refill;
 
-    Tier(BucketRefill refill, KeyTable.KeyCount count, KeyMemory memory) {
+    Tier(BucketRefill refill, KeyTable.KeyCount count, MemoryBudget memory) {
       this.refill = refill;
       this.tables = new KeyTable[count.shards];
       Arrays.setAll(tables, _ -> new KeyTable(count, memory));
@@ -28,7 +29,7 @@ final class TierTables {
   final Tier usual;
 
   private final KeyTable.KeyCount count;
-  private final KeyMemory memory;
+  private final MemoryBudget memory;
 
   /** By tier number. Changes only under all locks, as does {@link #all}. */
   private List<Tier> matched = List.of();
@@ -36,7 +37,7 @@ final class TierTables {
   /** Also those that an edit has removed, for as long as they hold keys. */
   private volatile List<Tier> all;
 
-  TierTables(BucketRefill usualRefill, KeyTable.KeyCount count, KeyMemory memory) {
+  TierTables(BucketRefill usualRefill, KeyTable.KeyCount count, MemoryBudget memory) {
     this.count = count;
     this.memory = memory;
     this.usual = new Tier(usualRefill, count, memory);

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The caller that one request belongs to under one limit. Reused from request to request, so
@@ -21,6 +22,11 @@ public final class Key {
 
   private static final long PREFLIGHT = Fingerprint.finish(Fingerprint.addPart(0, "preflight"));
 
+  /**
+   * A longer key is copied as its hashes, since a copy may outlive the request that pays for it.
+   */
+  private static final int MAX_COPIED_BYTES = 1024;
+
   private CharSequence[] values = {};
   private int size;
   private final List<ParameterValues> scratch = new ArrayList<>(0);
@@ -32,6 +38,9 @@ public final class Key {
 
   /** 0 until asked for. */
   private long digest;
+
+  /** Set in a copy that was too long to keep its values. */
+  private @Nullable String shown;
 
   /** A key that finds its buckets, and cannot be {@link #shown}. */
   public static Key withoutValues(long fingerprint, long digest, boolean additional, int tier) {
@@ -112,7 +121,24 @@ public final class Key {
     return digest;
   }
 
+  /** The most memory that the values take, with those left over from earlier requests. */
+  public long memoryBytes() {
+    long bytes = 0;
+    for (CharSequence value : values) {
+      bytes += ParameterValues.bytesOutsideBuffers(value);
+    }
+    for (int i = 0; i < scratch.size(); i++) {
+      bytes += scratch.get(i).memoryBytes();
+    }
+    return bytes;
+  }
+
   public Key copy() {
+    if (shown != null || memoryBytes() > MAX_COPIED_BYTES) {
+      Key hashes = withoutValues(fingerprint, digest(), additional, tier);
+      hashes.shown = shown();
+      return hashes;
+    }
     Key copy = new Key();
     copy.parts = parts;
     copy.values = new CharSequence[size];
@@ -129,6 +155,9 @@ public final class Key {
 
   /** This key for reports and logs: secrets hashed, the rest cut short and made printable. */
   public String shown() {
+    if (shown != null) {
+      return shown;
+    }
     StringJoiner text = new StringJoiner(WrittenKey.PART_SEPARATOR);
     for (int i = 0; i < size; i++) {
       String value = values[i].toString();

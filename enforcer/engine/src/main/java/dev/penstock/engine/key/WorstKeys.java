@@ -41,8 +41,9 @@ public final class WorstKeys {
   }
 
   private final Long2ObjectHashMap<Counter> counters = new Long2ObjectHashMap<>();
-  private final int mostCounters;
+
   private final int reported;
+  private int mostCounters;
   private long heaviestEvicted;
   private int newSinceEviction;
 
@@ -52,11 +53,24 @@ public final class WorstKeys {
     this.reported = reported;
   }
 
+  public int mostCounters() {
+    return mostCounters;
+  }
+
+  /** Whether the next new key would evict others. */
+  public boolean isFull() {
+    return counters.size() == mostCounters;
+  }
+
+  public void doubleCounters() {
+    mostCounters *= 2;
+  }
+
   /** Counts one refusal. */
   public void add(Key key, Instant now) {
     Counter counter = counters.get(key.fingerprint());
     if (counter == null) {
-      if (counters.size() == mostCounters) {
+      if (isFull()) {
         evictLighterHalf();
       }
       counter = new Counter(key.fingerprint(), heaviestEvicted, now);

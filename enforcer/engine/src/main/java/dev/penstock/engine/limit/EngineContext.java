@@ -1,9 +1,9 @@
 package dev.penstock.engine.limit;
 
 import dev.penstock.engine.bucket.BucketContext;
-import dev.penstock.engine.bucket.KeyMemory;
 import dev.penstock.engine.bucket.RequestBuckets;
 import dev.penstock.engine.lock.Locks;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.queue.SlotScheduler;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
@@ -28,7 +28,7 @@ public record EngineContext(
     AtomicReference<CompiledPolicies> current,
     RequestBuckets podBuckets,
     LongAdder unknownCosts) {
-  public EngineContext(Clock clock, EngineObserver observer, Locks locks, KeyMemory keyMemory) {
+  public EngineContext(Clock clock, EngineObserver observer, Locks locks, MemoryBudget keyMemory) {
     this(
         clock,
         observer,

@@ -32,7 +32,8 @@ public abstract sealed class Limiter implements LimitStats
   Limiter(EngineContext context, LimitId id, Limit limit) {
     this.id = id;
     this.limit = limit;
-    this.counters = new LimitCounters(context.clock(), context.observer(), id);
+    this.counters =
+        new LimitCounters(context.clock(), context.observer(), context.bucketContext().memory, id);
     counters.restart();
   }
 
@@ -86,6 +87,7 @@ public abstract sealed class Limiter implements LimitStats
   /** Lets waiters go and frees memory. Needs all locks. Running requests may still call in. */
   public void retire() {
     mode = Mode.DISABLED;
+    counters.forgetKeys();
   }
 
   /** Needs any lock. */

@@ -37,6 +37,10 @@ final class MethodReadings {
     }
   }
 
+  long memoryBytes() {
+    return methods.memoryBytes() + inQuery.memoryBytes();
+  }
+
   int count() {
     return methods.size();
   }

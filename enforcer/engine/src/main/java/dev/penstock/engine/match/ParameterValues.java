@@ -34,6 +34,23 @@ public final class ParameterValues {
     return values.get(index);
   }
 
+  /** The most memory that the values take, with the buffers that earlier ones have grown. */
+  public long memoryBytes() {
+    long bytes = 0;
+    for (int i = 0; i < values.size(); i++) {
+      bytes += bytesOutsideBuffers(values.get(i));
+    }
+    for (int i = 0; i < buffers.size(); i++) {
+      bytes += 2L * buffers.get(i).capacity();
+    }
+    return bytes;
+  }
+
+  /** The most memory that a value takes, unless it lies in a {@link #buffer}. */
+  public static long bytesOutsideBuffers(CharSequence value) {
+    return value instanceof StringBuilder ? 0 : 2L * value.length();
+  }
+
   boolean isFull() {
     return values.size() == MAX_VALUES;
   }

@@ -26,6 +26,20 @@ public final class ParsedRequest {
     tokens.clear();
   }
 
+  /** Lets go of the request, and of all that was worked out from it. */
+  public void replace(RequestHead blank) {
+    set(blank);
+    readings.clear();
+  }
+
+  /** The most memory that this takes, apart from the request itself. */
+  public long memoryBytes() {
+    return 2L * readings.count() * request.target().length()
+        + methods.memoryBytes()
+        + queryValues.memoryBytes()
+        + tokens.memoryBytes();
+  }
+
   public RequestHead request() {
     return request;
   }

@@ -26,8 +26,14 @@ public final class PathReadings {
     return paths.get(index);
   }
 
+  void clear() {
+    while (count > 0) {
+      paths.get(--count).set("", 0, false);
+    }
+  }
+
   void read(String target) {
-    count = 0;
+    clear();
     int query = target.indexOf('?');
     int end = query < 0 ? target.length() : query;
     if (isOrdinary(target, end)) {

@@ -41,6 +41,10 @@ public final class RequestTokens {
     }
   }
 
+  long memoryBytes() {
+    return found.memoryBytes();
+  }
+
   /** The claims of the first token that counts. */
   public TokenVerdict.@Nullable Claims claims(CallerIdentity identity) {
     TokenVerdict.Claims given = parsed.request().verifiedClaims();

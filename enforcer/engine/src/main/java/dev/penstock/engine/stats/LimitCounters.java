@@ -2,6 +2,7 @@ package dev.penstock.engine.stats;
 
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.WorstKeys;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
@@ -22,27 +23,33 @@ public final class LimitCounters {
   /** Requests that count as both matched and admitted, so that the usual one is a single write. */
   private static final int AT_ONCE = MATCHED + 1;
 
+  // Counters for keys beyond the first few come from the keys' memory.
+  private static final int FIRST_COUNTED_KEYS = 64;
   private static final int COUNTED_KEYS = 1024;
+  private static final long BYTES_PER_COUNTED_KEY = 384;
+
   private static final int REPORTED_KEYS = 32;
   private static final int REPORTED_COST_NAMES = 8;
   private static final long SAMPLE_NANOS = Duration.ofSeconds(10).toNanos();
 
   private final Clock clock;
   private final EngineObserver observer;
+  private final MemoryBudget memory;
   private final LimitId id;
   private final LongAdder[] counts = new LongAdder[AT_ONCE + 1];
 
   // Guarded by this: what is reported since the limit last changed.
   private final long[] before = new long[MATCHED + 1];
   private final Set<String> unknownCosts = new TreeSet<>();
-  private WorstKeys worstKeys = new WorstKeys(COUNTED_KEYS, REPORTED_KEYS);
+  private WorstKeys worstKeys = new WorstKeys(FIRST_COUNTED_KEYS, REPORTED_KEYS);
   private Instant since = Instant.EPOCH;
   private long nextSampleAt;
   private long sinceLastSample;
 
-  public LimitCounters(Clock clock, EngineObserver observer, LimitId id) {
+  public LimitCounters(Clock clock, EngineObserver observer, MemoryBudget memory, LimitId id) {
     this.clock = clock;
     this.observer = observer;
+    this.memory = memory;
     this.id = id;
     Arrays.setAll(counts, _ -> new LongAdder());
   }
@@ -75,6 +82,12 @@ public final class LimitCounters {
   /** Notes whom a refusal hit, or in dry run would have. */
   public synchronized void recordViolation(Key key, Mode mode, long now) {
     if (!observer.ranksKeys()) {
+      int counters = worstKeys.mostCounters();
+      if (counters < COUNTED_KEYS
+          && worstKeys.isFull()
+          && memory.tryTake(counters * BYTES_PER_COUNTED_KEY, false)) {
+        worstKeys.doubleCounters();
+      }
       worstKeys.add(key, clock.instant());
     }
     observer.refusedKey(id, mode, key);
@@ -94,12 +107,18 @@ public final class LimitCounters {
     }
   }
 
+  /** Forgets whom it refused, and gives back the memory for that. */
+  public synchronized void forgetKeys() {
+    memory.add((FIRST_COUNTED_KEYS - worstKeys.mostCounters()) * BYTES_PER_COUNTED_KEY);
+    worstKeys = new WorstKeys(FIRST_COUNTED_KEYS, REPORTED_KEYS);
+  }
+
   /** Makes reports start from nothing. */
   public synchronized void restart() {
     for (int column = 0; column < before.length; column++) {
       before[column] = total(column);
     }
-    worstKeys = new WorstKeys(COUNTED_KEYS, REPORTED_KEYS);
+    forgetKeys();
     unknownCosts.clear();
     nextSampleAt = 0;
     sinceLastSample = 0;

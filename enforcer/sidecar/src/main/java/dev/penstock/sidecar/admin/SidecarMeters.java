@@ -1,10 +1,12 @@
 package dev.penstock.sidecar.admin;
 
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyMemory;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -30,8 +32,16 @@ final class SidecarMeters {
     Gauge.builder("penstock.proxy.connections", proxy, ProxyContext::connections)
         .description("Clients' open connections")
         .register(registry);
-    Gauge.builder("penstock.proxy.held", proxy, ProxyContext::heldBytes)
+    Gauge.builder("penstock.proxy.held", proxy.memory, ProxyMemory::heldBytes)
         .description("Memory held for unfinished heads, waiting requests and stalled bodies")
+        .baseUnit("bytes")
+        .register(registry);
+    Gauge.builder("penstock.memory.used", enforcer.memory(), MemoryBudget::claimed)
+        .description("Memory taken by connections, requests, keys and ids")
+        .baseUnit("bytes")
+        .register(registry);
+    Gauge.builder("penstock.memory.budget", enforcer.memory(), MemoryBudget::limit)
+        .description("The most memory that connections, requests, keys and ids may take")
         .baseUnit("bytes")
         .register(registry);
     FunctionCounter.builder("penstock.request.ids.dropped", events.ids, RequestIds::droppedEarly)

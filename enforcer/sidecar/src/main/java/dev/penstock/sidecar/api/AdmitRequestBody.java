@@ -2,7 +2,6 @@ package dev.penstock.sidecar.api;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.penstock.engine.Request;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.value.Durations;
@@ -19,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeout how long the work lasts after its last call
  */
-record AdmitRequestBody(Request request, Duration timeout) {
+record AdmitRequestBody(SimpleRequest request, Duration timeout) {
+  /** A name or a value in a map of lists, without its characters. */
+  private static final int TEXT_BYTES = 96;
+
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(60);
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
 
@@ -41,6 +43,18 @@ record AdmitRequestBody(Request request, Duration timeout) {
             addressOf(body.text("clientIP")),
             body.text("principal")),
         timeoutOf(body));
+  }
+
+  /** Roughly the memory that the request takes. */
+  long memoryBytes() {
+    long chars = request.method().length() + request.target().length();
+    long texts = 0;
+    for (var header : request.headers().entrySet()) {
+      chars +=
+          header.getKey().length() + header.getValue().stream().mapToLong(String::length).sum();
+      texts += 1 + header.getValue().size();
+    }
+    return 2 * chars + texts * TEXT_BYTES;
   }
 
   private static @Nullable IpAddress addressOf(@Nullable String text) {

@@ -3,6 +3,7 @@ package dev.penstock.sidecar.api;
 import dev.penstock.engine.LateCharges;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.cost.ChargeReceipt;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -43,6 +44,7 @@ final class EndedRequests {
   }
 
   private final Clock clock;
+  private final MemoryBudget memory;
   private final long maxBytes;
 
   /** The newest comes first. */
@@ -55,7 +57,8 @@ final class EndedRequests {
   private long bytes;
   private long droppedEarly;
 
-  EndedRequests(Clock clock, long maxBytes) {
+  EndedRequests(Clock clock, MemoryBudget memory, long maxBytes) {
+    this.memory = memory;
     this.clock = clock;
     this.maxBytes = maxBytes;
   }
@@ -113,22 +116,35 @@ final class EndedRequests {
   }
 
   private void updateSize(Batch newest, long now) {
-    bytes -= newest.bytes;
-    newest.bytes = (long) newest.receipts.capacity() * SLOT_BYTES + receipts.bytes();
-    bytes += newest.bytes;
+    long more = (long) newest.receipts.capacity() * SLOT_BYTES + receipts.bytes() - newest.bytes;
+    newest.bytes += more;
+    claim(more);
     forget(now);
   }
 
-  private void forget(long now) {
+  private void claim(long more) {
+    if (more != 0) {
+      bytes += more;
+      memory.add(more);
+    }
+  }
+
+  boolean isEmpty() {
+    return batches.isEmpty();
+  }
+
+  /** Forgets the batches that are too old, and those for which there is no room. */
+  void forget(long now) {
     while (!batches.isEmpty()) {
       Batch oldest = batches.getLast();
       if (now - oldest.lastNanos <= RETENTION_NANOS) {
-        if (bytes <= maxBytes) {
+        // Running requests come first, but no flood may void every late charge.
+        if (bytes <= (memory.isTight() ? maxBytes / 8 : maxBytes)) {
           return;
         }
         droppedEarly += oldest.receipts.size();
       }
-      bytes -= batches.removeLast().bytes;
+      claim(-batches.removeLast().bytes);
     }
   }
 }

@@ -2,11 +2,13 @@ package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.RequestCharges;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -18,21 +20,25 @@ public final class RequestIds {
   private static final int ID_BYTES = 16;
   private static final int IDS_IN_A_BATCH = 64;
   private static final double SHARE_OF_HEAP = 0.2;
+  private static final long SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
 
   private final Map<String, RequestCharges> running = new HashMap<>();
 
+  private final Clock clock;
   private final EndedRequests ended;
   private final byte[] randomBytes = new byte[ID_BYTES * IDS_IN_A_BATCH];
   private int randomBytesUsed = randomBytes.length;
   private @Nullable SecureRandom random;
+  private boolean sweepScheduled;
 
-  public RequestIds(Clock clock) {
-    this(clock, (long) (Runtime.getRuntime().maxMemory() * SHARE_OF_HEAP));
+  public RequestIds(Clock clock, MemoryBudget memory) {
+    this(clock, memory, (long) (Runtime.getRuntime().maxMemory() * SHARE_OF_HEAP));
   }
 
-  RequestIds(Clock clock, long bytesOfEnded) {
-    this.ended = new EndedRequests(clock, bytesOfEnded);
+  RequestIds(Clock clock, MemoryBudget memory, long bytesOfEnded) {
+    this.clock = clock;
+    this.ended = new EndedRequests(clock, memory, bytesOfEnded);
   }
 
   /** Names a piece of work, or else a request that passes the proxy. */
@@ -47,7 +53,22 @@ public final class RequestIds {
     RequestCharges charges = running.remove(id);
     if (charges != null) {
       ended.add(bitsOf(id), charges);
+      scheduleSweep();
     }
+  }
+
+  /** Ended requests must give their memory back even if no other request comes. */
+  private void scheduleSweep() {
+    if (!sweepScheduled && !ended.isEmpty()) {
+      sweepScheduled = true;
+      clock.after(SWEEP_NANOS, this::sweep);
+    }
+  }
+
+  private synchronized void sweep() {
+    sweepScheduled = false;
+    ended.forget(clock.nanos());
+    scheduleSweep();
   }
 
   public synchronized long droppedEarly() {

@@ -1,13 +1,14 @@
 package dev.penstock.sidecar.api;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.engine.Request;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.engine.cost.Costs;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.runtime.Enforcer;
+import dev.penstock.sidecar.memory.MemoryAccount;
+import dev.penstock.sidecar.memory.MemoryAccounts;
 import dev.penstock.wire.Json;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -25,7 +26,11 @@ final class RequestRoutes {
   /** Keeps an application that never ends its work from filling the heap. */
   static final int MAX_OPEN_WORK = 10_000;
 
+  /** A piece of work with its id and its timer, without its ticket. */
+  private static final int WORK_BYTES = 512;
+
   private final Enforcer enforcer;
+  private final MemoryAccounts accounts;
   private final Clock clock;
   private final RequestIds ids;
   private final Runnable onBadCost;
@@ -35,6 +40,7 @@ final class RequestRoutes {
   RequestRoutes(Enforcer enforcer, RequestIds ids, Runnable onBadCost) {
 
     this.enforcer = enforcer;
+    this.accounts = new MemoryAccounts(enforcer.memory(), 1);
     this.clock = enforcer.clock();
     this.ids = ids;
     this.onBadCost = onBadCost;
@@ -46,7 +52,7 @@ final class RequestRoutes {
       String detail = MAX_OPEN_WORK + " requests are open already. DELETE each when it is done.";
       Replies.refuse(call, Refusal.of(503, detail));
     } else {
-      new OpenWork(order.timeout().toNanos()).arrive(call, order.request());
+      new OpenWork(order.timeout().toNanos()).arrive(call, order);
     }
   }
 
@@ -108,6 +114,7 @@ final class RequestRoutes {
   private final class OpenWork {
     private final Context eventLoop = Vertx.currentContext();
     private final Ticket ticket = enforcer.engine().newTicket();
+    private final MemoryAccount.Claim claim = accounts.open().newClaim();
     private final long timeoutNanos;
 
     private String id = "";
@@ -118,14 +125,24 @@ final class RequestRoutes {
       this.timeoutNanos = timeoutNanos;
     }
 
-    void arrive(HttpServerRequest call, Request request) {
-      Ticket.State state = ticket.admit(request);
+    void arrive(HttpServerRequest call, AdmitRequestBody order) {
+      Ticket.State state = ticket.admit(order.request());
       if (state != Ticket.State.WAITING) {
         onVerdict(call, state);
         return;
       }
+      if (!claimMemory(call, order.memoryBytes())) {
+        return;
+      }
       waiting++;
-      call.response().closeHandler(_ -> waiting -= ticket.cancelWait() ? 1 : 0);
+      call.response()
+          .closeHandler(
+              _ -> {
+                if (ticket.cancelWait()) {
+                  waiting--;
+                  claim.release();
+                }
+              });
       ticket.whenDecided(
           this::onEventLoop,
           verdict -> {
@@ -134,9 +151,27 @@ final class RequestRoutes {
           });
     }
 
+    /** Refuses the work, and returns false, if there is no room for it. */
+    private boolean claimMemory(HttpServerRequest call, long requestBytes) {
+      if (claim.set(WORK_BYTES + ticket.trim() + requestBytes)) {
+        return true;
+      }
+      claim.release();
+      ticket.finish(Ending.NEVER_SERVED);
+      Replies.refuse(
+          call,
+          Refusal.of(
+              503, "There is no memory left to hold the request. DELETE each when it is done."));
+      return false;
+    }
+
     private void onVerdict(HttpServerRequest call, Ticket.State verdict) {
       if (verdict == Ticket.State.REFUSED) {
+        claim.release();
         Replies.refuse(call, ticket.refusal());
+        return;
+      }
+      if (!claimMemory(call, 0)) {
         return;
       }
       id = ids.open(ticket.keepCharges(), true);
@@ -176,6 +211,7 @@ final class RequestRoutes {
       }
       ticket.finish(ending);
       ids.end(id);
+      claim.release();
     }
 
     private void onEventLoop(Runnable task) {

@@ -18,6 +18,21 @@ public final class Buffers {
     }
   }
 
+  /** The memory that a buffer keeps alive, which for a slice is all of the buffer behind it. */
+  public static int pinnedBytes(ByteBuf bytes) {
+    ByteBuf behind = bytes.unwrap();
+    return (behind != null ? behind : bytes).capacity();
+  }
+
+  /** Counts the line feeds between two indexes. */
+  public static long countLines(ByteBuf bytes, int start, int end) {
+    long lines = 0;
+    for (int at = start; (at = bytes.indexOf(at, end, (byte) '\n') + 1) > 0; ) {
+      lines++;
+    }
+    return lines;
+  }
+
   /** Moves bytes to a buffer of their own, since a slice pins all of the buffer behind it. */
   public static ByteBuf move(ByteBuf bytes, int spare) {
     ByteBufAllocator allocator = Sockets.ALLOCATOR;

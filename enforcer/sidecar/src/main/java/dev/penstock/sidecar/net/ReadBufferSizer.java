@@ -1,25 +1,29 @@
 package dev.penstock.sidecar.net;
 
+import dev.penstock.engine.memory.MemoryBudget;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 
 /**
  * Sizes reads: small for a connection that brings little, and large for one that streams. Every
  * stalled body holds one read, so the more they hold, the smaller all reads get: n slow clients
- * settle at {@code SHARED_BYTES / (n + SHARES)} each.
+ * settle at {@code sharedBytes / (n + SHARES)} each.
  */
 final class ReadBufferSizer extends DefaultMaxMessagesRecvByteBufAllocator {
   private static final int LEAST_BYTES = 2 << 10;
   private static final int MOST_BYTES = 256 << 10;
 
-  private static final long SHARED_BYTES = 24 << 20;
-  private static final int SHARES = 64;
+  private static final int SHARES = 32;
 
   private final MemoryBudget stalled;
+
+  /** Well below the limit, since the smallest reads need room too. */
+  private final long sharedBytes;
 
   ReadBufferSizer(MemoryBudget stalled) {
     // One read for each turn of the loop, so that it is flushed before the next is made.
     super(1);
     this.stalled = stalled;
+    this.sharedBytes = stalled.limit() / 8 * 3;
   }
 
   @Override
@@ -30,7 +34,7 @@ final class ReadBufferSizer extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public int guess() {
-        long share = (SHARED_BYTES - stalled.claimed()) / SHARES;
+        long share = (sharedBytes - stalled.claimed()) / SHARES;
         return (int) Math.min(next, Long.highestOneBit(Math.max(LEAST_BYTES, share)));
       }
 

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.net;
 
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -105,12 +106,12 @@ public final class Sockets {
   }
 
   /** Tells {@code connected}, on the given loop, whether a connection was made. */
-  public void connect(
+  public ChannelFuture connect(
       EventLoop loop,
       InetSocketAddress address,
       ChannelHandler handler,
       Consumer<Boolean> connected) {
-    new Bootstrap()
+    return new Bootstrap()
         .group(loop)
         .channelFactory(vertx.transport().channelFactory(false))
         .disableResolver()
@@ -175,6 +176,12 @@ public final class Sockets {
   /** Epoll reports a peer's close by itself. NIO shows it only to a reader. */
   public static boolean seesCloseWithoutReading(Channel channel) {
     return channel instanceof EpollSocketChannel;
+  }
+
+  /** The memory taken by writes that the kernel has not taken in full. */
+  public static long pendingBytes(Channel channel) {
+    ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+    return unsent == null ? 0 : unsent.totalPendingWriteBytes();
   }
 
   /** The bytes that were written to the channel, and that the kernel has not taken yet. */

@@ -2,6 +2,7 @@ package dev.penstock.sidecar.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.net.RemotePeer;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
@@ -33,6 +34,9 @@ public final class Proxy {
   /** How many connections past the limit are refused in their own protocol, once they speak. */
   private static final int OVER_LIMIT_CONNECTIONS = 1024;
 
+  /** A socket with the codecs of HTTP/1. */
+  private static final int CONNECTION_BYTES = 2304;
+
   private final ProxyContext shared;
 
   private final List<ProxyWorker> workers = new ArrayList<>();
@@ -40,7 +44,9 @@ public final class Proxy {
 
   private Proxy(ProxyContext shared) {
     this.shared = shared;
-    shared.sockets.loops().forEach(loop -> workers.add(new ProxyWorker(shared, (EventLoop) loop)));
+    List<EventLoop> loops = new ArrayList<>();
+    shared.sockets.loops().forEach(loop -> loops.add((EventLoop) loop));
+    loops.forEach(loop -> workers.add(new ProxyWorker(shared, loop, loops.size())));
   }
 
   /** Listens on every route, or fails and listens on none. */
@@ -66,19 +72,30 @@ public final class Proxy {
   }
 
   private void accept(SocketChannel channel, Http1Pool pool) {
-    int excess = shared.connectionOpened() - shared.limits.connections();
-    channel.closeFuture().addListener(_ -> shared.connectionClosed());
     InetSocketAddress remote = channel.remoteAddress();
     if (remote == null) {
       channel.close(); // Reset before it was accepted.
-    } else if (excess > OVER_LIMIT_CONNECTIONS) {
+      return;
+    }
+    int excess = shared.connectionOpened() - shared.limits.connections();
+    MemoryAccount memory = pool.worker.accounts.open(channel, remote.getAddress());
+    boolean overLimit = excess > 0 || !memory.hasRoomFor(CONNECTION_BYTES);
+    MemoryAccount.Claim claim = memory.newClaim();
+    channel
+        .closeFuture()
+        .addListener(
+            _ -> {
+              claim.release();
+              shared.connectionClosed();
+            });
+    if (!claim.set(CONNECTION_BYTES) || excess > OVER_LIMIT_CONNECTIONS) {
       HttpResponse refusal =
           Http1Refusals.toResponse(shared.refusalFor(ProxyFault.TOO_MANY_CONNECTIONS));
       HttpUtil.setKeepAlive(refusal, false);
       channel.pipeline().addLast(new HttpResponseEncoder());
       channel.writeAndFlush(refusal).addListener(ChannelFutureListener.CLOSE);
     } else {
-      var peer = RemotePeer.of(remote.getAddress(), excess > 0);
+      var peer = RemotePeer.of(remote.getAddress(), memory, overLimit);
       channel.pipeline().addLast(new ProtocolDetector(channel, pool, peer));
     }
   }

@@ -6,6 +6,7 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.engine.Ticket;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.read.PolicyReader;
@@ -27,7 +28,8 @@ class RequestIdsTest {
   private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
   private final Engine engine = new Engine(clock);
   private final Ticket ticket = engine.newTicket(() -> {});
-  private RequestIds ids = new RequestIds(clock, USUAL_BYTES);
+  private final MemoryBudget memory = new MemoryBudget(80 << 20);
+  private RequestIds ids = new RequestIds(clock, memory, USUAL_BYTES);
 
   @Test
   void everyBitOfAnIdVaries() {
@@ -61,8 +63,26 @@ class RequestIdsTest {
   }
 
   @Test
+  void endedIdsGiveTheirMemoryBackWithNoFurtherRequest() {
+    ids = new RequestIds(clock, memory, 800_000);
+    apply("cost: {reported: {rows: 1}}, perKey: {limit: 1G, per: 1s}");
+    for (int i = 0; i < 5000; i++) {
+      clock.advance(Duration.ofMillis(5));
+      serve("made-up-" + i);
+    }
+    assertThat(memory.claimed()).isGreaterThan(300_000);
+
+    long others = 70 << 20;
+    memory.add(others);
+    clock.advance(Duration.ofSeconds(1));
+    assertThat(memory.claimed() - others).as("while memory is tight").isBetween(50_000L, 100_000L);
+    clock.advance(Duration.ofSeconds(61));
+    assertThat(memory.claimed()).isEqualTo(others);
+  }
+
+  @Test
   void aFloodDropsTheOldestEndedIdsAndNoRunningOne() {
-    ids = new RequestIds(clock, 100_000);
+    ids = new RequestIds(clock, memory, 100_000);
     apply("cost: {reported: {rows: 1}}, perKey: {limit: 1G, per: 1s}");
     String running = ids.open(RequestCharges.NONE, true);
     List<String> flood =

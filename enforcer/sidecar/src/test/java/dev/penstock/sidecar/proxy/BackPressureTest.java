@@ -29,7 +29,7 @@ class BackPressureTest {
 
   private void relay(RawConnection from, RawConnection to) throws IOException {
     CompletableFuture<Void> poured = from.sendZeros(HUGE);
-    ProxyRig.until(() -> rig.shared.heldBytes() > 0);
+    ProxyRig.until(() -> rig.shared.memory.heldBytes() > 0);
     rig.pass(5);
     assertThat(poured).isNotDone();
     assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).isLessThan(2 << 20);

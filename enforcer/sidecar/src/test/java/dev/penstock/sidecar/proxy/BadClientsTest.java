@@ -60,7 +60,7 @@ class BadClientsTest {
   @Test
   void aSlowHeadTimesOut() throws IOException {
     RawConnection client = rig.start().connect().send("GET / HTTP/1.1\n");
-    ProxyRig.until(() -> rig.shared.heldBytes() > 0);
+    ProxyRig.until(() -> rig.shared.memory.heldBytes() > 0);
     for (int second = 0; second < 31; second++) {
       client.send("A: b\n");
       rig.pass(1);

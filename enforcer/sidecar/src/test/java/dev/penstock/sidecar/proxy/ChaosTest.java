@@ -71,7 +71,7 @@ class ChaosTest {
               rig.pass(1);
               assertThat(List.of(rig.shared.connections(), rig.inFlight(), rig.queued()))
                   .containsOnly(0);
-              assertThat(rig.shared.heldBytes()).isZero();
+              assertThat(rig.shared.memory.heldBytes()).isZero();
             });
     assertThat(mostInFlight.get()).isBetween(1, SLOTS);
   }

@@ -182,11 +182,13 @@ class GrpcTest {
     Call holder = running();
     String large = "x".repeat(200_000);
     List<Call> waiters = Stream.generate(() -> call().say(large)).limit(120).toList();
-    ProxyRig.until(() -> rig.shared.heldBytes() >= 120 * 65_535L);
+    ProxyRig.until(() -> rig.shared.memory.heldBytes() >= 120 * 65_535L);
     for (int i = 0; i < 20; i++) {
       assertThat(holder.say(large).answers.take()).isEqualTo(large);
     }
-    assertThat(rig.shared.heldBytes()).as("one window each").isLessThan(120 * 70_000L + (1 << 20));
+    assertThat(rig.shared.memory.heldBytes())
+        .as("one window each")
+        .isLessThan(120 * 70_000L + (1 << 20));
     waiters.forEach(waiter -> waiter.call.halfClose());
     holder.end();
     assertThat(waiters)

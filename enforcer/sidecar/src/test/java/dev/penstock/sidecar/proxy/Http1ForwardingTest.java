@@ -235,7 +235,7 @@ class Http1ForwardingTest {
     rig.settle();
     CompletableFuture<Void> poured =
         app.send("HTTP/1.1 200 OK\nContent-Length: 50000000\n\n").sendZeros(50_000_000);
-    ProxyRig.until(() -> rig.shared.heldBytes() > 0);
+    ProxyRig.until(() -> rig.shared.memory.heldBytes() > 0);
     client.head();
     client.skip(50_000_000);
     poured.join();

@@ -169,15 +169,15 @@ class Http2Test {
   @Timeout(120)
   void longUnfinishedHeaderBlocksShareABudget() throws Exception {
     rig.start();
-    // 8 MiB is room for 174 of these.
-    for (int i = 0; i < 175; i++) {
+    // 8 MiB, less the reserve for smaller heads, is room for 166 of these.
+    for (int i = 0; i < 167; i++) {
       assertThat(rig.faults).isEmpty();
-      long held = rig.shared.heldBytes();
+      long held = rig.shared.memory.heldBytes();
       RawHttp2Connection client =
           RawHttp2Connection.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
-      while (rig.shared.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
+      while (rig.shared.memory.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
         rig.settle();
       }
     }
@@ -188,8 +188,8 @@ class Http2Test {
   void refusalsThatClientsLeaveUnreadShareABudget() throws Exception {
     rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}").start();
     byte[] noWindow = {0, 4, 0, 0, 0, 0};
-    // 8 MiB is room for four connections with all their streams.
-    for (int connection = 0; connection < 4; connection++) {
+    // 8 MiB, less the reserve for small connections, is room for three with all their streams.
+    for (int connection = 0; connection < 3; connection++) {
       RawHttp2Connection client =
           RawHttp2Connection.client(rig.connect())
               .send(RawHttp2Connection.SETTINGS, 0, 0, noWindow);
@@ -201,11 +201,23 @@ class Http2Test {
 
     RawHttp2Connection deaf =
         RawHttp2Connection.client(rig.connect()).send(RawHttp2Connection.SETTINGS, 0, 0, noWindow);
-    assertThat(deaf.request(1, "GET", true).next(GOAWAY).error())
-        .isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
+    for (int stream = 1; stream < 2 * 64; stream += 2) {
+      deaf.request(stream, "GET", true);
+    }
+    assertThat(deaf.next(GOAWAY).error()).isEqualTo(Http2Error.ENHANCE_YOUR_CALM);
     assertThat(RawHttp2Connection.client(rig.connect()).request(1, "GET", true).next(DATA).last())
         .isTrue();
     assertThat(rig.faults).containsExactly(ProxyFault.OUT_OF_BUFFER);
+  }
+
+  @Test
+  void aClientCannotEnlargeTheTableOfSentHeaders() throws Exception {
+    byte[] hugeTable = {0, 1, 0x7f, 0, 0, 0};
+    rig.limit("{name: none, rate: {scope: Pod, total: {limit: 0, per: 1s}}}");
+    RawHttp2Connection client = client().send(RawHttp2Connection.SETTINGS, 0, 0, hugeTable);
+
+    byte[] block = client.request(1, "GET", true).next(HEADERS).payload();
+    assertThat(block[0] & 0xe0).as("no update of the table's size").isNotEqualTo(0x20);
   }
 
   @Test

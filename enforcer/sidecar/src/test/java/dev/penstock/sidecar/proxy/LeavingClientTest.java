@@ -117,7 +117,7 @@ class LeavingClientTest {
     assertThat(rig.inFlight()).as("an idle one stays").isOne();
 
     var sending = client.sendZeros(bytesSent);
-    until(() -> sending.isDone() || rig.shared.heldBytes() > 0);
+    until(() -> sending.isDone() || rig.shared.memory.heldBytes() > 0);
     client.close();
     rig.pass(9);
     assertThat(rig.inFlight()).isOne();

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.RequestCharges;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.policy.read.PolicyReader;
@@ -64,6 +65,7 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
   final List<ProxyFault> faults = new CopyOnWriteArrayList<>();
   final Map<String, RequestCharges> openBills = new ConcurrentHashMap<>();
   ProxyLimits limits = ProxyLimits.DEFAULTS;
+  MemoryBudget memory = new MemoryBudget(80 << 20);
   ProxyContext shared;
   Proxy proxy;
 
@@ -117,7 +119,7 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
 
   ProxyRig start(List<ProxyRoute> routes) {
     log.setFilter(entry -> unexpected.add(entry.getThrown()));
-    shared = new ProxyContext(vertx, engine, clock, limits, this);
+    shared = new ProxyContext(vertx, engine, clock, memory, limits, this);
     proxy = join(Proxy.start(shared, routes));
     return this;
   }
@@ -245,7 +247,8 @@ final class ProxyRig implements AfterEachCallback, ProxyObserver {
                 assertThat(inFlight() + queued()).as("slots and waiters").isZero();
                 assertThat(openBills).isEmpty();
                 assertThat(unexpected).as("logged errors").isEmpty();
-                assertThat(shared.heldBytes()).as("claimed bytes").isZero();
+                assertThat(shared.memory.heldBytes()).as("claimed bytes").isZero();
+                assertThat(memory.claimed()).as("the whole budget").isZero();
                 assertThat(shared.connections()).as("connections").isZero();
                 assertThat(Sockets.ALLOCATOR.pinnedDirectMemory()).as("buffers").isZero();
               });

@@ -54,7 +54,7 @@ class SlotsTest {
     rig.pass(2);
     assertThat(rig.queued()).isEqualTo(1);
     assertThat(waiter.available()).as("no 100 yet").isZero();
-    assertThat(rig.shared.heldBytes()).as("its body is not buffered").isLessThan(8 << 10);
+    assertThat(rig.shared.memory.heldBytes()).as("its body is not buffered").isLessThan(8 << 10);
 
     app.send("k");
     assertThat(app.head()).startsWith("PUT");

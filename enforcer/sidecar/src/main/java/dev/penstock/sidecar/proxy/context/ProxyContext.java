@@ -2,21 +2,16 @@ package dev.penstock.sidecar.proxy.context;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.Refusal;
+import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.time.Clock;
-import dev.penstock.sidecar.net.MemoryBudget;
 import dev.penstock.sidecar.net.Sockets;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 
 /** What the workers of one proxy share. Thread-safe. */
 public final class ProxyContext {
-  private static final long UNFINISHED_HEAD_BYTES = 8 << 20;
-  private static final long UNREAD_REFUSAL_BYTES = 8 << 20;
-  private static final long STALLED_BYTES = 48 << 20;
-  private static final long WIDE_WINDOW_BYTES = 16 << 20;
   private static final long SHUTDOWN_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long IDLE_TIMEOUT_NEAR_LIMIT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
@@ -37,17 +32,7 @@ public final class ProxyContext {
   public final ProxyLimits limits;
   public final ProxyObserver observer;
 
-  public final MemoryBudget unfinishedHeads = new MemoryBudget(UNFINISHED_HEAD_BYTES);
-  public final MemoryBudget waiting;
-
-  /** HTTP/2 streams that stay open only because their client does not read its refusal. */
-  public final MemoryBudget unreadRefusals = new MemoryBudget(UNREAD_REFUSAL_BYTES);
-
-  /** Bodies of admitted requests that their receiver is not ready for. */
-  public final MemoryBudget stalled = new MemoryBudget(STALLED_BYTES);
-
-  /** What HTTP/2 streams may send beyond their first window, and so might add to those. */
-  public final MemoryBudget wideWindows = new MemoryBudget(WIDE_WINDOW_BYTES);
+  public final ProxyMemory memory;
 
   /** Completes when, since draining began, there has been a moment with no request. */
   public final Promise<Void> noRequests = Promise.promise();
@@ -60,31 +45,29 @@ public final class ProxyContext {
   private volatile Stage stage = Stage.SERVING;
 
   public ProxyContext(
-      Vertx vertx, Engine engine, Clock clock, ProxyLimits limits, ProxyObserver observer) {
-    this.sockets = new Sockets(vertx, clock, stalled);
+      Vertx vertx,
+      Engine engine,
+      Clock clock,
+      MemoryBudget budget,
+      ProxyLimits limits,
+      ProxyObserver observer) {
+    this.memory = new ProxyMemory(budget, limits.waitingBytes());
+    this.sockets = new Sockets(vertx, clock, memory.buffers);
     this.engine = engine;
     this.clock = clock;
     this.limits = limits;
     this.observer = observer;
-    this.waiting = new MemoryBudget(limits.waitingBytes());
   }
 
   /** Counts a fault, and returns what to tell the client. */
   public Refusal refusalFor(ProxyFault fault) {
     observer.faulted(fault);
-    return Refusal.of(fault.status, fault.summary + ".");
+    return fault.refusal();
   }
 
   public Refusal refusalFor(ProxyFault fault, String cause) {
     observer.faulted(fault);
     return Refusal.of(fault.status, fault.summary + ": " + cause);
-  }
-
-  /** The memory held or promised for unfinished heads, waiting requests, refusals and bodies. */
-  public long heldBytes() {
-    return Stream.of(unfinishedHeads, waiting, unreadRefusals, stalled, wideWindows)
-        .mapToLong(MemoryBudget::claimed)
-        .sum();
   }
 
   public void requestBegan() {
@@ -134,13 +117,15 @@ public final class ProxyContext {
     return stage == Stage.CLOSING ? SHUTDOWN_TIMEOUT_NANOS : limits.headerTimeout().toNanos();
   }
 
-  /** Shrinks near the limit of connections, so that idle ones cannot lock others out. */
+  /**
+   * Shrinks near the limit of connections or of memory, so that idle ones cannot lock others out.
+   */
   public long idleTimeoutNanos() {
     if (isRetiring()) {
       return stage == Stage.CLOSING ? 0 : SHUTDOWN_TIMEOUT_NANOS;
     }
     long usual = limits.idleTimeout().toNanos();
-    boolean nearLimit = connections.get() > limits.connections() * 0.9;
+    boolean nearLimit = connections.get() > limits.connections() * 0.9 || memory.all.isTight();
     return nearLimit ? Math.min(usual, IDLE_TIMEOUT_NEAR_LIMIT_NANOS) : usual;
   }
 }

@@ -1,5 +1,7 @@
 package dev.penstock.sidecar.proxy.context;
 
+import dev.penstock.engine.Refusal;
+
 /** A failure of a request that no policy caused. The names are metric labels. */
 public enum ProxyFault {
   MALFORMED_REQUEST(400, "The request is malformed"),
@@ -19,5 +21,9 @@ public enum ProxyFault {
   ProxyFault(int status, String summary) {
     this.status = status;
     this.summary = summary;
+  }
+
+  public Refusal refusal() {
+    return Refusal.of(status, summary + ".");
   }
 }

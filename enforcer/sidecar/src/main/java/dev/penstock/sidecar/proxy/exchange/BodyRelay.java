@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.engine.time.Clock;
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.net.Buffers;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,7 @@ public final class BodyRelay<H extends MessageHead> {
   private boolean paused;
   private boolean discarding;
   private long bytesSent;
-  private long claimedBytes;
+  private MemoryAccount.@Nullable Claim claim;
 
   // Under Pace: the bytes at the front of the backlog that are charged, and wait for the alarm.
   private int paidBytes;
@@ -209,30 +211,25 @@ public final class BodyRelay<H extends MessageHead> {
       paused = stalled;
       source.setPaused(stalled);
     }
-    if (stalled) {
-      if (backlog != null
-          && backlog.unwrap() != null
-          && backlog.maxCapacity() == backlog.capacity()) {
-        backlog = Buffers.move(backlog, 0);
-      }
-      exchange.onStalled(this);
-    } else {
-      claim(0);
+    if (backlog != null
+        && backlog.unwrap() != null
+        && backlog.maxCapacity() == backlog.capacity()) {
+      backlog = Buffers.move(backlog, 0);
     }
+    claimMemory();
   }
 
-  /** The memory that this body takes while it is stalled. */
-  long heldBytes() {
-    return (backlog == null ? 0 : backlog.capacity())
-        + (source == null ? 0 : source.unreadBytes())
-        + (sink == null ? 0 : sink.unsentBytes());
-  }
-
-  /** False if stalled bodies hold too much between them. */
-  boolean claim(long bytes) {
-    long before = claimedBytes;
-    claimedBytes = bytes;
-    return exchange.worker.shared.stalled.replace(before, bytes);
+  /** Claims what could not be sent, and ends the exchange if there is no room for it. */
+  private void claimMemory() {
+    long bytes =
+        (backlog == null ? 0 : backlog.capacity())
+            + (trailers == null ? 0 : trailers.memoryBytes());
+    if (claim == null && bytes > 0) {
+      claim = exchange.request.from.memory().newClaim();
+    }
+    if (claim != null && !claim.set(exchange.bufferBudget(), bytes)) {
+      exchange.fail(ProxyFault.OUT_OF_BUFFER);
+    }
   }
 
   /** Drops whatever is left, or notes that there is no body. */
@@ -240,7 +237,10 @@ public final class BodyRelay<H extends MessageHead> {
     ended = true;
     done = true;
     heldHead = null;
-    claim(0);
+    trailers = null;
+    if (claim != null) {
+      claim.release();
+    }
     if (backlog != null) {
       backlog.release();
       backlog = null;
@@ -254,7 +254,6 @@ public final class BodyRelay<H extends MessageHead> {
   void reopen() {
     ended = false;
     done = false;
-    trailers = null;
   }
 
   /** Whether the source has given all of the body. */

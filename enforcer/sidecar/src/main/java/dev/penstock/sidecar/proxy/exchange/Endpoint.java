@@ -27,11 +27,6 @@ public interface Endpoint<H extends MessageHead> {
   /** That many of the body bytes that it read have been forwarded, so it may give back window. */
   default void onForwarded(int bytes) {}
 
-  /** The memory taken by what it has read and not handed over. */
-  default long unreadBytes() {
-    return 0;
-  }
-
   /** What it has been given to send and the network has not taken. */
   default long unsentBytes() {
     return 0;
@@ -56,14 +51,14 @@ public interface Endpoint<H extends MessageHead> {
 
     /** Whether both sides may be idle for a long time, as in a WebSocket or a gRPC call. */
     boolean mayStayIdle();
-
-    /** Whether a lack of memory makes its reads smaller, so that no request need be refused. */
-    boolean shrinksReads();
   }
 
   /** The application's side. */
   interface Upstream<H extends MessageHead> extends Endpoint<H> {
     /** Lets the application see that the client has closed its side, and goes on reading. */
     void forwardHangUp();
+
+    /** Whether the application may yet turn out not to have seen the request. */
+    boolean mayNeedRetry();
   }
 }

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket;
+import dev.penstock.engine.memory.MemoryBudget;
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.proxy.context.ProxyMemory;
 import io.netty.handler.codec.http2.Http2Error;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,9 @@ public final class Exchange<H extends MessageHead> {
     ENDED
   }
 
+  /** An exchange with its relays, without its head and its ticket. */
+  private static final int OWN_BYTES = 384;
+
   final ProxyWorker worker;
   public final ProxiedRequest<H> request;
   public final BodyRelay<H> upload = new BodyRelay<>(this, true);
@@ -32,6 +38,7 @@ public final class Exchange<H extends MessageHead> {
 
   private final Endpoint.Downstream<H> downstream;
   private final UpstreamPool<H> pool;
+  private final MemoryAccount.Claim claim;
   private Endpoint.@Nullable Upstream<H> upstream;
   private @Nullable ProxyAdmission admission;
 
@@ -50,6 +57,7 @@ public final class Exchange<H extends MessageHead> {
     this.request = request;
     this.downstream = downstream;
     this.pool = pool;
+    this.claim = request.from.memory().newClaim();
   }
 
   public void start() {
@@ -60,13 +68,19 @@ public final class Exchange<H extends MessageHead> {
     }
     ProxyAdmission taken = worker.takeAdmission();
     admission = taken;
+    if (!request.from.memory().hasRoomFor(OWN_BYTES + request.memoryBytes())) {
+      fail(ProxyFault.OUT_OF_BUFFER);
+      return;
+    }
     Ticket.State verdict = taken.ticket.admit(request);
-    if (verdict == Ticket.State.WAITING) {
-      taken.waitFor(this);
-      onStalled(upload);
-      upload.pump();
-    } else {
+    if (verdict != Ticket.State.WAITING) {
       onVerdict(verdict);
+      return;
+    }
+    taken.ticket.whenDecided(worker.loop, this::onVerdict);
+    taken.trim();
+    if (claimMemory()) {
+      upload.pump();
     }
   }
 
@@ -76,8 +90,12 @@ public final class Exchange<H extends MessageHead> {
       return;
     }
     phase = Phase.CONNECTING;
-    ProxyHeaders.appendForwardedFor(request.head, request.from.text());
-    admission().onAdmitted(request.head);
+    admission().trim();
+    if (!claimMemory()) {
+      return;
+    }
+    ProxyHeaders.appendForwardedFor(request.head(), request.from.text());
+    admission().onAdmitted(request.head());
     pool.connect(this, false);
     if (phase == Phase.CONNECTING) {
       upload.pump();
@@ -89,7 +107,10 @@ public final class Exchange<H extends MessageHead> {
     admission().onForwarded();
     upstream = connected;
     download.readFrom(connected);
-    connected.sendHead(request.head, request.bodyless);
+    connected.sendHead(request.head(), request.bodyless);
+    if (retried || !request.bodyless || !connected.mayNeedRetry()) {
+      forgetHead();
+    }
     upload.sendTo(connected, null, admission().ticket.charges());
     forwardHangUp();
   }
@@ -107,6 +128,7 @@ public final class Exchange<H extends MessageHead> {
 
   public void onResponse(H head, boolean last) {
     phase = Phase.ANSWERED;
+    forgetHead();
     admission().ticket.responded(head.status());
     costIsFinal = admission().ticket.charges().isMetered() && !head.allowsTrailers();
     processOwnHeaders(head, false);
@@ -166,30 +188,36 @@ public final class Exchange<H extends MessageHead> {
     }
   }
 
-  /** A body is under back-pressure, and its backlog takes memory. */
-  void onStalled(BodyRelay<H> relay) {
-    long bytes = relay.heldBytes();
-    boolean fits =
-        phase == Phase.WAITING
-            ? admission().hold(bytes)
-            : relay.claim(bytes) || downstream.shrinksReads();
+  /** The share that bodies count against while they cannot be forwarded. */
+  public MemoryBudget bufferBudget() {
+    return phase == Phase.WAITING ? worker.shared.memory.waiting : worker.shared.memory.buffers;
+  }
+
+  /** Ends the exchange, and returns false, if there is no room for it. */
+  private boolean claimMemory() {
+    ProxyMemory memory = worker.shared.memory;
+    long bytes = OWN_BYTES + request.memoryBytes() + admission().ticketBytes;
+    boolean fits = claim.set(phase == Phase.WAITING ? memory.waiting : memory.all, bytes);
     if (!fits) {
       fail(ProxyFault.OUT_OF_BUFFER);
     }
+    return fits;
   }
 
-  public void onUnreachable() {
-    if (!isEnded()) {
-      fail(ProxyFault.APPLICATION_UNREACHABLE);
+  /** Once a head is forwarded, only a retry needs it. */
+  private void forgetHead() {
+    if (request.hasHead()) {
+      request.forgetHead();
+      claimMemory();
     }
   }
 
   /**
-   * Sends the request once more, on a new connection, unless it was sent twice already or its body
-   * is gone. The caller knows that this does no harm, and has detached from the exchange.
+   * Sends the request once more, on a new connection, unless it was sent twice already or its head
+   * or body is gone. The caller knows that this does no harm, and has detached from the exchange.
    */
   public boolean retry() {
-    if (retried || !request.bodyless || phase != Phase.FORWARDED || hasHungUp()) {
+    if (!request.hasHead() || phase != Phase.FORWARDED || hasHungUp()) {
       return false;
     }
     retried = true;
@@ -266,6 +294,9 @@ public final class Exchange<H extends MessageHead> {
 
   public void sweep(long nowNanos) {
     if (phase == Phase.FORWARDED || phase == Phase.ANSWERED) {
+      if (worker.shared.memory.all.isTight()) {
+        forgetHead();
+      }
       slowClientTimer().sweep(nowNanos, holdsSlot() && !downstream.mayStayIdle());
     }
   }
@@ -275,8 +306,10 @@ public final class Exchange<H extends MessageHead> {
     return slowClientTimer;
   }
 
-  void fail(ProxyFault fault) {
-    refuse(worker.shared.refusalFor(fault));
+  public void fail(ProxyFault fault) {
+    if (!isEnded()) {
+      refuse(worker.shared.refusalFor(fault));
+    }
   }
 
   public void refuse(Refusal refusal) {
@@ -315,6 +348,8 @@ public final class Exchange<H extends MessageHead> {
     }
     admission().close();
     admission = null;
+    request.forgetHead();
+    claim.release();
     worker.shared.requestEnded();
   }
 

@@ -2,6 +2,7 @@ package dev.penstock.sidecar.proxy.exchange;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Request;
 import dev.penstock.policy.IpAddress;
@@ -16,12 +17,17 @@ public final class ProxiedRequest<H extends MessageHead> implements Request {
   private static final Set<String> IDEMPOTENT =
       Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE");
 
-  final H head;
   final RemotePeer from;
   final boolean bodyless;
-  private final String method;
-  private final String target;
-  private final @Nullable String host;
+  final boolean expectsContinue;
+  private final boolean idempotent;
+
+  // Until the head is forgotten.
+  private @Nullable H head;
+  private String method;
+  private String target;
+  private @Nullable String host;
+  private long memoryBytes;
 
   // The engine asks for one field's values one by one, and a request may hold thousands.
   private @Nullable String lastName;
@@ -43,7 +49,33 @@ public final class ProxiedRequest<H extends MessageHead> implements Request {
     this.method = method;
     this.target = path(method, target);
     this.host = host;
+    this.idempotent = IDEMPOTENT.contains(method);
+    this.expectsContinue = !bodyless && head.expectsContinue();
     ProxyHeaders.strip(head);
+    this.memoryBytes = head.memoryBytes() + 2L * target.length();
+  }
+
+  H head() {
+    return requireNonNull(head);
+  }
+
+  boolean hasHead() {
+    return head != null;
+  }
+
+  /** Lets go of all that the client chose the size of. */
+  void forgetHead() {
+    head = null;
+    method = "";
+    target = "";
+    host = null;
+    lastName = null;
+    lastValues = List.of();
+    memoryBytes = 0;
+  }
+
+  long memoryBytes() {
+    return memoryBytes;
   }
 
   /** The Host header, of which a request has one at most. */
@@ -86,7 +118,7 @@ public final class ProxiedRequest<H extends MessageHead> implements Request {
 
   /** Whether it does no harm to send this again when the application may have seen it. */
   public boolean isRetryable() {
-    return bodyless && IDEMPOTENT.contains(method);
+    return bodyless && idempotent;
   }
 
   @Override
@@ -113,7 +145,7 @@ public final class ProxiedRequest<H extends MessageHead> implements Request {
   public @Nullable CharSequence header(String lowerCaseName, int index) {
     if (!lowerCaseName.equals(lastName)) {
       lastName = lowerCaseName;
-      lastValues = head.values(lowerCaseName);
+      lastValues = head().values(lowerCaseName);
       if (lastValues.size() > 1) {
         lastValues = List.copyOf(lastValues); // Netty's is a linked list.
       }

@@ -3,7 +3,6 @@ package dev.penstock.sidecar.proxy.exchange;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.Ticket.Ending;
 import dev.penstock.engine.cost.Costs;
-import dev.penstock.sidecar.net.MemoryBudget;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.util.AsciiString;
@@ -11,15 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Describes an exchange to its {@link Ticket}. Used again after {@link #close}. */
 final class ProxyAdmission {
-  /** A waiting request's exchange, connection and place in the queue. */
-  private static final int WAITER_OVERHEAD_BYTES = 1024;
 
   private static final AsciiString GRPC_STATUS = AsciiString.cached("grpc-status");
 
   final Ticket ticket;
   private final ProxyWorker worker;
-  private final MemoryBudget.Claim waitingMemory;
-  private long headBytes;
+
+  /** The memory that the ticket took when it was last trimmed. */
+  long ticketBytes;
+
   private @Nullable String requestId;
 
   /** How the request ends unless it is answered. */
@@ -27,25 +26,12 @@ final class ProxyAdmission {
 
   ProxyAdmission(ProxyWorker worker) {
     this.worker = worker;
-    this.waitingMemory = worker.shared.waiting.newClaim();
+
     this.ticket = worker.shared.engine.newTicket();
   }
 
-  /** Has the exchange called back with the verdict, for which the ticket is waiting. */
-  void waitFor(Exchange<?> exchange) {
-    ProxiedRequest<?> request = exchange.request;
-    headBytes = WAITER_OVERHEAD_BYTES + request.target().length() + request.head.memoryBytes();
-    ticket.whenDecided(
-        worker.loop,
-        verdict -> {
-          waitingMemory.set(0);
-          exchange.onVerdict(verdict);
-        });
-  }
-
-  /** Claims a waiter's memory. False if waiters hold too much between them. */
-  boolean hold(long bodyBytes) {
-    return waitingMemory.set(headBytes + bodyBytes);
+  void trim() {
+    ticketBytes = ticket.trim();
   }
 
   /** Names the request to an application that is to report its cost. */
@@ -93,7 +79,7 @@ final class ProxyAdmission {
   void close() {
     ticket.finish(ending);
     ending = Ending.NEVER_SERVED;
-    waitingMemory.set(0);
+    trim();
     if (requestId != null) {
       worker.shared.observer.requestEnded(requestId);
       requestId = null;

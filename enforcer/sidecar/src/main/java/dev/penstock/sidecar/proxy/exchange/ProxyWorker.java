@@ -1,6 +1,7 @@
 package dev.penstock.sidecar.proxy.exchange;
 
 import dev.penstock.engine.time.Clock;
+import dev.penstock.sidecar.memory.MemoryAccounts;
 import dev.penstock.sidecar.net.SocketErrors;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
 import io.netty.channel.EventLoop;
@@ -20,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 public final class ProxyWorker {
 
   private static final long SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final int SPARE_ADMISSIONS = 1024;
+  private static final int SPARE_BYTES = 1 << 20;
+
+  /** A ticket that a long key has grown would make its next request count as large. */
+  private static final int LARGEST_SPARE_BYTES = 32 << 10;
 
   /** A connection or a pool, whose timeouts the worker checks every second. */
   public interface Sweepable {
@@ -35,18 +39,21 @@ public final class ProxyWorker {
 
   public final ProxyContext shared;
   public final EventLoop loop;
+  public final MemoryAccounts accounts;
 
   private final Set<Sweepable> sweepables = new HashSet<>();
   private final ArrayDeque<ProxyAdmission> spareAdmissions = new ArrayDeque<>();
   private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
   private final Runnable runDeferred = this::runDeferred;
+  private long spareBytes;
   private boolean runScheduled;
   private Clock.@Nullable Alarm nextSweep;
   private boolean closed;
 
-  public ProxyWorker(ProxyContext shared, EventLoop loop) {
+  public ProxyWorker(ProxyContext shared, EventLoop loop, int loops) {
     this.shared = shared;
     this.loop = loop;
+    this.accounts = new MemoryAccounts(shared.memory.all, loops);
   }
 
   public long nanos() {
@@ -81,11 +88,16 @@ public final class ProxyWorker {
 
   ProxyAdmission takeAdmission() {
     ProxyAdmission spare = spareAdmissions.poll();
-    return spare != null ? spare : new ProxyAdmission(this);
+    if (spare == null) {
+      return new ProxyAdmission(this);
+    }
+    spareBytes -= spare.ticketBytes;
+    return spare;
   }
 
   void recycle(ProxyAdmission admission) {
-    if (spareAdmissions.size() < SPARE_ADMISSIONS) {
+    if (spareBytes < SPARE_BYTES && admission.ticketBytes <= LARGEST_SPARE_BYTES) {
+      spareBytes += admission.ticketBytes;
       spareAdmissions.push(admission);
     }
   }

@@ -84,7 +84,7 @@ public final class SlowClientTimer {
   private boolean awaitsContinue() {
     return !exchange.isAnswered()
         && exchange.upload.bytesDelivered() == 0
-        && exchange.request.head.expectsContinue();
+        && exchange.request.expectsContinue;
   }
 
   private boolean isBelowMinimumRate(long nowNanos, long bytes) {

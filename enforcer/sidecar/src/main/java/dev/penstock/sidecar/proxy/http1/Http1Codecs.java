@@ -13,6 +13,7 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http.HttpRequestEncoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
@@ -29,7 +30,7 @@ import java.util.List;
 public final class Http1Codecs {
   private Http1Codecs() {}
 
-  static HttpDecoderConfig config(int headerBytes) {
+  private static HttpDecoderConfig config(int headerBytes) {
     return new HttpDecoderConfig()
         .setMaxInitialLineLength(headerBytes)
         .setMaxHeaderSize(headerBytes)
@@ -49,6 +50,18 @@ public final class Http1Codecs {
   /** Whether only the end of the connection ends this response's body. */
   static boolean endsWithConnection(HttpResponse response) {
     return !HttpUtil.isContentLengthSet(response) && !HttpUtil.isTransferEncodingChunked(response);
+  }
+
+  static final class RequestDecoder extends HttpRequestDecoder {
+    RequestDecoder(int headerBytes) {
+      super(config(headerBytes));
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out)
+        throws Exception {
+      super.decode(ctx, in, out);
+    }
   }
 
   static final class ResponseDecoder extends HttpResponseDecoder {
@@ -80,7 +93,7 @@ public final class Http1Codecs {
     void encode(ChannelHandlerContext ctx, Object piece, List<Object> out) throws Exception;
   }
 
-  static byte[] encodeWhole(ChannelHandlerContext ctx, FullHttpResponse response) {
+  public static byte[] encodeWhole(ChannelHandlerContext ctx, FullHttpResponse response) {
     List<Object> pieces = new ArrayList<>();
     try {
       new ResponseEncoder().encode(ctx, response, pieces);

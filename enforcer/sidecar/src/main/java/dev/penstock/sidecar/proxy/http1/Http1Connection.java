@@ -1,7 +1,10 @@
 package dev.penstock.sidecar.proxy.http1;
 
+import dev.penstock.engine.memory.MemoryBudget;
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.net.Buffers;
 import dev.penstock.sidecar.net.Sockets;
+import dev.penstock.sidecar.proxy.context.ProxyMemory;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
@@ -40,7 +43,11 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   boolean tunnel;
   boolean inputEnded;
 
+  DecoderMemory decoderMemory = new DecoderMemory();
+
   private final Http1Codecs.Encoder encoder;
+  private final MemoryAccount.Claim bufferClaim;
+  private final MemoryAccount.Claim lineClaim;
   private final List<Object> decoded = new ArrayList<>(2);
   private final Runnable flushAndRead = this::flushAndRead;
   private @Nullable ByteBuf unread;
@@ -49,9 +56,11 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   private boolean awaitsWritable;
   private boolean flushAndReadScheduled;
 
-  Http1Connection(ProxyWorker worker, Http1Codecs.Encoder encoder) {
+  Http1Connection(ProxyWorker worker, Http1Codecs.Encoder encoder, MemoryAccount memory) {
     this.worker = worker;
     this.encoder = encoder;
+    this.bufferClaim = memory.newClaim();
+    this.lineClaim = memory.newClaim();
   }
 
   abstract void decode(ByteBuf in, List<Object> out) throws Exception;
@@ -69,11 +78,19 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   /** All that has arrived is decoded, as far as it can be. */
   abstract void onInputDrained();
 
+  /** There is no room for what this connection holds, so it must let go of that. */
+  abstract void onOutOfMemory();
+
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
     ctx = context;
     Sockets.allowHalfClose(ctx.channel());
     output = new Http1Output(ctx, encoder);
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext context) {
+    claimMemory();
   }
 
   @Override
@@ -120,6 +137,25 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
         exchange.relayFrom(this).pump();
       }
     }
+    claimMemory();
+  }
+
+  /** Claims what is unread, half decoded or unsent. All three are usually nothing. */
+  final void claimMemory() {
+    if (exchange == null && !ctx.channel().isOpen()) {
+      bufferClaim.release();
+      lineClaim.release();
+      return;
+    }
+    ProxyMemory memory = worker.shared.memory;
+    long unfinished = decoderMemory.unfinishedBytes();
+    long head = unfinished + (exchange == null && unread != null ? unread.readableBytes() : 0);
+    MemoryBudget share =
+        memory.forUnfinishedHead(head, exchange != null ? exchange.bufferBudget() : memory.buffers);
+    if (!bufferClaim.set(share, unreadBytes() + unfinished + output.heldBytes())
+        || !lineClaim.set(decoderMemory.lineBufferBytes())) {
+      onOutOfMemory();
+    }
   }
 
   private boolean readPiece(ByteBuf in) throws Exception {
@@ -129,7 +165,9 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
       onData(in, false);
       return true;
     }
+    int start = in.readerIndex();
     decode(in, decoded);
+    decoderMemory.onDecoded(in, start, decoded);
     boolean progress = in.readableBytes() < before || !decoded.isEmpty();
     if (!in.isReadable()) {
       dropUnread();
@@ -222,6 +260,9 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
   final void detach() {
     exchange = null;
     paused = false;
+    if (!ctx.channel().isOpen()) {
+      claimMemory();
+    }
   }
 
   final void write(Object piece) {
@@ -276,8 +317,7 @@ abstract class Http1Connection extends ChannelInboundHandlerAdapter implements E
     }
   }
 
-  @Override
-  public long unreadBytes() {
+  final long unreadBytes() {
     return unread == null ? 0 : unread.capacity();
   }
 

@@ -15,6 +15,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -25,6 +26,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.util.ReferenceCountUtil;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's HTTP/1 connection. It serves one request at a time; pipelined ones wait undecoded. */
@@ -41,12 +43,15 @@ public final class Http1Downstream extends Http1Connection
     CLOSING
   }
 
+  /** A decoder whose line buffer has grown by more is replaced as soon as it can be. */
+  private static final int LONG_LINE_BYTES = 4 << 10;
+
   private final Http1Pool pool;
   private final RemotePeer peer;
   private final ProxyContext shared;
   private final KeepAlive keepAlive;
   private final Http1Codecs.ResponseEncoder encoder;
-  private final Http1RequestReader reader;
+  private Http1Codecs.RequestDecoder decoder;
 
   private State state = State.IDLE;
   private long sinceNanos;
@@ -61,13 +66,13 @@ public final class Http1Downstream extends Http1Connection
 
   public Http1Downstream(Http1Pool pool, RemotePeer peer) {
     var encoder = new Http1Codecs.ResponseEncoder();
-    super(pool.worker, encoder);
+    super(pool.worker, encoder, peer.memory());
     this.encoder = encoder;
     this.pool = pool;
     this.peer = peer;
     this.shared = worker.shared;
     this.keepAlive = new KeepAlive(shared);
-    this.reader = new Http1RequestReader(shared);
+    this.decoder = new Http1Codecs.RequestDecoder(shared.limits.headerBytes());
     this.sinceNanos = worker.nanos();
     worker.add(this);
   }
@@ -97,6 +102,9 @@ public final class Http1Downstream extends Http1Connection
     HttpRequest head = (HttpRequest) message;
 
     state = last ? State.REQUEST_READ : State.BODY;
+    if (last) {
+      shrinkDecoder();
+    }
     encoder.method = head.method();
     keepAlive.onRequest(head, last);
     if (peer.overLimit()) {
@@ -121,6 +129,7 @@ public final class Http1Downstream extends Http1Connection
   void onBodyEnd() {
     if (state == State.BODY) {
       state = State.REQUEST_READ;
+      shrinkDecoder();
       if (exchange == null) {
         awaitRequest();
       }
@@ -129,21 +138,34 @@ public final class Http1Downstream extends Http1Connection
 
   @Override
   void onMalformed(Throwable cause) {
-    refuseAndClose(reader.refusalFor(cause));
+    refuseAndClose(
+        cause instanceof TooLongFrameException
+            ? shared.refusalFor(
+                ProxyFault.HEADER_TOO_LARGE,
+                "the limit is " + shared.limits.headerBytes() + " bytes")
+            : shared.refusalFor(
+                ProxyFault.MALFORMED_REQUEST,
+                Objects.requireNonNullElse(cause.getMessage(), "a line does not end in CRLF")));
+  }
+
+  @Override
+  void onOutOfMemory() {
+    Refusal refusal = shared.refusalFor(ProxyFault.OUT_OF_BUFFER);
+    if (state != State.CLOSING && unsentBytes() == 0) {
+      refuseAndClose(refusal);
+    } else if (exchange != null) {
+      exchange.cancel();
+    } else {
+      abort(Http2Error.CANCEL.code());
+    }
   }
 
   @Override
   void onInputDrained() {
     if (inputEnded) {
       onLastByteRead();
-    } else if (state == State.IDLE || state == State.HEAD) {
-      long held = unreadBytes() + reader.unfinishedBytes();
-      if (held > 0 && state == State.IDLE) {
-        enter(State.HEAD);
-      }
-      if (!reader.hold(held)) {
-        refuseAndClose(shared.refusalFor(ProxyFault.OUT_OF_BUFFER));
-      }
+    } else if (state == State.IDLE && unreadBytes() + decoderMemory.unfinishedBytes() > 0) {
+      enter(State.HEAD);
     }
   }
 
@@ -257,7 +279,20 @@ public final class Http1Downstream extends Http1Connection
     enter(State.IDLE);
     responseBegun = false;
     encoder.method = HttpMethod.GET;
-    reader.betweenRequests();
+    shrinkDecoder();
+  }
+
+  /** Between two requests, gives back a line buffer that is large, or that others could use. */
+  private void shrinkDecoder() {
+    int bytes = decoderMemory.lineBufferBytes();
+    if (bytes > LONG_LINE_BYTES || (bytes > 0 && !shared.memory.all.isMostlyFree())) {
+      replaceDecoder();
+    }
+  }
+
+  private void replaceDecoder() {
+    decoder = new Http1Codecs.RequestDecoder(shared.limits.headerBytes());
+    decoderMemory = new DecoderMemory();
   }
 
   @Override
@@ -287,12 +322,15 @@ public final class Http1Downstream extends Http1Connection
     state = State.CLOSING;
     gracefulClose = gracefulClose != null ? gracefulClose : new GracefulClose(worker);
     dropUnread();
-    reader.hold(0);
+    if (decoderMemory.unfinishedBytes() + decoderMemory.lineBufferBytes() > 0) {
+      replaceDecoder();
+    }
     return gracefulClose;
   }
 
   @Override
   public void sweep(long nowNanos) {
+    claimMemory(); // The kernel may have taken what was unsent.
     long nanos = nowNanos - sinceNanos;
     if (exchange != null) {
       exchange.sweep(nowNanos);
@@ -325,12 +363,7 @@ public final class Http1Downstream extends Http1Connection
   }
 
   @Override
-  public boolean shrinksReads() {
-    return true;
-  }
-
-  @Override
   void decode(ByteBuf in, List<Object> out) throws Exception {
-    reader.decode(ctx, in, out);
+    decoder.decode(ctx, in, out);
   }
 }

@@ -8,6 +8,7 @@ import dev.penstock.sidecar.proxy.exchange.ProxiedRequest;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
@@ -61,6 +62,13 @@ public record Http1Head(HttpObject message, HttpHeaders headers) implements Mess
   @Override
   public boolean expectsContinue() {
     return HttpUtil.is100ContinueExpected((HttpMessage) message);
+  }
+
+  @Override
+  public long memoryBytes() {
+    return message.decoderResult() instanceof HttpMessageDecoderResult head
+        ? head.totalSize() + (long) headers.size() * FIELD_OVERHEAD_BYTES
+        : MessageHead.super.memoryBytes();
   }
 
   /**

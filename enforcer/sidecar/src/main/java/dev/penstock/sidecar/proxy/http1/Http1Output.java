@@ -28,6 +28,9 @@ final class Http1Output {
   private final List<Object> encoded = new ArrayList<>(4);
   private @Nullable ByteBuf gathered;
 
+  /** The most that a write which may be pending keeps alive beyond its own bytes. */
+  private int slackBytes;
+
   Http1Output(ChannelHandlerContext ctx, Http1Codecs.Encoder encoder) {
     this.ctx = ctx;
     this.encoder = encoder;
@@ -54,7 +57,7 @@ final class Http1Output {
       bytes.release();
     } else if (bytes.readableBytes() > SMALL_BYTES) {
       writeGathered();
-      ctx.write(bytes, ctx.voidPromise());
+      send(bytes);
     } else {
       gathered = gathered == null ? bytes : Buffers.join(gathered, bytes);
       if (gathered.readableBytes() > SMALL_BYTES) {
@@ -67,8 +70,22 @@ final class Http1Output {
     ByteBuf bytes = gathered;
     if (bytes != null) {
       gathered = null;
-      ctx.write(bytes, ctx.voidPromise());
+      send(bytes);
     }
+  }
+
+  private void send(ByteBuf bytes) {
+    slackBytes = Math.max(slackBytes, Buffers.pinnedBytes(bytes) - bytes.readableBytes());
+    ctx.write(bytes, ctx.voidPromise());
+  }
+
+  /** The memory taken by what the kernel has refused to take. */
+  long heldBytes() {
+    long pending = Sockets.pendingBytes(ctx.channel());
+    if (pending == 0) {
+      slackBytes = 0;
+    }
+    return pending + slackBytes;
   }
 
   void flush() {

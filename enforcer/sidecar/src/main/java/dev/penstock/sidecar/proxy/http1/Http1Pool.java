@@ -1,11 +1,13 @@
 package dev.penstock.sidecar.proxy.http1;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import dev.penstock.sidecar.proxy.exchange.UpstreamPool;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * One worker's idle HTTP/1 connections to one port of the application. There is no maximum and no
@@ -18,6 +20,9 @@ import java.util.concurrent.TimeUnit;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close as an event.
 public final class Http1Pool extends UpstreamPool<Http1Head> implements ProxyWorker.Sweepable {
+  /** A socket with the codecs of HTTP/1. */
+  private static final int CONNECTION_BYTES = 2048;
+
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
   private static final long SAFE_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final long SAFE_IDLE_RESET_NANOS = TimeUnit.MINUTES.toNanos(1);
@@ -50,17 +55,19 @@ public final class Http1Pool extends UpstreamPool<Http1Head> implements ProxyWor
       newest.ctx.close();
     }
     Http1Upstream connection = new Http1Upstream(this);
-    open(
-        connection,
+    Consumer<Boolean> then =
         connected -> {
           if (!connected) {
-            exchange.onUnreachable();
+            exchange.fail(ProxyFault.APPLICATION_UNREACHABLE);
           } else if (exchange.isEnded()) {
             connection.release();
           } else {
             connection.serve(exchange);
           }
-        });
+        };
+    if (!open(connection, CONNECTION_BYTES, true, then)) {
+      exchange.fail(ProxyFault.OUT_OF_BUFFER);
+    }
   }
 
   /** Leaves a wide margin below the application's {@code Keep-Alive: timeout}. */
@@ -93,9 +100,10 @@ public final class Http1Pool extends UpstreamPool<Http1Head> implements ProxyWor
     if (nowNanos - loweredAtNanos >= SAFE_IDLE_RESET_NANOS) {
       safeIdleNanos = SAFE_IDLE_NANOS;
     }
+    long mostNanos = worker.shared.memory.all.isTight() ? SAFE_IDLE_NANOS : IDLE_NANOS;
     while (!idleConnections.isEmpty()
         && nowNanos - idleConnections.getLast().idleSinceNanos
-            >= maxIdleNanos(idleConnections.getLast())) {
+            >= Math.min(mostNanos, maxIdleNanos(idleConnections.getLast()))) {
       idleConnections.removeLast().ctx.close();
     }
     if (idleConnections.isEmpty()) {

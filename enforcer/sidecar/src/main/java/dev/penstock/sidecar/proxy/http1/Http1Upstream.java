@@ -1,6 +1,7 @@
 package dev.penstock.sidecar.proxy.http1;
 
 import dev.penstock.sidecar.net.SocketErrors;
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import io.netty.buffer.ByteBuf;
@@ -49,7 +50,7 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   private boolean responseEndsWithConnection;
 
   Http1Upstream(Http1Pool pool) {
-    super(pool.worker, new Http1Codecs.RequestEncoder());
+    super(pool.worker, new Http1Codecs.RequestEncoder(), pool.worker.accounts.open());
     this.pool = pool;
   }
 
@@ -98,6 +99,11 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   @Override
   public int writableBytes() {
     return broken ? Integer.MAX_VALUE : super.writableBytes();
+  }
+
+  @Override
+  public boolean mayNeedRetry() {
+    return reused;
   }
 
   @Override
@@ -166,6 +172,15 @@ final class Http1Upstream extends Http1Connection implements Endpoint.Upstream<H
   @Override
   void onMalformed(Throwable cause) {
     failExchange();
+  }
+
+  @Override
+  void onOutOfMemory() {
+    if (exchange != null) {
+      exchange.fail(ProxyFault.OUT_OF_BUFFER);
+    } else {
+      onClosedWhileIdle();
+    }
   }
 
   @Override

@@ -1,8 +1,11 @@
 package dev.penstock.sidecar.proxy.http2;
 
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.net.SocketErrors;
+import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.http2.AbstractHttp2ConnectionHandlerBuilder;
@@ -37,6 +40,9 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
 
   private static final int RESET_WINDOW_SECONDS = 10;
 
+  /** The codec, with both of its HPACK tables full. Netty keeps each to 4 KiB of text. */
+  static final int CODEC_BYTES = 20 << 10;
+
   /** Netty logs each frame that it ignores, so any client could fill the log. */
   private static final Logger NETTY_LOG = Logger.getLogger(Http2Connection.class.getPackageName());
 
@@ -45,11 +51,13 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
   }
 
   final ProxyWorker worker;
-  public final Http2ConnectionHandler handler;
+  public final Handler handler;
   final Http2Connection connection;
   final Http2ConnectionEncoder encoder;
   final Http2Connection.PropertyKey endKey;
   private final Runnable flush = this::flushNow;
+  private final MemoryAccount.Claim bufferClaim;
+
   private boolean flushScheduled;
   private int unflushedBytes;
   private boolean wroteBody;
@@ -59,6 +67,8 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
 
   AbstractHttp2Connection(ProxyWorker worker, boolean server, Http2Settings settings) {
     this.worker = worker;
+    // Apart from its streams, so that having many does not make one read too much.
+    this.bufferClaim = worker.accounts.open().newClaim();
     this.handler = new Builder().build(server, settings);
     this.connection = handler.connection();
     this.encoder = handler.encoder();
@@ -68,6 +78,9 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
   }
 
   abstract void onClosed();
+
+  /** There is no room for the connection's buffers, so it must close. */
+  abstract void onOutOfMemory();
 
   /** Sees each read before the codec does. False keeps it from the codec. */
   boolean onBytes(ByteBuf bytes) {
@@ -80,6 +93,17 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
 
   final @Nullable Http2Endpoint endOf(@Nullable Http2Stream stream) {
     return stream == null ? null : stream.getProperty(endKey);
+  }
+
+  /** Claims the frame that is half read, and the frames that the kernel has not taken. */
+  final void claimBuffers() {
+    Channel channel = ctx.channel();
+    // What was written since the last flush waits in the flow controller.
+    long unsent = channel.isWritable() ? 0 : UNFLUSHED_BYTES;
+    long bytes = handler.unreadBytes() + Sockets.pendingBytes(channel) + unsent;
+    if (!bufferClaim.set(worker.shared.memory.buffers, channel.isOpen() ? bytes : 0)) {
+      worker.defer(this::onOutOfMemory);
+    }
   }
 
   /** Before this, the connection's window is that of a single stream. */
@@ -98,17 +122,15 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
       short weight,
       boolean exclusive,
       int padding,
-      boolean last) {
+      boolean last)
+      throws Http2Exception {
     onHeadersRead(context, streamId, headers, padding, last);
   }
 
   @Override
   public void onHeadersRead(
-      ChannelHandlerContext context,
-      int streamId,
-      Http2Headers headers,
-      int padding,
-      boolean last) {
+      ChannelHandlerContext context, int streamId, Http2Headers headers, int padding, boolean last)
+      throws Http2Exception {
     Http2Endpoint end = endOf(connection.stream(streamId));
     if (end != null) {
       end.onHeaders(new Http2Head(headers), last);
@@ -167,6 +189,7 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
     flushScheduled = false;
     unflushedBytes = 0;
     handler.flush(ctx);
+    claimBuffers();
   }
 
   /** False only where no socket could be made. */
@@ -179,7 +202,8 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
     ctx.channel().close();
   }
 
-  private final class Handler extends Http2ConnectionHandler {
+  /** Netty's handler, which tells the connection what the frame listener does not see. */
+  public final class Handler extends Http2ConnectionHandler {
     Handler(
         Http2ConnectionDecoder decoder, Http2ConnectionEncoder encoder, Http2Settings settings) {
       super(decoder, encoder, settings);
@@ -201,8 +225,19 @@ public abstract class AbstractHttp2Connection extends Http2EventAdapter {
     }
 
     @Override
+    public void channelReadComplete(ChannelHandlerContext context) throws Exception {
+      super.channelReadComplete(context);
+      claimBuffers();
+    }
+
+    int unreadBytes() {
+      return internalBuffer().capacity();
+    }
+
+    @Override
     public void channelInactive(ChannelHandlerContext context) throws Exception {
       super.channelInactive(context);
+      bufferClaim.release();
       onClosed();
     }
 

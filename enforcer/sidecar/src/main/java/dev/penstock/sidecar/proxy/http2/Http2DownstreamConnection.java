@@ -1,6 +1,7 @@
 package dev.penstock.sidecar.proxy.http2;
 
-import dev.penstock.sidecar.net.MemoryBudget;
+import dev.penstock.engine.memory.MemoryBudget;
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.net.RemotePeer;
 import dev.penstock.sidecar.net.Sockets;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
@@ -13,7 +14,6 @@ import dev.penstock.sidecar.proxy.exchange.SlowClientTimer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2Headers;
@@ -31,10 +31,11 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
   private static final long GO_AWAY_PING = 0x70656e73746f636bL;
 
   private final ProxyContext shared;
-  private final RemotePeer peer;
+  final RemotePeer peer;
   private final Http2Pool pool;
   private final HeaderBlockTracker blocks = new HeaderBlockTracker();
-  private final MemoryBudget.Claim claim;
+  private final MemoryAccount.Claim codecClaim;
+  private final MemoryAccount.Claim blockClaim;
 
   // The last block that a read left unfinished, and when that first happened.
   private long unfinishedBlock = -1;
@@ -56,7 +57,8 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
             .maxHeaderListSize(worker.shared.limits.headerBytes());
     super(worker, true, settings);
     this.shared = worker.shared;
-    this.claim = shared.unfinishedHeads.newClaim();
+    this.codecClaim = peer.memory().newClaim();
+    this.blockClaim = worker.accounts.open().newClaim();
     this.peer = peer;
     this.pool = new Http2Pool(worker, upstream, this::retire);
     this.idleSinceNanos = worker.nanos();
@@ -75,15 +77,21 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
       unfinishedBlock = blocks.finished();
       unfinishedSinceNanos = worker.nanos();
     }
-    // Any client's frame may straddle two reads, and that must not cost it its other streams.
-    if (!claim.set(unfinished > Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE ? unfinished : 0)) {
-      worker.defer(() -> closeWithFault(ProxyFault.OUT_OF_BUFFER));
+    MemoryBudget share = shared.memory.forUnfinishedHead(unfinished, shared.memory.buffers);
+    if (!codecClaim.set(CODEC_BYTES) || !blockClaim.set(share, unfinished)) {
+      onOutOfMemory();
+      return false;
     }
     return true;
   }
 
+  @Override
+  void onOutOfMemory() {
+    closeWithFault(ProxyFault.OUT_OF_BUFFER);
+  }
+
   /** Ends a connection that is stuck as a whole, and with it all of its streams. */
-  void closeWithFault(ProxyFault fault) {
+  private void closeWithFault(ProxyFault fault) {
     if (ctx.channel().isActive()) {
       shared.observer.faulted(fault);
       goAway(connection.remote().lastStreamCreated(), Http2Error.ENHANCE_YOUR_CALM);
@@ -95,6 +103,7 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
   @Override
   public void onSettingsRead(ChannelHandlerContext context, Http2Settings settings)
       throws Http2Exception {
+
     if (!settingsReceived) {
       settingsReceived = true;
       widenWindow();
@@ -103,11 +112,8 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
 
   @Override
   public void onHeadersRead(
-      ChannelHandlerContext context,
-      int streamId,
-      Http2Headers headers,
-      int padding,
-      boolean last) {
+      ChannelHandlerContext context, int streamId, Http2Headers headers, int padding, boolean last)
+      throws Http2Exception {
     Http2Stream stream = connection.stream(streamId);
     if (endOf(stream) != null) {
       super.onHeadersRead(context, streamId, headers, padding, last);
@@ -116,6 +122,13 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
     Http2DownstreamStream end = new Http2DownstreamStream(this, stream, headers);
 
     end.receivedAll = last;
+    if (!end.claimMemory()) {
+      // Even a refusal takes memory until it is flushed, and one read may hold thousands of
+      // requests.
+      shared.observer.faulted(ProxyFault.OUT_OF_BUFFER);
+      worker.defer(this::close);
+      throw Http2Exception.connectionError(Http2Error.ENHANCE_YOUR_CALM, "out of memory");
+    }
     serve(end, headers, last);
     // Not before its first request, or a client could reconnect for ever and get nowhere.
     if (shared.isRetiring() || peer.overLimit()) {
@@ -211,6 +224,8 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
 
   @Override
   public void sweep(long nowNanos) {
+    claimBuffers(); // The kernel may have taken what was unsent.
+
     if (gracefulClose != null) {
       // The second timeout is for a client that does not even read the GOAWAY.
       if (gracefulClose.hasTimedOut(nowNanos)
@@ -252,7 +267,8 @@ public final class Http2DownstreamConnection extends AbstractHttp2Connection
 
   @Override
   void onClosed() {
-    claim.set(0);
+    codecClaim.release();
+    blockClaim.release();
     worker.remove(this);
     worker.defer(pool::close); // After the streams, which reset their counterparts.
   }

@@ -1,11 +1,9 @@
 package dev.penstock.sidecar.proxy.http2;
 
 import dev.penstock.engine.Refusal;
-import dev.penstock.sidecar.net.MemoryBudget;
-import dev.penstock.sidecar.proxy.context.ProxyFault;
+import dev.penstock.sidecar.memory.MemoryAccount;
 import dev.penstock.sidecar.proxy.exchange.Endpoint;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
@@ -15,10 +13,11 @@ import io.netty.handler.codec.http2.Http2Stream;
 
 /** A client's HTTP/2 stream. */
 final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Downstream<Http2Head> {
-  /** Roughly what Netty keeps of a stream and its unsent frames. */
-  private static final int REFUSED_STREAM_BYTES = 1024;
+  /** A stream, with the unsent frames of its refusal or with its counterpart upstream. */
+  private static final int BYTES = 1280;
 
   private final Http2DownstreamConnection client;
+  private final MemoryAccount.Claim claim;
   private final boolean grpc;
   private final boolean headOnly;
   private boolean responseBegun;
@@ -27,8 +26,14 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
       Http2DownstreamConnection client, Http2Stream stream, Http2Headers request) {
     super(client, stream);
     this.client = client;
+    this.claim = client.peer.memory().newClaim();
     this.grpc = Http2Refusals.isGrpc(request);
     this.headOnly = HttpMethod.HEAD.asciiName().contentEquals(request.method());
+  }
+
+  /** False if there is no room for this stream. */
+  boolean claimMemory() {
+    return claim.set(BYTES);
   }
 
   @Override
@@ -49,6 +54,7 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
   @Override
   void onClosed() {
     onReset(Http2Error.CANCEL.code());
+    claim.release();
   }
 
   @Override
@@ -87,29 +93,17 @@ final class Http2DownstreamStream extends Http2Endpoint implements Endpoint.Down
       abort((applicationFailed ? Http2Error.INTERNAL_ERROR : Http2Error.ENHANCE_YOUR_CALM).code());
       return;
     }
-    if (backedUp && lastWrite != null) {
-      claimUntil(lastWrite);
+    // No limit counts a refused request, so nothing else bounds how many a client leaves unread.
+    if (backedUp
+        && stream.state() != Http2Stream.State.CLOSED
+        && !claim.set(client.worker.shared.memory.unreadRefusals, BYTES)) {
+      client.worker.defer(client::onOutOfMemory);
     }
     release();
-  }
-
-  /** No limit counts a refused request, so nothing else bounds how many a client leaves unread. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private void claimUntil(ChannelFuture written) {
-    MemoryBudget budget = client.worker.shared.unreadRefusals;
-    if (!budget.replace(0, REFUSED_STREAM_BYTES)) {
-      client.worker.defer(() -> client.closeWithFault(ProxyFault.OUT_OF_BUFFER));
-    }
-    written.addListener(_ -> budget.replace(REFUSED_STREAM_BYTES, 0));
   }
 
   @Override
   public boolean mayStayIdle() {
     return grpc;
-  }
-
-  @Override
-  public boolean shrinksReads() {
-    return false;
   }
 }

@@ -121,7 +121,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
       boolean updated = flow.consumeBytes(stream, bytes);
       if (!widened
           && bytesForwarded >= flow.initialWindowSize(stream) / 2
-          && parent.worker.shared.wideWindows.reserve(WIDE_WINDOW)) {
+          && parent.worker.shared.memory.wideWindows.tryTake(WIDE_WINDOW, true)) {
         widened = true;
         flow.incrementWindowSize(stream, WIDE_WINDOW - flow.initialWindowSize(stream));
         updated = true;
@@ -153,7 +153,7 @@ abstract class Http2Endpoint implements Endpoint<Http2Head> {
     exchange = null;
     if (widened) {
       widened = false;
-      parent.worker.shared.wideWindows.replace(WIDE_WINDOW, 0);
+      parent.worker.shared.memory.wideWindows.add(-WIDE_WINDOW);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.penstock.sidecar.proxy.http2;
 
+import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyLimits;
 import dev.penstock.sidecar.proxy.exchange.Exchange;
 import dev.penstock.sidecar.proxy.exchange.ProxyWorker;
@@ -13,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,13 +57,15 @@ final class Http2Pool extends UpstreamPool<Http2Head> {
     if (opening == null) {
       Connection connection = new Connection();
       opening = connection;
-      open(
-          connection.handler,
+      Consumer<Boolean> then =
           connected -> {
             if (!connected) {
-              connection.failPending();
+              connection.failPending(ProxyFault.APPLICATION_UNREACHABLE);
             }
-          });
+          };
+      if (!open(connection.handler, AbstractHttp2Connection.CODEC_BYTES, open.isEmpty(), then)) {
+        connection.failPending(ProxyFault.OUT_OF_BUFFER);
+      }
     }
   }
 
@@ -87,6 +91,7 @@ final class Http2Pool extends UpstreamPool<Http2Head> {
     @Override
     public void onSettingsRead(ChannelHandlerContext context, Http2Settings settings)
         throws Http2Exception {
+
       if (opening != this) {
         return;
       }
@@ -142,14 +147,20 @@ final class Http2Pool extends UpstreamPool<Http2Head> {
         worker.shared.sockets.warnUnreachable(
             "a client speaks HTTP/2, and the application does not answer in it");
       }
-      failPending();
+      failPending(ProxyFault.APPLICATION_UNREACHABLE);
     }
 
-    void failPending() {
+    @Override
+    void onOutOfMemory() {
+      worker.shared.observer.faulted(ProxyFault.OUT_OF_BUFFER);
+      ctx.close();
+    }
+
+    void failPending(ProxyFault fault) {
       if (opening == this) {
         opening = null;
         while (!pending.isEmpty()) {
-          pending.remove().onUnreachable();
+          pending.remove().fail(fault);
         }
       }
     }

@@ -53,6 +53,11 @@ final class Http2UpstreamStream extends Http2Endpoint implements Endpoint.Upstre
     }
   }
 
+  @Override
+  public boolean mayNeedRetry() {
+    return true;
+  }
+
   /** HTTP/2 clients do not hang up; they reset. */
   @Override
   public void forwardHangUp() {}
