@@ -50,8 +50,20 @@
       <version>2.4.240</version>
     </dependency>
     <dependency>
+      <groupId>com.nimbusds</groupId>
+      <artifactId>nimbus-jose-jwt</artifactId>
+      <version>10.10</version>
+    </dependency>
+    <dependency>
       <groupId>dev.penstock</groupId>
       <artifactId>penstock-testkit</artifactId>
+    </dependency>
+    <dependency>
+      <!-- Signs tokens that Nimbus has had no part in. -->
+      <groupId>org.bitbucket.b_c</groupId>
+      <artifactId>jose4j</artifactId>
+      <version>0.9.7</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

@@ -2,6 +2,7 @@ package dev.penstock.report;
 
 import dev.penstock.policy.Mode;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,21 +15,35 @@ public record Report(List<PolicyReport> policies) {
    * @param error why a newer version is not in force
    * @param digest of the ConfigMap's entry that is in force. Only the operator is told, and not by
    *     older enforcers.
+   * @param signingKeys the worst problem with the keys of its {@code jwt} entries, if any
    */
   public record PolicyReport(
       String name,
       long generation,
       @Nullable String error,
       List<LimitReport> limits,
-      @Nullable String digest) {
+      @Nullable String digest,
+      @Nullable SigningKeysProblem signingKeys) {
     public PolicyReport(
         String name, long generation, @Nullable String error, List<LimitReport> limits) {
-      this(name, generation, error, limits, null);
+      this(name, generation, error, limits, null, null);
     }
 
     public PolicyReport withDigest(@Nullable String entryDigest) {
-      return new PolicyReport(name, generation, error, limits, entryDigest);
+      return new PolicyReport(name, generation, error, limits, entryDigest, signingKeys);
     }
+  }
+
+  /**
+   * Why an issuer's signing keys are not current.
+   *
+   * @param unavailable there are none, as opposed to only the last good ones
+   * @param cause begins with the issuer
+   */
+  public record SigningKeysProblem(boolean unavailable, String cause) {
+    public static final Comparator<SigningKeysProblem> WORST_FIRST =
+        Comparator.comparing((SigningKeysProblem problem) -> !problem.unavailable)
+            .thenComparing(SigningKeysProblem::cause);
   }
 
   /**

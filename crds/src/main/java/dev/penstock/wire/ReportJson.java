@@ -5,6 +5,7 @@ import dev.penstock.report.Report;
 import dev.penstock.report.Report.LimitReport;
 import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.report.Report.Sharing;
+import dev.penstock.report.Report.SigningKeysProblem;
 import dev.penstock.report.Report.Violation;
 import tools.jackson.core.JsonGenerator;
 
@@ -33,6 +34,12 @@ public final class ReportJson {
       out.writeStringProperty("digest", policy.digest());
     }
     out.writeStringProperty("error", policy.error());
+    if (policy.signingKeys() instanceof SigningKeysProblem(boolean unavailable, String cause)) {
+      out.writeObjectPropertyStart("signingKeys");
+      out.writeBooleanProperty("unavailable", unavailable);
+      out.writeStringProperty("cause", cause);
+      out.writeEndObject();
+    }
     Json.writeObjects(out, "limits", policy.limits(), limit -> write(out, limit));
   }
 
@@ -74,7 +81,12 @@ public final class ReportJson {
         policy.count("generation"),
         policy.has("error") ? policy.text("error") : null,
         policy.objects("limits", ReportJson::limit),
-        policy.has("digest") ? policy.text("digest") : null);
+        policy.has("digest") ? policy.text("digest") : null,
+        policy.has("signingKeys") ? signingKeys(policy.child("signingKeys")) : null);
+  }
+
+  private static SigningKeysProblem signingKeys(Json problem) {
+    return new SigningKeysProblem(problem.flag("unavailable"), problem.text("cause"));
   }
 
   private static LimitReport limit(Json limit) {

@@ -64,7 +64,12 @@ public final class ReportOutbox {
       }
       policies.add(
           new PolicyReport(
-              policy.name(), policy.generation(), policy.error(), limits, policy.digest()));
+              policy.name(),
+              policy.generation(),
+              policy.error(),
+              limits,
+              policy.digest(),
+              policy.signingKeys()));
     }
     var message = new PodReport(instance, ++sequence, false, new Report(policies));
     pending = new Pending(message, room > 0 ? current : new Report(List.of()), after);

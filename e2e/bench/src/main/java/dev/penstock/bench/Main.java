@@ -16,6 +16,7 @@ import dev.penstock.bench.proxy.PeakMemory;
 import dev.penstock.bench.proxy.RefusalCost;
 import dev.penstock.bench.proxy.RequestCost;
 import dev.penstock.bench.proxy.ScaleCost;
+import dev.penstock.bench.proxy.TokenCost;
 import dev.penstock.bench.traffic.Adaptive;
 import dev.penstock.bench.traffic.Overload;
 import dev.penstock.bench.traffic.SharedStore;
@@ -34,6 +35,7 @@ import picocli.CommandLine.Option;
       BodyCost.class,
       GrpcCost.class,
       MeteringCost.class,
+      TokenCost.class,
       ScaleCost.class,
       DryRunCost.class,
       Latency.class,

@@ -2,7 +2,17 @@ package dev.penstock.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.crypto.ECDSASigner;
+import com.nimbusds.jose.jwk.Curve;
+import com.nimbusds.jose.jwk.ECKey;
+import com.nimbusds.jose.jwk.JWKSet;
+import com.nimbusds.jose.jwk.gen.ECKeyGenerator;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.SignedJWT;
 import java.nio.file.Path;
+import java.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,6 +60,43 @@ class ExplainTest {
             Does not apply:
               shop/old: it is disabled
             """);
+  }
+
+  @Test
+  void saysWhichClaimsCountOrWhyATokenDoesNot() throws Exception {
+    ECKey key = new ECKeyGenerator(Curve.P_256).generate();
+    here.write(
+        "jwt.yaml",
+        """
+        apiVersion: penstock.dev/v1alpha1
+        kind: ThrottlePolicy
+        metadata: {name: shop}
+        spec:
+          selector: {}
+          jwt: [{issuer: "https://login.example/", audiences: [shop], jwks: '%s'}]
+          limits:
+          - {name: api, key: [{claim: sub, show: true}], rate: {scope: Pod, perKey: {limit: 1, per: 1s}}}
+        """
+            .formatted(new JWKSet(key)));
+
+    assertThat(explainToken(key, "shop"))
+        .contains("A token from https://login.example/ counts", "sub: alice");
+    assertThat(explainToken(key, "blog"))
+        .contains("does not count for shop: its audience")
+        .doesNotContain("alice");
+  }
+
+  private String explainToken(ECKey key, String audience) throws Exception {
+    var claims =
+        new JWTClaimsSet.Builder()
+            .issuer("https://login.example/")
+            .audience(audience)
+            .subject("alice")
+            .claim("exp", Instant.now().getEpochSecond() + 3600);
+    var token = new SignedJWT(new JWSHeader(JWSAlgorithm.ES256), claims.build());
+    token.sign(new ECDSASigner(key));
+    String header = "Authorization: Bearer " + token.serialize();
+    return here.penstock("explain --policy ./jwt.yaml GET /", "-H", header).out();
   }
 
   @Test

@@ -5,13 +5,17 @@ import dev.penstock.engine.memory.MemoryBudget;
 import dev.penstock.engine.stats.EngineObserver;
 import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
+import dev.penstock.policy.JwtIssuer;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
+import dev.penstock.policy.Policy;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.PolicyReport;
+import dev.penstock.report.Report.SigningKeysProblem;
 import dev.penstock.runtime.client.OperatorClient;
 import dev.penstock.runtime.client.ReportSender;
 import dev.penstock.runtime.concurrent.SerialExecutor;
+import dev.penstock.runtime.jwt.JwtVerifier;
 import dev.penstock.runtime.pool.Pools;
 import dev.penstock.runtime.settings.EnforcerSettings;
 import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
@@ -34,6 +38,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An engine and all that keeps it current. The sidecar and the library each run one. */
@@ -67,6 +72,9 @@ public final class Enforcer implements AutoCloseable {
   private final @Nullable OperatorClient operator;
   private final @Nullable ReportSender reporter;
   private final @Nullable ValkeyStore store;
+  private final @Nullable PodEnvironment podEnvironment;
+  // Made when a policy first has jwt, so that other pods load none of its classes.
+  private volatile @Nullable JwtVerifier tokens;
   private volatile ActivePolicies activePolicies = ActivePolicies.NOTHING;
 
   private Enforcer(EnforcerSettings settings, Supplier<Vertx> vertx, @Nullable Clock givenClock) {
@@ -75,6 +83,7 @@ public final class Enforcer implements AutoCloseable {
     memory = new MemoryBudget(Math.max(heap / 4, heap / 4 * 3 - OWN_BYTES));
     MemoryBudget keyMemory = memory.share((long) (heap * KEY_SHARE_OF_HEAP));
     engine = new Engine(clock, new Events(), keyMemory);
+    podEnvironment = settings.origin() instanceof FromPod(var pod) ? pod : null;
     switch (settings.origin()) {
       case FromFiles files -> {
         pools = Pools.local(engine, clock, files.state());
@@ -119,6 +128,10 @@ public final class Enforcer implements AutoCloseable {
         // Even shares in the first moments would hand out what the store has already spent.
         enforcer.store.firstAttempt().join();
       }
+      if (enforcer.tokens != null) {
+        // Without keys, the first callers would all count as anonymous.
+        enforcer.tokens.fetches().join();
+      }
       return enforcer;
     } catch (CompletionException e) {
       enforcer.close();
@@ -153,6 +166,11 @@ public final class Enforcer implements AutoCloseable {
     return memory;
   }
 
+  /** Null until a policy has {@code jwt}. */
+  public @Nullable JwtVerifier tokens() {
+    return tokens;
+  }
+
   public Clock clock() {
     return clock;
   }
@@ -183,6 +201,8 @@ public final class Enforcer implements AutoCloseable {
   /** With digests, only on the control thread: no change may come between them and the counts. */
   private Report report(Map<String, String> digests) {
     Map<String, String> errors = activePolicies.errors();
+    Map<String, SigningKeysProblem> keyProblems =
+        tokens == null ? Map.of() : tokens.problems(activePolicies.policies());
     Map<String, PolicyReport> byName = new TreeMap<>();
     errors.forEach((name, error) -> byName.put(name, new PolicyReport(name, 0, error, List.of())));
     for (PolicyReport policy : engine.report().policies()) {
@@ -190,7 +210,12 @@ public final class Enforcer implements AutoCloseable {
       byName.put(
           name,
           new PolicyReport(
-              name, policy.generation(), errors.get(name), policy.limits(), digests.get(name)));
+              name,
+              policy.generation(),
+              errors.get(name),
+              policy.limits(),
+              digests.get(name),
+              keyProblems.get(name)));
     }
     return new Report(List.copyOf(byName.values()));
   }
@@ -210,6 +235,9 @@ public final class Enforcer implements AutoCloseable {
     if (operator != null) {
       operator.close();
     }
+    if (tokens != null) {
+      tokens.close();
+    }
     controlThread.close();
     timerThread.close();
   }
@@ -221,7 +249,10 @@ public final class Enforcer implements AutoCloseable {
       engine.setPods(next::podsOf);
     }
     if (policiesChanged) {
+      // Requests meet the old policies until the engine has changed over.
+      trustIssuersOf(Stream.concat(last.policies().stream(), next.policies().stream()));
       engine.apply(next.policies());
+      trustIssuersOf(next.policies().stream());
       pools.apply(next.policies());
     }
     activePolicies = next;
@@ -235,6 +266,23 @@ public final class Enforcer implements AutoCloseable {
     }
     listeners.forEach(Listener::changed);
     next.changesSince(last).forEach(change -> LOG.log(Level.INFO, change));
+  }
+
+  private void trustIssuersOf(Stream<Policy> policies) {
+    List<JwtIssuer> issuers = policies.flatMap(policy -> policy.jwt().stream()).toList();
+    if (tokens == null && !issuers.isEmpty()) {
+      tokens = new JwtVerifier(clock, podEnvironment, this::reportSoon);
+      engine.useTokenVerifier(tokens);
+    }
+    if (tokens != null) {
+      tokens.trust(issuers);
+    }
+  }
+
+  private void reportSoon() {
+    if (reporter != null) {
+      controlThread.execute(reporter::sendNow);
+    }
   }
 
   private final class Events implements EngineObserver {

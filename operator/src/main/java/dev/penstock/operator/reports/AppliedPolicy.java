@@ -5,6 +5,7 @@ import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.LimitReport;
 import dev.penstock.report.Report.PolicyReport;
 import dev.penstock.report.Report.Sharing;
+import dev.penstock.report.Report.SigningKeysProblem;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -29,13 +30,14 @@ public record AppliedPolicy(
     @Nullable String error,
     Set<String> overflowed,
     Map<String, Sharing> sharing,
-    Set<String> unknownCosts) {
+    Set<String> unknownCosts,
+    @Nullable SigningKeysProblem signingKeys) {
   private static final int MAX_DIGEST_LENGTH = 64;
   private static final int MAX_ERROR_LENGTH = 300;
   private static final int MAX_COST_NAMES = 10;
   private static final int MAX_COST_NAME_LENGTH = 64;
   private static final AppliedPolicy NOTHING =
-      new AppliedPolicy(0, null, Set.of(), null, Set.of(), Map.of(), Set.of());
+      new AppliedPolicy(0, null, Set.of(), null, Set.of(), Map.of(), Set.of(), null);
 
   /** Keeps nothing whose size the pod could choose. */
   static AppliedPolicy of(PolicyReport report, Policy inForce) {
@@ -68,7 +70,10 @@ public record AppliedPolicy(
         report.error() == null ? null : UntrustedInput.text(report.error(), MAX_ERROR_LENGTH),
         Set.copyOf(overflowed),
         Map.copyOf(sharing),
-        Set.copyOf(unknownCosts));
+        Set.copyOf(unknownCosts),
+        report.signingKeys() instanceof SigningKeysProblem(boolean unavailable, String cause)
+            ? new SigningKeysProblem(unavailable, UntrustedInput.text(cause, MAX_ERROR_LENGTH))
+            : null);
   }
 
   /** What two enforcers of one pod amount to, by policy. */
@@ -95,11 +100,25 @@ public record AppliedPolicy(
         Stream.of(error, other.error).filter(Objects::nonNull).sorted().findFirst().orElse(null),
         union(overflowed, other.overflowed),
         bothSharing,
-        union(unknownCosts, other.unknownCosts));
+        union(unknownCosts, other.unknownCosts),
+        Stream.of(signingKeys, other.signingKeys)
+            .filter(Objects::nonNull)
+            .min(SigningKeysProblem.WORST_FIRST)
+            .orElse(null));
   }
 
   private static Set<String> union(Set<String> one, Set<String> other) {
     return Stream.concat(one.stream(), other.stream()).collect(Collectors.toSet());
+  }
+
+  /** Why it has no signing keys for an issuer; null if it has some for each. */
+  public @Nullable String missingKeys() {
+    return signingKeys != null && signingKeys.unavailable() ? signingKeys.cause() : null;
+  }
+
+  /** Why it runs on an issuer's last good keys; null if it does not. */
+  public @Nullable String staleKeys() {
+    return signingKeys != null && !signingKeys.unavailable() ? signingKeys.cause() : null;
   }
 
   public boolean enforces(Policy policy, String entryDigest) {

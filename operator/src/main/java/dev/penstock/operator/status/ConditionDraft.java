@@ -23,9 +23,11 @@ record ConditionDraft(String type, boolean holds, Reason reason, String message)
     NO_ENFORCER("NoEnforcer"),
     BYPASSED("Bypassed"),
     REJECTED_BY_PODS("RejectedByPods"),
+    SIGNING_KEYS_UNAVAILABLE("SigningKeysUnavailable"),
     PODS_LAGGING("PodsLagging"),
     KEY_TABLE_FULL("KeyTableFull"),
     NOT_IN_ANY_BUDGET("NotInAnyBudget"),
+    KEY_FETCH_FAILED("KeyFetchFailed"),
     NO_STORE("NoStore"),
     LIKELY_MISTAKE("LikelyMistake");
 

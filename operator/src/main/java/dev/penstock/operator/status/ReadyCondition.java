@@ -77,7 +77,7 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
       return Reason.BYPASSED;
     }
     if (applied != null && applied.enforces(inForce.policy(), inForce.digest())) {
-      return Reason.ENFORCED;
+      return pod.missingKeys() == null ? Reason.ENFORCED : Reason.SIGNING_KEYS_UNAVAILABLE;
     }
     return pod.error() != null ? Reason.REJECTED_BY_PODS : Reason.PODS_LAGGING;
   }
@@ -88,6 +88,8 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
       case NO_ENFORCER -> "no enforcer in " + names;
       case BYPASSED -> "bypassed in " + names + example(pods.stream().map(PodView::bypass));
       case REJECTED_BY_PODS -> "rejected by " + names + example(pods.stream().map(PodView::error));
+      case SIGNING_KEYS_UNAVAILABLE ->
+          "no signing keys in " + names + example(pods.stream().map(PodView::missingKeys));
       default -> "waiting for " + names;
     };
   }

@@ -38,6 +38,10 @@ record StatusInputs(
     @Nullable String error() {
       return applied == null ? null : applied.error();
     }
+
+    @Nullable String missingKeys() {
+      return applied == null ? null : applied.missingKeys();
+    }
   }
 
   Stream<AppliedPolicy> applied() {

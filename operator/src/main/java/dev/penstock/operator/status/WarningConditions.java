@@ -2,6 +2,7 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.policies.PolicyResolver;
 import dev.penstock.operator.policies.ResolvedPolicy.Version;
+import dev.penstock.operator.reports.AppliedPolicy;
 import dev.penstock.operator.status.ConditionDraft.Reason;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.read.PolicyReader;
@@ -36,6 +37,12 @@ final class WarningConditions {
                 "Applications report costs that no limit knows: ",
                 ConditionDraft.firstNames(
                     inputs.applied().flatMap(pod -> pod.unknownCosts().stream()))),
+            warning(
+                "SigningKeysStale",
+                Reason.KEY_FETCH_FAILED,
+                "Pods use the last good keys of ",
+                ConditionDraft.firstNames(
+                    inputs.applied().map(AppliedPolicy::staleKeys).filter(Objects::nonNull))),
             warning(
                 "WindowResetsOnRollout",
                 Reason.NO_STORE,

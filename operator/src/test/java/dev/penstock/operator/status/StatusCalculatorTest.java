@@ -19,6 +19,7 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Mode;
 import dev.penstock.policy.PoolSpec;
 import dev.penstock.report.Report.Sharing;
+import dev.penstock.report.Report.SigningKeysProblem;
 import dev.penstock.testkit.Project;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
@@ -49,7 +50,7 @@ class StatusCalculatorTest {
   @Test
   void theMessageNamesEachPodThatIsNotEnforcingAndWhy() {
     var rejecting =
-        new AppliedPolicy(3, null, Set.of(), "spec.x: unknown", Set.of(), Map.of(), Set.of());
+        new AppliedPolicy(3, null, Set.of(), "spec.x: unknown", Set.of(), Map.of(), Set.of(), null);
     PolicyStatus status =
         statusOf(
             seen(
@@ -174,13 +175,41 @@ class StatusCalculatorTest {
   void overflowAndUnknownCostsAreWarningsThatLeaveItReady() {
     var applied =
         new AppliedPolicy(
-            4, null, CURRENT.applied().revisions(), null, Set.of("api"), Map.of(), Set.of("rows"));
+            4,
+            null,
+            CURRENT.applied().revisions(),
+            null,
+            Set.of("api"),
+            Map.of(),
+            Set.of("rows"),
+            null);
 
     assertThat(conditions(statusOf(seen(SHOP, new PodView("a", true, false, null, applied)))))
         .containsExactly(
             "Ready=True Enforced: Generation 4 on 1 of 1 pods",
             "KeysOverflowed=True KeyTableFull: No room for more keys, so new ones share buckets in: api",
             "UnknownCosts=True NotInAnyBudget: Applications report costs that no limit knows: rows");
+  }
+
+  @Test
+  void noSigningKeysMakeItNotReadyAndStaleOnesOnlyWarn() {
+    String cause = "https://login.example/: it answered 503";
+    String message =
+        "SigningKeysUnavailable: Generation 4 on 0 of 1 pods; no signing keys in a (" + cause + ")";
+
+    assertThat(conditionsWith(new SigningKeysProblem(true, cause)))
+        .containsExactly("Ready=False " + message, "Reconciling=True " + message);
+    assertThat(conditionsWith(new SigningKeysProblem(false, cause)))
+        .containsExactly(
+            "Ready=True Enforced: Generation 4 on 1 of 1 pods",
+            "SigningKeysStale=True KeyFetchFailed: Pods use the last good keys of " + cause);
+  }
+
+  private List<String> conditionsWith(SigningKeysProblem problem) {
+    var applied =
+        new AppliedPolicy(
+            4, null, CURRENT.applied().revisions(), null, Set.of(), Map.of(), Set.of(), problem);
+    return conditions(statusOf(seen(SHOP, new PodView("a", true, false, null, applied))));
   }
 
   @Test
@@ -215,7 +244,8 @@ class StatusCalculatorTest {
             null,
             Set.of(),
             sharing,
-            Set.of());
+            Set.of(),
+            null);
     return new PodView(name, true, false, null, applied);
   }
 

@@ -21,6 +21,13 @@ public record Enforcer(Server proxy, Server admin, Server api) {
   public static Enforcer start(
       Testbed testbed, String name, int applicationPort, List<String> limits, String... options)
       throws IOException, InterruptedException {
+    return start(testbed, name, applicationPort, policy(testbed, limits), options);
+  }
+
+  /** Starts one with the policies in that file, and returns once it is ready. */
+  public static Enforcer start(
+      Testbed testbed, String name, int applicationPort, Path policy, String... options)
+      throws IOException, InterruptedException {
     int port = Ports.free();
     int adminPort = Ports.free();
     int apiPort = Ports.free();
@@ -29,7 +36,7 @@ public record Enforcer(Server proxy, Server admin, Server api) {
             List.of(
                 Path.of(System.getProperty("penstock.root"), "bin", "penstock").toString(),
                 "run",
-                "--policy=" + policy(testbed, limits),
+                "--policy=" + policy,
                 "--listen=127.0.0.1:" + port,
                 "--upstream=127.0.0.1:" + applicationPort,
                 "--admin=127.0.0.1:" + adminPort,

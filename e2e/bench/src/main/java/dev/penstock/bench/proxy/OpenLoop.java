@@ -18,6 +18,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
 
 /**
  * Sends requests on a fixed schedule, whatever becomes of earlier ones. Each is timed from when it
@@ -41,13 +42,26 @@ final class OpenLoop {
 
   private final BlockingDeque<Connection> free = new LinkedBlockingDeque<>();
   private final Server server;
+  private final IntFunction<String> requestText;
 
-  private OpenLoop(Server server) {
+  private OpenLoop(Server server, IntFunction<String> requestText) {
     this.server = server;
+    this.requestText = requestText;
   }
 
   static Percentiles run(Server server, int perSecond, int seconds) throws Exception {
-    long[] nanos = new OpenLoop(server).run(perSecond * seconds, 1_000_000_000L / perSecond);
+    return run(
+        server,
+        perSecond,
+        seconds,
+        i -> "GET / HTTP/1.1\r\nHost: bench\r\nX-Tenant: tenant-" + i % 1000 + "\r\n\r\n");
+  }
+
+  /** Sends what {@code requestText} gives for 0, 1, 2 and so on. */
+  static Percentiles run(Server server, int perSecond, int seconds, IntFunction<String> requestText)
+      throws Exception {
+    long[] nanos =
+        new OpenLoop(server, requestText).run(perSecond * seconds, 1_000_000_000L / perSecond);
     Arrays.sort(nanos);
     return new Percentiles(
         nanos[nanos.length / 2] / 1000.0, nanos[nanos.length / 100 * 99] / 1000.0);
@@ -80,8 +94,7 @@ final class OpenLoop {
   }
 
   private void send(int number, long dueNanos) throws IOException, InterruptedException {
-    String request =
-        "GET / HTTP/1.1\r\nHost: bench\r\nX-Tenant: tenant-" + number % 1000 + "\r\n\r\n";
+    String request = requestText.apply(number);
     while (System.nanoTime() < dueNanos) {
       LockSupport.parkNanos(dueNanos - System.nanoTime());
     }

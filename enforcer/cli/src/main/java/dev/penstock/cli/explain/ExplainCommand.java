@@ -17,6 +17,7 @@ import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.WrittenKey;
 import dev.penstock.policy.value.Spelling;
+import dev.penstock.runtime.jwt.JwtVerifier;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -78,9 +80,7 @@ public final class ExplainCommand implements Runnable {
   public void run() {
     Request request = request();
     List<Policy> policies = policyOptions.load();
-    var engine = new Engine(new SimulatedClock(Instant.now()));
-    engine.apply(policies);
-    List<Explanation> explanations = engine.explain(request);
+    List<Explanation> explanations = explain(policies, request);
 
     PrintWriter out = spec.commandLine().getOut();
     describeTokens(policies, explanations, out);
@@ -97,6 +97,17 @@ public final class ExplainCommand implements Runnable {
     if (client == null && policies.stream().anyMatch(ExplainCommand::usesClientAddress)) {
       out.println("Client addresses matter to these policies. Give one with --client.");
     }
+  }
+
+  private static List<Explanation> explain(List<Policy> policies, Request request) {
+    var clock = new SimulatedClock(Instant.now());
+    var engine = new Engine(clock);
+    // A request without a token fetches no keys.
+    engine.useTokenVerifier(
+        (issuers, token, _) ->
+            CompletableFuture.completedFuture(JwtVerifier.verifyOnce(clock, issuers, token)));
+    engine.apply(policies);
+    return engine.explain(request);
   }
 
   private static void describeTokens(

@@ -11,6 +11,8 @@ import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.Sharing;
 import dev.penstock.runtime.Enforcer;
+import dev.penstock.runtime.jwt.JwtVerifier;
+import dev.penstock.runtime.jwt.TokenOutcome;
 import dev.penstock.runtime.source.ActivePolicies;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -90,6 +92,10 @@ public final class EnforcerMeters implements Enforcer.Listener {
     Map<Object, Supplier<List<Meter>>> subjects = new HashMap<>();
     subjects.put(enforcer, this::ofEngine);
 
+    JwtVerifier tokens = enforcer.tokens();
+    if (tokens != null) {
+      subjects.put(tokens, () -> ofTokens(tokens));
+    }
     ActivePolicies active = enforcer.activePolicies();
     generations =
         active.policies().stream().collect(Collectors.toMap(Policy::name, Policy::generation));
@@ -115,6 +121,17 @@ public final class EnforcerMeters implements Enforcer.Listener {
         FunctionCounter.builder("penstock.unknown.costs", enforcer.engine(), Engine::unknownCosts)
             .description("Costs reported under a name that no budget weighs")
             .register(registry));
+  }
+
+  private List<Meter> ofTokens(JwtVerifier tokens) {
+    return Stream.of(TokenOutcome.values())
+        .<Meter>map(
+            outcome ->
+                FunctionCounter.builder("penstock.tokens", tokens, all -> all.count(outcome))
+                    .description("JWTs, by whether they counted and why not")
+                    .tag("outcome", outcome.name().toLowerCase(Locale.ROOT))
+                    .register(registry))
+        .toList();
   }
 
   private List<Meter> ofPolicy(String name) {
