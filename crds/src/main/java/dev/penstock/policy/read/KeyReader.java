@@ -7,6 +7,7 @@ import dev.penstock.policy.Match;
 import dev.penstock.policy.WrittenKey;
 import dev.penstock.policy.value.IpRanges;
 import dev.penstock.policy.value.Names;
+import dev.penstock.policy.value.PathPatterns;
 import dev.penstock.policy.value.Spelling;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -186,7 +187,7 @@ final class KeyReader {
     }
     String spelled =
         switch (part.source()) {
-          case PATH_PARAM -> value.toLowerCase(Locale.ROOT);
+          case PATH_PARAM -> PathPatterns.lowerCase(value);
           case CLIENT_IP -> IpRanges.key(value);
           case HEADER -> Names.headerValue(part.name(), value);
           case CLAIM -> withIssuer(value);

@@ -7,7 +7,6 @@ import dev.penstock.policy.PathPattern.Segment;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Reads the {@code path} of a match. */
@@ -61,7 +60,17 @@ public final class PathPatterns {
     if (decoded.equals(".") || decoded.equals("..") || decoded.contains("/")) {
       throw invalid(path, "has a dot segment or an escaped slash; write the path that it leads to");
     }
-    return decoded.toLowerCase(Locale.ROOT);
+    return lowerCase(decoded);
+  }
+
+  /**
+   * Lowers one character at a time, as the engine does with a request's path. {@link
+   * String#toLowerCase} spells a final Σ and İ in other ways, which no request would match.
+   */
+  public static String lowerCase(String segment) {
+    var lower = new StringBuilder();
+    segment.chars().forEach(c -> lower.append(Character.toLowerCase((char) c)));
+    return lower.toString();
   }
 
   private static IllegalArgumentException invalid(String path, String cause) {

@@ -381,4 +381,15 @@ class KeysTest {
     assertThat(worst).extracting(Violation::key).containsExactly("acme", "globex", "initech");
     assertThat(worst).extracting(Violation::count).containsExactly(2000L, 1000L, 500L);
   }
+
+  @ParameterizedTest
+  @CsvSource({"ΟΔΟΣ", "İzmir"})
+  void anOverrideOfAPathParameterNamesItInAnyAlphabet(String name) {
+    var engine =
+        new EngineFixture(
+            "name: a, match: [{path: '/{k}'}], key: [{pathParam: k}], rate: {scope: Pod, perKey: {limit: 1, per: 1s}, overrides: [{keys: ["
+                + name
+                + "], limit: 3}]}");
+    assertThat(engine.admitted(5, request("/" + name))).isEqualTo(3);
+  }
 }

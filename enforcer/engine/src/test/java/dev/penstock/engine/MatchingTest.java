@@ -36,6 +36,7 @@ class MatchingTest {
         "/x/../api/./login",
         "/x/%2e%2e/api/login",
         "/x/..;/api/login",
+        "/api/x;%2F..%2Flogin",
         "/../../api/login",
         "/api/login/x/..",
         "/api//../login",
@@ -108,7 +109,10 @@ class MatchingTest {
     "/t/{id}/rows, /t/7/8/rows, false",
     "/t/{id}/rows, /%74/a%2Fb/rows, true",
     "/t/{id}/rows, /%74;v=1/a%2fb/rows/, true",
-    "/café, /CAF%C3%89, true"
+    "/a;b, //%61;b/, true",
+    "/café, /CAF%C3%89, true",
+    "/ΟΔΟΣ, /ΟΔΟΣ, true",
+    "/İzmir, /%C4%B0zmir, true"
   })
   void patterns(String pattern, String target, boolean fits) {
     assertThat(limits("match: [{path: '" + pattern + "'}]", request(target))).isEqualTo(fits);

@@ -203,7 +203,7 @@ public final class KeyExtractor {
   /** Each reading that fits gives a value, the most normalized first. Nearly always they agree. */
   private void addPathParameter(ParsedRequest parsed, String name, ParameterValues values) {
     PathReadings paths = parsed.paths();
-    for (int reading = paths.count() - 1; reading >= 0; reading--) {
+    for (int reading = paths.countForKeys() - 1; reading >= 0; reading--) {
       PathCursor path = paths.get(reading);
       for (int i = 0; i < parameters.size(); i++) {
         Parameter parameter = parameters.get(i);

@@ -17,9 +17,15 @@ public final class PathReadings {
 
   private final List<PathCursor> paths = new ArrayList<>(2);
   private int count;
+  private int countForKeys;
 
   public int count() {
     return count;
+  }
+
+  /** How many of the first readings give path parameters. The rest are for matching alone. */
+  public int countForKeys() {
+    return countForKeys;
   }
 
   public PathCursor get(int index) {
@@ -41,6 +47,7 @@ public final class PathReadings {
       if (end > 1 && target.charAt(end - 1) == '/') {
         add(target, end - 1, true);
       }
+      countForKeys = count;
       return;
     }
     String raw = target.substring(0, end);
@@ -50,6 +57,9 @@ public final class PathReadings {
     if (fragment >= 0) {
       addEveryStep(raw.substring(0, fragment));
     }
+    countForKeys = count;
+    // Only this one fits a pattern that has a semicolon or a backslash, however it is spelt.
+    addIfNew(mergeSlashes(decode(raw)), true);
   }
 
   private static boolean isOrdinary(String target, int end) {
