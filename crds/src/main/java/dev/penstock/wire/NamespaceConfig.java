@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
+import dev.penstock.policy.value.Spelling;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -125,7 +126,8 @@ public record NamespaceConfig(
   private static String entry(Map<String, String> data, String key) {
     String entry = data.get(key);
     if (entry == null) {
-      throw new IllegalArgumentException("the entry " + key + " is missing");
+      throw new IllegalArgumentException(
+          "the entry " + Spelling.printable(key, 253) + " is missing");
     }
     return entry;
   }

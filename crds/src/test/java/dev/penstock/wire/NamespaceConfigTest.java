@@ -47,6 +47,14 @@ class NamespaceConfigTest {
   }
 
   @Test
+  void aLostEntrysNameCannotForgeALogLine() {
+    String index = "{\"version\":1,\"policies\":[{\"name\":\"a\\nb\"}]}";
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> NamespaceConfig.decode(Map.of("index.json", index)))
+        .withMessage("the entry a\\u000ab.policy.json is missing");
+  }
+
+  @Test
   void newFieldsAreSkippedButANewVersionIsRefused() {
     assertThat(
             NamespaceConfig.decode(Map.of("index.json", "{\"version\":1,\"later\":[{\"x\":1.5}]}")))

@@ -49,6 +49,10 @@ public record StoreAddress(
     if (!(tls || "redis".equals(url.getScheme())) || url.getHost() == null) {
       throw new IllegalArgumentException(expected);
     }
+    // Else a part of the password would be taken for an option, and be quoted in an error.
+    require(
+        !(url.getRawQuery() + url.getRawFragment()).contains("@"),
+        "write ? as %3F and # as %23 in a password, and @ as %40 in an option");
     if (!DATABASE.matcher(url.getRawPath()).matches()) {
       throw new IllegalArgumentException("the path of the store's URL must be a database's number");
     }
@@ -77,7 +81,9 @@ public record StoreAddress(
       }
     }
     require(!"".equals(master), "sentinel is the master's name");
-    require(nodes.stream().allMatch(NODE.asMatchPredicate()), "node is HOST:PORT");
+    require(
+        nodes.stream().allMatch(StoreAddress::isNode),
+        "node is HOST:PORT, with a port up to 65535");
     require(!(cluster && master != null), "cluster and sentinel exclude each other");
     require(nodes.size() == 1 || cluster || master != null, "node needs cluster or sentinel");
     String credentials = url.getRawUserInfo() == null ? "" : url.getRawUserInfo() + "@";
@@ -86,6 +92,15 @@ public record StoreAddress(
             .map(node -> url.getScheme() + "://" + credentials + node + url.getRawPath())
             .toList();
     return new StoreAddress(endpoints, tls, cluster, master, timeout);
+  }
+
+  private static boolean isNode(String text) {
+    try {
+      // With this, URI checks what is in brackets too.
+      return NODE.matcher(text).matches() && new URI("//" + text).getPort() <= 65_535;
+    } catch (URISyntaxException _) {
+      return false;
+    }
   }
 
   private static Duration timeoutOf(String text) {

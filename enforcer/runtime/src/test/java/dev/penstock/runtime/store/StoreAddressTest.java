@@ -32,6 +32,10 @@ class StoreAddressTest {
     "?cluster=true&sentinel=m, exclude each other",
     "?node=b:1, needs cluster or sentinel",
     "?cluster=true&node=b/c, HOST:PORT",
+    "?secret@b, write ? as %3F",
+    "'#secret@b', # as %23",
+    "?cluster=true&node=b:70000, up to 65535",
+    "?cluster=true&node=[1:], HOST:PORT",
     "?timeout=1h, from 1ms to 10s",
     "?timeout=soon, timeout"
   })
