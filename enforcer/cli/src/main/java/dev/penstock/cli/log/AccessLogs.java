@@ -23,10 +23,7 @@ public final class AccessLogs implements Closeable {
   private final FieldMapping mapping;
   private final List<List<IpRange>> proxyLists;
   private final ExternalSorter sorter;
-  private final JsonFormat json;
-  private final TextFormat text;
-  private final LineFields line;
-  private final RequestDecoder request;
+  private final LineParser parser;
   private final ByteBuffer record = ByteBuffer.allocate(LoggedRequest.MAX_BYTES);
   private final List<FieldCoverage> logs = new ArrayList<>();
   private final List<String> errors = new ArrayList<>();
@@ -43,10 +40,7 @@ public final class AccessLogs implements Closeable {
     this.mapping = mapping;
     this.proxyLists = proxyLists;
     this.sorter = new ExternalSorter(BATCH_BYTES);
-    this.json = new JsonFormat(mapping);
-    this.text = new TextFormat(mapping);
-    this.line = new LineFields(mapping);
-    this.request = new RequestDecoder(mapping);
+    this.parser = new LineParser(mapping);
   }
 
   /** Adds a log, of which some line must be readable. */
@@ -83,20 +77,13 @@ public final class AccessLogs implements Closeable {
 
   private void add(ByteSlice whole, FieldCoverage coverage)
       throws UnreadableLineException, IOException {
-    ByteSlice own = LinePrefixes.drop(whole);
-    if (own.isEmpty()) {
+    if (!parser.parse(whole)) {
       return;
     }
-    line.clear();
-    if (own.peek(0) == '{') {
-      json.read(own, line);
-    } else {
-      text.read(own, line);
-    }
-    request.decode(line);
-    LoggedRequest.write(request, line, mapping, logs.size(), record.clear());
+    RequestDecoder request = parser.request;
+    LoggedRequest.write(request, parser.fields, mapping, logs.size(), record.clear());
     sorter.add(record);
-    coverage.count(line, request);
+    coverage.count(parser.fields, request);
     arrivals.accept(request.arrival);
     hasWholeSeconds |= request.wholeSeconds;
   }

@@ -27,18 +27,23 @@ import org.agrona.collections.IntArrayList;
  * any order in little memory. The file is its owner's alone, and on Unix has no name once open.
  */
 final class ExternalSorter implements Closeable {
-  private static final int BLOCK_BYTES = 2 * LoggedRequest.MAX_BYTES;
+  private static final int MIN_BLOCK_BYTES = 512;
+  private static final int MAX_BLOCK_BYTES = 64 << 10;
+  private static final int HEAD_BYTES = Integer.BYTES + Long.BYTES;
 
   private final FileChannel file;
   private final ByteBuffer batch;
   private final IntArrayList offsets = new IntArrayList();
   private final List<Run> runs = new ArrayList<>();
 
-  /** A sorted stretch of the file. Its block begins with the whole of its next record. */
+  /**
+   * A sorted stretch of the file, in which each record follows its length. Its block may be smaller
+   * than a record.
+   */
   private final class Run implements Comparable<Run> {
-    final ByteBuffer block = ByteBuffer.allocate(BLOCK_BYTES).flip();
     final long end;
     long position;
+    ByteBuffer block = ByteBuffer.allocate(0);
     long key;
 
     Run(long start, long end) {
@@ -47,23 +52,33 @@ final class ExternalSorter implements Closeable {
     }
 
     boolean advance() throws IOException {
-      if (block.remaining() < BLOCK_BYTES / 2 && position < end) {
+      if (block.remaining() < HEAD_BYTES && position < end) {
         block.compact();
-        block.limit((int) Math.min(block.capacity(), block.position() + end - position));
-        while (block.hasRemaining()) {
-          int read = file.read(block, position);
-          if (read < 0) {
-            throw new EOFException();
-          }
-          position += read;
-        }
-        block.flip();
+        fill(block.limit((int) Math.min(block.capacity(), block.position() + end - position)));
       }
       if (!block.hasRemaining()) {
         return false;
       }
-      key = block.getLong(block.position());
+      key = block.getLong(block.position() + Integer.BYTES);
       return true;
+    }
+
+    ByteBuffer take(ByteBuffer record) throws IOException {
+      int length = block.getInt();
+      int held = Math.min(length, block.remaining());
+      block.get(record.array(), record.arrayOffset(), held);
+      return fill(record.limit(length).position(held));
+    }
+
+    private ByteBuffer fill(ByteBuffer buffer) throws IOException {
+      while (buffer.hasRemaining()) {
+        int read = file.read(buffer, position);
+        if (read < 0) {
+          throw new EOFException();
+        }
+        position += read;
+      }
+      return buffer.flip();
     }
 
     @Override
@@ -79,18 +94,21 @@ final class ExternalSorter implements Closeable {
 
   /** Takes the bytes before the buffer's position. */
   void add(ByteBuffer record) throws IOException {
-    if (batch.remaining() < record.position()) {
+    if (batch.remaining() < Integer.BYTES + record.position()) {
       writeRun();
     }
     offsets.addInt(batch.position());
-    batch.put(record.array(), record.arrayOffset(), record.position());
+    batch.putInt(record.position()).put(record.array(), record.arrayOffset(), record.position());
   }
 
-  /** Hands over each record, in order, at the position of a buffer. All of it must be read. */
+  /** Hands over each record, in order, in a buffer that is reused. */
   void drain(Consumer<ByteBuffer> reader) throws IOException {
     writeRun();
     var waiting = new PriorityQueue<Run>();
+    // However many runs there are, their blocks together take about as much as a batch.
+    int blockBytes = Math.clamp(batch.capacity() / runs.size(), MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
     for (Run run : runs) {
+      run.block = ByteBuffer.allocate(blockBytes).flip();
       if (run.advance()) {
         waiting.add(run);
       }
@@ -98,7 +116,7 @@ final class ExternalSorter implements Closeable {
     for (Run run = waiting.poll(); run != null; run = waiting.poll()) {
       boolean more;
       do {
-        reader.accept(run.block);
+        reader.accept(run.take(batch));
         more = run.advance();
       } while (more && (waiting.isEmpty() || run.compareTo(waiting.element()) < 0));
       if (more) {
@@ -111,7 +129,7 @@ final class ExternalSorter implements Closeable {
     long start = file.position();
     int[] order = orderOfBatch();
     offsets.addInt(batch.position());
-    var out = new BufferedOutputStream(Channels.newOutputStream(file), BLOCK_BYTES);
+    var out = new BufferedOutputStream(Channels.newOutputStream(file), MAX_BLOCK_BYTES);
     for (int index : order) {
       int offset = offsets.getInt(index);
       out.write(batch.array(), batch.arrayOffset() + offset, offsets.getInt(index + 1) - offset);
@@ -125,7 +143,7 @@ final class ExternalSorter implements Closeable {
   /** A key's rank and its record's index fit in one long, so no object is made for a record. */
   private int[] orderOfBatch() {
     long[] keys = new long[offsets.size()];
-    Arrays.setAll(keys, index -> batch.getLong(offsets.getInt(index)));
+    Arrays.setAll(keys, index -> batch.getLong(offsets.getInt(index) + Integer.BYTES));
     long[] sorted = keys.clone();
     Arrays.sort(sorted);
     Arrays.setAll(keys, index -> ((long) Arrays.binarySearch(sorted, keys[index]) << 32) | index);

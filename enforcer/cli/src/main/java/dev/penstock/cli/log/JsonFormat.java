@@ -1,10 +1,17 @@
 package dev.penstock.cli.log;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.penstock.cli.log.FieldMapping.Binding;
 import java.io.ByteArrayInputStream;
 import java.io.OutputStream;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -16,6 +23,13 @@ import tools.jackson.core.json.JsonReadFeature;
 /** Reads a line that is one JSON object. A nested field is named by its path, with dots. */
 final class JsonFormat {
   private static final int MAX_REMEMBERED_NAMES = 10_000;
+
+  /**
+   * The parser and the fields keep the names that they meet, so both start anew after this much.
+   */
+  private static final int BYTES_PER_PARSER = 1 << 20;
+
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(?:x(\\p{XDigit}{2})|.)");
   private static final OutputStream NOWHERE = OutputStream.nullOutputStream();
 
   /** These servers all log a "duration", each in its own unit. Another field gives each away. */
@@ -25,7 +39,7 @@ final class JsonFormat {
           "request.uri", NumberParser.SECOND, // Caddy
           "requestpath", 1L); // Traefik
 
-  /** nginx writes a quote as \x22 unless it is told that the log is JSON. */
+  /** Apache has escapes that JSON lacks, such as \v. */
   private final JsonFactory json =
       JsonFactory.builder()
           .enable(JsonReadFeature.ALLOW_BACKSLASH_ESCAPING_ANY_CHARACTER)
@@ -76,9 +90,10 @@ final class JsonFormat {
 
   private final FieldMapping mapping;
   private final Feed feed = new Feed();
-  private final Field root;
   private final ByteSlice value = new ByteSlice();
+  private Field root;
   private int rememberedNames;
+  private int bytesRead;
 
   /** A new parser costs as much as a line, so one serves until a line leaves it in doubt. */
   private @Nullable JsonParser betweenLines;
@@ -89,7 +104,14 @@ final class JsonFormat {
   }
 
   void read(ByteSlice text, LineFields line) throws UnreadableLineException {
-    feed.set(text);
+    bytesRead += text.length();
+    if (bytesRead > BYTES_PER_PARSER) {
+      bytesRead = 0;
+      rememberedNames = 0;
+      root = new Field("");
+      betweenLines = null;
+    }
+    feed.set(withoutByteEscapes(text));
     JsonParser parser = betweenLines;
     betweenLines = null;
     try {
@@ -103,6 +125,31 @@ final class JsonFormat {
     } catch (JacksonException e) {
       throw new UnreadableLineException("it is not one whole JSON object");
     }
+  }
+
+  /** nginx writes " as \x22 and é as \xC3\xA9, unless it is told that the log is JSON. */
+  private static ByteSlice withoutByteEscapes(ByteSlice text) {
+    int at = text.find('\\', 0);
+    while (at < text.length() && text.peek(at + 1) != 'x') {
+      at = text.find('\\', at + 2);
+    }
+    if (at == text.length()) {
+      return text;
+    }
+    String bytes = new String(text.bytes, text.from, text.length(), ISO_8859_1);
+    String plain =
+        ESCAPE.matcher(bytes).replaceAll(escape -> Matcher.quoteReplacement(inJson(escape)));
+    // Bytes that are not UTF-8 become U+FFFD, as in the other formats.
+    return new ByteSlice().set(new String(plain.getBytes(ISO_8859_1), UTF_8));
+  }
+
+  private static String inJson(MatchResult escape) {
+    String hex = escape.group(1);
+    if (hex == null) {
+      return escape.group();
+    }
+    int value = HexFormat.fromHexDigits(hex);
+    return value < 0x80 ? "\\u%04x".formatted(value) : Character.toString(value);
   }
 
   private void readObject(JsonParser parser, Field parent, LineFields line) {

@@ -25,6 +25,7 @@ public final class LoggedRequest implements Request {
       Set.of("origin", "access-control-request-method");
 
   private final FieldMapping mapping;
+  private final int recordBytes;
   private final long durationNanos;
   private final long requestBytes;
   private final long responseBytes;
@@ -68,6 +69,7 @@ public final class LoggedRequest implements Request {
 
   LoggedRequest(FieldMapping mapping, ByteBuffer in) {
     this.mapping = mapping;
+    recordBytes = in.remaining();
     arrival = in.getLong();
     log = in.getInt();
     int flags = in.get();
@@ -100,6 +102,11 @@ public final class LoggedRequest implements Request {
     int start = in.position();
     in.position(start + length);
     return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
+  }
+
+  /** Errs high: a byte of text may take two, and each header and cost is an object. */
+  public int heapBytes() {
+    return 128 + 2 * recordBytes + 48 * (headers.length + costs.size());
   }
 
   /** In nanoseconds since 1970. */

@@ -3,6 +3,7 @@ package dev.penstock.cli.log;
 import static dev.penstock.cli.log.NumberParser.SECOND;
 
 import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.HeapShares;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -16,11 +17,10 @@ import java.util.function.Consumer;
  * on their own and in the order of their lines. Requests come in and go out in order of time.
  */
 final class SubsecondInterpolator implements Consumer<LoggedRequest> {
-  private static final int MAX_PER_SECOND = 500_000;
-
   private final Consumer<LoggedRequest> next;
   private final List<LoggedRequest> second = new ArrayList<>();
   private final Queue<LoggedRequest> spread = new ArrayDeque<>();
+  private long bytesOfSecond;
 
   SubsecondInterpolator(Consumer<LoggedRequest> next) {
     this.next = next;
@@ -34,13 +34,14 @@ final class SubsecondInterpolator implements Consumer<LoggedRequest> {
     passOnUpTo(request.arrival);
     if (!request.wholeSeconds) {
       next.accept(request);
-    } else if (second.size() < MAX_PER_SECOND) {
+    } else if (bytesOfSecond < HeapShares.SPREAD_SECOND) {
+      bytesOfSecond += request.heapBytes();
       second.add(request);
     } else {
       throw new CommandException(
-          "more than 500,000 requests have the time "
+          "more requests have the time "
               + Instant.EPOCH.plusNanos(request.arrival)
-              + ", too many to spread; if that is right, use --spread none");
+              + " than fit in memory to be spread; if that time is right, use --spread none");
     }
   }
 
@@ -62,6 +63,7 @@ final class SubsecondInterpolator implements Consumer<LoggedRequest> {
     second.sort(Comparator.comparingLong(LoggedRequest::arrival));
     spread.addAll(second);
     second.clear();
+    bytesOfSecond = 0;
   }
 
   private void passOnUpTo(long time) {

@@ -23,10 +23,9 @@ final class TimestampParser {
   }
 
   /** Nanoseconds since 1970, or -1. A time without a zone is in UTC. */
-  long parse(ByteSlice text) {
-    if (text.peek(0) == '[' && text.peek(text.length() - 1) == ']') {
-      return parse(text.subSequence(1, text.length() - 1));
-    }
+  long parse(ByteSlice written) {
+    boolean bracketed = written.peek(0) == '[' && written.peek(written.length() - 1) == ']';
+    ByteSlice text = bracketed ? written.subSequence(1, written.length() - 1) : written;
     if (text.peek(2) == '/' && text.peek(6) == '/' && text.peek(11) == ':') {
       int month = 0;
       while (month < MONTHS.size() && !text.hasAt(3, MONTHS.get(month))) {
@@ -47,7 +46,8 @@ final class TimestampParser {
     long hour = NumberParser.whole(text, at, at + 2);
     long minute = NumberParser.whole(text, at + 3, at + 5);
     long second = NumberParser.whole(text, at + 6, at + 8);
-    if ((hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 60) {
+    boolean colons = text.peek(at + 2) == ':' && text.peek(at + 5) == ':';
+    if (!colons || (hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 60) {
       return -1;
     }
     int point = at + 8;
@@ -66,18 +66,28 @@ final class TimestampParser {
 
   private static long offsetSeconds(ByteSlice text, int start) {
     int at = text.peek(start) == ' ' ? start + 1 : start;
+    boolean named = text.hasAt(at, "UTC") || text.hasAt(at, "GMT");
+    at += named ? 3 : 0;
     char sign = text.peek(at);
-    if (at >= text.length() || sign == 'Z' || text.hasAt(at, "UTC") || text.hasAt(at, "GMT")) {
+    if (named ? endsAt(text, at) : at >= text.length() || (sign == 'Z' && endsAt(text, at + 1))) {
       return 0;
     }
+    boolean hoursOnly = text.peek(at + 3) == ' ' || endsAt(text, at + 3);
     int minutesAt = text.peek(at + 3) == ':' ? at + 4 : at + 3;
+    int end = hoursOnly ? minutesAt : minutesAt + 2;
     long hours = NumberParser.whole(text, at + 1, at + 3);
-    long minutes =
-        minutesAt == text.length() ? 0 : NumberParser.whole(text, minutesAt, minutesAt + 2);
-    if ((sign != '+' && sign != '-') || (hours | minutes) < 0 || hours > 18 || minutes > 59) {
+    long minutes = hoursOnly ? 0 : NumberParser.whole(text, minutesAt, end);
+    // Go writes the zone's name after its offset.
+    boolean whole = (sign == '+' || sign == '-') && (text.peek(end) == ' ' || endsAt(text, end));
+    if (!whole || (hours | minutes) < 0 || hours * 60 + minutes > 18 * 60 || minutes > 59) {
       throw new DateTimeException("no offset");
     }
     return (sign == '-' ? -60 : 60) * (hours * 60 + minutes);
+  }
+
+  /** Java writes a zone's name in brackets, after the offset that it stands for. */
+  private static boolean endsAt(ByteSlice text, int at) {
+    return at >= text.length() || text.peek(at) == '[';
   }
 
   /** Seconds, or their thousandths down to nanoseconds: only one gives a plausible time. */

@@ -1,7 +1,9 @@
 package dev.penstock.cli.replay;
 
+import dev.penstock.cli.common.HeapShares;
 import dev.penstock.engine.key.Key;
 import dev.penstock.engine.key.WorstKeys;
+import dev.penstock.policy.Limit;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.Violation;
@@ -28,6 +30,8 @@ final class RefusalsByKey {
           .thenComparing(Caller::key);
   private static final int COUNTERS_OF_ALL_LIMITS = 100_000;
   private static final int MIN_COUNTERS = 1024;
+  private static final int COUNTER_BYTES = 160;
+  private static final int KEY_PART_BYTES = 260;
   private static final int LISTED = 100;
 
   private final Map<LimitId, WorstKeys> byLimit = new HashMap<>();
@@ -35,8 +39,11 @@ final class RefusalsByKey {
   private long total;
 
   RefusalsByKey(List<Policy> policies) {
-    int limits = policies.stream().mapToInt(policy -> policy.limits().size()).sum();
-    counters = Math.max(MIN_COUNTERS, COUNTERS_OF_ALL_LIMITS / Math.max(1, limits));
+    List<Limit> limits = policies.stream().flatMap(policy -> policy.limits().stream()).toList();
+    int parts = limits.stream().mapToInt(limit -> limit.key().size()).max().orElse(0);
+    long fitting = HeapShares.RANKING / (COUNTER_BYTES + (long) parts * KEY_PART_BYTES);
+    int all = (int) Math.min(COUNTERS_OF_ALL_LIMITS, fitting);
+    counters = Math.max(MIN_COUNTERS, all / Math.max(1, limits.size()));
   }
 
   void add(RefusedKey refused) {

@@ -1,6 +1,7 @@
 package dev.penstock.cli.replay;
 
 import dev.penstock.cli.common.CommandException;
+import dev.penstock.cli.common.HeapShares;
 import dev.penstock.cli.log.AccessLogs;
 import dev.penstock.cli.log.LoggedRequest;
 import dev.penstock.cli.replay.ReplayResult.Judged;
@@ -16,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Plays traffic to real engines on a simulated clock. */
 final class Replay {
-  /** A waiting or running request takes about a kilobyte. */
-  private static final long MAX_OPEN = Runtime.getRuntime().maxMemory() / 4096;
-
   private static final Duration WIND_DOWN_STEP = Duration.ofSeconds(10);
 
   record Settings(int pods, boolean spread, boolean enforce) {}
@@ -30,29 +28,31 @@ final class Replay {
   private final MissingFieldCheck fieldCheck;
   private final SimulatedPods simulation;
   private final List<String> notes = new ArrayList<>();
-  private @Nullable PolicyComparison comparison;
+  private final @Nullable PolicyComparison comparison;
 
-  Replay(AccessLogs traffic, List<Policy> policies, Settings settings) {
+  Replay(AccessLogs traffic, List<Policy> policies, @Nullable List<Policy> old, Settings settings) {
     this.traffic = traffic;
     this.settings = settings;
     timeline = Timeline.of(traffic.first(), traffic.last());
     clock = new SimulatedClock(timeline.startOf(0));
     fieldCheck = new MissingFieldCheck(traffic.logs());
-    simulation = simulate(policies);
+    long keyBytes = HeapShares.BUCKETS / (old == null ? 1 : 2);
+    simulation = simulate(policies, keyBytes);
+    comparison = old == null ? null : compareWith(simulate(old, keyBytes));
   }
 
-  private SimulatedPods simulate(List<Policy> policies) {
+  private SimulatedPods simulate(List<Policy> policies, long keyBytes) {
     ReplayPlan plan = ReplayPlan.of(policies, fieldCheck, timeline, settings.enforce());
-    return new SimulatedPods(plan, settings.pods(), clock, timeline);
+    return new SimulatedPods(plan, settings.pods(), keyBytes, clock, timeline);
   }
 
-  void compareWith(List<Policy> old) {
-    comparison = new PolicyComparison(simulate(old), simulation);
-    for (ReplayPlan.NotJudged limit : comparison.old.plan.notJudged()) {
+  private PolicyComparison compareWith(SimulatedPods old) {
+    for (ReplayPlan.NotJudged limit : old.plan.notJudged()) {
       if (limit.mayRefuse() && !simulation.plan.notJudged().contains(limit)) {
         notes.add("The old " + limit.id() + " is not judged: " + limit.reason() + ".");
       }
     }
+    return new PolicyComparison(old, simulation);
   }
 
   ReplayResult run(ProgressBar progress) throws IOException {
@@ -64,7 +64,7 @@ final class Replay {
           progress.advance(1);
         });
     // Engines keep alarms for their housekeeping, so the clock never runs out by itself.
-    while (open() > 0 || simulation.hasDryRunWaiters()) {
+    while (openBytes() > 0 || simulation.hasDryRunWaiters()) {
       clock.advance(WIND_DOWN_STEP);
     }
     return result();
@@ -77,15 +77,15 @@ final class Replay {
     } else {
       comparison.offer(request);
     }
-    if (open() > MAX_OPEN) {
+    if (openBytes() > HeapShares.OPEN_REQUESTS) {
       throw new CommandException(
           "at %s UTC, more requests wait or run than fit in memory; is the unit of the durations right?"
               .formatted(ReplayResult.time(clock.instant())));
     }
   }
 
-  private long open() {
-    return simulation.open() + (comparison == null ? 0 : comparison.old.open());
+  private long openBytes() {
+    return simulation.openBytes() + (comparison == null ? 0 : comparison.old.openBytes());
   }
 
   private ReplayResult result() {

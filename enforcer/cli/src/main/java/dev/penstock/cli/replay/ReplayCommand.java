@@ -140,12 +140,8 @@ public final class ReplayCommand implements Callable<Integer> {
                 all.stream().map(Policy::trustedProxies).distinct().toList())) {
       progress.begin("Reading", logs.stream().mapToLong(log -> log.toFile().length()).sum());
       logs.stream().distinct().forEach(log -> read(log, traffic, progress));
-      var replay =
-          new Replay(traffic, policies, new Replay.Settings(pods, spread == Spread.EVEN, enforce));
-      if (against != null) {
-        replay.compareWith(old);
-      }
-      return replay.run(progress);
+      var settings = new Replay.Settings(pods, spread == Spread.EVEN, enforce);
+      return new Replay(traffic, policies, against == null ? null : old, settings).run(progress);
     } catch (IOException e) {
       throw new CommandException("sorting in " + System.getProperty("java.io.tmpdir"), e);
     }

@@ -18,8 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** One set of policies in some pods, each a real engine, which take requests in turn. */
 final class SimulatedPods {
-  /** Leaves room for the old policies' pods, and for sorting. */
-  private static final int HEAP_SHARES = 4;
+  /** Each ticket holds on to its last request, so few are kept. */
+  private static final int MAX_IDLE_TICKETS = 64;
+
+  /** About what a waiting or running request takes in the engine. */
+  private static final int TICKET_BYTES = 768;
 
   /** Claims come from the log's fields. */
   private static final CompletableFuture<TokenVerdict> NEVER_VERIFIED =
@@ -34,17 +37,16 @@ final class SimulatedPods {
   private final ReplayObserver observer;
   private final List<Pod> pods = new ArrayList<>();
   private int turn;
-  private long open;
+  private long openBytes;
   private long refused;
 
-  SimulatedPods(ReplayPlan plan, int podCount, Clock clock, Timeline timeline) {
+  SimulatedPods(ReplayPlan plan, int podCount, long keyBytes, Clock clock, Timeline timeline) {
     this.clock = clock;
     this.plan = plan;
     this.keys = new RefusalsByKey(plan.policies());
     this.observer = new ReplayObserver(clock, timeline, keys);
     for (int i = 0; i < podCount; i++) {
-      var engine =
-          new Engine(clock, observer, Runtime.getRuntime().maxMemory() / HEAP_SHARES / podCount);
+      var engine = new Engine(clock, observer, keyBytes / podCount);
       engine.setPods(policy -> podCount);
       engine.useTokenVerifier((_, _, _) -> NEVER_VERIFIED);
       engine.apply(plan.policies());
@@ -56,20 +58,23 @@ final class SimulatedPods {
     Pod pod = pods.get(turn);
     turn = turn + 1 == pods.size() ? 0 : turn + 1;
     Ticket ticket = pod.idle.isEmpty() ? pod.engine.newTicket() : pod.idle.pop();
+    int bytes = TICKET_BYTES + request.heapBytes();
     Consumer<@Nullable RefusedKey> onFinished =
         refusedKey -> {
-          pod.idle.push(ticket);
-          open--;
+          if (pod.idle.size() < MAX_IDLE_TICKETS) {
+            pod.idle.push(ticket);
+          }
+          openBytes -= bytes;
           refused += refusedKey == null ? 0 : 1;
           onResult.accept(refusedKey);
         };
-    open++;
+    openBytes += bytes;
     new ReplayedRequest(clock, observer, ticket, request, onFinished).start();
   }
 
-  /** How many requests wait or run. */
-  long open() {
-    return open;
+  /** The memory of the requests that wait or run. */
+  long openBytes() {
+    return openBytes;
   }
 
   /** Whether a dry run has requests in its queue, which may outlast the real ones. */

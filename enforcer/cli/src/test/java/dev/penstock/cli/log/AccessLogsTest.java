@@ -145,6 +145,13 @@ class AccessLogsTest {
   }
 
   @Test
+  void aTimeInManyBracketsDoesNotOverflowTheStack() {
+    String time = "[".repeat(200_000) + "1772366400" + "]".repeat(200_000);
+    assertThatThrownBy(() -> read(NO_MAPPING, "{\"time\": \"" + time + "\"}"))
+        .hasMessageContaining("is not a time");
+  }
+
+  @Test
   void namesWhatIsWrongWithAWholeFile() throws IOException {
     var gzip = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(gzip)) {
