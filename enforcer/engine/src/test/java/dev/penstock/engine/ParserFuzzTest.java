@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * What must hold of our own parsers for any text at all. The build checks it on seeded input, and
- * the class is also a target for Jazzer: {@code --target_class=dev.penstock.engine.ParserFuzzTest}.
+ * the class is also the target {@code Parser} of {@code bin/fuzz}.
  */
 public final class ParserFuzzTest {
   private static final List<String> PIECES =
