@@ -1,18 +1,26 @@
 package dev.penstock.sidecar.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.penstock.engine.RequestCharges;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.proxy.context.ProxyFault;
 import dev.penstock.sidecar.proxy.context.ProxyObserver;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 
 /** Gives the proxy's requests their ids, and counts the failures that no limit caused. */
 public final class ProxyEvents implements ProxyObserver {
   final RequestIds ids;
-  final AtomicLongArray faults = new AtomicLongArray(ProxyFault.values().length);
+  final Map<ProxyFault, LongAdder> faults = new EnumMap<>(ProxyFault.class);
 
   public ProxyEvents(RequestIds ids) {
-    this.ids = ids;
+        this.ids = ids;
+    for (ProxyFault fault : ProxyFault.values()) {
+      faults.put(fault, new LongAdder());
+    }
+
   }
 
   @Override
@@ -27,6 +35,6 @@ public final class ProxyEvents implements ProxyObserver {
 
   @Override
   public void faulted(ProxyFault fault) {
-    faults.incrementAndGet(fault.ordinal());
+    requireNonNull(faults.get(fault)).increment();
   }
 }

@@ -5,7 +5,7 @@ import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
-import dev.penstock.sidecar.proxy.context.ProxyFault;
+
 import dev.penstock.sidecar.proxy.context.ProxyMemory;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -13,6 +13,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.buffer.Buffer;
 import java.util.Locale;
+import java.util.concurrent.atomic.LongAdder;
 
 /** The limits' meters and the sidecar's own, in a Prometheus registry. */
 final class SidecarMeters {
@@ -22,11 +23,10 @@ final class SidecarMeters {
 
   SidecarMeters(Enforcer enforcer, ProxyContext proxy, ProxyEvents events) {
     limits = new EnforcerMeters(enforcer, registry);
-    for (ProxyFault fault : ProxyFault.values()) {
-      FunctionCounter.builder(
-              "penstock.proxy.faults", events.faults, all -> all.get(fault.ordinal()))
+        for (var fault : events.faults.entrySet()) {
+      FunctionCounter.builder("penstock.proxy.faults", fault.getValue(), LongAdder::sum)
           .description("Requests and connections that went wrong through no limit's doing")
-          .tag("cause", fault.name().toLowerCase(Locale.ROOT))
+          .tag("cause", fault.getKey().name().toLowerCase(Locale.ROOT))
           .register(registry);
     }
     Gauge.builder("penstock.proxy.connections", proxy, ProxyContext::connections)
