@@ -1,6 +1,7 @@
 package dev.penstock.policy;
 
 import com.google.re2j.Pattern;
+import dev.penstock.policy.address.IpRange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package dev.penstock.policy;
 
+import dev.penstock.policy.address.IpRange;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package dev.penstock.policy;
 
+import dev.penstock.policy.address.IpAddress;
 import java.util.List;
 
 /**

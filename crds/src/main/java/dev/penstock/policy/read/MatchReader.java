@@ -1,9 +1,9 @@
 package dev.penstock.policy.read;
 
 import dev.penstock.policy.ClaimName;
-import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Match;
 import dev.penstock.policy.PathPattern;
+import dev.penstock.policy.address.IpRange;
 import dev.penstock.policy.value.IpRanges;
 import dev.penstock.policy.value.Names;
 import dev.penstock.policy.value.PathPatterns;

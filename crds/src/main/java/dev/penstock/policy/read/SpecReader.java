@@ -1,7 +1,6 @@
 package dev.penstock.policy.read;
 
 import dev.penstock.policy.Buckets;
-import dev.penstock.policy.IpRange;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.Match;
@@ -9,6 +8,7 @@ import dev.penstock.policy.Mode;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.Rate;
 import dev.penstock.policy.Rule;
+import dev.penstock.policy.address.IpRange;
 import dev.penstock.policy.document.Node;
 import dev.penstock.policy.value.Amounts;
 import dev.penstock.policy.value.IpRanges;

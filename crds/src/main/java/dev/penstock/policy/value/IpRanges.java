@@ -1,7 +1,7 @@
 package dev.penstock.policy.value;
 
-import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
+import dev.penstock.policy.address.IpAddress;
+import dev.penstock.policy.address.IpRange;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

@@ -2,7 +2,7 @@ package dev.penstock.policy.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.policy.value.IpRanges;
 import java.math.BigInteger;
 import java.net.InetAddress;

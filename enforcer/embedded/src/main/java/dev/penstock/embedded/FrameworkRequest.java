@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.penstock.engine.Request;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,7 @@ package dev.penstock.embedded;
 
 import dev.penstock.engine.Refusal;
 import dev.penstock.engine.Ticket.Ending;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;

@@ -1,6 +1,6 @@
 package dev.penstock.embedded;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import io.grpc.Context;
 import io.grpc.Grpc;
 import io.grpc.Metadata;

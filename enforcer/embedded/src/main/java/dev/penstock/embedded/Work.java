@@ -1,7 +1,7 @@
 package dev.penstock.embedded;
 
 import dev.penstock.engine.Request;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.penstock.embedded.Pool.Hold;
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.runtime.settings.StartException;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

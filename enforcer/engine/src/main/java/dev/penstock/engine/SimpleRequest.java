@@ -1,6 +1,6 @@
 package dev.penstock.engine;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.penstock.engine;
 
 import dev.penstock.engine.stats.LimitStats;
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.Policy;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
 import dev.penstock.report.Report.LimitReport;

@@ -4,7 +4,7 @@ import static dev.penstock.engine.EngineFixture.request;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -12,7 +12,7 @@ import dev.penstock.bench.harness.Enforcer;
 import dev.penstock.embedded.Penstock;
 import dev.penstock.embedded.Permit;
 import dev.penstock.engine.Request;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import io.github.bucket4j.Bandwidth;
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.ratelimiter.RateLimiter;

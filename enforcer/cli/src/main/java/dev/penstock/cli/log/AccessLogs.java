@@ -1,7 +1,7 @@
 package dev.penstock.cli.log;
 
 import dev.penstock.cli.common.CommandException;
-import dev.penstock.policy.IpRange;
+import dev.penstock.policy.address.IpRange;
 import dev.penstock.policy.value.Spelling;
 import java.io.Closeable;
 import java.io.EOFException;

@@ -1,7 +1,7 @@
 package dev.penstock.cli.log;
 
-import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
+import dev.penstock.policy.address.IpAddress;
+import dev.penstock.policy.address.IpRange;
 import java.util.List;
 
 /** What one log turned out to hold: how many of its requests tell each thing. */

@@ -6,7 +6,7 @@ import dev.penstock.cli.common.LimitInputs;
 import dev.penstock.engine.Request;
 import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.ClaimName;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -4,7 +4,7 @@ import static dev.penstock.cli.log.NumberParser.SECOND;
 
 import dev.penstock.cli.log.FieldMapping.Binding;
 import dev.penstock.engine.cost.Costs;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.policy.value.Spelling;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

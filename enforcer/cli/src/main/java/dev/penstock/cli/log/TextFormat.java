@@ -1,7 +1,7 @@
 package dev.penstock.cli.log;
 
 import dev.penstock.cli.log.FieldMapping.Binding;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.util.Arrays;
 
 /**

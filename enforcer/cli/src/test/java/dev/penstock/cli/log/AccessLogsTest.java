@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.testkit.Project;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

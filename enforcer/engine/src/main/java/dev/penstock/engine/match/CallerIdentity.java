@@ -1,10 +1,10 @@
 package dev.penstock.engine.match;
 
 import dev.penstock.engine.token.TokenVerifier;
-import dev.penstock.policy.IpRange;
 import dev.penstock.policy.JwtIssuer;
 import dev.penstock.policy.KeyPart;
 import dev.penstock.policy.Policy;
+import dev.penstock.policy.address.IpRange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.penstock.engine.match;
 
-import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
 import dev.penstock.policy.Policy;
+import dev.penstock.policy.address.IpAddress;
+import dev.penstock.policy.address.IpRange;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package dev.penstock.engine.match;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import org.jspecify.annotations.Nullable;
 
 /** The request being decided, with what is worked out from it on first use. Reusable. */

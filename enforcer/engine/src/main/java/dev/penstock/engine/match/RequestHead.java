@@ -1,7 +1,7 @@
 package dev.penstock.engine.match;
 
 import dev.penstock.engine.token.TokenVerdict;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

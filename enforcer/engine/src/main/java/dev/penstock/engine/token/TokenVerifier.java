@@ -1,7 +1,7 @@
 package dev.penstock.engine.token;
 
-import dev.penstock.policy.IpAddress;
 import dev.penstock.policy.JwtIssuer;
+import dev.penstock.policy.address.IpAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

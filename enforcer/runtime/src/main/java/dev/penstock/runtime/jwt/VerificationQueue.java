@@ -1,7 +1,7 @@
 package dev.penstock.runtime.jwt;
 
 import dev.penstock.engine.time.Clock;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

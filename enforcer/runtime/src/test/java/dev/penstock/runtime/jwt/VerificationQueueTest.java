@@ -4,7 +4,7 @@ import static dev.penstock.runtime.jwt.TestIssuer.NOW;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.time.SimulatedClock;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

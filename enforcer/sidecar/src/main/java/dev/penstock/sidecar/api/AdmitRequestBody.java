@@ -3,7 +3,7 @@ package dev.penstock.sidecar.api;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.penstock.engine.SimpleRequest;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.policy.value.Durations;
 import dev.penstock.wire.Json;
 import java.time.Duration;

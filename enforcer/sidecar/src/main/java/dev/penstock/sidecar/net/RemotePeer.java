@@ -1,6 +1,6 @@
 package dev.penstock.sidecar.net;
 
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.sidecar.memory.MemoryAccount;
 import io.netty.util.AsciiString;
 import io.netty.util.NetUtil;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.penstock.engine.Request;
-import dev.penstock.policy.IpAddress;
+import dev.penstock.policy.address.IpAddress;
 import dev.penstock.sidecar.net.RemotePeer;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.penstock.policy;
+package dev.penstock.policy.address;
 
 /**
  * A CIDR range.

@@ -1,4 +1,4 @@
-package dev.penstock.policy;
+package dev.penstock.policy.address;
 
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
