@@ -122,7 +122,8 @@ final class VerificationQueue {
     if (!suspect || resume == null) {
       wake();
     }
-    return dropped;
+        return List.copyOf(dropped);
+
   }
 
   private IpAddress longestLane() {
