@@ -122,8 +122,7 @@ final class VerificationQueue {
     if (!suspect || resume == null) {
       wake();
     }
-        return List.copyOf(dropped);
-
+    return List.copyOf(dropped);
   }
 
   private IpAddress longestLane() {

@@ -16,11 +16,10 @@ public final class ProxyEvents implements ProxyObserver {
   final Map<ProxyFault, LongAdder> faults = new EnumMap<>(ProxyFault.class);
 
   public ProxyEvents(RequestIds ids) {
-        this.ids = ids;
+    this.ids = ids;
     for (ProxyFault fault : ProxyFault.values()) {
       faults.put(fault, new LongAdder());
     }
-
   }
 
   @Override

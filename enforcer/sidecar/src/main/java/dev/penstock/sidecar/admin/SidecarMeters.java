@@ -5,7 +5,6 @@ import dev.penstock.runtime.Enforcer;
 import dev.penstock.runtime.metrics.EnforcerMeters;
 import dev.penstock.sidecar.api.RequestIds;
 import dev.penstock.sidecar.proxy.context.ProxyContext;
-
 import dev.penstock.sidecar.proxy.context.ProxyMemory;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -23,7 +22,7 @@ final class SidecarMeters {
 
   SidecarMeters(Enforcer enforcer, ProxyContext proxy, ProxyEvents events) {
     limits = new EnforcerMeters(enforcer, registry);
-        for (var fault : events.faults.entrySet()) {
+    for (var fault : events.faults.entrySet()) {
       FunctionCounter.builder("penstock.proxy.faults", fault.getValue(), LongAdder::sum)
           .description("Requests and connections that went wrong through no limit's doing")
           .tag("cause", fault.getKey().name().toLowerCase(Locale.ROOT))
