@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.Engine;
 import dev.penstock.engine.SimpleRequest;
-import dev.penstock.policy.IpAddress;
-import dev.penstock.policy.IpRange;
+import dev.penstock.policy.address.IpAddress;
+import dev.penstock.policy.address.IpRange;
 import dev.penstock.policy.value.IpRanges;
 import java.net.InetAddress;
 import java.util.List;
