@@ -4,16 +4,18 @@ import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
 import dev.penstock.operator.http.PodAuthenticator.Caller;
+import dev.penstock.operator.kube.ApiClientFactory;
 import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.CacheWatchdog;
+import dev.penstock.operator.kube.CachedKind;
 import dev.penstock.operator.kube.ClockStepDetector;
 import dev.penstock.operator.kube.MonotonicTime;
 import dev.penstock.operator.kube.OperatorMetrics;
-import dev.penstock.operator.kube.PagedList;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WatchScope;
 import dev.penstock.operator.kube.WorkQueue;
 import dev.penstock.operator.kube.Workloads;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.policies.ConfigMapPublisher;
 import dev.penstock.operator.policies.EnforcerRoleBinding;
 import dev.penstock.operator.pool.ClusterPools;
@@ -31,12 +33,14 @@ import dev.penstock.operator.status.WriteScheduler;
 import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.javaoperatorsdk.operator.Operator;
+import io.javaoperatorsdk.operator.api.config.Cloner;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import java.time.Duration;
@@ -50,7 +54,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that only the leading replica runs. A process leads at most once, and then exits. */
@@ -58,6 +61,9 @@ final class Leader implements AutoCloseable {
 
   private static final long SAMPLE = 50;
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(15);
+
+  /** Enough to read past all the policies that etcd can hold. */
+  private static final Duration LONGEST_FIRST_LIST = Duration.ofMinutes(30);
 
   private final ScheduledExecutorService checks = Executors.newSingleThreadScheduledExecutor();
   private final ScheduledExecutorService writeTimer =
@@ -72,7 +78,10 @@ final class Leader implements AutoCloseable {
   private final ResourceCache<RoleBinding> bindings;
 
   private final WorkQueue publishing = new WorkQueue("publish", this::publish);
-  private final PolicyEventSource policies = new PolicyEventSource(publishing::request);
+  private final NamespaceBudget budget;
+  private final PolicyEventSource policies;
+  private final WriteScheduler scheduler;
+  private final NamespaceRecovery recovery;
   private final PodRegistry podRegistry;
   private final ViolationWriter violations;
 
@@ -90,22 +99,27 @@ final class Leader implements AutoCloseable {
       OperatorOptions options,
       Supplier<NamespaceConfig.Operator> address,
       BooleanSupplier holdsLease,
+      NamespaceBudget budget,
       MeterRegistry registry) {
+    this.budget = budget;
     this.clock = clock;
-    scope = new WatchScope(client, options.watchedNamespaces);
+    scope = new WatchScope(ApiClientFactory.forLists(client), options.watchedNamespaces);
     metrics = new OperatorMetrics(registry);
-    pods = ResourceCache.all(scope, Pod.class, Workloads::trim);
-    services = ResourceCache.all(scope, Service.class, Workloads::trim);
-    configMaps = ResourceCache.named(scope, ConfigMap.class, NamespaceConfig.CONFIG_MAP);
-    bindings = ResourceCache.named(scope, RoleBinding.class, EnforcerRoleBinding.BINDING);
-
+    policies = new PolicyEventSource(scope, budget, publishing::request);
+    pods = new ResourceCache<>(scope, budget, CachedKind.PODS, this::podChanged);
+    services =
+        new ResourceCache<>(
+            scope, budget, CachedKind.SERVICES, (namespace, _, _) -> servicesChanged(namespace));
+    configMaps = named(ConfigMap.class, NamespaceConfig.CONFIG_MAP);
+    bindings = named(RoleBinding.class, EnforcerRoleBinding.BINDING);
+    budget.onSuspend(publishing::request);
     var writer = new ApiWriter(holdsLease, metrics);
-    var scheduler =
+    scheduler =
         new WriteScheduler(new SystemClock(writeTimer), Thread::startVirtualThread, metrics);
-    podRegistry = new PodRegistry(pods::in);
-    violations = new ViolationWriter(client, writer);
-    var events = new EventRecorder(client, clock, scheduler, writer);
-    states = new PolicyStates(clock, violations, policies::reconcile, publishing::request);
+    podRegistry = new PodRegistry(pods::in, budget);
+    violations = new ViolationWriter(client, scope, writer, budget);
+    var events = new EventRecorder(client, clock, scheduler, writer, budget);
+    states = new PolicyStates(clock, budget, violations, policies::reconcile, publishing::request);
     ledger =
         ClusterPools.start(
             client, holdsLease, registry, new PoolEventHandler(policies, states, events));
@@ -118,38 +132,57 @@ final class Leader implements AutoCloseable {
     reconciler =
         new PolicyReconciler(
             policies, states, statuses, violations, events, scheduler, clock, metrics);
+    recovery =
+        new NamespaceRecovery(
+            budget, policies, caches(), violations, statuses, clock, this::isWatching);
     sdk =
         new Operator(
             config ->
                 config
-                    .withKubernetesClient(client)
+                    .withKubernetesClient(scope.client())
                     .withCloseClientOnStop(false)
+                    .withResourceCloner(new NoCloner())
+                    .withCacheSyncTimeout(LONGEST_FIRST_LIST)
 
                     // With a fixed pool, one namespace whose writes hang could take every thread.
                     .withExecutorService(Executors.newVirtualThreadPerTaskExecutor()));
   }
 
+  private <T extends HasMetadata> ResourceCache<T> named(Class<T> type, String name) {
+    return new ResourceCache<>(
+        scope,
+        budget,
+        CachedKind.named(type, name),
+        (namespace, _, _) -> publishing.request(namespace));
+  }
+
+  /** All but that of policies, which the SDK fills. */
+  private List<ResourceCache<?>> caches() {
+    return List.of(pods, services, configMaps, bindings);
+  }
+
+  /**
+   * The reconciler never changes a policy. Copying large ones for each event starves all others.
+   */
+  private static final class NoCloner implements Cloner {
+    @Override
+    public <R extends HasMetadata> R clone(R resource) {
+      return resource;
+    }
+  }
+
   /** Nothing is published until every copy is complete: a missing policy would be a deleted one. */
   void start() {
-    pods.start(this::podChanged);
+    caches().forEach(ResourceCache::start);
     pods.everything().forEach(podRegistry::await);
-    services.start((namespace, _, _) -> states.servicesChanged(namespace));
-    configMaps.start((namespace, _, _) -> publishing.request(namespace));
-    bindings.start((namespace, _, _) -> publishing.request(namespace));
-    violations.load(scope);
-
-    sdk.register(
-        reconciler,
-        controller -> {
-          controller.withInformerListLimit(PagedList.SIZE);
-          if (!scope.namespaces().isEmpty()) {
-            controller.settingNamespaces(scope.namespaces());
-          }
-        });
+    scope.parts().forEach(violations::load);
+    policies.register(sdk, reconciler);
     sdk.start();
     publishing.start();
     metrics.gauge("policies", () -> policies.count(true), "ready", "true");
     metrics.gauge("policies", () -> policies.count(false), "ready", "false");
+    metrics.gauge("namespace.memory.ratio", budget::fractionUsed);
+    metrics.gauge("suspended.namespaces", budget::countSuspended);
     CompletableFuture.delayedExecutor(PodRegistry.TIME_TO_REPORT.toMillis(), TimeUnit.MILLISECONDS)
         .execute(
             () -> {
@@ -164,7 +197,8 @@ final class Leader implements AutoCloseable {
    */
   @SuppressWarnings("FutureReturnValueIgnored")
   void startWatchdog(Consumer<String> onStale) {
-    var watchdog = new CacheWatchdog(this::isWatching, this::samplePolicies, policies::all);
+    var watchdog =
+        new CacheWatchdog(this::isWatching, this::samplePolicies, policies.cache()::everything);
     long millis = CacheWatchdog.PERIOD.toMillis();
     checks.scheduleWithFixedDelay(
         () -> {
@@ -180,21 +214,26 @@ final class Leader implements AutoCloseable {
 
   private boolean isWatching() {
     return sdk.getRuntimeInfo().allEventSourcesAreHealthy()
-        && Stream.of(pods, services, configMaps, bindings).allMatch(ResourceCache::isWatching);
+        && caches().stream().allMatch(ResourceCache::isWatching);
   }
 
   private List<ThrottlePolicy> samplePolicies() {
     var firstFew = new ListOptionsBuilder().withLimit(SAMPLE).build();
-    return scope.sourcesOf(ThrottlePolicy.class).values().stream()
-        .flatMap(source -> source.list(firstFew).getItems().stream())
+    return scope.parts().stream()
+        .flatMap(
+            part -> scope.sourceOf(ThrottlePolicy.class, part).list(firstFew).getItems().stream())
+        .filter(policy -> budget.isServed(policy.getMetadata().getNamespace()))
         .toList();
   }
 
   /** Answers a pod that has proved who it is. */
   CompletionStage<HttpReply> handle(Caller caller, HttpCall call) {
-    if (!pods.covers(caller.namespace())) {
+    if (!scope.covers(caller.namespace())) {
       return HttpReply.problem(403, "This operator does not watch " + caller.namespace() + ".")
           .now();
+    }
+    if (!budget.isServed(caller.namespace())) {
+      return HttpReply.problem(503, "This namespace is suspended: it takes too much memory.").now();
     }
     Pod pod = pods.get(caller.namespace(), caller.name());
     if (pod == null || !pod.getMetadata().getUid().equals(caller.uid())) {
@@ -215,13 +254,27 @@ final class Leader implements AutoCloseable {
 
   private void publish(String namespace) {
     try {
-      if (publisher.publish(namespace, policies.in(namespace))) {
+      if (!budget.isServed(namespace)) {
+        // Only here does a namespace come back, so no pass sees it both before and after.
+        states.onNamespaceUnused(namespace);
+        podRegistry.forgetAll(namespace);
+        scheduler.cancel(namespace);
+        ledger.suspend(namespace);
+        recovery.recover(namespace);
+      }
+      if (publisher.publish(namespace, policies.cache().in(namespace))) {
         roleBinding.grant(namespace);
       }
     } catch (RuntimeException e) {
       metrics.reconcileFailed();
       throw e;
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
     }
+  }
+
+  private void servicesChanged(String namespace) {
+    states.servicesChanged(namespace);
   }
 
   private void podChanged(String namespace, @Nullable Pod before, @Nullable Pod after) {
@@ -246,7 +299,13 @@ final class Leader implements AutoCloseable {
     checks.shutdown();
     reports.close();
     var writers = Executors.newVirtualThreadPerTaskExecutor();
-    policies.all().forEach(policy -> writers.execute(() -> reconciler.flush(policy)));
+    policies.cache().everything().stream()
+        .flatMap(
+            policy ->
+                policies
+                    .get(policy.getMetadata().getNamespace(), policy.getMetadata().getName())
+                    .stream())
+        .forEach(policy -> writers.execute(() -> reconciler.flush(policy)));
     writers.shutdown();
     try {
       writers.awaitTermination(FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
@@ -259,6 +318,6 @@ final class Leader implements AutoCloseable {
 
     ledger.close();
     writeTimer.shutdownNow();
-    List.of(pods, services, configMaps, bindings).forEach(ResourceCache::close);
+    caches().forEach(ResourceCache::close);
   }
 }

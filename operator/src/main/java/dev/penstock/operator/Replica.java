@@ -8,8 +8,9 @@ import dev.penstock.operator.http.LeaderForwarder;
 import dev.penstock.operator.http.OperatorServer;
 import dev.penstock.operator.http.PodAuthenticator;
 import dev.penstock.operator.http.PodAuthenticator.Caller;
-import dev.penstock.operator.kube.HeapShare;
 import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.memory.HeapShare;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.tls.CertificateManager;
 import dev.penstock.wire.NamespaceConfig;
 import dev.penstock.wire.PodReport;
@@ -72,7 +73,7 @@ final class Replica implements AutoCloseable {
     this.client = client;
     this.clock = clock;
     this.options = options;
-    tokens = new PodAuthenticator(client);
+    tokens = new PodAuthenticator(client, 2 * MAX_CONNECTIONS);
     certificates =
         new CertificateManager(
             client, clock, options.namespace, options.hosts(), options.webhookConfiguration);
@@ -105,13 +106,13 @@ final class Replica implements AutoCloseable {
 
   private List<HttpEndpoint> endpoints() {
     var endpoints = new ArrayList<HttpEndpoint>();
-    Executor forWebhooks = workers(4);
+
     options
         .admission
         .handlers(client)
         .forEach(
             (path, hook) ->
-                endpoints.add(new HttpEndpoint(path, MAX_REVIEW_BYTES, forWebhooks, hook)));
+                endpoints.add(new HttpEndpoint(path, MAX_REVIEW_BYTES, workers(4), hook)));
     for (String path : POD_PATHS) {
       Executor forPods = workers(8);
       endpoints.add(new HttpEndpoint(path, PodReport.MAX_BYTES, forPods, this::fromPod));
@@ -172,6 +173,7 @@ final class Replica implements AutoCloseable {
               options,
               () -> new NamespaceConfig.Operator(options.publicUrl(), tls.bundle()),
               election::isLeader,
+              new NamespaceBudget(HeapShare.NAMESPACES.bytes()),
               registry);
       starting.start();
       starting.startWatchdog(why -> fail(new IllegalStateException(why)));

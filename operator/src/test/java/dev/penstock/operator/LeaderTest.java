@@ -7,20 +7,25 @@ import static dev.penstock.operator.Fixtures.resource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.wire.NamespaceConfig;
 import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LeaderTest {
   private static final Duration TIMEOUT = Duration.ofSeconds(25);
@@ -28,6 +33,7 @@ class LeaderTest {
 
   private final MockApiServer api = new MockApiServer();
   private volatile boolean holdsLease = true;
+  private final NamespaceBudget budget = new NamespaceBudget(1 << 20);
   private Leader leader;
 
   @AfterEach
@@ -91,6 +97,66 @@ class LeaderTest {
     await().atMost(TIMEOUT).until(() -> api.statuses.size() == namespaces.size());
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theLargestNamespaceIsSuspendedKeepsItsConfigMapAndComesBack(boolean watchesAll) {
+    create("large", "shop", API);
+    create("small", "shop", API);
+    start(watchesAll ? new String[0] : new String[] {"large", "small"});
+    awaitReason("large", "shop", "NoPods");
+    var before = published("large");
+
+    // Services have no status, so this floods a cache without a write for each object.
+    var services = api.client.services().inNamespace("large");
+    for (int i = 0; i < 6; i++) {
+      var service =
+          new ServiceBuilder()
+              .withNewMetadata()
+              .withName("s" + i)
+              .addToAnnotations("penstock.dev/note", "x".repeat(200_000))
+              .endMetadata()
+              .withNewSpec()
+              .endSpec();
+      services.resource(service.build()).create();
+    }
+    awaitReason("large", "shop", "NamespaceSuspended");
+    create("large", "late", API);
+    create("small", "late", API);
+
+    awaitReason("small", "late", "NoPods");
+    awaitReason("large", "late", "NamespaceSuspended");
+    assertThat(published("large")).isEqualTo(before);
+
+    services.delete();
+    awaitReason("large", "shop", "NoPods");
+    awaitReason("large", "late", "NoPods");
+    assertThat(published("large")).containsKeys("shop.policy.json", "late.policy.json");
+    assertThat(budget.countSuspended()).isZero();
+
+    api.client.resources(ThrottlePolicy.class).inNamespace("large").delete();
+    await().atMost(TIMEOUT).until(() -> published("large").size() == 1);
+  }
+
+  private void awaitReason(String namespace, String name, String reason) {
+    var policy = api.client.resources(ThrottlePolicy.class).inNamespace(namespace).withName(name);
+    await()
+        .atMost(TIMEOUT)
+        .untilAsserted(
+            () ->
+                assertThat(PolicyStatus.of(policy.get()).condition("Ready"))
+                    .map(PolicyStatus.Condition::reason)
+                    .contains(reason));
+  }
+
+  private Map<String, String> published(String namespace) {
+    return api.client
+        .configMaps()
+        .inNamespace(namespace)
+        .withName(NamespaceConfig.CONFIG_MAP)
+        .get()
+        .getData();
+  }
+
   private void create(String namespace, String name, String limit) {
     ThrottlePolicy policy = resource(name, 1, limit);
     policy.getMetadata().setNamespace(namespace);
@@ -107,6 +173,7 @@ class LeaderTest {
             options,
             () -> new NamespaceConfig.Operator("", ""),
             () -> holdsLease,
+            budget,
             new SimpleMeterRegistry());
     leader.start();
   }

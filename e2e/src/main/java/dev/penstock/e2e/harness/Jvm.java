@@ -14,12 +14,12 @@ import java.util.concurrent.TimeUnit;
 
 /** One of Penstock's programs, running from its build, with its health and metrics. */
 public final class Jvm {
-  /** A program, by its module's folder. */
-  record Program(String module, String mainClass, String flagsFile) {
+  /** A program, by its module's folder, with the chart's memory limit. */
+  record Program(String module, String mainClass, String flagsFile, String memoryLimit) {
     static final Program ENFORCER =
-        new Program("enforcer/cli", "dev.penstock.cli.Main", "bin/jvm.options");
+        new Program("enforcer/cli", "dev.penstock.cli.Main", "bin/jvm.options", "256m");
     static final Program OPERATOR =
-        new Program("operator", "dev.penstock.operator.Main", "operator/jvm.options");
+        new Program("operator", "dev.penstock.operator.Main", "operator/jvm.options", "512m");
 
     String classPath() {
       Path target = Project.file(module).resolve("target");
@@ -39,8 +39,9 @@ public final class Jvm {
     this.adminPort = adminPort;
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    // The chart's limit for an enforcer, and its request for the operator.
-    command.addAll(List.of("@" + Project.file(program.flagsFile()), "-XX:MaxRAM=256m"));
+
+    command.addAll(
+        List.of("@" + Project.file(program.flagsFile()), "-XX:MaxRAM=" + program.memoryLimit()));
     command.addAll(List.of("-cp", program.classPath(), program.mainClass()));
     command.addAll(arguments);
     var builder =

@@ -3,13 +3,18 @@ package dev.penstock.operator.admission;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.penstock.operator.http.HttpCallHandler;
+import dev.penstock.operator.kube.JsonTrimmer;
+import dev.penstock.wire.NamespaceConfig;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -69,17 +74,21 @@ public final class WebhookOptions {
             .expireAfterWrite(Duration.ofSeconds(1))
             .maximumSize(1_000)
             .build(name -> labelsOf(client, name));
-    return handlers(labels::get);
+    return handlers(labels::get, namespace -> publishedIn(client, namespace));
   }
 
-  Map<String, HttpCallHandler> handlers(Function<String, Map<String, String>> namespaceLabels) {
-    HttpCallHandler validate = new AdmissionHandler(ValidationWebhook::review);
+  Map<String, HttpCallHandler> handlers(
+      Function<String, Map<String, String>> namespaceLabels,
+      Function<String, Map<String, String>> published) {
+    HttpCallHandler validate =
+        new AdmissionHandler(JsonTrimmer::trim, new ValidationWebhook(published)::review);
     if (image.isEmpty()) {
       return Map.of("/validate", validate);
     }
     PodInjector injector = injector();
     HttpCallHandler inject =
         new AdmissionHandler(
+            UnaryOperator.identity(),
             request -> {
               var labels = namespaceLabels.apply(request.path("namespace").asString(""));
               PodDraft pod = injector.apply((ObjectNode) request.get("object"), labels);
@@ -92,6 +101,17 @@ public final class WebhookOptions {
     var resources = new SidecarResources(cpuRequest, cpuLimit, memoryRequest, memoryLimit);
     CaptureMode how = CaptureMode.parse("--enforcer-capture", capture);
     return new PodInjector(image, pullPolicy, pullSecrets, how, resources);
+  }
+
+  /** Empty if it cannot be read: the reconciler checks again. */
+  private static Map<String, String> publishedIn(KubernetesClient client, String namespace) {
+    try {
+      ConfigMap stored =
+          client.configMaps().inNamespace(namespace).withName(NamespaceConfig.CONFIG_MAP).get();
+      return stored == null ? Map.of() : stored.getData();
+    } catch (KubernetesClientException unreadable) {
+      return Map.of();
+    }
   }
 
   private static Map<String, String> labelsOf(KubernetesClient client, String name) {

@@ -1,7 +1,8 @@
 package dev.penstock.operator.http;
 
 import dev.penstock.operator.kube.ApiErrors;
-import dev.penstock.operator.kube.SharedQuota;
+import dev.penstock.operator.memory.LargeInputs;
+import dev.penstock.operator.memory.SharedQuota;
 import dev.penstock.operator.tls.CertifiedKey;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -16,6 +17,7 @@ import io.vertx.core.net.ServerSSLOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -36,13 +38,11 @@ public final class OperatorServer implements AutoCloseable {
   private static final int IDLE_SECONDS = 360;
 
   /** Bodies up to this size have memory of their own, so that large ones cannot crowd them out. */
-  private static final int SMALL_BODY = 32 << 10;
+  private static final int SMALL_BODY = LargeInputs.LARGER_THAN;
 
   public static final int LARGE_BODY_MEMORY = 16 << 20;
 
-  /**
-   * Taken only while a body arrives, so it runs out only for a peer that leaves many unfinished.
-   */
+  /** Taken while a body arrives and until its handler has read it, but not while a call waits. */
   public static final int SMALL_BODY_MEMORY = 4 << 20;
 
   private final Semaphore largeBodyMemory = new Semaphore(LARGE_BODY_MEMORY);
@@ -188,15 +188,18 @@ public final class OperatorServer implements AutoCloseable {
               request.query(),
               request.getHeader("Authorization"),
               body.getBytes());
-      dropBody();
+      body = Buffer.buffer();
+      Executor workers = largeBytesHeld > 0 ? LargeInputs.WORKER : endpoint.workers();
+      var context = vertx.getOrCreateContext();
       try {
         var started =
             CompletableFuture.supplyAsync(
-                () -> endpoint.handler().handle(call).toCompletableFuture(), endpoint.workers());
+                () -> endpoint.handler().handle(call).toCompletableFuture(), workers);
+        started.thenRun(() -> context.runOnContext(_ -> dropBody()));
         request
             .response()
             .closeHandler(closed -> started.thenAccept(pending -> pending.cancel(true)));
-        Future.fromCompletionStage(started.thenCompose(stage -> stage), vertx.getOrCreateContext())
+        Future.fromCompletionStage(started.thenCompose(stage -> stage), context)
             .otherwise(this::failed)
             .onSuccess(this::answer);
       } catch (RejectedExecutionException e) {

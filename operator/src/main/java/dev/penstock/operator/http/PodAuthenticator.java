@@ -40,14 +40,16 @@ public final class PodAuthenticator {
   private final AtomicBoolean failing = new AtomicBoolean();
 
   /** By the token's digest. */
-  private final Cache<String, Optional<Caller>> results =
-      Caffeine.newBuilder()
-          .maximumSize(50_000)
-          .expireAfter(Expiry.<String, Optional<Caller>>creating((_, caller) -> lifeOf(caller)))
-          .build();
+  private final Cache<String, Optional<Caller>> results;
 
-  public PodAuthenticator(KubernetesClient client) {
+  /** Remembers two tokens for each caller: its current one, and the one that it has replaced. */
+  public PodAuthenticator(KubernetesClient client, long maxCallers) {
     this.client = client;
+    results =
+        Caffeine.newBuilder()
+            .maximumSize(2 * maxCallers)
+            .expireAfter(Expiry.<String, Optional<Caller>>creating((_, caller) -> lifeOf(caller)))
+            .build();
   }
 
   /** The pod behind an Authorization header. Throws if the API server cannot be asked. */

@@ -3,6 +3,7 @@ package dev.penstock.operator.kube;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.RequestConfigBuilder;
 import io.fabric8.kubernetes.client.okhttp.OkHttpClientFactory;
 import java.time.Duration;
 import okhttp3.OkHttpClient;
@@ -21,10 +22,20 @@ public final class ApiClientFactory {
   /** For the handshake of a watch, which Fabric8 starts with no timeout. */
   private static final Duration LONGEST_READ = Duration.ofSeconds(30);
 
+  private static final Duration LONGEST_PAGE = Duration.ofMinutes(1);
+
   private ApiClientFactory() {}
 
   public static KubernetesClient of(Config config) {
     return of(config, BETWEEN_PINGS);
+  }
+
+  /** The same client with a longer timeout. A page of large objects may take several attempts. */
+  public static KubernetesClient forLists(KubernetesClient client) {
+    var slow =
+        new RequestConfigBuilder(client.getConfiguration().getRequestConfig())
+            .withRequestTimeout((int) LONGEST_PAGE.toMillis());
+    return client.newClient(slow.build()).adapt(KubernetesClient.class);
   }
 
   static KubernetesClient of(Config config, Duration betweenPings) {
@@ -38,8 +49,13 @@ public final class ApiClientFactory {
           protected void additionalConfig(OkHttpClient.Builder builder) {
             // The ledger counts on a write being sent only once.
             builder.retryOnConnectionFailure(false).readTimeout(LONGEST_READ);
+            builder.addInterceptor(new PageSizeLimiter());
           }
         };
-    return new KubernetesClientBuilder().withConfig(config).withHttpClientFactory(http).build();
+    return new KubernetesClientBuilder()
+        .withConfig(config)
+        .withHttpClientFactory(http)
+        .withKubernetesSerialization(new TrimmingSerialization())
+        .build();
   }
 }

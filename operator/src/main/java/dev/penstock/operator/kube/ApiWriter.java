@@ -3,6 +3,7 @@ package dev.penstock.operator.kube;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.penstock.operator.kube.OperatorMetrics.Write;
+import dev.penstock.operator.memory.LargeInputs;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -17,9 +18,13 @@ public final class ApiWriter {
   private static final int MAX_IN_FLIGHT = 64;
   private static final int MAX_IN_FLIGHT_PER_NAMESPACE_AND_KIND = 4;
 
+  /** The API server answers a write with the whole object. */
+  private static final int MAX_LARGE_IN_FLIGHT = 2;
+
   private final BooleanSupplier holdsLease;
   private final OperatorMetrics metrics;
   private final Semaphore slots = new Semaphore(MAX_IN_FLIGHT, true);
+  private final Semaphore largeSlots = new Semaphore(MAX_LARGE_IN_FLIGHT, true);
   private final LoadingCache<List<?>, Semaphore> slotsByNamespaceAndKind =
       Caffeine.newBuilder()
           .weakValues()
@@ -32,12 +37,26 @@ public final class ApiWriter {
 
   /** Returns what the call returns, or nothing if the API server answers with {@code status}. */
   public <T> Optional<T> writeUnless(int status, Write kind, String namespace, Supplier<T> call) {
-    return ApiErrors.unless(status, () -> write(kind, namespace, call));
+    return writeUnless(status, kind, namespace, 0, call);
+  }
+
+  /** As above, for an object that may be large. */
+  public <T> Optional<T> writeUnless(
+      int status, Write kind, String namespace, long objectBytes, Supplier<T> call) {
+    return ApiErrors.unless(
+        status, () -> write(kind, namespace, objectBytes > LargeInputs.LARGER_THAN, call));
   }
 
   public <T> T write(Write kind, String namespace, Supplier<T> call) {
+    return write(kind, namespace, false, call);
+  }
+
+  private <T> T write(Write kind, String namespace, boolean large, Supplier<T> call) {
     Semaphore ownSlots = slotsByNamespaceAndKind.get(List.of(namespace, kind));
     ownSlots.acquireUninterruptibly();
+    if (large) {
+      largeSlots.acquireUninterruptibly();
+    }
     slots.acquireUninterruptibly();
     try {
       if (!holdsLease.getAsBoolean()) {
@@ -49,6 +68,9 @@ public final class ApiWriter {
       return result;
     } finally {
       slots.release();
+      if (large) {
+        largeSlots.release();
+      }
       ownSlots.release();
     }
   }

@@ -1,26 +1,23 @@
 package dev.penstock.operator.kube;
 
+import dev.penstock.operator.memory.NamespaceBudget;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.client.dsl.Informable;
-import io.fabric8.kubernetes.client.dsl.Resource;
-import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.fabric8.kubernetes.client.informers.cache.Indexer;
-import java.time.Duration;
+import io.fabric8.kubernetes.client.informers.cache.ItemStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * An informer cache of one kind of object, in some namespaces or in all. The Operator SDK's
- * informer source would share one trimming store among namespaces, and each would evict the others.
- */
+/** The leader's copy of one kind of object, in the namespaces that it serves. */
 public final class ResourceCache<T extends HasMetadata> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ResourceCache.class);
 
@@ -29,117 +26,89 @@ public final class ResourceCache<T extends HasMetadata> implements AutoCloseable
     void changed(String namespace, @Nullable T before, @Nullable T after);
   }
 
-  private final Map<String, SharedIndexInformer<T>> informers = new HashMap<>();
-  private final UnaryOperator<T> trim;
+  private final WatchScope scope;
+  private final CachedKind<T> kind;
+  private final Map<String, BudgetedStore<T>> stores = new HashMap<>();
+  private final List<SharedIndexInformer<T>> informers = new CopyOnWriteArrayList<>();
 
-  private ResourceCache(
-      Map<String, ? extends Informable<T>> sources, UnaryOperator<T> trim, Duration resync) {
-    this.trim = trim;
-    sources.forEach(
-        (namespace, source) -> {
-          var informer = source.withLimit(PagedList.SIZE).runnableInformer(resync.toMillis());
-          informer.itemStore(trimmingStore()).exceptionHandler(ResourceCache::retryIfStarted);
-          informers.put(namespace, informer);
-        });
+  /** The listener must not block. It is not told of what a suspension drops. */
+  public ResourceCache(
+      WatchScope scope, NamespaceBudget budget, CachedKind<T> kind, Listener<T> listener) {
+    this.scope = scope;
+    this.kind = kind;
+    scope.parts().forEach(part -> stores.put(part, new BudgetedStore<>(budget, kind, listener)));
   }
 
-  private BasicItemStore<T> trimmingStore() {
-    return new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
-      @Override
-      public T put(String key, T object) {
-        return super.put(key, trim.apply(object));
-      }
-    };
+  /** Returns once the copy is complete, and throws if it cannot be made. */
+  public void start() {
+    for (String part : scope.parts()) {
+      var informer = kind.in(scope, part).withLimit(PagedList.SIZE).runnableInformer(0);
+      informers.add(informer);
+      informer.itemStore(storeOf(part)).removeNamespaceIndex();
+      informer.exceptionHandler(ResourceCache::retryIfStarted).run();
+    }
+  }
+
+  /** For an informer that is not this cache's own, in place of {@link #start}. */
+  public ItemStore<T> itemStore(String part) {
+    return storeOf(part);
   }
 
   /** An informer's answer to a failure: once it has started, it never gives up. */
-  private static boolean retryIfStarted(boolean started, Throwable failure) {
+  public static boolean retryIfStarted(boolean started, Throwable failure) {
     if (started) {
       LOG.warn("Will try again to watch: {}", ApiErrors.describe(failure));
     }
     return started;
   }
 
-  /** Every object, keeping only what {@code trim} leaves of it. */
-  public static <T extends HasMetadata> ResourceCache<T> all(
-      WatchScope scope, Class<T> type, UnaryOperator<T> trim) {
-    return new ResourceCache<>(scope.sourcesOf(type), trim, Duration.ZERO);
-  }
-
-  /** The objects of one name, which is all that RBAC needs to allow. */
-  public static <T extends HasMetadata> ResourceCache<T> named(
-      WatchScope scope, Class<T> type, String name) {
-    var sources = new HashMap<String, Informable<T>>();
-    scope
-        .sourcesOf(type)
-        .forEach((key, all) -> sources.put(key, all.withField("metadata.name", name)));
-    return new ResourceCache<>(sources, UnaryOperator.identity(), Duration.ZERO);
-  }
-
-  /** One object, which is also reported as changed once every {@code resync}. */
-  public static <T extends HasMetadata> ResourceCache<T> of(Resource<T> object, Duration resync) {
-    return new ResourceCache<>(Map.of(WatchScope.ALL, object), UnaryOperator.identity(), resync);
-  }
-
-  /** Returns once the copy is complete, and throws if it cannot be made. */
-  public void start(Listener<T> listener) {
-    var handler =
-        new ResourceEventHandler<T>() {
-          @Override
-          public void onAdd(T added) {
-            listener.changed(added.getMetadata().getNamespace(), null, trim.apply(added));
-          }
-
-          @Override
-          public void onUpdate(T before, T after) {
-            listener.changed(after.getMetadata().getNamespace(), before, trim.apply(after));
-          }
-
-          @Override
-          public void onDelete(T deleted, boolean finalStateUnknown) {
-            listener.changed(deleted.getMetadata().getNamespace(), trim.apply(deleted), null);
-          }
-        };
-    informers.values().forEach(informer -> informer.addEventHandler(handler).run());
-  }
-
+  /** Throws if the namespace is suspended, as does {@link #get}. */
   public List<T> in(String namespace) {
-    var informer = informerOf(namespace);
-    return informer == null ? List.of() : in(informer.getIndexer(), namespace);
-  }
-
-  /** An update takes its object out of the index and puts it back, all under the indexer's lock. */
-  static <T> List<T> in(Indexer<T> indexer, String namespace) {
-    synchronized (indexer) {
-      return indexer.byIndex(Cache.NAMESPACE_INDEX, namespace);
-    }
+    return storeOf(namespace).read(namespace, all -> List.copyOf(all.values()));
   }
 
   public @Nullable T get(String namespace, String name) {
-    var informer = informerOf(namespace);
-    return informer == null
-        ? null
-        : informer.getStore().getByKey(Cache.namespaceKeyFunc(namespace, name));
+    String key = Cache.namespaceKeyFunc(namespace, name);
+    return storeOf(namespace)
+        .read(namespace, all -> Optional.ofNullable(all.get(key)))
+        .orElse(null);
   }
 
   public List<T> everything() {
-    return informers.values().stream().flatMap(each -> each.getStore().list().stream()).toList();
+    return stores.values().stream().flatMap(BudgetedStore::values).toList();
+  }
+
+  /** Reads a namespace's objects without keeping them, and returns what they would be charged. */
+  public long measure(String namespace, Consumer<? super T> each) {
+    var bytes = new LongAdder();
+    PagedList.read(
+        kind.in(scope, namespace),
+        object -> {
+          each.accept(object);
+          bytes.add(kind.bytesOf(kind.trim().apply(object)));
+        });
+    return bytes.sum();
+  }
+
+  /** Reads the objects of a namespace that is loading. */
+  public void load(String namespace) {
+    PagedList.read(kind.in(scope, namespace), storeOf(namespace)::load);
+  }
+
+  public void finishLoading(String namespace) {
+    storeOf(namespace).finishLoading(namespace);
   }
 
   public boolean isWatching() {
-    return informers.values().stream().allMatch(SharedIndexInformer::isWatching);
+    return informers.stream().allMatch(SharedIndexInformer::isWatching);
   }
 
-  public boolean covers(String namespace) {
-    return informerOf(namespace) != null;
-  }
-
-  private @Nullable SharedIndexInformer<T> informerOf(String namespace) {
-    return informers.getOrDefault(namespace, informers.get(WatchScope.ALL));
+  private BudgetedStore<T> storeOf(String namespace) {
+    return Objects.requireNonNull(stores.get(scope.partOf(namespace)));
   }
 
   @Override
   public void close() {
-    informers.values().forEach(SharedIndexInformer::close);
+    informers.forEach(SharedIndexInformer::close);
   }
 }

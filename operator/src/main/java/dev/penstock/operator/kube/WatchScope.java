@@ -5,21 +5,31 @@ import io.fabric8.kubernetes.api.model.KubernetesResourceList;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.AnyNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** The namespaces that the operator serves. None means all. */
 public record WatchScope(KubernetesClient client, Set<String> namespaces) {
-  static final String ALL = "";
+  public static final String ALL = "";
 
-  /** Where to list or watch a kind: by namespace, or else under {@link #ALL}. */
+  /** What needs a watch of its own: each namespace, or else {@link #ALL}. */
+  public Set<String> parts() {
+    return namespaces.isEmpty() ? Set.of(ALL) : namespaces;
+  }
+
+  public boolean covers(String namespace) {
+    return namespaces.isEmpty() || namespaces.contains(namespace);
+  }
+
+  /** The one of {@link #parts} that holds a namespace. */
+  public String partOf(String namespace) {
+    return namespaces.isEmpty() ? ALL : namespace;
+  }
+
+  /** Where to list or watch a kind in a namespace, or in {@link #ALL}. */
   public <T extends HasMetadata>
-      Map<String, AnyNamespaceOperation<T, KubernetesResourceList<T>, Resource<T>>> sourcesOf(
-          Class<T> type) {
+      AnyNamespaceOperation<T, KubernetesResourceList<T>, Resource<T>> sourceOf(
+          Class<T> type, String namespace) {
     var kind = client.resources(type);
-    return namespaces.isEmpty()
-        ? Map.of(ALL, kind.inAnyNamespace())
-        : namespaces.stream().collect(Collectors.toMap(name -> name, kind::inNamespace));
+    return namespace.equals(ALL) ? kind.inAnyNamespace() : kind.inNamespace(namespace);
   }
 }

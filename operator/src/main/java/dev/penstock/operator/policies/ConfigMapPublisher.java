@@ -5,6 +5,7 @@ import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
+import dev.penstock.operator.memory.LargeInputs;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.ThrottlePolicy;
@@ -63,7 +64,8 @@ public record ConfigMapPublisher(
    */
   public boolean publish(String namespace, List<ThrottlePolicy> resources) {
     ConfigMap stored = configMaps.get(namespace, NamespaceConfig.CONFIG_MAP);
-    NamespaceConfig published = read(stored);
+    String index = stored == null ? "" : stored.getData().getOrDefault(NamespaceConfig.INDEX, "");
+    NamespaceConfig published = LargeInputs.parse(index.length(), () -> read(stored));
     var resolvedByName =
         PolicyResolver.resolve(resources, listener.lastResolved(namespace), published.policies());
 
@@ -139,9 +141,10 @@ public record ConfigMapPublisher(
             ? ManagedObjects.metadata(namespace, NamespaceConfig.CONFIG_MAP)
             : stored.getMetadata();
     ConfigMap next = new ConfigMapBuilder().withMetadata(metadata).withData(data).build();
+    long bytes = data.values().stream().mapToLong(String::length).sum();
     Supplier<ConfigMap> call = () -> ManagedObjects.save(client, next);
     return writer
-        .writeUnless(ApiErrors.CONFLICT, OperatorMetrics.Write.CONFIGMAP, namespace, call)
+        .writeUnless(ApiErrors.CONFLICT, OperatorMetrics.Write.CONFIGMAP, namespace, bytes, call)
         .isPresent();
   }
 

@@ -1,12 +1,14 @@
 package dev.penstock.operator.policies;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.penstock.operator.memory.HeapEstimate;
+import dev.penstock.operator.memory.LargeInputs;
 import dev.penstock.operator.policies.ResolvedPolicy.Version;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
-import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
 import dev.penstock.wire.NamespaceConfig;
@@ -15,15 +17,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.util.RawValue;
 
 /** Decides which version of each policy goes into a namespace's ConfigMap. Pure. */
 public final class PolicyResolver {
-  /** A ConfigMap's 1 MiB, less space for the operator's address and authorities. */
-  static final int MAX_BYTES = (1 << 20) - (8 << 10);
 
   /** Covers the punctuation and field names around one mention of a policy or a pool. */
   private static final int OVERHEAD = 64;
@@ -45,38 +47,35 @@ public final class PolicyResolver {
     var resolvedByName = new HashMap<String, ResolvedPolicy>();
     for (ThrottlePolicy resource : resources) {
       String name = resource.getMetadata().getName();
-      resolvedByName.put(name, read(resource, previous.get(name), published.get(name)));
+      resolvedByName.put(name, waiting(resource, previous.get(name), published.get(name)));
     }
     long used =
         resolvedByName.values().stream().mapToLong(resolved -> bytes(resolved.inForce())).sum();
     // Those that free space go first, and then those that need least.
-    var changes =
-        resolvedByName.entrySet().stream()
-            .filter(entry -> entry.getValue().isTooLarge())
+    Function<ThrottlePolicy, ResolvedPolicy> resultOf =
+        resource -> requireNonNull(resolvedByName.get(resource.getMetadata().getName()));
+    List<ThrottlePolicy> changes =
+        resources.stream()
+            .filter(resource -> resultOf.apply(resource).isTooLarge())
             .sorted(
-                Comparator.<Map.Entry<String, ResolvedPolicy>>comparingLong(
-                        e -> growth(e.getValue()))
-                    .thenComparing(Map.Entry::getKey))
+                Comparator.comparing(resultOf.andThen(PolicyResolver::growth))
+                    .thenComparing(resource -> resource.getMetadata().getName()))
             .toList();
-    for (var change : changes) {
-      ResolvedPolicy resolved = change.getValue();
-      if (growth(resolved) <= 0 || used + growth(resolved) <= MAX_BYTES) {
-        used += growth(resolved);
-        change.setValue(
-            new ResolvedPolicy(
-                resolved.uid(),
-                resolved.generation(),
-                resolved.latest(),
-                "",
-                resolved.latest(),
-                false));
+    for (ThrottlePolicy resource : changes) {
+      ResolvedPolicy before = resultOf.apply(resource);
+      long space =
+          Math.max(0, ThrottlePolicy.MAX_BYTES_PER_NAMESPACE - used) + bytes(before.inForce());
+      if (before.bytesWaiting() <= space) {
+        ResolvedPolicy after = read(resource, before, space);
+        used += bytes(after.inForce()) - bytes(before.inForce());
+        resolvedByName.put(resource.getMetadata().getName(), after);
       }
     }
     return resolvedByName;
   }
 
-  /** The result if the latest generation does not fit. */
-  private static ResolvedPolicy read(
+  /** The result until the latest generation fits. It is not parsed before then. */
+  private static ResolvedPolicy waiting(
       ThrottlePolicy resource, @Nullable ResolvedPolicy previous, @Nullable String published) {
     ObjectMeta metadata = resource.getMetadata();
     if (previous != null && previous.isAbout(metadata)) {
@@ -88,14 +87,32 @@ public final class PolicyResolver {
             ? previous.inForce()
             : recover(published, metadata);
     boolean lost = lastGood == null && (mentions(published, uid) || wasInForce(resource));
+    int bytes = bytesWithoutPools(metadata.getName(), entry(resource));
+    return new ResolvedPolicy(uid, metadata.getGeneration(), bytes, "", lastGood, lost);
+  }
+
+  private static ResolvedPolicy read(ThrottlePolicy resource, ResolvedPolicy waiting, long space) {
+    String uid = waiting.uid();
+    long generation = waiting.generation();
     String json = entry(resource);
-    Reading reading = PolicyReader.read(metadata.getName(), json).get(0);
-    if (reading instanceof Reading.Valid valid) {
-      return new ResolvedPolicy(
-          uid, metadata.getGeneration(), version(json, valid), "", lastGood, lost);
+    Version latest = waiting.inForce();
+    if (latest == null || !latest.json().equals(json)) {
+      switch (parse(resource.getMetadata().getName(), json).getFirst()) {
+        case Reading.Valid valid -> latest = version(json, valid);
+        case Reading.Invalid invalid -> {
+          String problems = summary(invalid.problems());
+          return new ResolvedPolicy(
+              uid, generation, 0, problems, waiting.inForce(), waiting.lost());
+        }
+      }
     }
-    String problems = summary(((Reading.Invalid) reading).problems());
-    return new ResolvedPolicy(uid, metadata.getGeneration(), null, problems, lastGood, lost);
+    return latest.bytes() <= space
+        ? new ResolvedPolicy(uid, generation, 0, "", latest, false)
+        : waiting.waitingFor(latest.bytes());
+  }
+
+  private static List<Reading> parse(String name, String json) {
+    return LargeInputs.parse(json.length(), () -> LargeInputs.readPolicy(name, json));
   }
 
   /** A policy that was deleted and made again does not inherit the old one's entry. */
@@ -103,7 +120,7 @@ public final class PolicyResolver {
     if (entry == null || !mentions(entry, metadata.getUid())) {
       return null;
     }
-    List<Reading> readings = PolicyReader.read(metadata.getName(), entry);
+    List<Reading> readings = parse(metadata.getName(), entry);
     return readings.size() == 1
             && readings.get(0) instanceof Reading.Valid valid
             && valid.policy().name().equals(metadata.getName())
@@ -128,22 +145,30 @@ public final class PolicyResolver {
         .put("uid", resource.getMetadata().getUid())
         .put("generation", resource.getMetadata().getGeneration());
     if (resource.getSpec() != null) {
-      json.set("spec", resource.getSpec());
+      json.putRawValue("spec", new RawValue(resource.specJson()));
     }
     return json.toString();
   }
 
   /** Space is reserved for every pool to be listed as paused, so that pausing can never fail. */
   private static Version version(String json, Reading.Valid valid) {
-    Policy policy = valid.policy();
+    Policy policy = PolicyOutline.of(valid.policy());
     int mention = policy.name().length() + OVERHEAD;
     int pools =
         policy.limits().stream()
             .filter(limit -> limit.rule() instanceof PoolSpec)
             .mapToInt(limit -> mention + limit.name().length())
             .sum();
-    int bytes = json.getBytes(UTF_8).length + 2 * mention + pools;
-    return new Version(json, NamespaceConfig.digestOf(json), bytes, policy, valid.warnings());
+    int bytes = bytesWithoutPools(policy.name(), json) + pools;
+    long warnings =
+        valid.warnings().stream().mapToLong(each -> 2 * HeapEstimate.ofText(each.message())).sum();
+    long heapBytes = HeapEstimate.ofText(json) + PolicyOutline.bytesOf(policy) + warnings;
+    return new Version(
+        json, NamespaceConfig.digestOf(json), bytes, heapBytes, policy, valid.warnings());
+  }
+
+  private static int bytesWithoutPools(String name, String json) {
+    return json.getBytes(UTF_8).length + 2 * (name.length() + OVERHEAD);
   }
 
   /** The first few problems, on one line. */
@@ -158,7 +183,7 @@ public final class PolicyResolver {
   }
 
   private static long growth(ResolvedPolicy resolved) {
-    return bytes(resolved.latest()) - bytes(resolved.inForce());
+    return resolved.bytesWaiting() - bytes(resolved.inForce());
   }
 
   private static long bytes(@Nullable Version version) {

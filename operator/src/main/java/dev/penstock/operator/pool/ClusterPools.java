@@ -10,8 +10,8 @@ import dev.penstock.engine.time.Clock;
 import dev.penstock.engine.time.SystemClock;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
-import dev.penstock.operator.kube.HeapShare;
-import dev.penstock.operator.kube.SharedQuota;
+import dev.penstock.operator.memory.HeapShare;
+import dev.penstock.operator.memory.SharedQuota;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
@@ -73,7 +73,12 @@ public final class ClusterPools implements AutoCloseable {
     Function<String, ClusterStorage> storageOf =
         name ->
             new ClusterStorage(
-                new KubernetesHoldApi(client, name), clock, workers, isLeader, holdMemory, name);
+                new KubernetesHoldApi(client, name, holdMemory),
+                clock,
+                workers,
+                isLeader,
+                holdMemory,
+                name);
     return new ClusterPools(storageOf, clock, workers, waitingMemory, registry, listener);
   }
 
@@ -117,6 +122,15 @@ public final class ClusterPools implements AutoCloseable {
       namespace.ledger.apply(inForce);
     }
     return namespace;
+  }
+
+  /** Stops serving a namespace, as a leader that stops does. Its holds and pauses stay stored. */
+  public synchronized void suspend(String name) {
+    policies.remove(name);
+    NamespacePools namespace = namespaces.remove(name);
+    if (namespace != null) {
+      namespace.close();
+    }
   }
 
   private NamespacePools open(String name) {
@@ -207,10 +221,13 @@ public final class ClusterPools implements AutoCloseable {
 
   /** A ledger outlives its pools while it has holds, which may yet expire or be deleted. */
   private synchronized void closeIfUnused(NamespacePools namespace) {
+    if (!namespace.equals(namespaces.get(namespace.name))) {
+      return;
+    }
     if (hasPools(policies.getOrDefault(namespace.name, List.of())) || namespace.keepsHolds()) {
       sweepLater(namespace);
-    } else if (namespaces.remove(namespace.name, namespace)) {
-      namespace.close();
+    } else {
+      suspend(namespace.name);
     }
   }
 

@@ -1,8 +1,10 @@
 package dev.penstock.operator.pool;
 
 import dev.penstock.engine.pool.LedgerStorage;
+import dev.penstock.engine.pool.LedgerStorage.Changes;
+import dev.penstock.engine.pool.LedgerStorage.Contents;
 import dev.penstock.engine.time.Clock;
-import dev.penstock.operator.kube.SharedQuota;
+import dev.penstock.operator.memory.SharedQuota;
 import dev.penstock.policy.LimitId;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;

@@ -9,18 +9,21 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 
 /** Tells what others do to a namespace's holds from the events of the ledger's own writes. */
 final class HoldWatch implements Watcher<ThrottleHold> {
   /** A watch on a dead connection reports no error. It only falls silent. */
   private static final Duration LONGEST_SILENCE = Duration.ofMinutes(5);
 
-  record Event(ThrottleHold hold, boolean deleted) {}
+  /** Past this many, a new list takes their place. */
+  private static final int MAX_EVENTS = 10_000;
+
+  record Event(String name, String uid, String version, boolean deleted) {}
 
   private final Clock clock;
   private final Runnable onEvent;
-  private final Queue<Event> events = new ConcurrentLinkedQueue<>();
+  private final Queue<Event> events = new LinkedBlockingQueue<>(MAX_EVENTS);
   private final Set<String> expectedVersions = ConcurrentHashMap.newKeySet();
   private volatile boolean lost;
   private long lastEventNanos;
@@ -47,7 +50,7 @@ final class HoldWatch implements Watcher<ThrottleHold> {
     List<Event> outside = new ArrayList<>();
     for (Event event = events.poll(); event != null; event = events.poll()) {
       lastEventNanos = clock.nanos();
-      if (event.deleted() || !expectedVersions.remove(event.hold().version())) {
+      if (event.deleted() || !expectedVersions.remove(event.version())) {
         outside.add(event);
       }
     }
@@ -61,7 +64,10 @@ final class HoldWatch implements Watcher<ThrottleHold> {
   @Override
   public void eventReceived(Action action, ThrottleHold hold) {
     if (action != Action.BOOKMARK && action != Action.ERROR) {
-      events.add(new Event(hold, action == Action.DELETED));
+      String uid = hold.getMetadata().getUid();
+      if (!events.offer(new Event(hold.name(), uid, hold.version(), action == Action.DELETED))) {
+        lost = true;
+      }
       onEvent.run();
     }
   }

@@ -161,12 +161,12 @@ final class LeaderTerm {
   Changes outsideChanges() throws IOException {
     Map<HoldId, Optional<Hold>> outcomes = new HashMap<>();
     for (HoldWatch.Event event : watch.takeOutsideEvents()) {
-      String name = event.hold().name();
+      String name = event.name();
       ThrottleHold known = stored.get(name);
       if (!event.deleted()) {
         // The event may be older than a write of our own, so it only says where to look.
         reconcile(name, api.read(name), outcomes);
-      } else if (known != null && sameObject(known, event.hold())) {
+      } else if (known != null && known.getMetadata().getUid().equals(event.uid())) {
         reconcile(name, null, outcomes);
       }
     }
@@ -211,10 +211,6 @@ final class LeaderTerm {
     } else if (before != null) {
       outcomes.put(before.id(), Optional.empty());
     }
-  }
-
-  private static boolean sameObject(ThrottleHold one, ThrottleHold other) {
-    return one.getMetadata().getUid().equals(other.getMetadata().getUid());
   }
 
   /** Returns the hold that an object of someone else's writing stands for, if any. */

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
+import dev.penstock.operator.memory.HeapEstimate;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.value.Amounts;
@@ -21,6 +22,7 @@ import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.annotation.JsonDeserialize;
 
@@ -72,7 +74,16 @@ public final class ThrottleHold implements HasMetadata, Namespaced {
 
   /** About the memory that the leader needs for this hold, here and in its ledger. */
   long bytes() {
-    return BYTES_WITHOUT_ID + 4L * spec.id().length();
+    long added =
+        Stream.of(
+                metadata.getLabels(),
+                metadata.getAnnotations(),
+                metadata.getFinalizers(),
+                metadata.getOwnerReferences())
+            .filter(part -> !part.equals(Map.of()) && !part.equals(List.of()))
+            .mapToLong(HeapEstimate::ofObject)
+            .sum();
+    return BYTES_WITHOUT_ID + 4L * spec.id().length() + added;
   }
 
   /** The object that makes {@code hold} of {@code current}, or of nothing. */

@@ -1,5 +1,6 @@
 package dev.penstock.operator.reports;
 
+import dev.penstock.operator.memory.HeapEstimate;
 import dev.penstock.policy.Limit;
 import dev.penstock.policy.Policy;
 import dev.penstock.report.Report.LimitReport;
@@ -36,6 +37,8 @@ public record AppliedPolicy(
   private static final int MAX_ERROR_LENGTH = 300;
   private static final int MAX_COST_NAMES = 10;
   private static final int MAX_COST_NAME_LENGTH = 64;
+  private static final int BYTES_WITHOUT_ENTRIES = 150;
+  private static final int BYTES_PER_ENTRY = 50;
   private static final AppliedPolicy NOTHING =
       new AppliedPolicy(0, null, Set.of(), null, Set.of(), Map.of(), Set.of(), null);
 
@@ -119,6 +122,17 @@ public record AppliedPolicy(
   /** Why it runs on an issuer's last good keys; null if it does not. */
   public @Nullable String staleKeys() {
     return signingKeys != null && !signingKeys.unavailable() ? signingKeys.cause() : null;
+  }
+
+  /** About the memory that it takes. */
+  long bytes() {
+    int entries = revisions.size() + overflowed.size() + sharing.size();
+    return BYTES_WITHOUT_ENTRIES
+        + (long) BYTES_PER_ENTRY * entries
+        + HeapEstimate.ofText(digest)
+        + HeapEstimate.ofText(error)
+        + HeapEstimate.ofText(signingKeys == null ? null : signingKeys.cause())
+        + unknownCosts.stream().mapToLong(HeapEstimate::ofText).sum();
   }
 
   public boolean enforces(Policy policy, String entryDigest) {

@@ -2,6 +2,7 @@ package dev.penstock.operator.reports;
 
 import dev.penstock.operator.admission.PodInjector;
 import dev.penstock.operator.kube.Workloads;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.policy.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
@@ -18,20 +19,22 @@ public final class PodRegistry {
   public static final Duration TIME_TO_REPORT = Duration.ofSeconds(40);
 
   private final Function<String, List<Pod>> podsIn;
+  private final NamespaceBudget budget;
 
-  /** By the pod's UID, for as long as the pod exists, as is {@code inherited}. */
+  /** By namespace and UID, for as long as the pod exists, as is {@code inherited}. */
   private final Map<String, PodReportState> reportStates = new ConcurrentHashMap<>();
 
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
-  public PodRegistry(Function<String, List<Pod>> podsIn) {
+  public PodRegistry(Function<String, List<Pod>> podsIn, NamespaceBudget budget) {
     this.podsIn = podsIn;
+    this.budget = budget;
   }
 
   /** This pod was there before this leader, so it may not have had time to report. */
   public void await(Pod pod) {
     if (PodInjector.hasEnforcer(pod)) {
-      inherited.add(uid(pod));
+      inherited.add(keyOf(pod));
     }
   }
 
@@ -40,8 +43,21 @@ public final class PodRegistry {
   }
 
   public void forget(Pod pod) {
-    reportStates.remove(uid(pod));
-    inherited.remove(uid(pod));
+    reportStates.remove(keyOf(pod));
+    inherited.remove(keyOf(pod));
+    budget.charge(pod.getMetadata().getNamespace(), keyOf(pod), 0);
+  }
+
+  /** For a namespace that has been suspended. */
+  public void forgetAll(String namespace) {
+    reportStates.keySet().removeIf(key -> key.startsWith(namespace + "/"));
+  }
+
+  void charge(Pod pod, PodReportState reportState) {
+    budget.charge(pod.getMetadata().getNamespace(), keyOf(pod), reportState.bytes());
+    if (!reportStates.containsKey(keyOf(pod))) {
+      forget(pod);
+    }
   }
 
   public List<Pod> serving(String namespace, LabelSelector selector) {
@@ -55,12 +71,12 @@ public final class PodRegistry {
   }
 
   public boolean isAwaited(Pod pod) {
-    PodReportState reportState = reportStates.get(uid(pod));
-    return inherited.contains(uid(pod)) && (reportState == null || !reportState.hasReported());
+    PodReportState reportState = reportStates.get(keyOf(pod));
+    return inherited.contains(keyOf(pod)) && (reportState == null || !reportState.hasReported());
   }
 
   public @Nullable AppliedPolicy applied(Pod pod, String policy) {
-    PodReportState reportState = reportStates.get(uid(pod));
+    PodReportState reportState = reportStates.get(keyOf(pod));
     return reportState == null ? null : reportState.applied().get(policy);
   }
 
@@ -71,21 +87,21 @@ public final class PodRegistry {
 
   /** Null if the pod is gone. */
   @Nullable PodReportState reportStateOf(Pod pod) {
-    PodReportState known = reportStates.get(uid(pod));
+    PodReportState known = reportStates.get(keyOf(pod));
     if (known != null) {
       return known;
     }
-    PodReportState added = reportStates.computeIfAbsent(uid(pod), uid -> new PodReportState());
+    PodReportState added = reportStates.computeIfAbsent(keyOf(pod), _ -> new PodReportState());
     // A pod leaves the list before it is forgotten, so one that is still listed will be.
     if (podsIn.apply(pod.getMetadata().getNamespace()).stream()
-        .anyMatch(listed -> uid(listed).equals(uid(pod)))) {
+        .anyMatch(listed -> listed.getMetadata().getUid().equals(pod.getMetadata().getUid()))) {
       return added;
     }
     forget(pod);
     return null;
   }
 
-  private static String uid(Pod pod) {
-    return pod.getMetadata().getUid();
+  private static String keyOf(Pod pod) {
+    return pod.getMetadata().getNamespace() + "/" + pod.getMetadata().getUid();
   }
 }

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What this leader knows from one pod's reports. */
@@ -24,6 +25,7 @@ final class PodReportState {
       long sequence, Instant reportedAt, @Nullable Map<String, AppliedPolicy> applied) {}
 
   private static final int MAX_INSTANCES = 8;
+  private static final int BYTES_PER_INSTANCE = 300;
   private static final Duration COST_OF_A_REPORT = Duration.ofMillis(100);
   private static final int BYTES_PER_COST = 64 << 10;
   private static final Duration CREDIT = Duration.ofSeconds(5);
@@ -86,6 +88,18 @@ final class PodReportState {
 
   Map<String, AppliedPolicy> applied() {
     return applied;
+  }
+
+  /** About the memory that it takes. With one instance, {@code applied} is that one's own map. */
+  synchronized long bytes() {
+    Stream<Map<String, AppliedPolicy>> ofInstances =
+        instances.values().stream().map(Instance::applied).filter(Objects::nonNull);
+    long policies =
+        Stream.concat(ofInstances, instances.size() > 1 ? Stream.of(applied) : Stream.empty())
+            .flatMap(byPolicy -> byPolicy.values().stream())
+            .mapToLong(AppliedPolicy::bytes)
+            .sum();
+    return BYTES_PER_INSTANCE * (1L + instances.size()) + policies;
   }
 
   synchronized boolean hasReported() {

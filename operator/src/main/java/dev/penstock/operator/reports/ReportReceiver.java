@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes pods' reports. Every answer but 204 means that nothing of the report was counted. */
 public final class ReportReceiver {
-  /** Larger reports are parsed one at a time, which bounds the memory that parsing takes. */
-  private static final int USUAL_BYTES = 64 << 10;
 
   /** The policies that reports are about. */
   public interface Listener {
@@ -39,7 +37,6 @@ public final class ReportReceiver {
   private final Listener listener;
   private final InstantSource monotonicTime;
   private final OperatorMetrics metrics;
-  private final Object largeReports = new Object();
 
   private boolean closed;
 
@@ -64,7 +61,7 @@ public final class ReportReceiver {
     }
     PodReport report;
     try {
-      report = decode(body);
+      report = PodReport.decode(body);
     } catch (IllegalArgumentException e) {
       return refuse(ReportOutcome.MALFORMED, 400, "This is no report: " + e.getMessage());
     }
@@ -81,15 +78,6 @@ public final class ReportReceiver {
   /** Once this returns the totals stand still, and pods keep their counts for the next leader. */
   public synchronized void close() {
     closed = true;
-  }
-
-  private PodReport decode(byte[] body) {
-    if (body.length <= USUAL_BYTES) {
-      return PodReport.decode(body);
-    }
-    synchronized (largeReports) {
-      return PodReport.decode(body);
-    }
   }
 
   private void record(Pod pod, PodReportState reportState, PodReport report) {
@@ -113,6 +101,7 @@ public final class ReportReceiver {
     boolean first = !reportState.hasReported();
     Map<String, AppliedPolicy> before = reportState.applied();
     reportState.record(report, applied, PodInjector.usesLibrary(pod), monotonicTime.instant());
+    podRegistry.charge(pod, reportState);
     Map<String, AppliedPolicy> after = reportState.applied();
     if (first) {
       listener.reconcileSelecting(pod);

@@ -9,12 +9,22 @@ import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
-/** The spec stays a plain tree: only the validator reads it, and pods get it as it was written. */
+/**
+ * Only the validator reads the spec, and pods get it as it was written. The operator's client gives
+ * it as one string of JSON.
+ */
 @Group("penstock.dev")
 @Version("v1alpha1")
 public final class ThrottlePolicy extends CustomResource<JsonNode, PolicyStatus>
     implements Namespaced {
+  /** A ConfigMap's 1 MiB, less space for the operator's address and authorities. */
+  public static final int MAX_BYTES_PER_NAMESPACE = (1 << 20) - (8 << 10);
+
   private static final long serialVersionUID = 1L;
+
+  public String specJson() {
+    return getSpec() == null ? "null" : getSpec().stringValueOpt().orElseGet(getSpec()::toString);
+  }
 
   /**
    * Drops what the operator never reads. Managed fields and annotations can be larger than the

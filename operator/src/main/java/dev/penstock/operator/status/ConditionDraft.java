@@ -19,6 +19,7 @@ record ConditionDraft(String type, boolean holds, Reason reason, String message)
     NO_PODS("NoPods"),
     INVALID_SPEC("InvalidSpec"),
     TOO_LARGE("TooLarge"),
+    NAMESPACE_SUSPENDED("NamespaceSuspended"),
     PUBLISH_FAILED("PublishFailed"),
     NO_ENFORCER("NoEnforcer"),
     BYPASSED("Bypassed"),

@@ -2,6 +2,8 @@ package dev.penstock.operator.status;
 
 import dev.penstock.operator.kube.ApiWriter;
 import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.memory.HeapEstimate;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Mode;
 import io.fabric8.kubernetes.api.model.Event;
@@ -13,7 +15,12 @@ import java.util.List;
 
 /** Posts Events on policies through the {@link WriteScheduler}. Nothing waits for one. */
 public record EventRecorder(
-    KubernetesClient client, Clock clock, WriteScheduler scheduler, ApiWriter writer) {
+    KubernetesClient client,
+    Clock clock,
+    WriteScheduler scheduler,
+    ApiWriter writer,
+    NamespaceBudget budget) {
+  private static final int BYTES_PER_EVENT = 2000;
 
   void postRefusalStart(ThrottlePolicy policy, PolicyTotals.RefusalStart start) {
     boolean dryRun = start.mode() == Mode.DRY_RUN;
@@ -30,6 +37,9 @@ public record EventRecorder(
   void post(ThrottlePolicy policy, String limit, boolean warning, String reason, String message) {
     String now = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
     String namespace = policy.getMetadata().getNamespace();
+    if (!budget.isServed(namespace)) {
+      return;
+    }
     Event event =
         new EventBuilder()
             .withNewMetadata()
@@ -52,9 +62,13 @@ public record EventRecorder(
             .withLastTimestamp(now)
             .build();
     var key = List.of(policy.getMetadata().getName(), limit, reason);
+    budget.charge(namespace, key, BYTES_PER_EVENT + HeapEstimate.ofText(message));
     scheduler.queue(
         namespace,
         key,
-        () -> writer.write(OperatorMetrics.Write.EVENT, namespace, client.resource(event)::create));
+        () -> {
+          budget.charge(namespace, key, 0);
+          writer.write(OperatorMetrics.Write.EVENT, namespace, client.resource(event)::create);
+        });
   }
 }

@@ -25,6 +25,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -60,8 +61,7 @@ public record PolicyReconciler(
   @Override
   public List<EventSource<?, ThrottlePolicy>> prepareEventSources(
       EventSourceContext<ThrottlePolicy> context) {
-    policies.attachTo(context.getPrimaryCache());
-    return List.of(policies);
+    return List.of(policies.attachTo(context));
   }
 
   @Override
@@ -108,7 +108,7 @@ public record PolicyReconciler(
     return false;
   }
 
-  /** A write may wait long for its turn, so each one writes what is current by then. */
+  /** A write may wait long for its turn, so it holds only names, and writes what is current. */
   private void startRound(
       ThrottlePolicy resource,
       PolicyState state,
@@ -118,11 +118,12 @@ public record PolicyReconciler(
     String name = resource.getMetadata().getName();
     state.rateLimiter.startRound(MonotonicTime.now());
     if (statusPending) {
-      scheduler.queue(
+      queue(
           namespace,
-          ResourceID.fromResource(resource),
-          () -> {
-            state.statusWriteAllowed.set(true);
+          name,
+          List.of(name),
+          (_, current) -> {
+            current.statusWriteAllowed.set(true);
             policies.reconcile(namespace, name);
           });
     }
@@ -131,15 +132,26 @@ public record PolicyReconciler(
         .takeRefusalStarts(clock.instant())
         .forEach(start -> events.postRefusalStart(resource, start));
     for (String violation : violationNames) {
-      scheduler.queue(
+      queue(
           namespace,
+          name,
           violation,
-          () -> {
-            if (state.equals(states.of(resource))) {
-              violations.write(resource, state, violation, clock.instant());
-            }
-          });
+          (policy, current) -> violations.write(policy, current, violation, clock.instant()));
     }
+  }
+
+  private void queue(
+      String namespace, String name, Object key, BiConsumer<ThrottlePolicy, PolicyState> write) {
+    scheduler.queue(
+        namespace,
+        key,
+        () -> {
+          ThrottlePolicy policy = policies.get(namespace, name).orElse(null);
+          PolicyState state = policy == null ? null : states.of(policy);
+          if (policy != null && state != null) {
+            write.accept(policy, state);
+          }
+        });
   }
 
   /** Status changes with no event when the policy expires, and when a violation does. */

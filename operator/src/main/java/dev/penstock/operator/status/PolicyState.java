@@ -40,6 +40,9 @@ final class PolicyState {
   /** A round is scheduled, so new counts need not ask for one. */
   volatile boolean roundScheduled;
 
+  /** About the memory that it takes, as of the last {@link #updateBytes}. */
+  volatile long bytes;
+
   PolicyState(
       PolicyTotals totals,
       ResolvedPolicy resolved,
@@ -49,6 +52,10 @@ final class PolicyState {
     this.publication = new Publication(resolved, false, null);
     this.inheritedGeneration = inheritedGeneration;
     this.storedViolations = new ConcurrentHashMap<>(violations);
+  }
+
+  void updateBytes() {
+    bytes = publication.resolved().heapBytes() + totals.bytes();
   }
 
   Map<String, ThrottleViolation.Spec> wantedViolations(Instant now) {

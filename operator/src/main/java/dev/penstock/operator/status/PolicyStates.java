@@ -1,5 +1,6 @@
 package dev.penstock.operator.status;
 
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.policies.ConfigMapPublisher;
 import dev.penstock.operator.policies.ResolvedPolicy;
 import dev.penstock.operator.pool.ClusterPools;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Holds every {@link PolicyState}, and decides which policies an event makes the SDK reconcile. */
 public final class PolicyStates implements ConfigMapPublisher.Listener, ReportReceiver.Listener {
   private final Clock clock;
+  private final NamespaceBudget budget;
   private final ViolationWriter violations;
   private final BiConsumer<String, String> reconcile;
   private final Consumer<String> republish;
@@ -39,10 +41,12 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
    */
   public PolicyStates(
       Clock clock,
+      NamespaceBudget budget,
       ViolationWriter violations,
       BiConsumer<String, String> reconcile,
       Consumer<String> republish) {
     this.clock = clock;
+    this.budget = budget;
     this.violations = violations;
     this.reconcile = reconcile;
     this.republish = republish;
@@ -67,20 +71,29 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
       PolicyState state = of(resource);
       if (state == null) {
         state = start(resource, resolved);
+        state.updateBytes();
       } else if (!state.publication.resolved().equals(resolved)) {
         synchronized (state.totals) {
           state.publication = new Publication(resolved, false, null);
           state.totals.update(resolved.policy(), clock.instant());
         }
+        state.updateBytes();
       }
       next.put(name, state);
     }
     byNamespace.put(namespace, Map.copyOf(next));
+    charge(namespace);
+  }
+
+  /** Synchronized, so that the last sum is the one that stands. */
+  private synchronized void charge(String namespace) {
+    budget.charge(
+        namespace, this, in(namespace).values().stream().mapToLong(state -> state.bytes).sum());
   }
 
   private PolicyState start(ThrottlePolicy resource, ResolvedPolicy resolved) {
     PolicyStatus status = PolicyStatus.of(resource);
-    var inherited = violations.takeInherited(resolved.uid());
+    var inherited = violations.takeInherited(resource);
     var totals = new PolicyTotals(resource.getMetadata().getName());
     totals.update(resolved.policy(), clock.instant());
     totals.inherit(status, inherited.values(), clock.instant());
@@ -108,6 +121,7 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   @Override
   public void onNamespaceUnused(String namespace) {
     byNamespace.remove(namespace);
+    charge(namespace);
   }
 
   @Override
@@ -124,7 +138,12 @@ public final class PolicyStates implements ConfigMapPublisher.Listener, ReportRe
   @Override
   public void add(String namespace, PolicyReport report) {
     PolicyState state = get(namespace, report.name());
-    if (state != null && state.totals.add(report, clock.instant()) && !state.roundScheduled) {
+    if (state == null || !state.totals.add(report, clock.instant())) {
+      return;
+    }
+    state.updateBytes();
+    charge(namespace);
+    if (!state.roundScheduled) {
       reconcile.accept(namespace, report.name());
     }
   }

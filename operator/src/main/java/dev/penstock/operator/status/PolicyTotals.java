@@ -155,6 +155,11 @@ final class PolicyTotals {
         .toList();
   }
 
+  /** About the memory that the refused keys take. */
+  synchronized long bytes() {
+    return entries.values().stream().mapToLong(entry -> entry.worst.bytes()).sum();
+  }
+
   synchronized boolean hasRefusalStarts() {
     return entries.values().stream().anyMatch(entry -> entry.refusalStart);
   }

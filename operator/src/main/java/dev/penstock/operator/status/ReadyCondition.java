@@ -24,6 +24,14 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
   static final String RECONCILING = "Reconciling";
   static final String STALLED = "Stalled";
 
+  static final ReadyCondition SUSPENDED =
+      new ReadyCondition(
+          Reason.NAMESPACE_SUSPENDED,
+          "The operator has run out of memory for namespaces, and this one takes the most. Pods"
+              + " keep the policies that they have, and edits wait. Delete policies, pods or Services"
+              + " here, or raise the operator's memory limit",
+          0);
+
   static boolean isTrue(PolicyStatus status) {
     return status.condition(READY).filter(PolicyStatus.Condition::holds).isPresent();
   }
@@ -32,13 +40,13 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
     ResolvedPolicy resolved = inputs.resolved();
     Version inForce = resolved.inForce();
     String loss = resolved.lost() ? "; its last good version is lost, so new pods have none" : "";
-    if (resolved.latest() == null) {
+    if (!resolved.problems().isEmpty()) {
       return new ReadyCondition(Reason.INVALID_SPEC, resolved.problems() + loss, 0);
     }
     if (inForce == null || resolved.isTooLarge()) {
       String message =
           "This policy needs %d KiB, which would take the ConfigMap %s past 1 MiB"
-              .formatted(resolved.latest().bytes() / 1024 + 1, NamespaceConfig.CONFIG_MAP);
+              .formatted(resolved.bytesWaiting() / 1024 + 1, NamespaceConfig.CONFIG_MAP);
       return new ReadyCondition(Reason.TOO_LARGE, message + loss, 0);
     }
     if (inputs.publishFailure() != null) {
@@ -101,7 +109,10 @@ record ReadyCondition(Reason reason, String message, int enforcing) {
   /** As kstatus has it: Stalled needs an edit, and Reconciling may still come right by itself. */
   List<ConditionDraft> conditions() {
     boolean ready = reason == Reason.ENFORCED || reason == Reason.NO_PODS;
-    boolean stalled = reason == Reason.INVALID_SPEC || reason == Reason.TOO_LARGE;
+    boolean stalled =
+        reason == Reason.INVALID_SPEC
+            || reason == Reason.TOO_LARGE
+            || reason == Reason.NAMESPACE_SUSPENDED;
     var summary = new ConditionDraft(READY, ready, reason, message);
     return ready
         ? List.of(summary)

@@ -74,6 +74,21 @@ final class StatusCalculator {
         limits);
   }
 
+  /** For a policy of a suspended namespace, of which nothing is known but its last status. */
+  static PolicyStatus suspended(long generation, PolicyStatus previous, Instant now) {
+    return new PolicyStatus(
+        generation,
+        previous.generationInForce(),
+        previous.mode(),
+        previous.pods(),
+        previous.refused(),
+        previous.wouldRefuse(),
+        ReadyCondition.SUSPENDED.conditions().stream()
+            .map(draft -> draft.toCondition(generation, previous, now))
+            .toList(),
+        previous.limits());
+  }
+
   /** A pool whose holds have not been read yet shows what it last did. */
   private static @Nullable PoolStatus pool(
       Limit limit, @Nullable PoolState usage, Optional<LimitStatus> before) {

@@ -15,13 +15,17 @@ import dev.penstock.policy.Policy;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Calculates a policy's status from the leader's memory, and patches it. */
 public record StatusWriter(
@@ -31,6 +35,7 @@ public record StatusWriter(
     ResourceCache<Service> services,
     ClusterPools pools,
     EventRecorder events) {
+  private static final Logger LOG = LoggerFactory.getLogger(StatusWriter.class);
 
   /** While a new generation is on its way to the ConfigMap, only the counts change. */
   PolicyStatus wanted(ThrottlePolicy resource, PolicyState state, Instant now) {
@@ -51,6 +56,17 @@ public record StatusWriter(
             pools.statesOf(namespace));
     PolicyStatus status = StatusCalculator.of(current, stored, state.inheritedGeneration, now);
     return publication.attempted() ? status : stored.withCountsOf(status);
+  }
+
+  /** A policy whose status cannot be written must not keep its namespace from coming back. */
+  public void markSuspended(ThrottlePolicy resource, Instant now) {
+    long generation = resource.getMetadata().getGeneration();
+    try {
+      write(resource, StatusCalculator.suspended(generation, PolicyStatus.of(resource), now));
+    } catch (KubernetesClientException e) {
+      String name = Cache.metaNamespaceKeyFunc(resource);
+      LOG.warn("Cannot write the status of {}: {}", name, ApiErrors.describe(e));
+    }
   }
 
   private List<PodView> podsOf(String namespace, @Nullable Policy policy) {
@@ -91,6 +107,7 @@ public record StatusWriter(
             ApiErrors.NOT_FOUND,
             OperatorMetrics.Write.STATUS,
             metadata.getNamespace(),
+            (long) resource.specJson().length() + json.length(),
             () -> target.patch(PatchContext.of(PatchType.JSON), json));
     written
         .flatMap(_ -> status.condition(ReadyCondition.STALLED))

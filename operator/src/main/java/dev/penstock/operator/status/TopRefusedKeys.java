@@ -24,6 +24,10 @@ final class TopRefusedKeys {
 
   private static final int TRACKED = 48;
   private static final int MAX_KEY_LENGTH = 600;
+  private static final int BYTES_PER_SLOT = 200;
+
+  /** What is remembered of its ThrottleViolation, and a write that waits. */
+  private static final int BYTES_PER_SHOWN = 500;
 
   /** Among equals the older stays ahead, so that one-off keys do not keep changing the ranking. */
   private static final Comparator<Slot> WORST_FIRST =
@@ -60,6 +64,11 @@ final class TopRefusedKeys {
   List<Violation> top(Instant now) {
     slots.values().removeIf(slot -> !now.isBefore(slot.seen().lastSeen().plus(QUIET)));
     return slots.values().stream().sorted(WORST_FIRST).limit(SHOWN).map(Slot::seen).toList();
+  }
+
+  long bytes() {
+    return slots.keySet().stream().mapToLong(key -> BYTES_PER_SLOT + 2L * key.length()).sum()
+        + (long) BYTES_PER_SHOWN * Math.min(slots.size(), SHOWN);
   }
 
   /** Returns the weight that a new key inherits. */

@@ -6,12 +6,13 @@ import dev.penstock.operator.kube.ManagedObjects;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.PagedList;
 import dev.penstock.operator.kube.WatchScope;
+import dev.penstock.operator.memory.HeapEstimate;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.operator.resources.ThrottleViolation;
 import dev.penstock.operator.resources.ThrottleViolation.Spec;
 import dev.penstock.policy.KeyHash;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
@@ -23,8 +24,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps ThrottleViolation objects in line with a policy's rankings.
@@ -35,36 +38,81 @@ import java.util.stream.Stream;
  */
 public final class ViolationWriter {
   private static final int MAX_LABEL_LENGTH = 63;
+  private static final int BYTES_PER_ROW = 400;
 
+  private final WatchScope scope;
   private final KubernetesClient client;
   private final ApiWriter writer;
 
-  /** By the policy's UID, and then by object name. */
-  private final Map<String, Map<String, Spec>> inherited = new ConcurrentHashMap<>();
+  private final NamespaceBudget budget;
 
-  public ViolationWriter(KubernetesClient client, ApiWriter writer) {
+  private record Owner(String namespace, String uid) {}
+
+  /** Each policy's objects, by name. */
+  private final Map<Owner, Map<String, Spec>> inherited = new ConcurrentHashMap<>();
+
+  public ViolationWriter(
+      KubernetesClient client, WatchScope scope, ApiWriter writer, NamespaceBudget budget) {
+    this.scope = scope;
     this.client = client;
     this.writer = writer;
+    this.budget = budget;
+    budget.onSuspend(
+        namespace -> inherited.keySet().removeIf(owner -> owner.namespace().equals(namespace)));
   }
 
-  /** Reads what earlier leaders left. */
-  public void load(WatchScope scope) {
-    scope
-        .sourcesOf(ThrottleViolation.class)
-        .values()
-        .forEach(all -> PagedList.read(all, this::inherit));
+  /** Reads what earlier leaders left in a namespace, or in {@link WatchScope#ALL}. */
+  public void load(String namespace) {
+    PagedList.read(scope.sourceOf(ThrottleViolation.class, namespace), this::inherit);
+  }
+
+  /** What {@link #load} would charge for a namespace, at most. */
+  public long measure(String namespace) {
+    var bytes = new LongAdder();
+    PagedList.read(
+        scope.sourceOf(ThrottleViolation.class, namespace),
+        violation -> bytes.add(bytesOf(violation.getSpec())));
+    return bytes.sum();
   }
 
   private void inherit(ThrottleViolation violation) {
-    for (OwnerReference owner : violation.getMetadata().getOwnerReferences()) {
-      inherited
-          .computeIfAbsent(owner.getUid(), uid -> new HashMap<>())
-          .put(violation.getMetadata().getName(), violation.getSpec());
+    ObjectMeta metadata = violation.getMetadata();
+    if (metadata.getOwnerReferences().isEmpty()
+        || violation.getSpec() == null
+        || budget.isSuspended(metadata.getNamespace())) {
+      return;
+    }
+    var owner =
+        new Owner(metadata.getNamespace(), metadata.getOwnerReferences().getFirst().getUid());
+    Map<String, Spec> rows = inherited.computeIfAbsent(owner, _ -> new HashMap<>());
+    // This operator never makes more.
+    if (rows.size() < PolicyTotals.MAX_VIOLATIONS) {
+      rows.put(metadata.getName(), violation.getSpec());
+      long bytes = rows.values().stream().mapToLong(ViolationWriter::bytesOf).sum();
+      budget.charge(owner.namespace(), owner, HeapEstimate.ofText(owner.uid()) + bytes);
     }
   }
 
-  Map<String, Spec> takeInherited(String policyUid) {
-    return Objects.requireNonNullElse(inherited.remove(policyUid), Map.of());
+  private static long bytesOf(@Nullable Spec row) {
+    return row == null
+        ? 0
+        : BYTES_PER_ROW
+            + Stream.of(
+                    row.policy(),
+                    row.limit(),
+                    row.revision(),
+                    row.mode(),
+                    row.key(),
+                    row.firstSeen(),
+                    row.lastSeen())
+                .mapToLong(HeapEstimate::ofText)
+                .sum();
+  }
+
+  Map<String, Spec> takeInherited(ThrottlePolicy policy) {
+    var owner = new Owner(policy.getMetadata().getNamespace(), policy.getMetadata().getUid());
+    budget.charge(owner.namespace(), owner, 0);
+    return Objects.requireNonNullElse(inherited.remove(owner), Map.of());
   }
 
   static Map<String, Spec> byName(String policyUid, List<Spec> rows) {

@@ -58,6 +58,17 @@ public final class WriteScheduler {
         .put(key, write);
   }
 
+  /** Drops a namespace's waiting writes. */
+  public synchronized void cancel(String namespace) {
+    NamespaceQueue queue = queues.get(namespace);
+    if (queue != null) {
+      queue.writes.clear();
+      if (ready.remove(queue)) {
+        queues.remove(namespace);
+      }
+    }
+  }
+
   private NamespaceQueue markReady(NamespaceQueue queue) {
     ready.add(queue);
     if (!timerSet) {

@@ -12,6 +12,8 @@ import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhoo
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.WebhookClientConfig;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,7 +47,7 @@ public final class CertificateManager implements AutoCloseable {
   private final String namespace;
   private final Set<String> hosts;
   private final String webhooks;
-  private final List<ResourceCache<?>> watched = new ArrayList<>();
+  private final List<SharedIndexInformer<?>> informers = new ArrayList<>();
   private final WorkQueue upkeep = new WorkQueue("renew", _ -> renew());
   private volatile Consumer<Current> listener = _ -> {};
 
@@ -116,10 +118,27 @@ public final class CertificateManager implements AutoCloseable {
     upkeep.start();
   }
 
-  private void watch(Resource<? extends HasMetadata> object) {
-    var cache = ResourceCache.of(object, CHECK_EVERY);
-    watched.add(cache);
-    cache.start((_, _, _) -> upkeep.request("certificates"));
+  private <T> void watch(Resource<T> object) {
+    var handler =
+        new ResourceEventHandler<T>() {
+          @Override
+          public void onAdd(T added) {
+            upkeep.request("certificates");
+          }
+
+          @Override
+          public void onUpdate(T before, T after) {
+            onAdd(after);
+          }
+
+          @Override
+          public void onDelete(T deleted, boolean finalStateUnknown) {
+            onAdd(deleted);
+          }
+        };
+    var informer = object.runnableInformer(CHECK_EVERY.toMillis());
+    informers.add(
+        informer.exceptionHandler(ResourceCache::retryIfStarted).addEventHandler(handler).run());
   }
 
   private void renew() {
@@ -151,7 +170,7 @@ public final class CertificateManager implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    watched.forEach(ResourceCache::close);
+    informers.forEach(SharedIndexInformer::close);
     upkeep.close();
   }
 }

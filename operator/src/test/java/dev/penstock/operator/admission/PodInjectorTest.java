@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 
@@ -333,5 +335,17 @@ class PodInjectorTest {
     YAML.readTree(change)
         .forEachEntry((part, fields) -> pod.withObjectProperty(part).setAll((ObjectNode) fields));
     return pod;
+  }
+
+  @Test
+  void aPodWithTooManyValuesToParseIsRefused() throws IOException {
+    ObjectNode pod = Reviews.JSON.createObjectNode();
+    ArrayNode tolerations = pod.withArray("/spec/tolerations");
+    IntStream.range(0, 500_000).forEach(_ -> tolerations.addObject());
+
+    JsonNode response = Reviews.inject(pod, Map.of());
+
+    assertThat(response.path("allowed").asBoolean(true)).isFalse();
+    assertThat(response.at("/status/message").asString("")).contains("too many values");
   }
 }

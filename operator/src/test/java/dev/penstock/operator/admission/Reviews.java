@@ -20,6 +20,10 @@ final class Reviews {
   static final ObjectMapper JSON = new ObjectMapper();
   static final YAMLMapper YAML = new YAMLMapper();
 
+  /** The namespace's ConfigMap: half full, with one policy. */
+  private static final Map<String, String> PUBLISHED =
+      Map.of("half.policy.json", "x".repeat(512 << 10));
+
   private Reviews() {}
 
   static HttpReply post(
@@ -27,7 +31,8 @@ final class Reviews {
     var admission = new WebhookOptions();
     var command = new CommandLine(admission);
     command.parseArgs(prepend("--enforcer-image=penstock:test", flags));
-    var handler = admission.handlers(namespace -> namespaceLabels).get(path);
+    var handler =
+        admission.handlers(namespace -> namespaceLabels, namespace -> PUBLISHED).get(path);
     var call = new HttpCall("POST", path, null, null, body.getBytes(UTF_8));
     return handler.handle(call).toCompletableFuture().join();
   }

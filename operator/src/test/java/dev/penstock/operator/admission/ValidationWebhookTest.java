@@ -3,8 +3,11 @@ package dev.penstock.operator.admission;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class ValidationWebhookTest {
   private static JsonNode policy(String scope, String bucket) throws IOException {
@@ -36,6 +39,20 @@ class ValidationWebhookTest {
     assertThat(response.path("allowed").asBoolean(false)).isFalse();
     assertThat(response.at("/status/message").asString(""))
         .contains("spec.limits[0].rate.total.limit", "30M", "spec.limits[0].rate.total.per");
+  }
+
+  @Test
+  void refusesOneThatWouldNotFitBesideTheOthersButNotBesideItself() throws IOException {
+    var policy = (ObjectNode) policy("Pod", "{limit: 30, per: 1s}");
+    ArrayNode exempt = policy.withArray("/spec/exempt");
+    IntStream.range(0, 600)
+        .forEach(i -> exempt.addObject().put("path", "/" + i + "x".repeat(1000)));
+
+    assertThat(Reviews.validate(policy, null).at("/status/message").asString(""))
+        .contains("504 KiB are free");
+
+    policy.withObject("/metadata").put("name", "half");
+    assertThat(Reviews.validate(policy, null).path("allowed").asBoolean(false)).isTrue();
   }
 
   @Test

@@ -8,9 +8,11 @@ import dev.penstock.operator.Fixtures;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.kube.ApiClientFactory;
 import dev.penstock.operator.kube.ApiWriter;
+import dev.penstock.operator.kube.CachedKind;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WatchScope;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.status.PolicyStates;
@@ -40,9 +42,15 @@ class ConfigMapPublisherTest {
     try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         KubernetesClient client = clientOf(silent)) {
       var writer = new ApiWriter(() -> true, new OperatorMetrics(new SimpleMeterRegistry()));
+      var scope = new WatchScope(client, Set.of());
+      var budget = new NamespaceBudget(1 << 30);
       var states =
           new PolicyStates(
-              Clock.systemUTC(), new ViolationWriter(client, writer), (ns, name) -> {}, ns -> {});
+              Clock.systemUTC(),
+              budget,
+              new ViolationWriter(client, scope, writer, budget),
+              (ns, name) -> {},
+              ns -> {});
       var ledger =
           ClusterPools.start(
               client,
@@ -54,9 +62,12 @@ class ConfigMapPublisherTest {
       var publisher =
           new ConfigMapPublisher(
               client,
-              ResourceCache.named(
-                  new WatchScope(client, Set.of()), ConfigMap.class, NamespaceConfig.CONFIG_MAP),
-              new PodRegistry(ns -> List.of()),
+              new ResourceCache<>(
+                  scope,
+                  budget,
+                  CachedKind.named(ConfigMap.class, NamespaceConfig.CONFIG_MAP),
+                  (_, _, _) -> {}),
+              new PodRegistry(ns -> List.of(), budget),
               ledger,
               () -> new NamespaceConfig.Operator("", ""),
               states,

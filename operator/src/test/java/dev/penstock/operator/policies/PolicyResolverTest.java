@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
 import dev.penstock.policy.Budget;
+import dev.penstock.policy.Rate;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Reading;
 import java.util.List;
@@ -123,6 +124,15 @@ class PolicyResolverTest {
     var roomy =
         PolicyResolver.resolve(List.of(all.get(0), large("b", 2, 10), all.get(2)), full, Map.of());
     assertThat(roomy.values()).noneMatch(ResolvedPolicy::isTooLarge);
+  }
+
+  @Test
+  void overridesAreKeptOnlyAsText() {
+    var version = resolve(large("a", 1, 5000)).inForce();
+
+    assertThat(((Rate) version.policy().limits().getFirst().rule()).buckets().overrides())
+        .isEmpty();
+    assertThat(version.json()).contains("k%096d".formatted(4999));
   }
 
   /** About 100 bytes a key. */

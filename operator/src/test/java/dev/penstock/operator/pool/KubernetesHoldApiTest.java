@@ -3,11 +3,14 @@ package dev.penstock.operator.pool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.penstock.engine.pool.Hold;
 import dev.penstock.engine.pool.HoldId;
+import dev.penstock.operator.MockApiServer;
 import dev.penstock.operator.kube.ApiClientFactory;
+import dev.penstock.operator.memory.SharedQuota;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -15,6 +18,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,7 +55,7 @@ class KubernetesHoldApiTest {
     Config config = Config.empty();
     config.setMasterUrl("http://127.0.0.1:" + server.getAddress().getPort() + "/");
     client = ApiClientFactory.of(config);
-    api = new KubernetesHoldApi(client, "museum");
+    api = new KubernetesHoldApi(client, "museum", new SharedQuota(1 << 20));
   }
 
   @AfterEach
@@ -105,6 +109,26 @@ class KubernetesHoldApiTest {
     status = HANG_UP;
     assertFails(() -> api.write(hold));
     assertThat(requests).hasSize(2);
+  }
+
+  @Test
+  void holdsThatWereMadeByHandAreReadOnlyWhileTheyFit() {
+    try (var mock = new MockApiServer()) {
+      var memory = new SharedQuota(100_000);
+      for (int i = 0; i < 3; i++) {
+        var large =
+            ThrottleHold.writing(new Hold(new HoldId(TestLeader.POOL, "h" + i), 1, null), 1, null);
+        large.getMetadata().setAnnotations(Map.of("note", "x".repeat(40_000)));
+        mock.client.resource(large).inNamespace("large").create();
+      }
+      mock.client.resource(hold).inNamespace("small").create();
+
+      assertThatThrownBy(() -> new KubernetesHoldApi(mock.client, "large", memory).list(Map.of()))
+          .hasMessageContaining("take more memory");
+      assertThat(memory.usedBy("large")).isZero();
+      assertThat(new KubernetesHoldApi(mock.client, "small", memory).list(Map.of()).holds())
+          .hasSize(1);
+    }
   }
 
   private static void assertFails(Runnable call) {

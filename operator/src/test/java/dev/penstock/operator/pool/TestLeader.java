@@ -7,7 +7,7 @@ import dev.penstock.engine.pool.PoolWire;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.operator.http.HttpCall;
 import dev.penstock.operator.http.HttpReply;
-import dev.penstock.operator.kube.SharedQuota;
+import dev.penstock.operator.memory.SharedQuota;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;

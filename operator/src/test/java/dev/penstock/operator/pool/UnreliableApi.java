@@ -21,6 +21,8 @@ import java.util.function.Supplier;
 final class UnreliableApi implements HoldApi {
   private static final KubernetesSerialization JSON = new KubernetesSerialization();
 
+  private record Change(ThrottleHold hold, boolean deleted) {}
+
   private static final class Subscription {
     int seen;
     Watcher<ThrottleHold> observer;
@@ -35,14 +37,14 @@ final class UnreliableApi implements HoldApi {
   /** Runs before each write, where the writer might be frozen while others go on. */
   Runnable beforeWrite = () -> {};
 
-  private final List<HoldWatch.Event> history = new ArrayList<>();
+  private final List<Change> history = new ArrayList<>();
   private final List<Subscription> watches = new ArrayList<>();
   private long version;
 
   void deliverEvents() {
     for (Subscription watch : List.copyOf(watches)) {
       while (watch.seen < history.size() && watches.contains(watch)) {
-        HoldWatch.Event event = history.get(watch.seen++);
+        Change event = history.get(watch.seen++);
         watch.observer.eventReceived(
             event.deleted() ? Watcher.Action.DELETED : Watcher.Action.MODIFIED, event.hold());
       }
@@ -86,7 +88,7 @@ final class UnreliableApi implements HoldApi {
         () -> {
           ThrottleHold written = replacing(holds.get(hold.name()), hold);
           holds.put(hold.name(), written);
-          history.add(new HoldWatch.Event(written, false));
+          history.add(new Change(written, false));
           return written;
         });
   }
@@ -97,7 +99,7 @@ final class UnreliableApi implements HoldApi {
         () -> {
           if (holds.containsKey(hold.name())) {
             requireSameVersion(holds.get(hold.name()), hold);
-            history.add(new HoldWatch.Event(holds.remove(hold.name()), true));
+            history.add(new Change(holds.remove(hold.name()), true));
           }
           return hold;
         });

@@ -10,6 +10,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.operator.kube.OperatorMetrics;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.policy.Policy;
 import dev.penstock.report.Report;
 import dev.penstock.report.Report.PolicyReport;
@@ -34,7 +35,8 @@ class ReportReceiverTest {
 
   /** One leader. The count stands for the status, which outlives it. */
   private final class Leader implements ReportReceiver.Listener {
-    final PodRegistry podRegistry = new PodRegistry(namespace -> pods);
+    final NamespaceBudget budget = new NamespaceBudget(1 << 30);
+    final PodRegistry podRegistry = new PodRegistry(namespace -> pods, budget);
     final ReportReceiver receiver = new ReportReceiver(podRegistry, this, () -> now, METERS);
 
     int take(Pod pod, PodReport report) {
@@ -247,9 +249,19 @@ class ReportReceiverTest {
     Pod plain = readyPod("shop-2", "shop");
     var podRegistry =
         new PodRegistry(
-            namespace -> List.of(POD, plain, injected("redirect", readyPod("blog-2", "blog"))));
+            namespace -> List.of(POD, plain, injected("redirect", readyPod("blog-2", "blog"))),
+            leader.budget);
 
     assertThat(podRegistry.countEnforcers("ns", SHOP.selector())).isEqualTo(1);
+  }
+
+  @Test
+  void whatAPodReportsIsChargedUntilThePodIsGone() {
+    leader.take(POD, new PodReport("a", 1, false, totals(0)));
+    assertThat(leader.budget.fractionUsed()).isPositive();
+
+    leader.podRegistry.forget(POD);
+    assertThat(leader.budget.fractionUsed()).isZero();
   }
 
   @Test

@@ -12,15 +12,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.penstock.engine.time.SimulatedClock;
 import dev.penstock.operator.MockApiServer;
 import dev.penstock.operator.kube.ApiWriter;
+import dev.penstock.operator.kube.CachedKind;
 import dev.penstock.operator.kube.OperatorMetrics;
 import dev.penstock.operator.kube.ResourceCache;
 import dev.penstock.operator.kube.WatchScope;
-import dev.penstock.operator.kube.Workloads;
+import dev.penstock.operator.memory.NamespaceBudget;
 import dev.penstock.operator.pool.ClusterPools;
 import dev.penstock.operator.reports.PodRegistry;
 import dev.penstock.operator.resources.PolicyStatus;
 import dev.penstock.operator.resources.ThrottlePolicy;
-import io.fabric8.kubernetes.api.model.Service;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Clock;
 import java.time.ZoneOffset;
@@ -38,7 +38,9 @@ class LastWriteTest {
       api.client.resource(resource("shop", 1, API, rate("login", "5"))).create();
   private final ThrottlePolicy edited = resource("shop", 2, API, rate("login", "6"));
   private boolean holdsLease = true;
-  private final PolicyEventSource policies = new PolicyEventSource(namespace -> {});
+  private final WatchScope scope = new WatchScope(api.client, Set.of());
+  private final NamespaceBudget budget = new NamespaceBudget(1 << 30);
+  private final PolicyEventSource policies = new PolicyEventSource(scope, budget, namespace -> {});
   private PolicyStates states;
   private ClusterPools ledger;
   private PolicyReconciler reconciler;
@@ -51,15 +53,14 @@ class LastWriteTest {
     var metrics = new OperatorMetrics(registry);
     var scheduler = new WriteScheduler(new SimulatedClock(NOW), Runnable::run, metrics);
     var writer = new ApiWriter(() -> holdsLease, metrics);
-    var violations = new ViolationWriter(api.client, writer);
-    var events = new EventRecorder(api.client, clock, scheduler, writer);
-    states = new PolicyStates(clock, violations, (namespace, name) -> {}, namespace -> {});
+    var violations = new ViolationWriter(api.client, scope, writer, budget);
+    var events = new EventRecorder(api.client, clock, scheduler, writer, budget);
+    states = new PolicyStates(clock, budget, violations, (namespace, name) -> {}, namespace -> {});
     ledger =
         ClusterPools.start(
             api.client, () -> true, registry, new PoolEventHandler(policies, states, events));
-    var podRegistry = new PodRegistry(namespace -> List.of());
-    var services =
-        ResourceCache.all(new WatchScope(api.client, Set.of()), Service.class, Workloads::trim);
+    var podRegistry = new PodRegistry(namespace -> List.of(), budget);
+    var services = new ResourceCache<>(scope, budget, CachedKind.SERVICES, (_, _, _) -> {});
     var statuses = new StatusWriter(api.client, writer, podRegistry, services, ledger, events);
     reconciler =
         new PolicyReconciler(

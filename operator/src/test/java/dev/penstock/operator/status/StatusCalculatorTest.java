@@ -107,7 +107,7 @@ class StatusCalculatorTest {
 
   @Test
   void whatDoesNotFitOrCannotBeWrittenIsNotReadyEvenWithNoPods() {
-    var tooLarge = new ResolvedPolicy("uid", 4, SHOP.latest(), "", null, false);
+    var tooLarge = new ResolvedPolicy("uid", 4, SHOP.inForce().bytes(), "", null, false);
     assertThat(statusOf(seen(tooLarge)).condition("Stalled").orElseThrow().reason())
         .isEqualTo("TooLarge");
 

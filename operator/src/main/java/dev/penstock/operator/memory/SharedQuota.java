@@ -1,4 +1,4 @@
-package dev.penstock.operator.kube;
+package dev.penstock.operator.memory;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -23,6 +23,24 @@ public final class SharedQuota {
 
   public synchronized boolean hasCapacityFor(String user) {
     return byUser.getOrDefault(user, 0L) < MULTIPLE * (capacity - used);
+  }
+
+  /**
+   * Raises what a user has to an amount that it did not ask for first. Refuses an amount that
+   * asking could not have reached, unless it is a hundredth of the whole or less.
+   */
+  public synchronized boolean tryRaiseTo(String user, long amount) {
+    long growth = Math.max(0, amount - usedBy(user));
+    boolean overdrawn = amount > capacity / 10 * 9 || used + growth > capacity / 10 * 11;
+    if (growth > 0 && overdrawn && amount > capacity / 100) {
+      return false;
+    }
+    add(user, growth);
+    return true;
+  }
+
+  public synchronized long usedBy(String user) {
+    return byUser.getOrDefault(user, 0L);
   }
 
   public synchronized boolean isUsedBy(String user) {

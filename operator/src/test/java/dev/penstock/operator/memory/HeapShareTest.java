@@ -1,4 +1,4 @@
-package dev.penstock.operator.kube;
+package dev.penstock.operator.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,11 +10,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class HeapShareTest {
-  /** The live heap in `measure scale`, with 500 policies and 1,000 pods. */
-  private static final long LARGE_CLUSTER = 56 << 20;
+  /** The live heap of a leader in an empty cluster. */
+  private static final long OPERATOR_ITSELF = 25 << 20;
+
+  /** One large input and one large response, as they are parsed. */
+  private static final long PARSING = 36 << 20;
 
   @Test
-  void allSharesCanBeFullInALargeClusterAtTheChartsLimit() {
+  void allSharesCanBeFullAtTheChartsLimit() {
     long limit =
         number("charts/penstock/values.yaml", "(?s)\noperator:.*?limits: .memory: (\\d+)Mi") << 20;
     long heap = limit * number("operator/jvm.options", "MaxRAMPercentage=(\\d+)") / 100;
@@ -23,7 +26,7 @@ class HeapShareTest {
     long shares = Stream.of(HeapShare.values()).mapToLong(share -> share.bytesOf(heap)).sum();
     long bodies = OperatorServer.LARGE_BODY_MEMORY + OperatorServer.SMALL_BODY_MEMORY;
 
-    assertThat(shares + bodies + LARGE_CLUSTER).isLessThan(heap - young);
+    assertThat(shares + bodies + OPERATOR_ITSELF + PARSING).isLessThan(heap - young);
   }
 
   private static long number(String file, String pattern) {

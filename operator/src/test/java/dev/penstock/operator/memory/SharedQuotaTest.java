@@ -1,4 +1,4 @@
-package dev.penstock.operator.kube;
+package dev.penstock.operator.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
