@@ -69,6 +69,7 @@
 
   <properties>
     <!-- Tests damage ledgers, and must meet the MVStore that users have, which asserts nothing. -->
-    <argLine>-da:org.h2...</argLine>
+    <!-- The heap is an enforcer's at its default limit, since bounds follow from it. -->
+    <argLine>-da:org.h2... -Xmx128m -XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:MarkSweepAlwaysCompactCount=1</argLine>
   </properties>
 </project>

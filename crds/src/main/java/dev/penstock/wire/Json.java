@@ -5,15 +5,18 @@ import dev.penstock.policy.document.JsonDocuments;
 import dev.penstock.policy.document.Node;
 import dev.penstock.policy.value.Spelling;
 import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.io.Writer;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.PrettyPrinter;
@@ -30,15 +33,10 @@ import tools.jackson.core.util.DefaultPrettyPrinter;
  * names the field and never quotes its value.
  */
 public final class Json {
-  private static final JsonFactory FACTORY =
-      JsonFactory.builder()
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxNestingDepth(Node.MAX_DEPTH)
-                  .maxTokenCount(400_000)
-                  .maxNumberLength(25)
-                  .build())
-          .build();
+  private static final JsonFactory FACTORY = factory(400_000);
+
+  /** A ConfigMap that is full of the smallest policies has a quarter of this. */
+  private static final JsonFactory FOR_CONFIG_MAPS = factory(100_000);
 
   private static final String WRONG_TYPE = "is missing or of the wrong type";
 
@@ -98,9 +96,28 @@ public final class Json {
   }
 
   public static Json parse(byte[] bytes) {
+    return parse(() -> FACTORY.createParser(ObjectReadContext.empty(), bytes));
+  }
+
+  /** Parses a ConfigMap, a part of one or an event about one, within a pod's tighter bounds. */
+  public static Json parseConfigMap(InputStream in) {
+    return parse(() -> FOR_CONFIG_MAPS.createParser(ObjectReadContext.empty(), in));
+  }
+
+  private static JsonFactory factory(int maxTokens) {
+    var constraints =
+        StreamReadConstraints.builder()
+            .maxNestingDepth(Node.MAX_DEPTH)
+            .maxTokenCount(maxTokens)
+            .maxNumberLength(25)
+            .maxStringLength(2 << 20);
+    return JsonFactory.builder().streamReadConstraints(constraints.build()).build();
+  }
+
+  private static Json parse(Supplier<JsonParser> parser) {
     List<Node> documents;
     try {
-      documents = JsonDocuments.parse(FACTORY.createParser(ObjectReadContext.empty(), bytes));
+      documents = JsonDocuments.parse(parser.get());
     } catch (JacksonException e) {
       throw new IllegalArgumentException("not JSON, or nested or sized past the limits", e);
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.penstock.policy.KeyHash;
 import dev.penstock.policy.LimitId;
 import dev.penstock.policy.value.Spelling;
+import java.io.ByteArrayInputStream;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -103,7 +104,7 @@ public record NamespaceConfig(
    * @throws IllegalArgumentException if it is damaged or of another version: keep what you have
    */
   public static NamespaceConfig decode(Map<String, String> data) {
-    Json index = Json.parse(entry(data, INDEX).getBytes(UTF_8));
+    Json index = Json.parseConfigMap(new ByteArrayInputStream(entry(data, INDEX).getBytes(UTF_8)));
     index.requireVersion(VERSION);
     var policies = new TreeMap<String, String>();
     var readyPods = new TreeMap<String, Integer>();

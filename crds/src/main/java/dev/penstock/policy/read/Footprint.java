@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Footprint {
   private static final int POLICY = 2048;
-  private static final int LIMIT = 8192;
-  private static final int KEYED_LIMIT = 16_384;
-  private static final int OVERRIDE = 160;
+  private static final int LIMIT = 20_480;
+  private static final int PARSED_LIMIT = 512;
+  private static final int OVERRIDE = 192;
   private static final int OVERRIDE_KEY = 96;
   private static final int MATCH = 128;
   private static final int INDEXED_VALUE = 256;
@@ -48,6 +48,11 @@ public final class Footprint {
         + sum(policy.limits(), Footprint::of);
   }
 
+  /** At least what a policy takes that is only kept, as by {@code penstock check}. */
+  static long ofParsed(Policy policy) {
+    return of(policy) - (long) (LIMIT - PARSED_LIMIT) * policy.limits().size();
+  }
+
   private static long of(Limit limit) {
     RefusalStyle refusal = limit.refusal();
     long ofRule =
@@ -60,7 +65,7 @@ public final class Footprint {
                   + matches(slots.lowPriority());
           case PoolSpec pool -> indexed(pool.refuseWhilePaused());
         };
-    return (limit.key().isEmpty() ? LIMIT : KEYED_LIMIT)
+    return LIMIT
         + sum(limit.key(), part -> of(part.name()))
         + indexed(limit.match())
         + matches(limit.except())

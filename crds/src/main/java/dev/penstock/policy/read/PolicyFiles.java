@@ -26,6 +26,11 @@ public final class PolicyFiles {
    * mounted volume's links.
    */
   public static List<Path> in(Path path) throws IOException {
+    return in(path, Integer.MAX_VALUE);
+  }
+
+  /** The same, but more than so many files are an error. */
+  public static List<Path> in(Path path, int most) throws IOException {
     if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
       return List.of(path);
     }
@@ -43,16 +48,23 @@ public final class PolicyFiles {
           }
 
           @Override
-          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
+              throws IOException {
             if (!attributes.isOther() && !isHidden(file) && isManifest(file)) {
               files.add(file);
+            }
+            if (files.size() > most) {
+              throw new IOException("it has more than " + most + " YAML and JSON files");
             }
             return FileVisitResult.CONTINUE;
           }
 
           @Override
           public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
-            if (e instanceof FileSystemLoopException || (!file.equals(path) && isHidden(file))) {
+            // A file may be deleted or renamed while its folder is listed.
+            boolean irrelevant =
+                !file.equals(path) && (isHidden(file) || e instanceof NoSuchFileException);
+            if (irrelevant || e instanceof FileSystemLoopException) {
               return FileVisitResult.CONTINUE;
             }
             throw e;

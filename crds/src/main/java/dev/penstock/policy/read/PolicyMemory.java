@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,12 +23,15 @@ public final class PolicyMemory {
   /** Errors, and apart from them warnings. */
   private static final long MAX_PROBLEMS = Math.max(1000, LIMIT >> 14);
 
+  static final String TOO_MANY_ERRORS = "there are too many errors, so the rest was not read";
+
   private static final String NO_ROOM = "does not fit in memory: ";
 
   private record Change(
       String source, List<Reading> readings, int index, long bytes, long growth) {}
 
   private final long limit;
+  private final ToLongFunction<Policy> footprint;
   private final Function<String, @Nullable Policy> inForce;
   private final Queue<Change> changes =
       new PriorityQueue<>(Comparator.comparingLong(Change::growth).reversed());
@@ -35,28 +39,32 @@ public final class PolicyMemory {
   private long errors;
   private long warnings;
 
-  /** For when nothing is in force. */
-  public PolicyMemory() {
-    this(_ -> null);
-  }
-
+  /** For an enforcer, given what it has in force. */
   public PolicyMemory(Function<String, @Nullable Policy> inForceByName) {
-    this(LIMIT, inForceByName);
+    this(LIMIT, Footprint::of, inForceByName);
   }
 
-  private PolicyMemory(long limit, Function<String, @Nullable Policy> inForce) {
+  private PolicyMemory(
+      long limit, ToLongFunction<Policy> footprint, Function<String, @Nullable Policy> inForce) {
     this.limit = limit;
+    this.footprint = footprint;
     this.inForce = inForce;
   }
 
-  static PolicyMemory unlimited() {
-    return new PolicyMemory(Long.MAX_VALUE, _ -> null);
+  /** For a command, which has the heap to itself, and may read the policies of a whole cluster. */
+  static PolicyMemory forCommand() {
+    return new PolicyMemory(Runtime.getRuntime().maxMemory() / 3, Footprint::ofParsed, _ -> null);
   }
 
-  /** Whether more room might make this reading valid. */
+  static PolicyMemory unlimited() {
+    return new PolicyMemory(Long.MAX_VALUE, _ -> 0, _ -> null);
+  }
+
+  /** Whether more room might make this reading go away. */
   public static boolean isRefusal(Reading reading) {
-    return reading instanceof Reading.Invalid invalid
-        && invalid.problems().getFirst().cause().startsWith(NO_ROOM);
+    String cause =
+        reading instanceof Reading.Invalid invalid ? invalid.problems().getFirst().cause() : "";
+    return cause.startsWith(NO_ROOM) || cause.equals(TOO_MANY_ERRORS);
   }
 
   /** Appends a reading to those of its source. */
@@ -81,8 +89,8 @@ public final class PolicyMemory {
       readings.add(new Reading.Valid(same, kept, valid.namespace(), valid.line()));
       return;
     }
-    long bytes = Footprint.of(policy);
-    long growth = bytes - (last == null ? 0 : Footprint.of(last));
+    long bytes = footprint.applyAsLong(policy);
+    long growth = bytes - (last == null ? 0 : footprint.applyAsLong(last));
     changes.add(new Change(source, readings, readings.size(), bytes, growth));
     readings.add(new Reading.Valid(policy, kept, valid.namespace(), valid.line()));
     bytesOfChanges += bytes;
@@ -109,7 +117,7 @@ public final class PolicyMemory {
 
   /** Drops a source's later readings. */
   @SuppressWarnings("ReferenceEquality")
-  void keepOnly(List<Reading> readings, int count) {
+  public void keepOnly(List<Reading> readings, int count) {
     changes.removeIf(change -> change.readings() == readings && change.index() >= count);
     bytesOfChanges = changes.stream().mapToLong(Change::bytes).sum();
     while (readings.size() > count) {
@@ -132,7 +140,7 @@ public final class PolicyMemory {
     var valid = (Reading.Valid) change.readings().get(change.index());
     String cause =
         NO_ROOM
-            + "it needs %d KiB, and all policies together may have %d KiB, a tenth of the heap; make them smaller, or raise the memory limit"
+            + "it needs %d KiB, and all policies together may have %d KiB; make them smaller, or raise the memory limit"
                 .formatted(change.bytes() >> 10, limit >> 10);
     var problem = new Problem(change.source(), valid.line(), "spec", cause);
     Policy policy = valid.policy();

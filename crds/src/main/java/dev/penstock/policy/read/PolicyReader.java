@@ -15,7 +15,6 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +50,7 @@ public final class PolicyReader {
 
   /** Reads a file. Only the file system's errors are thrown; those of its content are readings. */
   public static List<Reading> read(Path file) throws IOException {
-    return read(file, new PolicyMemory());
+    return read(file, PolicyMemory.forCommand());
   }
 
   /** Reads one of several files that share memory, which may later replace some of the readings. */
@@ -68,7 +67,7 @@ public final class PolicyReader {
 
   /** Reads a stream as it would a file, but holds all of its bytes meanwhile. */
   public static List<Reading> read(String source, InputStream in) throws IOException {
-    return new PolicyReader(source, new PolicyMemory()).read(in);
+    return new PolicyReader(source, PolicyMemory.forCommand()).read(in);
   }
 
   /**
@@ -106,7 +105,7 @@ public final class PolicyReader {
       }
       addUnreadable(1, "is not UTF-8 text; save it as UTF-8");
     }
-    return Collections.unmodifiableList(readings);
+    return readings;
   }
 
   private final class Receiver implements Manifests.Receiver {
@@ -129,7 +128,7 @@ public final class PolicyReader {
       long errorsBefore = memory.errorCount();
       readObject(node);
       if (!isDone() && memory.errorCount() > errorsBefore && memory.hasTooManyErrors()) {
-        addUnreadable(node.line(), "there are too many errors, so the rest was not read");
+        addUnreadable(node.line(), PolicyMemory.TOO_MANY_ERRORS);
         lastCount = readings.size();
       }
     }

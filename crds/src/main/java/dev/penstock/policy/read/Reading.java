@@ -2,6 +2,8 @@ package dev.penstock.policy.read;
 
 import dev.penstock.policy.Policy;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The result of reading one policy. */
@@ -30,5 +32,14 @@ public sealed interface Reading {
    * @param problems at least one, in the order of their lines
    */
   record Invalid(@Nullable String name, long generation, List<Problem> problems)
-      implements Reading {}
+      implements Reading {
+    private static final int IN_A_SUMMARY = 10;
+
+    /** The first few problems, on one line. */
+    public String summary(Function<Problem, String> wording) {
+      String first =
+          problems.stream().limit(IN_A_SUMMARY).map(wording).collect(Collectors.joining("; "));
+      return problems.size() > IN_A_SUMMARY ? first + "; and more" : first;
+    }
+  }
 }

@@ -61,6 +61,15 @@ public final class Jvm {
     return enforcer;
   }
 
+  /** A command of {@code penstock} that ends by itself, once it has. */
+  public static Jvm finished(List<String> arguments, Path log) {
+    var command = new Jvm(Program.ENFORCER, arguments, Map.of(), log, 0);
+    if (!unchecked(() -> command.process.waitFor(Local.TIMEOUT.toSeconds(), TimeUnit.SECONDS))) {
+      command.kill();
+    }
+    return command;
+  }
+
   public Process process() {
     return process;
   }

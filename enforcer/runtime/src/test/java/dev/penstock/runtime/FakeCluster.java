@@ -161,6 +161,8 @@ final class FakeCluster implements AutoCloseable {
   private void send(String type, JsonObject object) {
     if (isWatched()) {
       String line = JsonObject.of("type", type, "object", object).encode() + "\n";
+      // The API server escapes what means something in HTML.
+      line = line.replace("<", "\\u003c");
       // An event may arrive in pieces.
       watch.write(line.substring(0, 20));
       watch.write(line.substring(20));

@@ -2,6 +2,7 @@ package dev.penstock.runtime;
 
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.heavy;
 import static dev.penstock.runtime.Policies.policyStates;
 import static dev.penstock.runtime.Policies.rate;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
@@ -24,15 +25,19 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** An enforcer in a pod's surroundings: the watch, the volumes and the reports. */
@@ -41,6 +46,7 @@ class PodTest {
   private static Identity identity;
 
   private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
+  @RegisterExtension final Log log = new Log();
   @TempDir Path pod;
   private FakeCluster cluster;
   private Enforcer enforcer;
@@ -123,6 +129,7 @@ class PodTest {
 
   @Test
   void aWatchGoesOnFromItsBookmarkWithTheRotatedToken() throws Exception {
+    mount(NamespaceConfig.EMPTY);
     startAndWatch();
     // A watch that ends within a second counts as failed, and the next begins with a list.
     Thread.sleep(1100);
@@ -147,15 +154,93 @@ class PodTest {
   }
 
   @Test
-  void whereTheKubeletFoundNoConfigMapItStartsWithoutTheApiServerAndCatchesUp() {
-    cluster.apiStatus = 403;
+  void withoutAConfigMapItDoesNotStartUntilTheWatchBringsOne() {
+    CompletableFuture<Void> started = startWithoutConfigMap();
     cluster.publish(shop(1, 5));
+
+    started.join();
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void withoutTheApiServerItDoesNotStartUntilTheVolumeIsFilled() throws IOException {
+    cluster.apiStatus = 403;
+    CompletableFuture<Void> started = startWithoutConfigMap();
+    mount(shop(1, 5));
+
+    started.join();
+    assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(5);
+  }
+
+  @Test
+  void aConfigMapThatNeverComesEndsTheStart() {
+    CompletableFuture<Void> started = startWithoutConfigMap();
+    clock.advance(Duration.ofSeconds(100));
+
+    assertThatThrownBy(started::join)
+        .cause()
+        .isInstanceOf(StartException.class)
+        .hasMessageContaining("penstock-policies is missing");
+  }
+
+  @Test
+  void aFullConfigMapArrivesEvenIfItIsAllEscapes() {
+    cluster.publish(shop(1, 5));
+    startAndWatch();
+    String padded =
+        rate("shop", 2, 5)
+            .replace(
+                "\"generation\"", "\"uid\": \"" + "<".repeat(1_000_000) + "\", \"generation\"");
+    cluster.publish(config(Map.of("shop", padded)));
+    becomes("shop@2");
+  }
+
+  @Test
+  void pastTheBoundOnMemoryTheLargestChangeIsRefusedUntilThereIsRoom() {
+    Map<String, String> policies =
+        new HashMap<>(Map.of("a", heavy("a", 1, 100), "b", heavy("b", 1, 10)));
+    cluster.publish(config(policies));
+    startAndWatch();
+    becomes("a@1", "b@1");
+
+    policies.putAll(Map.of("b", heavy("b", 2, 150), "c", heavy("c", 1, 50)));
+    cluster.publish(config(policies));
+    becomes("a@1", "b@1!", "c@1");
+    assertThat(enforcer.report().policies().get(1).error()).contains("does not fit in memory");
+    assertThat(admitted(enforcer, "/b", 9)).isEqualTo(5);
+
+    policies.remove("a");
+    cluster.publish(config(policies));
+    becomes("b@2", "c@1");
+  }
+
+  @Test
+  void policiesForOtherPodsTakeNoneOfThisOnesMemory() throws IOException {
+    Map<String, String> policies = new HashMap<>();
+    for (int i = 0; i < 20; i++) {
+      policies.put("p" + i, heavy("p" + i, 1, 190).replace("\"shop\"", "\"app" + i + "\""));
+    }
+    write("pod/labels", "app=\"app3\"");
+    mount(config(policies));
     start();
-    assertThat(policyStates(enforcer)).isEmpty();
+    becomes("p3@1");
+    write("pod/labels", "app=\"app4\"");
+    becomes("p4@1");
+  }
 
-    cluster.apiStatus = 200;
+  @Test
+  void anEventPastTheBoundsChangesNothing() {
+    cluster.publish(shop(1, 5));
+    startAndWatch();
+    cluster.publish(Map.of("a", "<".repeat(1_500_000)));
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.endsWith("larger than 8 MiB")));
+    cluster.publish(
+        IntStream.range(0, 60_000).boxed().collect(Collectors.toMap(i -> "k" + i, _ -> "")));
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.contains("Token count")));
+    assertThat(policyStates(enforcer)).containsExactly("shop@1");
 
-    becomes("shop@1");
+    cluster.publish(shop(2, 5));
+    becomes("shop@2");
   }
 
   @Test
@@ -253,11 +338,12 @@ class PodTest {
   void noTokenGoesToAServerThatTheCaDoesNotVouchFor() throws Exception {
     write("api/ca.crt", Identity.create(pod.resolve("stranger.p12")).pem());
     cluster.publish(shop(1, 5));
-    start();
+    CompletableFuture<Void> started = CompletableFuture.runAsync(this::start);
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.startsWith("Cannot watch")));
     assertThat(cluster.calls).isEmpty();
 
     write("api/ca.crt", identity.pem());
-
+    started.join();
     becomes("shop@1");
   }
 
@@ -293,6 +379,7 @@ class PodTest {
 
   @Test
   void aPolicyMadeAnewIsReportedThoughOnlyItsUidDiffers() {
+    cluster.publish(NamespaceConfig.EMPTY);
     startAndWatch();
     for (String uid : List.of("first", "second")) {
       String entry =
@@ -325,6 +412,13 @@ class PodTest {
             new FromPod(new PodEnvironment(pod, "127.0.0.1", cluster.port())), null);
     enforcer = Enforcer.load(settings, () -> vertx, clock);
     enforcer.startWatching();
+  }
+
+  private CompletableFuture<Void> startWithoutConfigMap() {
+    CompletableFuture<Void> started = CompletableFuture.runAsync(this::start);
+    eventually(() -> assertThat(log.lines).anyMatch(line -> line.startsWith("Not ready until")));
+    assertThat(started).isNotDone();
+    return started;
   }
 
   private void startAndWatch() {

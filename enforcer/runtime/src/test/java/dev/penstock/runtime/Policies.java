@@ -4,6 +4,7 @@ import dev.penstock.engine.SimpleRequest;
 import dev.penstock.engine.Ticket;
 import dev.penstock.report.Report.PolicyReport;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.awaitility.Awaitility;
@@ -23,6 +24,14 @@ final class Policies {
            "rate": {"scope": "Cluster", "total": {"limit": "%s", "per": "1m"}}}]}}
         """
         .formatted(name, generation, name, limit);
+  }
+
+  /** The same with a limit of 5, and regexes that are short but take 56 KiB each. */
+  static String heavy(String name, long generation, int regexes) {
+    String match = "{\"headers\": [{\"name\": \"a\", \"regex\": \"a{1000}\"}]}";
+    String exempt = String.join(",", Collections.nCopies(regexes, match));
+    return rate(name, generation, 5)
+        .replace("\"limits\"", "\"exempt\": [" + exempt + "], \"limits\"");
   }
 
   /** How many of so many requests are admitted. */

@@ -2,6 +2,7 @@ package dev.penstock.runtime;
 
 import static dev.penstock.runtime.Policies.admitted;
 import static dev.penstock.runtime.Policies.eventually;
+import static dev.penstock.runtime.Policies.heavy;
 import static dev.penstock.runtime.Policies.policyStates;
 import static dev.penstock.runtime.Policies.rate;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
@@ -21,31 +22,21 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Handler;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assertions;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 class PolicyFilesTest {
   private final SimulatedClock clock = new SimulatedClock(Instant.EPOCH);
-  private final Logger logger = Logger.getLogger("dev.penstock");
-  private final Log log = new Log();
+  @RegisterExtension final Log log = new Log();
   @TempDir Path folder;
   private Enforcer enforcer;
 
-  @BeforeEach
-  void listen() {
-    logger.addHandler(log);
-  }
-
   @AfterEach
   void stop() {
-    logger.removeHandler(log);
+
     if (enforcer != null) {
       enforcer.close();
     }
@@ -191,6 +182,45 @@ class PolicyFilesTest {
   }
 
   @Test
+  void pastTheBoundOnMemoryTheLargestChangeIsRefusedUntilThereIsRoom() throws IOException {
+    Path first = write("a.yaml", heavy("a", 1, 100));
+    write("b.yaml", heavy("b", 1, 10));
+    start(folder);
+
+    write("b.yaml", heavy("b", 2, 150) + "---\n" + heavy("c", 1, 50));
+    becomes("a@1", "b@1!", "c@1");
+    assertThat(admitted(enforcer, "/b", 9)).isEqualTo(5);
+
+    write("a.yaml", heavy("a", 2, 101));
+    becomes("a@2", "b@1!", "c@1");
+    Files.delete(first);
+    becomes("b@2", "c@1");
+  }
+
+  @Test
+  void lastGoodVersionsCountTowardsTheBound() throws IOException {
+    start(write("all.yaml", heavy("a", 1, 150)));
+    write("all.yaml", rate("a", 2, "many") + "---\n" + heavy("b", 1, 150));
+    becomes("a@1!", "b@0!");
+  }
+
+  @Test
+  void aLargePolicyCanBeRenamed() throws IOException {
+    start(write("all.yaml", heavy("a", 1, 190)));
+    write("all.yaml", heavy("b", 1, 190));
+    becomes("b@1");
+  }
+
+  @Test
+  void aFolderOfTooManyFilesIsRefused() throws IOException {
+    for (int i = 0; i <= 5000; i++) {
+      Files.createFile(folder.resolve(i + ".yaml"));
+    }
+    assertThatThrownBy(() -> start(folder))
+        .hasMessageEndingWith("more than 5000 YAML and JSON files");
+  }
+
+  @Test
   void whatIsWrongAtTheStartIsNamed() throws IOException {
     Path invalid = write("invalid.yaml", rate("shop", 1, "30m"));
     Path other = write("other.yaml", "apiVersion: v1\nkind: Service\n");
@@ -245,20 +275,5 @@ class PolicyFilesTest {
   private Path write(String name, String text) throws IOException {
     Files.createDirectories(folder.resolve(name).getParent());
     return Files.writeString(folder.resolve(name), text);
-  }
-
-  private static final class Log extends Handler {
-    final List<String> lines = new CopyOnWriteArrayList<>();
-
-    @Override
-    public void publish(LogRecord record) {
-      lines.add(record.getMessage());
-    }
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void close() {}
   }
 }

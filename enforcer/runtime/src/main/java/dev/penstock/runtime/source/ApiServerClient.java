@@ -10,11 +10,9 @@ import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.parsetools.RecordParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -29,9 +27,6 @@ import org.jspecify.annotations.Nullable;
 final class ApiServerClient {
   /** The API server sends a bookmark every minute, so a longer silence is a dead connection. */
   static final Duration IDLE_TIMEOUT = Duration.ofSeconds(100);
-
-  /** A ConfigMap holds 1 MiB, which escaping and its metadata make larger. */
-  private static final int MAX_LINE_BYTES = 8 << 20;
 
   private final PodEnvironment pod;
   private final Vertx vertx;
@@ -82,25 +77,28 @@ final class ApiServerClient {
           "the API server answered " + response.statusCode() + " " + response.statusMessage());
     }
     Promise<Void> end = Promise.promise();
-    RecordParser lines = RecordParser.newDelimited("\n", response).maxRecordSize(MAX_LINE_BYTES);
-    lines.exceptionHandler(end::tryFail);
-    lines.endHandler(end::tryComplete);
-    lines.handler(
-        line -> {
-          lines.pause();
-          onControlThread(reader, line).onSuccess(_ -> lines.resume()).onFailure(end::tryFail);
+    var lines = new JsonLines(reader);
+    response.exceptionHandler(end::tryFail);
+    response.endHandler(
+        _ -> onControlThread(lines::endLine).onSuccess(end::tryComplete).onFailure(end::tryFail));
+    response.handler(
+        piece -> {
+          response.pause();
+          onControlThread(() -> lines.add(piece.getBytes()))
+              .onSuccess(_ -> response.resume())
+              .onFailure(end::tryFail);
         });
     return end.future();
   }
 
   /** Completes on the event loop that asked. */
-  private Future<Void> onControlThread(Consumer<Json> reader, Buffer line) {
+  private Future<Void> onControlThread(Runnable task) {
     Context eventLoop = vertx.getOrCreateContext();
     Promise<Void> read = Promise.promise();
     controlThread.execute(
         () -> {
           try {
-            reader.accept(Json.parse(line.getBytes()));
+            task.run();
             eventLoop.runOnContext(read::complete);
           } catch (RuntimeException e) {
             eventLoop.runOnContext(_ -> read.fail(e));

@@ -36,7 +36,7 @@ final class ConfigMapWatch {
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
 
   private String resourceVersion = "";
-  private boolean started;
+
   private boolean connected;
   private boolean closed;
   private @Nullable String lastFailure;
@@ -61,10 +61,7 @@ final class ConfigMapWatch {
   }
 
   void start() {
-    if (!started) {
-      started = true;
-      list();
-    }
+    list();
   }
 
   /** Completes when the first list has been delivered, or has failed. */

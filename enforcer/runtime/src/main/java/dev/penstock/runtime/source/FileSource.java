@@ -1,20 +1,26 @@
 package dev.penstock.runtime.source;
 
+import static dev.penstock.runtime.source.FileChanges.POLL_MILLIS;
+
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.PoolSpec;
 import dev.penstock.policy.read.PolicyFiles;
+import dev.penstock.policy.read.PolicyMemory;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
 import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.runtime.settings.EnforcerSettings.FromFiles;
 import dev.penstock.runtime.settings.StartException;
+import dev.penstock.runtime.source.FileChanges.Seen;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,30 +28,32 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The policies of a file or folder.
  *
  * <p>A change counts once the files have been still for a moment. An editor may move a file away
  * before it writes the new one, and what lies between must not pass for a deletion, which would
- * refill every bucket.
+ * refill every bucket. A file that is never still keeps its last readings, and delays the others
+ * only a little.
  */
 public final class FileSource implements PolicySource {
   private static final System.Logger LOG = System.getLogger(FileSource.class.getName());
 
-  private static final Duration POLL = Duration.ofMillis(700);
-  private static final Duration DEBOUNCE = Duration.ofMillis(100);
-  private static final long POLLS_IN_A_TICK = FileVersion.TICK_MILLIS / POLL.toMillis() + 1;
+  private static final long DEBOUNCE_MILLIS = 100;
+  private static final long LONGEST_WAIT_FOR_OTHERS_MILLIS = 300;
 
   private final FromFiles settings;
   private final boolean hasStore;
   private final SerialExecutor controlThread;
   private final Consumer<ActivePolicies> consumer;
 
-  private Map<Path, FileVersion> seen = Map.of();
-  private long pollsSinceChange;
-  // Each file's version as of its readings; absent if the file may have changed under that version.
-  private Map<Path, FileVersion> versionsRead = Map.of();
+  private final FileChanges changes;
+  private long pauseMillis = POLL_MILLIS;
+
+  // Each file's version as of its readings; absent if the file has to be read again.
+  private final Map<Path, FileVersion> versionsRead = new HashMap<>();
   private Map<Path, List<Reading>> readings = Map.of();
   private LastGoodPolicies lastGood = LastGoodPolicies.NONE;
   private List<String> logged = List.of();
@@ -59,17 +67,19 @@ public final class FileSource implements PolicySource {
     this.hasStore = hasStore;
     this.controlThread = controlThread;
     this.consumer = consumer;
+    changes = new FileChanges(settings.path());
   }
 
   @Override
   public CompletableFuture<Void> load() {
+    var memory = new PolicyMemory(lastGood::policyNamed);
+    Map<Path, List<Reading>> first = new LinkedHashMap<>();
     try {
-      seen = versions();
+      changes.poll(Set.of(), 0).forEach(seen -> first.put(seen.file(), read(seen, memory)));
     } catch (IOException e) {
       throw new StartException(settings.path() + ": " + PolicyFiles.why(e), e);
     }
-    readings = read(seen);
-    lastGood = lastGood.after(readings);
+    adopt(first, memory);
     if (!lastGood.problems().isEmpty()) {
       throw new StartException(String.join("\n", lastGood.problems()));
     }
@@ -87,72 +97,117 @@ public final class FileSource implements PolicySource {
 
   @SuppressWarnings("FutureReturnValueIgnored")
   private void pollAndReschedule() {
-    Duration pause = POLL;
     try {
-      pause = poll() ? POLL : DEBOUNCE;
+      poll();
     } catch (IOException e) {
-      seen = Map.of();
+
+      pauseMillis = POLL_MILLIS;
       warn(List.of(unreadable(settings.path(), e).toString()));
     } finally {
-      controlThread.after(pause, this::pollAndReschedule);
+      controlThread.after(Duration.ofMillis(pauseMillis), this::pollAndReschedule);
     }
   }
 
-  /** Returns false while the files are moving. */
-  boolean poll() throws IOException {
-    Map<Path, FileVersion> now = versions();
-    if (!now.equals(seen)) {
-      seen = now;
-      pollsSinceChange = 0;
+  void poll() throws IOException {
+    Collection<Seen> files = changes.poll(readings.keySet(), pauseMillis);
+    boolean allStill = files.stream().allMatch(Seen::isStill);
+    pauseMillis = allStill ? POLL_MILLIS : DEBOUNCE_MILLIS;
+    List<Seen> due = files.stream().filter(this::isDue).toList();
+    boolean overdue = due.stream().anyMatch(this::isOverdue);
+    if (due.isEmpty() || !(allStill || overdue)) {
+      return;
+    }
+    var memory = new PolicyMemory(lastGood::policyNamed);
+    Map<Path, List<Reading>> next = new LinkedHashMap<>();
+    for (Seen seen : files) {
+      List<Reading> latest = isDue(seen) ? readAgain(seen, memory) : keep(seen.file(), memory);
+      if (latest != null) {
+        next.put(seen.file(), latest);
+      }
+    }
+    if (!overdue && changes.changedSincePoll(readings.keySet())) {
+      due.forEach(seen -> versionsRead.remove(seen.file()));
+      pauseMillis = DEBOUNCE_MILLIS;
+    } else if (adopt(next, memory)) {
+      publish();
+    }
+  }
+
+  private boolean isDue(Seen seen) {
+    return seen.isStill() && !seen.version().equals(versionsRead.get(seen.file()));
+  }
+
+  private boolean isOverdue(Seen seen) {
+    return seen.stillMillis() >= LONGEST_WAIT_FOR_OTHERS_MILLIS;
+  }
+
+  /** Null if the file is deleted. If it changes while it is read, its last readings stand. */
+  private @Nullable List<Reading> readAgain(Seen seen, PolicyMemory memory) {
+    if (seen.version().equals(FileVersion.DELETED)) {
+      return null;
+    }
+    List<Reading> read = read(seen, memory);
+    if (FileVersion.of(seen.file()).equals(seen.version())) {
+      return read;
+    }
+    memory.keepOnly(read, 0);
+    versionsRead.remove(seen.file());
+    return keep(seen.file(), memory);
+  }
+
+  /** A file's last readings, which take their part of the memory; null if it has none. */
+  private @Nullable List<Reading> keep(Path file, PolicyMemory memory) {
+    List<Reading> last = readings.get(file);
+    if (last == null) {
+      return null;
+    }
+    List<Reading> kept = new ArrayList<>();
+    last.forEach(reading -> memory.add(file.toString(), kept, reading));
+    return kept;
+  }
+
+  private List<Reading> read(Seen seen, PolicyMemory memory) {
+    Path file = seen.file();
+    versionsRead.remove(file);
+    try {
+      List<Reading> read = PolicyReader.read(file, memory);
+      if (!seen.mayChangeUnseen()) {
+        versionsRead.put(file, seen.version());
+      }
+      return read;
+    } catch (IOException e) {
+      List<Reading> failure = new ArrayList<>();
+      memory.add(
+          file.toString(), failure, new Reading.Invalid(null, 0, List.of(unreadable(file, e))));
+      return failure;
+    }
+  }
+
+  /** Returns whether anything is different. */
+  private boolean adopt(Map<Path, List<Reading>> read, PolicyMemory memory) {
+    Map<Path, List<Reading>> next = new LinkedHashMap<>();
+    LastGoodPolicies good;
+    do {
+      read.forEach(
+          (file, all) -> next.put(file, all.stream().map(one -> checkPools(file, one)).toList()));
+      good = lastGood.after(next);
+    } while (memory.refuseToFit(good.bytes()));
+    versionsRead.keySet().retainAll(next.keySet());
+    if (good.bytes() < lastGood.bytes() || good.problems().size() < lastGood.problems().size()) {
+      // What was refused may fit now.
+      next.forEach(
+          (file, all) -> {
+            if (all.stream().anyMatch(PolicyMemory::isRefusal)) {
+              versionsRead.remove(file);
+            }
+          });
+    }
+    if (next.equals(readings)) {
       return false;
     }
-    pollsSinceChange++;
-    if (!now.equals(versionsRead) || now.size() != readings.size()) {
-      Map<Path, List<Reading>> next = read(now);
-      if (!now.equals(versions())) {
-        versionsRead = Map.of();
-        return false;
-      }
-      if (!next.equals(readings)) {
-        readings = next;
-        lastGood = lastGood.after(readings);
-        publish();
-      }
-    }
+    readings = next;
+    lastGood = good;
     return true;
-  }
-
-  private Map<Path, FileVersion> versions() throws IOException {
-    Map<Path, FileVersion> versions = new LinkedHashMap<>();
-    for (Path file : PolicyFiles.in(settings.path())) {
-      versions.put(file, FileVersion.of(file));
-    }
-    return versions;
-  }
-
-  private Map<Path, List<Reading>> read(Map<Path, FileVersion> versions) {
-    Map<Path, List<Reading>> next = new LinkedHashMap<>();
-    Map<Path, FileVersion> stable = new LinkedHashMap<>();
-    versions.forEach(
-        (file, version) -> {
-          // A time in the future stays fresh, but a version that has stood for a tick is past it.
-          boolean fresh = version.isFresh() && pollsSinceChange <= POLLS_IN_A_TICK;
-          try {
-            next.put(
-                file, version.equals(versionsRead.get(file)) ? readings.get(file) : read(file));
-            if (!fresh) {
-              stable.put(file, version);
-            }
-          } catch (IOException e) {
-            next.put(file, List.of(new Reading.Invalid(null, 0, List.of(unreadable(file, e)))));
-          }
-        });
-    versionsRead = stable;
-    return next;
-  }
-
-  private List<Reading> read(Path file) throws IOException {
-    return PolicyReader.read(file).stream().map(reading -> checkPools(file, reading)).toList();
   }
 
   private Reading checkPools(Path file, Reading reading) {

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 record FileVersion(@Nullable Object inode, long size, FileTime modified) {
   static final FileVersion MISSING = new FileVersion(null, -1, FileTime.fromMillis(0));
 
+  /** Of a file that its folder no longer lists. */
+  static final FileVersion DELETED = new FileVersion(null, -2, FileTime.fromMillis(0));
+
   /** The coarsest step in which file systems keep times. */
   static final long TICK_MILLIS = 2_000;
 

@@ -1,6 +1,7 @@
 package dev.penstock.runtime.source;
 
 import dev.penstock.policy.Policy;
+import dev.penstock.policy.read.Footprint;
 import dev.penstock.policy.read.Problem;
 import dev.penstock.policy.read.Reading;
 import java.nio.file.Path;
@@ -12,7 +13,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The last good version of each policy in a set of files, and what is wrong with the newest. */
@@ -46,7 +46,7 @@ final class LastGoodPolicies {
             } else if (reading instanceof Reading.Invalid invalid) {
               String name = invalid.name();
               Policy good = name == null ? null : policyNamed(name);
-              String error = describe(invalid);
+              String error = invalid.summary(Problem::toString);
               invalid.problems().forEach(problem -> next.problems.add(problem.toString()));
               if (name != null) {
                 next.add(name, new Entry(file, good, error), this);
@@ -73,6 +73,10 @@ final class LastGoodPolicies {
 
   List<Policy> policies() {
     return entries.values().stream().map(Entry::policy).filter(Objects::nonNull).toList();
+  }
+
+  long bytes() {
+    return policies().stream().mapToLong(Footprint::of).sum();
   }
 
   Map<String, String> errors() {
@@ -114,12 +118,8 @@ final class LastGoodPolicies {
     return unchanged ? last : read.withGeneration(last.generation() + 1);
   }
 
-  private @Nullable Policy policyNamed(String name) {
+  @Nullable Policy policyNamed(String name) {
     Entry entry = entries.get(name);
     return entry == null ? null : entry.policy();
-  }
-
-  private static String describe(Reading.Invalid invalid) {
-    return invalid.problems().stream().map(Problem::toString).collect(Collectors.joining("; "));
   }
 }

@@ -1,10 +1,6 @@
 package dev.penstock.runtime.source;
 
 import dev.penstock.engine.time.Clock;
-import dev.penstock.policy.Policy;
-import dev.penstock.policy.read.PolicyReader;
-import dev.penstock.policy.read.Problem;
-import dev.penstock.policy.read.Reading;
 import dev.penstock.runtime.concurrent.SerialExecutor;
 import dev.penstock.runtime.settings.PodEnvironment;
 import dev.penstock.runtime.settings.StartException;
@@ -13,16 +9,9 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,12 +28,11 @@ public final class PodSource implements PolicySource {
   /** The kubelet is far slower than this to change a volume. */
   private static final Duration POLL = Duration.ofSeconds(2);
 
-  /** With nothing on disk, how long the application's start may wait for the API server. */
+  /** With a damaged volume, how long the application's start may wait for the API server. */
   private static final Duration FIRST_LIST_TIMEOUT = Duration.ofSeconds(3);
 
-  private record Good(String json, String digest, Policy policy) {}
-
-  private record Entry(String newestJson, @Nullable Good lastGood, @Nullable String error) {}
+  /** Longer than the kubelet takes to fill a volume, and shorter than the startup probe allows. */
+  private static final Duration CONFIG_MAP_TIMEOUT = Duration.ofSeconds(100);
 
   private final PodEnvironment pod;
   private final SerialExecutor controlThread;
@@ -52,13 +40,15 @@ public final class PodSource implements PolicySource {
   private final Consumer<ActivePolicies> consumer;
   private final NamespaceConfigFiles files;
   private final ConfigMapWatch watch;
+  private final PodPolicies policies = new PodPolicies();
+  private final CompletableFuture<Void> loaded = new CompletableFuture<>();
 
   private @Nullable NamespaceConfig config;
-  private SortedMap<String, Entry> entries = new TreeMap<>();
-  private Map<String, String> labels = Map.of();
+
   private FileVersion labelsVersion = FileVersion.MISSING;
   private FileVersion mountedVersion = FileVersion.MISSING;
   private long lastActivityNanos;
+  private boolean following;
 
   /** The volume changed while the watch was connected, and the watch has been silent since. */
   private boolean volumeChangeSkipped;
@@ -92,35 +82,56 @@ public final class PodSource implements PolicySource {
     }
     if (config != null) {
       publish();
-      return CompletableFuture.completedFuture(null);
+    } else {
+      awaitConfigMap();
     }
-    watch.start();
-    return watch
-        .firstAttempt()
-        .completeOnTimeout(null, FIRST_LIST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-        .thenRunAsync(this::requirePoliciesIfAny, controlThread);
+    return loaded;
   }
 
   /**
-   * With no ConfigMap there is nothing to enforce. With one, being ready must mean enforcing it.
+   * Being ready must mean enforcing. The operator writes a ConfigMap wherever there is an enforcer,
+   * so a missing one does not mean that there are no policies.
    */
-  private void requirePoliciesIfAny() {
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void awaitConfigMap() {
+    follow();
+    clock.after(
+        CONFIG_MAP_TIMEOUT.toNanos(),
+        () -> failStart("is missing; is the operator running, and does it watch this namespace?"));
+    watch
+        .firstAttempt()
+        .completeOnTimeout(null, FIRST_LIST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .thenRunAsync(this::requireReadableVolume, controlThread);
+  }
+
+  private void requireReadableVolume() {
     if (config == null && files.isMounted()) {
       applyAndSave(files.readMounted());
-      if (config == null) {
-        throw new StartException(
-            "the ConfigMap "
-                + NamespaceConfig.CONFIG_MAP
-                + " cannot be read, and there is no earlier version to enforce");
-      }
+      failStart("cannot be read, and there is no earlier version to enforce");
+    } else if (config == null) {
+      LOG.log(
+          Level.WARNING, "Not ready until the ConfigMap " + NamespaceConfig.CONFIG_MAP + " comes");
     }
+  }
+
+  /** Does nothing once the first policies are in force. */
+  private void failStart(String why) {
+    loaded.completeExceptionally(
+        new StartException("the ConfigMap " + NamespaceConfig.CONFIG_MAP + " " + why));
   }
 
   @Override
   public void startWatching() {
-    watch.start();
+    follow();
     saveCopy();
-    controlThread.every(POLL, this::poll);
+  }
+
+  private void follow() {
+    if (!following) {
+      following = true;
+      watch.start();
+      controlThread.every(POLL, this::poll);
+    }
   }
 
   @Override
@@ -163,7 +174,7 @@ public final class PodSource implements PolicySource {
 
   private void readLabels() throws IOException {
     labelsVersion = FileVersion.of(pod.labelsFile());
-    labels = pod.labels();
+    policies.setLabels(pod.labels());
   }
 
   private void applyAndSave(@Nullable NamespaceConfig next) {
@@ -175,70 +186,24 @@ public final class PodSource implements PolicySource {
   }
 
   private void readEntries(@Nullable NamespaceConfig next) {
-    if (next == null) {
-      return;
+    if (next != null) {
+      policies.update(next.policies());
+      config = next;
     }
-    SortedMap<String, Entry> read = new TreeMap<>();
-    next.policies().forEach((name, json) -> read.put(name, read(name, json, entries.get(name))));
-    entries = read;
-    config = next;
-  }
-
-  private static Entry read(String name, String json, @Nullable Entry last) {
-    if (last != null && last.newestJson().equals(json)) {
-      return last;
-    }
-    String error = "the entry does not hold this one policy";
-    List<Reading> readings = PolicyReader.read(NamespaceConfig.entryOf(name), json);
-    Reading reading = readings.size() == 1 ? readings.get(0) : null;
-    if (reading instanceof Reading.Valid valid && valid.policy().name().equals(name)) {
-      return new Entry(json, new Good(json, NamespaceConfig.digestOf(json), valid.policy()), null);
-    } else if (reading instanceof Reading.Invalid invalid) {
-      error = invalid.problems().stream().map(Problem::message).collect(Collectors.joining("; "));
-    }
-    LOG.log(Level.WARNING, "Not applying policy=" + name + ": " + error);
-    return new Entry(json, last == null ? null : last.lastGood(), error);
   }
 
   private void publish() {
-    if (config == null) {
-      return;
+    if (config != null) {
+      consumer.accept(policies.active(config));
+      loaded.complete(null);
     }
-    List<Policy> selecting = new ArrayList<>();
-    Map<String, String> digests = new HashMap<>();
-    Map<String, String> errors = new HashMap<>();
-    entries.forEach(
-        (name, entry) -> {
-          Good good = entry.lastGood();
-          if (good != null && good.policy().selector().selects(labels)) {
-            selecting.add(good.policy());
-            digests.put(name, good.digest());
-          }
-          // Whom an unreadable version selects is not known, so it may be this pod.
-          if (entry.error() != null) {
-            errors.put(name, entry.error());
-          }
-        });
-    consumer.accept(
-        new ActivePolicies(
-            selecting,
-            digests,
-            errors,
-            config.readyPods(),
-            config.pausedPools(),
-            config.operator()));
   }
 
   private void saveCopy() {
-    if (config == null) {
-      return;
+    if (config != null) {
+      files.writeCopy(
+          new NamespaceConfig(
+              policies.goodJson(), config.readyPods(), config.pausedPools(), config.operator()));
     }
-    Map<String, String> good = new HashMap<>();
-    entries.forEach(
-        (name, entry) ->
-            good.put(
-                name, entry.lastGood() == null ? entry.newestJson() : entry.lastGood().json()));
-    files.writeCopy(
-        new NamespaceConfig(good, config.readyPods(), config.pausedPools(), config.operator()));
   }
 }
