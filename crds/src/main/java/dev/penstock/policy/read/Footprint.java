@@ -27,8 +27,8 @@ public final class Footprint {
   private static final int POLICY = 2048;
   private static final int LIMIT = 20_480;
   private static final int PARSED_LIMIT = 512;
-  private static final int OVERRIDE = 192;
-  private static final int OVERRIDE_KEY = 96;
+  private static final int OVERRIDE = 128;
+  private static final int OVERRIDE_KEY = 160;
   private static final int MATCH = 128;
   private static final int INDEXED_VALUE = 256;
   private static final int INDEXED_SEGMENT = 640;
@@ -50,7 +50,9 @@ public final class Footprint {
 
   /** At least what a policy takes that is only kept, as by {@code penstock check}. */
   static long ofParsed(Policy policy) {
-    return of(policy) - (long) (LIMIT - PARSED_LIMIT) * policy.limits().size();
+    long ofEngine =
+        sum(policy.limits(), limit -> limit.rule() instanceof Budget ? 2 * LIMIT : LIMIT);
+    return of(policy) - ofEngine + (long) PARSED_LIMIT * policy.limits().size();
   }
 
   private static long of(Limit limit) {
@@ -58,7 +60,9 @@ public final class Footprint {
     long ofRule =
         switch (limit.rule()) {
           case Rate rate -> of(rate.buckets());
-          case Budget budget -> of(budget.buckets()) + 3 * texts(budget.cost().reported().keySet());
+          // The engine has a second set of buckets for costs that come late.
+          case Budget budget ->
+              LIMIT + 2 * of(budget.buckets()) + 3 * texts(budget.cost().reported().keySet());
           case Concurrency slots ->
               sum(slots.overrides(), each -> override(each.keys()))
                   + matches(slots.highPriority())

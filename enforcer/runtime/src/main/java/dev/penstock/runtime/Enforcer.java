@@ -246,7 +246,7 @@ public final class Enforcer implements AutoCloseable {
     ActivePolicies last = activePolicies;
     boolean policiesChanged = !next.policies().equals(last.policies());
     if (!next.pods().equals(last.pods())) {
-      engine.setPods(next::podsOf);
+      engine.setPods(next.podsOf());
     }
     if (policiesChanged) {
       // Requests meet the old policies until the engine has changed over.

@@ -15,6 +15,8 @@ class ActivePoliciesTest {
         new ActivePolicies(
             List.of(), Map.of(), Map.of(), Map.of("new", 0, "shop", 3), Set.of(), null);
 
-    assertThat(List.of("new", "unknown", "shop")).map(active::podsOf).containsExactly(1, 1, 3);
+    assertThat(List.of("new", "unknown", "shop"))
+        .map(active.podsOf()::applyAsInt)
+        .containsExactly(1, 1, 3);
   }
 }

@@ -55,6 +55,14 @@ class FootprintTest {
                 + many(10_000, "{keys: [k%d], limit: 5, per: 1m}")
                 + "]}}"),
         arguments(
+            "overrides of a budget",
+            1,
+            "{name: a, "
+                + KEYED.replace("rate", "budget")
+                + ", overrides: [{limit: 5, keys: ["
+                + many(10_000, "k%d")
+                + "]}]}}"),
+        arguments(
             "override keys",
             2,
             "{name: a, "
@@ -103,7 +111,6 @@ class FootprintTest {
                 .collect(Collectors.joining()));
     double ratio = measure(file);
 
-    System.out.println("RATIO " + what + " " + ratio);
     assertThat(ratio).as("heap taken by %s, over their footprint", what).isBetween(0.25, 1.0);
   }
 

@@ -17,6 +17,7 @@ import dev.penstock.runtime.settings.StartException;
 import dev.penstock.testkit.Project;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -52,6 +53,20 @@ class PolicyFilesTest {
 
     becomes("shop@2");
     assertThat(admitted(enforcer, "/shop", 9)).isEqualTo(2);
+  }
+
+  @Test
+  void aReplacedVersionLeavesMemory() throws IOException {
+    start(write("shop.yaml", rate("shop", 1, 5)));
+    var first = new WeakReference<>(enforcer.activePolicies().policies().getFirst().limits());
+    write("shop.yaml", rate("shop", 1, 7));
+    becomes("shop@2");
+
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(first.get()).isNull();
+        });
   }
 
   @Test

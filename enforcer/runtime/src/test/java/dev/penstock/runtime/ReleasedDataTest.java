@@ -87,7 +87,7 @@ class ReleasedDataTest {
       var active = enforcer.activePolicies();
       assertThat(Policies.policyStates(enforcer)).containsExactly("shop@4");
       assertThat(active.digests()).isEqualTo(Map.of("shop", "sha256:07bfe28c56441f2a"));
-      assertThat(active.podsOf("shop")).isEqualTo(3);
+      assertThat(active.podsOf().applyAsInt("shop")).isEqualTo(3);
       assertThat(active.pausedPools()).containsExactly(DRAFTS);
       assertThat(active.operator())
           .isEqualTo(

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,8 +29,10 @@ public record ActivePolicies(
   public static final ActivePolicies NOTHING =
       new ActivePolicies(List.of(), Map.of(), Map.of(), Map.of(), Set.of(), null);
 
-  public int podsOf(String policy) {
-    return Math.max(1, pods.getOrDefault(policy, 1));
+  /** By a policy's name. The engine keeps it, so it holds on to none of these policies. */
+  public ToIntFunction<String> podsOf() {
+    Map<String, Integer> counts = pods;
+    return policy -> Math.max(1, counts.getOrDefault(policy, 1));
   }
 
   /** A line for the log about each policy that came, changed or went. */
