@@ -96,7 +96,7 @@ public final class Flood implements AutoCloseable {
         if (bytes <= 0) {
           return bytes == 0;
         }
-        client.received().append(new String(buffer.array(), 0, bytes, ISO_8859_1));
+        client.received().append(ISO_8859_1.decode(buffer.flip()));
       }
       return true;
     } catch (IOException _) {

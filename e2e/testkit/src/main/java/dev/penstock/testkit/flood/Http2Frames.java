@@ -49,7 +49,7 @@ public final class Http2Frames {
     if (text.length() >= 127) {
       int rest = text.length() - 127;
       for (; rest >= 128; rest >>= 7) {
-        bytes.append((char) (rest & 127 | 128));
+        bytes.append((char) ((rest & 127) | 128));
       }
       bytes.append((char) rest);
     }

@@ -47,7 +47,7 @@ record AdmitRequestBody(SimpleRequest request, Duration timeout) {
 
   /** Roughly the memory that the request takes. */
   long memoryBytes() {
-    long chars = request.method().length() + request.target().length();
+    long chars = (long) request.method().length() + request.target().length();
     long texts = 0;
     for (var header : request.headers().entrySet()) {
       chars +=
