@@ -19,8 +19,6 @@ import java.util.stream.Stream;
  * callers' names with a space between them.
  */
 public final class KeyFuzzer {
-  private static final String ONCE = "rate: {scope: Pod, perKey: {limit: 1, per: 1m}%s}";
-
   private KeyFuzzer() {}
 
   public static void fuzzerTestOneInput(byte[] input) {
@@ -76,7 +74,10 @@ public final class KeyFuzzer {
   private static Engine engine(String part, String overrides) {
     return Fuzzing.engine(
         "limits: [{name: a, match: [{path: '%s'}], key: [{%s}], %s}]"
-            .formatted(part.startsWith("path") ? "/{k}" : "/", part, ONCE.formatted(overrides)));
+            .formatted(
+                part.startsWith("path") ? "/{k}" : "/",
+                part,
+                "rate: {scope: Pod, perKey: {limit: 1, per: 1m}%s}".formatted(overrides)));
   }
 
   private static Request withCookie(String cookie) {
