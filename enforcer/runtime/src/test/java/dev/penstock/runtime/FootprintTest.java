@@ -12,7 +12,6 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryUsage;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -119,11 +118,11 @@ class FootprintTest {
     long before = usedHeap();
     Enforcer enforcer =
         Enforcer.load(settings, Assertions::fail, new SimulatedClock(Instant.EPOCH));
-    var meters = new EnforcerMeters(enforcer, new SimpleMeterRegistry());
+    enforcer.addListener(new EnforcerMeters(enforcer, new SimpleMeterRegistry()));
     Thread control =
         CompletableFuture.supplyAsync(Thread::currentThread, enforcer.controlThread()).get();
     long taken = usedHeap() - before;
-    Reference.reachabilityFence(meters);
+
     enforcer.close();
     // Until it ends, it would keep this enforcer alive into the next measurement.
     control.join();

@@ -99,8 +99,7 @@ final class PodPolicies {
 
   /** Reads the entries that have changed, and those that {@code again} picks. */
   private void read(Map<String, String> jsons, Predicate<Entry> again) {
-    var memory =
-        new PolicyMemory(name -> entries.get(name) instanceof Entry last ? last.policy() : null);
+    var memory = new PolicyMemory(this::inForce);
     SortedMap<String, Entry> next = new TreeMap<>();
     Map<String, List<Reading>> changed = new TreeMap<>();
     jsons.forEach(
@@ -121,7 +120,8 @@ final class PodPolicies {
     do {
       jsons.forEach(
           (name, json) -> {
-            if (changed.get(name) instanceof List<Reading> readings) {
+            List<Reading> readings = changed.get(name);
+            if (readings != null) {
               next.put(name, entryOf(name, json, readings.getFirst()));
             }
           });
@@ -131,12 +131,20 @@ final class PodPolicies {
     entries = next;
   }
 
+  private @Nullable Good lastGood(String name) {
+    Entry entry = entries.get(name);
+    return entry == null ? null : entry.lastGood();
+  }
+
+  private @Nullable Policy inForce(String name) {
+    Good good = lastGood(name);
+    return good == null ? null : good.policy();
+  }
+
   private Entry entryOf(String name, String json, Reading reading) {
     return switch (reading) {
       case Reading.Valid valid -> new Entry(json, new Good(json, valid.policy()), null);
-      case Reading.Invalid invalid ->
-          new Entry(
-              json, entries.get(name) instanceof Entry last ? last.lastGood() : null, invalid);
+      case Reading.Invalid invalid -> new Entry(json, lastGood(name), invalid);
     };
   }
 

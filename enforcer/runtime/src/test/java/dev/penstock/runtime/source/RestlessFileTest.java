@@ -80,8 +80,9 @@ class RestlessFileTest {
         kind: ThrottlePolicy
         metadata: {name: %s}
         spec: {selector: {}, limits: [{name: a, concurrency: {total: {limit: %d}}}]}
-        """;
-    Path written = Files.writeString(folder.resolve(file + ".yaml"), yaml.formatted(name, limit));
+        """
+            .formatted(name, limit);
+    Path written = Files.writeString(folder.resolve(file + ".yaml"), yaml);
     Files.setLastModifiedTime(written, FileTime.fromMillis(1000L * limit));
   }
 
