@@ -44,6 +44,9 @@ public final class Footprint {
         + sum(
             policy.selector().requirements(), each -> MATCH + of(each.key()) + texts(each.values()))
         + matches(policy.exempt())
+        + sum(
+            policy.jwt(),
+            each -> POLICY + of(each.issuer()) + texts(each.audiences()) + of(each.jwks()))
         + (long) RANGE * policy.trustedProxies().size()
         + sum(policy.limits(), Footprint::of);
   }
@@ -64,7 +67,7 @@ public final class Footprint {
           case Budget budget ->
               LIMIT + 2 * of(budget.buckets()) + 3 * texts(budget.cost().reported().keySet());
           case Concurrency slots ->
-              sum(slots.overrides(), each -> override(each.keys()))
+              sum(slots.overrides(), each -> override(each.keys(), each.match()))
                   + matches(slots.highPriority())
                   + matches(slots.lowPriority());
           case PoolSpec pool -> indexed(pool.refuseWhilePaused());
@@ -80,11 +83,11 @@ public final class Footprint {
   }
 
   private static long of(Buckets buckets) {
-    return sum(buckets.overrides(), each -> override(each.keys()));
+    return sum(buckets.overrides(), each -> override(each.keys(), each.match()));
   }
 
-  private static long override(List<WrittenKey> keys) {
-    return OVERRIDE + sum(keys, key -> OVERRIDE_KEY + texts(key.parts()));
+  private static long override(List<WrittenKey> keys, List<Match> match) {
+    return OVERRIDE + matches(match) + sum(keys, key -> OVERRIDE_KEY + texts(key.parts()));
   }
 
   /** The engine files these in a tree of segments, in which paths share their beginnings. */
@@ -116,6 +119,8 @@ public final class Footprint {
         + texts(match.methods())
         + 2 * of(match.host())
         + sum(match.headers(), Footprint::of)
+        + sum(match.query(), Footprint::of)
+        + sum(match.claims(), claim -> of(claim.condition()) + texts(claim.name().path()))
         + (long) RANGE * match.clientIps().size();
   }
 
