@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.penstock.engine.Engine;
+import dev.penstock.engine.Explanation;
 import dev.penstock.engine.Request;
 import dev.penstock.engine.SimpleRequest;
 import dev.penstock.policy.KeyHash;
@@ -44,10 +45,12 @@ public final class KeyFuzzer {
         .isEqualTo(!names[0].equals(names[1]));
   }
 
-  /** The JDK reads a query as most applications do. */
+  /** Each value that the JDK reads in a query is charged, unless the request gets a 400. */
   private static void checkQuery(String query) {
-    String key = keyOf(engine("query: k", ""), Fuzzing.get("/?" + query));
-    if (query.contains("#") || Pattern.compile("%(?!\\p{XDigit}{2})").matcher(query).find()) {
+    Explanation explained = engine("query: k", "").explain(Fuzzing.get("/?" + query)).getFirst();
+    if (explained.keyNote() != null
+        || query.contains("#")
+        || Pattern.compile("%(?!\\p{XDigit}{2})").matcher(query).find()) {
       return;
     }
     List<String> values =
@@ -57,8 +60,9 @@ public final class KeyFuzzer {
             .map(pair -> pair.length == 1 ? "" : URLDecoder.decode(pair[1], UTF_8))
             .distinct()
             .toList();
-    boolean single = values.size() == 1 && !values.getFirst().isEmpty();
-    assertThat(key).isEqualTo(single ? KeyHash.of(values.getFirst()) : "(none)");
+    assertThat(Stream.concat(Stream.of(explained.key()), explained.otherKeys().stream()))
+        .containsAll(
+            values.stream().map(value -> value.isEmpty() ? "(none)" : KeyHash.of(value)).toList());
   }
 
   private static void checkOverrideOfPathParameter(String name) {

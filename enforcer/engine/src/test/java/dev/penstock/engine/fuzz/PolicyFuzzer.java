@@ -6,6 +6,7 @@ import dev.penstock.engine.Engine;
 import dev.penstock.engine.Ticket;
 import dev.penstock.engine.cost.Costs;
 import dev.penstock.engine.time.SimulatedClock;
+import dev.penstock.engine.token.TokenVerdict;
 import dev.penstock.policy.Policy;
 import dev.penstock.policy.read.PolicyReader;
 import dev.penstock.policy.read.Problem;
@@ -17,6 +18,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** A policy file is refused with errors that can be acted on, or else it can be enforced. */
 public final class PolicyFuzzer {
@@ -48,6 +50,8 @@ public final class PolicyFuzzer {
   private static void enforce(Policy policy) {
     var clock = new SimulatedClock(Instant.parse("2027-01-01T00:00:00Z"));
     var engine = new Engine(clock);
+    engine.useTokenVerifier(
+        (_, _, _) -> CompletableFuture.completedFuture(new TokenVerdict.Rejected("unsigned")));
     engine.apply(List.of(policy));
     List<String> paths =
         policy.limits().stream()
