@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -23,6 +24,7 @@ class GuidesTest {
   private static final String GO_ON_THEN_STOP = "204\n429\n";
 
   @RegisterExtension final RunningSidecar running = new RunningSidecar();
+  @RegisterExtension final RunningSidecar withTokens = new RunningSidecar();
   @TempDir Path folder;
   private String id;
 
@@ -87,16 +89,16 @@ class GuidesTest {
 
   @Test
   void theListOfMetricsIsComplete() {
+    withTokens.start(
+        RunningSidecar.example("plans").replace("https://login.example/", "http://127.0.0.1:1/"));
     var documented =
         Pattern.compile("penstock_\\w+")
             .matcher(Project.read("docs/reference/enforcer.md"))
             .results()
             .map(MatchResult::group);
     var served =
-        running
-            .admin("GET /metrics")
-            .body()
-            .lines()
+        Stream.of(running, withTokens)
+            .flatMap(sidecar -> sidecar.admin("GET /metrics").body().lines())
             .filter(line -> line.startsWith("# TYPE") && !line.contains("_max "))
             .map(line -> line.split(" ", -1)[2]);
 
