@@ -172,14 +172,13 @@ class Http2Test {
     // 8 MiB, less the reserve for smaller heads, is room for 166 of these.
     for (int i = 0; i < 167; i++) {
       assertThat(rig.faults).isEmpty();
-      long held = rig.shared.memory.heldBytes();
+      // Not a difference of two readings: a block that moves between shares briefly counts twice.
+      long sent = (i + 1) * 48_000L;
       RawHttp2Connection client =
           RawHttp2Connection.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
       client.send(RawHttp2Connection.CONTINUATION, 0, 1, new byte[16_000]);
-      while (rig.shared.memory.heldBytes() < held + 48_000 && rig.faults.isEmpty()) {
-        rig.settle();
-      }
+      ProxyRig.until(() -> rig.shared.memory.heldBytes() >= sent || !rig.faults.isEmpty());
     }
     ProxyRig.until(() -> rig.faults.equals(List.of(ProxyFault.OUT_OF_BUFFER)));
   }
