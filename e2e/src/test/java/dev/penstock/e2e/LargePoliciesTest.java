@@ -139,8 +139,7 @@ class LargePoliciesTest {
 
   /** Refuses so many keys on the path {@code /NAME}, each by an override of its own. */
   private static String policy(String name, int generation, int keys) {
-    String head =
-        """
+    return """
         ---
         apiVersion: penstock.dev/v1alpha1
         kind: ThrottlePolicy
@@ -155,8 +154,8 @@ class LargePoliciesTest {
               scope: Pod
               perKey: {limit: %2$d, per: 1s}
               overrides:
-        """;
-    return head.formatted(name, generation)
+        """
+            .formatted(name, generation)
         + repeat(keys, i -> "      - {keys: [k" + i + "], limit: 0, per: 1m}\n");
   }
 

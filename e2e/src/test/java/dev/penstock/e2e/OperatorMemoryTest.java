@@ -20,8 +20,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** One tenant against an operator with the chart's memory limit, and no webhook to help it. */
 class OperatorMemoryTest {
-  private static final String POLICIES =
-      "/apis/penstock.dev/v1alpha1/namespaces/%s/throttlepolicies";
 
   @RegisterExtension final SharedCluster shared = new SharedCluster();
 
@@ -151,14 +149,16 @@ class OperatorMemoryTest {
 
   private void create(Sandbox tenant, String group, int count, String rule) {
     for (int i = 0; i < count; i++) {
-      String policy =
+      post(
+          "/apis/penstock.dev/v1alpha1/namespaces/%s/throttlepolicies"
+              .formatted(tenant.namespace()),
           """
           {"apiVersion": "penstock.dev/v1alpha1", "kind": "ThrottlePolicy",
            "metadata": {"name": "%s-%d"},
            "spec": {"selector": {"matchLabels": {"app": "shop"}}, "limits": [{"name": "api",
              "key": [{"header": "X-Tenant"}], %s}]}}
-          """;
-      post(POLICIES.formatted(tenant.namespace()), policy.formatted(group, i, rule));
+          """
+              .formatted(group, i, rule));
     }
   }
 
@@ -179,15 +179,14 @@ class OperatorMemoryTest {
   }
 
   private void createPodWithHugeSpec(Sandbox tenant) {
-    String pod =
+    post(
+        "/api/v1/namespaces/" + tenant.namespace() + "/pods",
         """
         {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "huge"},
          "spec": {"serviceAccountName": "app",
                   "containers": [{"name": "app", "image": "sample", "args": [%s""]}]}}
-        """;
-    post(
-        "/api/v1/namespaces/" + tenant.namespace() + "/pods",
-        pod.formatted("\"a\",".repeat(400_000)));
+        """
+            .formatted("\"a\",".repeat(400_000)));
   }
 
   private void post(String path, String json) {

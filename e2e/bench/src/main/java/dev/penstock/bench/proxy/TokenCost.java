@@ -33,25 +33,6 @@ public final class TokenCost implements Callable<Integer> {
   private static final int FORGED_PER_SECOND = 27_500;
 
   /** A request whose token does not count is refused, which fails the run. */
-  private static final String POLICY =
-      """
-      apiVersion: penstock.dev/v1alpha1
-      kind: ThrottlePolicy
-      metadata: {name: bench}
-      spec:
-        selector: {}
-        trustedProxies: [127.0.0.1/32]
-        jwt: [{issuer: "%s", audiences: [shop], jwks: '%s'}]
-        limits:
-        - name: callers
-          key: [{claim: sub}]
-          rate:
-            scope: Pod
-            perKey: {limit: 1, per: 1h}
-            overrides: [{match: [{claims: [{name: plan, value: pro}]}], limit: 1, burst: 1000000000}]
-        - %s
-      """;
-
   @Mixin final CpuComparison comparison = new CpuComparison();
 
   @Option(names = "--flood-only", description = "Leaves out the comparison of CPU.")
@@ -67,7 +48,26 @@ public final class TokenCost implements Callable<Integer> {
       int application = Proxies.application(testbed).port();
       var keys = new JWKSet(List.of(rsa.key(), ec.key()));
       Path policy =
-          testbed.write("jwt.yaml", POLICY.formatted(BenchIssuer.ISSUER, keys, Proxies.IN_FLIGHT));
+          testbed.write(
+              "jwt.yaml",
+              """
+              apiVersion: penstock.dev/v1alpha1
+              kind: ThrottlePolicy
+              metadata: {name: bench}
+              spec:
+                selector: {}
+                trustedProxies: [127.0.0.1/32]
+                jwt: [{issuer: "%s", audiences: [shop], jwks: '%s'}]
+                limits:
+                - name: callers
+                  key: [{claim: sub}]
+                  rate:
+                    scope: Pod
+                    perKey: {limit: 1, per: 1h}
+                    overrides: [{match: [{claims: [{name: plan, value: pro}]}], limit: 1, burst: 1000000000}]
+                - %s
+              """
+                  .formatted(BenchIssuer.ISSUER, keys, Proxies.IN_FLIGHT));
       Enforcer penstock = Enforcer.start(testbed, "Penstock", application, policy);
       Load es256 = load(testbed, ecTokens);
       if (floodOnly) {
