@@ -172,7 +172,7 @@ class Http2Test {
     // 8 MiB, less the reserve for smaller heads, is room for 166 of these.
     for (int i = 0; i < 167; i++) {
       assertThat(rig.faults).isEmpty();
-      // Not a difference of two readings: a block that moves between shares briefly counts twice.
+      // Not a difference of two readings, since a reading may include frames that are being sent.
       long sent = (i + 1) * 48_000L;
       RawHttp2Connection client =
           RawHttp2Connection.client(rig.connect()).send(HEADERS, 0, 1, new byte[16_000]);
