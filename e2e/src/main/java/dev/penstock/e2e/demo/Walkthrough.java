@@ -71,6 +71,8 @@ final class Walkthrough {
     transcript.say("Counts are written every 10 s at most, to spare etcd.");
     var expected = Map.of("acme", 160L, "globex", 20L);
     Local.await("the violations", () -> violations().equals(expected));
+    // The status is written apart from the violations, and may come later.
+    Local.await("the status", () -> count("wouldRefuse") >= 180);
     showPolicies();
     transcript.show("kubectl get throttleviolations", shop.table("throttleviolations"));
     transcript.check("it would have refused 180", 180L, count("wouldRefuse"));
